@@ -16,7 +16,7 @@ from conformance.wine.sandbox import CLAUDE_PACKAGE, DEBIAN, PACKAGES, PROGRAMS,
 SUITE = "trixie"  # It has Wine 10. Claude Code does not start under Debian 12's Wine 8.
 FROM_CONDA = ["python=3.12", "nodejs=22"]
 # pip judges markers by the system that it runs on, so it leaves out what only Windows needs.
-ONLY_ON_WINDOWS = ["colorama==0.4.6", "pywin32==311"]
+ONLY_ON_WINDOWS = ["colorama==0.4.6", "pywin32==311", "pywin32-ctypes==0.2.3"]
 FOR_TESTS = ["anthropic", "fastjsonschema", "pexpect", "pre-commit", "pytest", "pytest-xdist", f"uv=={FROM_PYPI['uv']}"]
 
 
@@ -78,7 +78,7 @@ def packages(names: list[str]) -> None:
 
 def windows_programs() -> None:
     project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
-    names = [*project["dependencies"], *project["optional-dependencies"]["connect"], *FOR_TESTS, *ONLY_ON_WINDOWS]
+    names = [*project["dependencies"], *FOR_TESTS, *ONLY_ON_WINDOWS]
     build(PROGRAMS, FROM_CONDA, programs)
     build(PACKAGES, (names, (REPOSITORY / "constraints.txt").read_text()), lambda: packages(names))
     claude = sandbox.claude_prefix()

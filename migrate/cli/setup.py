@@ -29,7 +29,6 @@ def setup(
       migrate setup .cursor/mcp.json  share this file, even if git ignores it
     """
     from migrate.claude.places import state_file
-    from migrate.doctor.examination import can_connect
     from migrate.report import setup as report
     from migrate.report import terminal
     from migrate.report.doctor import ProgressLine
@@ -63,7 +62,7 @@ def setup(
     dialogue.ask_for_values()
     dialogue.offer_hooks()
     done = dialogue.plan
-    offers_to_connect = can_connect() and any(server.action != "keep" for server in done.servers)
+    offers_to_connect = any(server.action != "keep" for server in done.servers)
     connect = offers_to_connect and answers.confirm(
         "Then start or contact each server, to see that it connects?", False
     )

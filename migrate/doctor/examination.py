@@ -1,7 +1,6 @@
 """Takes each server through the five stages."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from importlib.util import find_spec
 
 from migrate.claude.entries import transport_of
 from migrate.claude.timers import Timers
@@ -28,16 +27,8 @@ _EXPLAINS: dict[str, tuple[str, ...]] = {
 }
 
 
-def can_connect() -> bool:
-    return bool(find_spec("mcp") and find_spec("websockets"))
-
-
 def examine(workspace: Workspace, named: Sequence[str], *, connect: bool, progress: Progress) -> Checkup:
     """With `named` servers, only those; naming one also stands in for its approval."""
-    if connect and not can_connect():
-        raise RefusedError(
-            "--connect needs the `connect` extra. In migrate's source folder, run: pipx install --force '.[connect]'"
-        )
     session = workspace.session
     examination = _Examination(session, named)
     layers = [layer for layer in session.layers() if session.approvals.trusts_folder or not layer.is_project]

@@ -392,9 +392,3 @@ def test_no_process_is_left_after_a_signal(clinic, project, site, number):
             time.sleep(0.1)
         assert "Traceback" not in doctor.communicate(timeout=30)[1]
     assert (doctor.returncode, alive(pids)) == (130, [])
-
-
-def test_a_missing_extra_is_named(clinic, project, monkeypatch):
-    monkeypatch.setitem(sys.modules, "mcp", None)
-    result = project.run("doctor", "--connect")
-    assert (result.code, "'.[connect]'" in result.err) == (2, True)
