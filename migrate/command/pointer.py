@@ -1,0 +1,27 @@
+"""What `setup` writes so that a server gets its private values. None of it is part of a server's meaning."""
+
+import re
+
+from migrate.model.node import Entry
+from migrate.model.server import argv_of
+
+SCRIPT = "claude-mcp-migrate"
+HEADERS_HELPER = f"{SCRIPT} headers"
+
+_SCRIPT_PATH = re.compile(rf"(?:.*[/\\])?{SCRIPT}(?:\.exe)?", re.IGNORECASE | re.DOTALL)
+
+
+def is_pointer(entry: Entry) -> bool:
+    """Whether the entry only has `migrate run` start a server that is defined elsewhere."""
+    argv = argv_of(entry)
+    return len(argv) > 2 and argv[1] == "run" and bool(_SCRIPT_PATH.fullmatch(argv[0]))
+
+
+def has_our_helper(entry: Entry) -> bool:
+    return entry.get("headersHelper") == HEADERS_HELPER
+
+
+def without_our_helper(entry: Entry) -> Entry:
+    if not has_our_helper(entry):
+        return entry
+    return {field: value for field, value in entry.items() if field != "headersHelper"}
