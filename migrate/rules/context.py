@@ -74,12 +74,16 @@ class Context(NamedTuple):
     floating: bool = False  # The root is whichever project is open, so it must never be written out.
     can_deny: bool = True
     can_disable: bool = True
+    # Whether the settings keep this server from offering any but these tools, or the caller will see to that.
+    keeps_allow_list: Callable[[str, list[str]], bool] = lambda server, tools: False
     already_disabled: frozenset[str] = frozenset()
     in_project: Callable[[str], bool] = lambda name: False
     launcher: LauncherFile | None = None  # None where the entry has to stand alone.
     subfolder: str = ""  # The entry's own root, where that lies below the root of the file that it goes into.
     under_wsl: bool = False
     is_tracked: Callable[[Path], bool] = lambda path: False  # By git.
+    # Given the file, an unsure value in it and the variable that it would become: whether it moves.
+    is_private: Callable[[Path, str, str], bool] = lambda path, value, variable: False
 
     @property
     def wants_launcher_file(self) -> bool:
