@@ -28,6 +28,7 @@ class Dialect(NamedTuple):
     falls_back_to_sse: bool = False
     expands_braces: bool = True  # ${NAME}
     expands_dollar: bool = False  # $name
+    expands_home: bool = False  # A leading `~` in the command and in each argument.
     # For a client that was run: a pattern of the forms that it expands. It passes any other on as text.
     expands_only: str | None = None
     env_feeds_fields: bool = False  # The entry's own `env` supplies variables to its other fields.
