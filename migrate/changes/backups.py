@@ -1,4 +1,4 @@
-"""Where the copies of replaced files are kept."""
+"""The folders in which we keep our own state."""
 
 import os
 from pathlib import Path
@@ -9,7 +9,13 @@ def state_directory() -> Path:
     return (Path(state) if os.path.isabs(state) else Path.home() / ".local" / "state") / "migrate"
 
 
+def unfinished_file() -> Path:
+    """Lists the files that a run is writing. It outlives only a run that was killed."""
+    return state_directory() / "unfinished"
+
+
 def backup_directory() -> Path:
+    """Whole copies of replaced files, from formats 1 and 2 of the journal."""
     return state_directory() / "backups"
 
 

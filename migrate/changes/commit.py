@@ -1,13 +1,15 @@
 """Puts a plan on disk: every file or none, each one whole at every instant."""
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from migrate.changes import journal
-from migrate.changes.backups import backup_directory
+from migrate.changes.backups import state_directory, unfinished_file
 from migrate.changes.locks import claude_codes_lock, our_turn
 from migrate.changes.staging import (
+    clear_leftovers,
     content_of,
     missing_folders,
     mode_of,
@@ -34,19 +36,25 @@ class HalfWrittenError(RefusedError):
     """A write failed, and so did taking it back."""
 
 
-def carry_out(plan: Callable[[], Outcome], *, undoable: bool = True) -> tuple[Outcome, list[Path]]:
-    """Returns the plan that was written, and its backups. It plans again if another writer came first."""
+def carry_out(
+    plan: Callable[[], Outcome], *, undoable: bool = True, joins_last: bool = False
+) -> tuple[Outcome, list[Path]]:
+    """Returns the plan that was written, and where the old text is kept. It plans again if another writer came first.
+
+    With `joins_last`, one `undo` takes back this write and the one that the same command has just made.
+    """
     outcome = plan()
     if not outcome.changes:
         return outcome, []
-    with our_turn(change.path for change in outcome.changes):
+    with writing([change.path for change in outcome.changes]):
         if any(map(_has_changed, outcome.changes)):
             outcome = plan()
         attempts = _ATTEMPTS
         while True:
+            _note_unfinished(change.path for change in outcome.changes)
             try:
                 if undoable and outcome.changes:
-                    return _write_with_record(outcome)
+                    return _write_with_record(outcome, joins_last)
                 write(outcome.changes)
                 return outcome, []
             except ChangedError as error:
@@ -57,12 +65,52 @@ def carry_out(plan: Callable[[], Outcome], *, undoable: bool = True) -> tuple[Ou
             outcome = plan()
 
 
-def _write_with_record(outcome: Outcome) -> tuple[Outcome, list[Path]]:
-    journal.tidy(change.path for change in outcome.changes)
+@contextmanager
+def writing(paths: Sequence[Path]) -> Iterator[None]:
+    """Keeps other runs out, and ends by clearing up after this one and any that was killed."""
+    with our_turn(paths):
+        _note_unfinished(paths)
+        try:
+            yield
+        finally:
+            _clear_up(paths)
+
+
+def clear_up_after_kill() -> None:
+    """Does not wait: a run that holds the lock is alive, and will clear up itself."""
+    with suppress(RefusedError), our_turn(_unfinished(), patience=0):
+        for path in filter(is_state_file, _unfinished()):
+            with suppress(OSError), claude_codes_lock(path):
+                pass  # Taking Claude Code's lock removes the one that the killed run left.
+        _clear_up([])
+
+
+def _note_unfinished(paths: Iterable[Path]) -> None:
+    with suppress(OSError), open(unfinished_file(), "ab") as file:
+        file.write(b"".join(os.fsencode(path.absolute()) + b"\0" for path in paths))
+
+
+def _unfinished() -> list[Path]:
     try:
-        record = journal.add(outcome.changes)
+        return [Path(name) for name in os.fsdecode(unfinished_file().read_bytes()).split("\0")[:-1]]
+    except OSError:
+        return []
+
+
+def _clear_up(paths: Sequence[Path]) -> None:
+    clear_leftovers(map(real_path, {*paths, *_unfinished()}))
+    with suppress(OSError):
+        journal.tidy()
+    with suppress(OSError):
+        unfinished_file().unlink()
+
+
+def _write_with_record(outcome: Outcome, joins_last: bool) -> tuple[Outcome, list[Path]]:
+    record = journal.record_of(outcome.changes, joins_last=joins_last)
+    try:
+        journal.store(record)  # Before the write, so that a run that is killed half way can be undone too.
     except OSError as error:
-        cause = f"{shown(backup_directory().parent)} cannot be written: {error.strerror}."
+        cause = f"{shown(state_directory())} cannot be written: {error.strerror}."
         if any(change.original is not None for change in outcome.changes):
             raise RefusedError(f"{cause} Nothing was changed.") from error
         write(outcome.changes)  # New files need no backup, so a read-only home does not stop them.
@@ -70,10 +118,10 @@ def _write_with_record(outcome: Outcome) -> tuple[Outcome, list[Path]]:
     try:
         write(outcome.changes)
     except BaseException as error:
-        if not isinstance(error, HalfWrittenError):
+        if not isinstance(error, HalfWrittenError) and not joins_last:
             journal.forget(record.name)
         raise
-    return outcome, [record.backup_of(file) for file in record.files if file.before]
+    return outcome, [record.path for file in record.files if file.before]
 
 
 def write(changes: Sequence[Change]) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from migrate.claude.places import MAX_PROJECT_FILE_BYTES, PROJECT_FILE, concerns_servers, is_state_file
 from migrate.model.align import difference
 from migrate.model.edit import Edit, FileEdit, WriteOrder, edited
-from migrate.model.node import Document
+from migrate.model.node import Document, KeyPath
 from migrate.model.outcome import Change
 from migrate.model.source import STDIN, InputError, RefusedError, Source
 from migrate.model.spelling import shown
@@ -29,6 +29,7 @@ class Draft:
         self._written: dict[Path, Source | None] = {}
         self._binaries: dict[Path, Change] = {}
         self._stages: dict[Path, WriteOrder] = {}
+        self._unrecorded: dict[Path, list[KeyPath]] = {}
 
     def exists(self, path: Path) -> bool:
         return self._written[path] is not None if path in self._written else path == STDIN or os.path.lexists(path)
@@ -82,10 +83,14 @@ class Draft:
         self.read(path)
         self._record(path, None, WriteOrder.REMOVAL)
 
-    def edit_json(self, path: Path, edits: list[Edit], stage: WriteOrder = WriteOrder.DESTINATION) -> None:
-        """Creates the file if need be."""
+    def edit_json(
+        self, path: Path, edits: list[Edit], stage: WriteOrder = WriteOrder.DESTINATION, *, keep_old: bool = True
+    ) -> None:
+        """Creates the file if need be. Without `keep_old`, the journal forgets these values and `undo` leaves them."""
         if not edits:
             return
+        if not keep_old:
+            self._unrecorded.setdefault(path, []).extend(edit.path for edit in edits)
         source, root, *_ = self.parse(path)
         if root.start == root.end:
             source, root, *_ = jsonc.parse(
@@ -116,5 +121,6 @@ class Draft:
         found = list(self._binaries.values())
         for path, after in self._written.items():
             original, before = self._on_disk.get(path, (None, None))
-            found.append(Change(path, before, after, original, self._stages[path]))
+            unrecorded = self._unrecorded.get(path, ())
+            found.append(Change(path, before, after, original, self._stages[path], unrecorded=unrecorded))
         return sorted(found, key=lambda change: change.stage)

@@ -34,14 +34,15 @@ else:
 
 def _attempts(seconds: float, refusal: str) -> Iterator[None]:
     deadline = time.monotonic() + seconds
+    yield
     while time.monotonic() < deadline:
-        yield
         time.sleep(0.02)
+        yield
     raise RefusedError(refusal)
 
 
 @contextmanager
-def our_turn(paths: Iterable[Path]) -> Iterator[None]:
+def our_turn(paths: Iterable[Path], patience: float = _PATIENCE_SECONDS) -> Iterator[None]:
     """Waits for our other runs. The system drops these locks with the process, so none is ever stale.
 
     One user's runs meet at a file in the state directory. Runs with different homes, as in a container and its
@@ -58,7 +59,7 @@ def our_turn(paths: Iterable[Path]) -> Iterator[None]:
             with suppress(OSError):  # Where nothing can be locked, a write still refuses a file that has changed.
                 descriptor = os.open(place, flags, 0o600)
                 held.callback(os.close, descriptor)
-                for _ in _attempts(_PATIENCE_SECONDS, f"Another run keeps {place} locked, so nothing was written."):
+                for _ in _attempts(patience, f"Another run keeps {place} locked, so nothing was written."):
                     with suppress(BlockingIOError, PermissionError):
                         _try_lock(descriptor)
                         break

@@ -30,6 +30,7 @@ def undo(
     """
     from migrate.changes import journal
     from migrate.changes import undo as undoing
+    from migrate.changes.commit import clear_up_after_kill
     from migrate.report import terminal
     from migrate.workspace.discovery import project_root
 
@@ -48,14 +49,19 @@ def undo(
     if waiting and waiting[0] is not record:
         err.paragraph(f"The last write was in another project. To undo that one, go to {waiting[0].directory}")
     if not record:
+        if write:
+            clear_up_after_kill()  # A run of format 2 that was killed before its record was whole left no other sign.
         err.line("Nothing to undo here.")
         for folder in journal.plain_backups()[:1]:
             err.paragraph(f"An earlier version kept only backups, to be copied back by hand. The last is {folder}")
         return
+    record = journal.upgraded(record)
     outcome = undoing.undo(record) if write else undoing.reversal(record)
     run = f"`migrate {record.command}` of {_when(record.time)}"
     _print_changes(outcome, record, root, write)
-    if not outcome.changes:
+    for note in outcome.notes:
+        err.paragraph(note)
+    if not outcome.changes and not outcome.notes:
         err.paragraph(f"Nothing is left of what {run} wrote.")
     err.paragraph(f"Undid {run}." if write else f"Nothing has been written yet: add --write to undo {run}.")
 
@@ -67,8 +73,7 @@ def _when(seconds: float) -> str:
 
 
 def _print_changes(outcome: "Outcome", record: "Record", root: Path, is_written: bool) -> None:
-    from migrate.changes.reversal import changed_keys
-    from migrate.changes.undo import private_paths
+    from migrate.changes.undo import changed_keys, private_paths
     from migrate.report import terminal
     from migrate.report.diff import print_diff
 
@@ -79,7 +84,7 @@ def _print_changes(outcome: "Outcome", record: "Record", root: Path, is_written:
         verbs = ("Would remove", "Removed") if change.content is None else ("Would restore", "Restored")
         line = f"{verbs[is_written]} {shown(change.path)}"
         is_hidden = change.path in private
-        if is_hidden and change.before and change.after and (keys := changed_keys(change.before, change.after)):
+        if is_hidden and change.before and change.after and (keys := changed_keys(record, change.path)):
             line += f": {listed(keys)}"
         terminal.err().line(line, "green" * is_written)
     if rest := outcome.changes[_MOST_FILES:]:

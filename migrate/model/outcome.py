@@ -24,6 +24,7 @@ class Change(NamedTuple):
     binary: bytes | None = None  # The content, where there is no `after` to show.
     mode: int | None = None  # By default a file keeps its own.
     link: str = ""  # Makes the path a symbolic link to this.
+    unrecorded: Sequence[KeyPath] = ()  # Values whose old text the journal must not keep.
 
     @property
     def content(self) -> bytes | None:

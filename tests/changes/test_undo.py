@@ -205,23 +205,24 @@ def test_a_removed_link_comes_back_as_a_link(project):
     assert (project.run("undo", "--write").code, link.resolve()) == (0, target)
 
 
-def test_a_changed_backup_is_not_restored(project):
-    project.write(".mcp.json", {"mcpServers": {}})
-    add(project)
-    next(backup_directory().glob("*/.mcp.json")).write_text("{")
+def test_a_changed_record_is_not_restored(project):
+    project.write("notes", "old words")
+    rewrite(project, "notes", "new")
+    (record,) = state_directory().glob("journal/*/run.json")
+    record.write_text(record.read_text().replace("old words", "other words"))
     result = project.run("undo", "--write")
-    assert (result.code, "cannot be undone" in result.err, list(project.servers())) == (2, True, ["docs"])
+    assert (result.code, "cannot be undone" in result.err, project.text("notes")) == (2, True, "new")
 
 
 def test_old_runs_are_pruned_but_never_format_1_or_a_later_one(project, monkeypatch):
     plain = project.write(backup_directory() / "20200101-120000-k3x9_a1b/.mcp.json", "old")
-    later = project.write(state_directory() / "journal/20200102-120000-00/run.json", {"format": 3})
+    later = project.write(state_directory() / "journal/20200102-120000-00/run.json", {"format": 4})
     assert "backup only" in project.run("undo", "--list").out
     assert "newer version" in project.run("undo").err
     project.write("notes", "")
     for number in range(23):
         rewrite(project, "notes", str(number))
-    assert len(os.listdir(backup_directory())) == 21
+    assert len(os.listdir(later.parents[1])) == 21
     now = time.time()
     monkeypatch.setattr(time, "time", lambda: now + 31 * 24 * 3600)
     add(project)

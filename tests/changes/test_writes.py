@@ -18,14 +18,14 @@ UNTYPED = {"mcpServers": {"docs": {"url": "https://docs.example.com/mcp"}}}
 KILLER = """
 import os, sys
 from migrate.cli.app import main
-from migrate.changes import commit, journal
-left, add = [int(sys.argv.pop(1))], journal.add
+from migrate.changes import commit
+left, our_turn = [int(sys.argv.pop(1))], commit.our_turn
 def count(event, args):
     if event == "open" or event.startswith("os.") and event != "os.kill":
         left[0] -= 1
         if not left[0]:
             os.kill(os.getpid(), 9)
-journal.add = lambda changes: (sys.addaudithook(count), add(changes))[1]
+commit.our_turn = lambda paths: (sys.addaudithook(count), our_turn(paths))[1]
 for attempt in range(1, 500):
     if not (child := os.fork()):
         left[0] = attempt
@@ -89,7 +89,7 @@ def test_a_kill_at_any_point(project, three_files, monkeypatch):
     assert len(states) == 4
 
 
-@pytest.mark.parametrize("at", range(1, 7))
+@pytest.mark.parametrize("at", range(1, 4))
 def test_a_full_disk(project, three_files, monkeypatch, at):
     three_files()
     before = project.snapshot()

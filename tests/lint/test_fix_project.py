@@ -72,8 +72,8 @@ def test_a_removed_comment_is_reported_and_survives_in_the_backup(project):
     result = project.run("fix", "--write")
     assert "[comment]" in result.said
     assert project.text(".mcp.json") == '{\n  "mcpServers": {}\n}\n'
-    (backup,) = project.home.glob(".local/state/migrate/backups/*/.mcp.json")
-    assert backup.read_text() == original
+    (backup,) = project.home.glob(".local/state/migrate/journal/*/run.json")
+    assert "// ask the docs team" in backup.read_text()
     assert os.name == "nt" or backup.stat().st_mode & 0o777 == 0o600
     assert str(backup) in result.err
 
