@@ -6,11 +6,15 @@ from migrate.command.launcher.file import launcher_text
 from migrate.command.launcher.launch import HOME, ROOT, WINDOWS_HOME, Launch, Wrapper
 from migrate.command.launcher.shell import SHELL
 from migrate.command.launcher.wrappers import recognised, unwrapped, wrapped
+from migrate.command.parser import parse
 from migrate.command.paths import (
     directory_pattern,
     is_for_windows,
     joined,
     mapped,
+    own_directory,
+    relative_paths,
+    replaced,
 )
 from migrate.command.slot import Slot
 from migrate.model.edit import Edit, FileEdit, Remove, Set, WriteOrder
@@ -56,6 +60,21 @@ def can_wrap(server: Server, context: Context) -> bool:
 
 def can_change_directory(server: Server, launch: Launch, context: Context) -> bool:
     return can_wrap(server, context) or cmd.fits(anchored(launch, context, None, for_windows=True))
+
+
+def with_uv_directory(launch: Launch, cwd: str) -> Launch | None:
+    """The launch with uv's own option in place of a wrapper, or None where that would not do the same."""
+    command = parse(launch.argv)
+    # What comes before uv would not start in the directory.
+    uv = next((step for step in command.steps if step.name != "cmd"), None)
+    if not uv or uv is not command.step("uv", "uvx"):
+        return None
+    if any(slot.where == uv.program.position for slot in relative_paths(launch)):
+        return None
+    if own := own_directory(launch):
+        return replaced(launch, [own], lambda path: joined(cwd, path))
+    after = uv.program.position + 1
+    return launch._replace(argv=[*launch.argv[:after], "--directory", cwd, *launch.argv[after:]])
 
 
 def relaunch(server: Server, launch: Launch, context: Context, *also: Edit, safe: bool = True) -> Fix:

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 from migrate.command.launcher.launch import ROOT, Launch
 from migrate.command.launcher.wrappers import recognised
-from migrate.command.parser import parse
-from migrate.command.paths import directory_pattern, joined, own_directory, relative_paths, replaced, slots
+from migrate.command.paths import directory_pattern, joined, relative_paths, replaced, slots
 from migrate.model.edit import Edit, Remove
 from migrate.model.finding import Problem, Severity
 from migrate.model.server import Server
 from migrate.rules.context import Context
-from migrate.rules.launch.anchoring import can_change_directory, can_wrap, relaunch
+from migrate.rules.launch.anchoring import can_change_directory, can_wrap, relaunch, with_uv_directory
 from migrate.rules.launch.directory import reliance, risk_of_moving
 from migrate.rules.launch.paths import launch_of, quoted, with_home
 from migrate.rules.launch.roots import finds_root_at_launch
@@ -44,18 +43,9 @@ def ignored_cwd(server: Server, context: Context) -> Iterator[Problem]:
             return Problem(field, f"{message} {doubt}", guess, fixed, "warning")
         return Problem(field, message, remedy, fixed)
 
-    command = parse(launch.argv)
-    # What comes before uv would not start in the directory.
-    uv = next((step for step in command.steps if step.name != "cmd"), None)
-    is_uv = uv and uv is command.step("uv", "uvx") and not any(slot.where == uv.program.position for slot in paths)
-    needs_root = ROOT in cwd and finds_root_at_launch(context)
-    if uv and is_uv and not (needs_root and can_wrap(server, context)):
-        if own := own_directory(launch):
-            launch = replaced(launch, [own], lambda path: joined(cwd, path))
-        else:
-            after = uv.program.position + 1
-            launch = launch._replace(argv=[*launch.argv[:after], "--directory", cwd, *launch.argv[after:]])
-        yield problem("Use uv's `--directory`.", launch, Remove(field))
+    needs_root = ROOT in cwd and finds_root_at_launch(context) and can_wrap(server, context)
+    if not needs_root and (through_uv := with_uv_directory(launch, cwd)):
+        yield problem("Use uv's `--directory`.", through_uv, Remove(field))
     elif can_change_directory(server, launch._replace(cwd=cwd), context):
         yield problem("Start it through a wrapper that changes directory.", launch._replace(cwd=cwd), Remove(field))
     elif (proven := [slot for slot in paths if slot.is_proven]) and (context.paths == "absolute" or ROOT not in cwd):
