@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice
 
 from migrate.command.launcher.launch import Launch
 from migrate.command.model import Command, Option, Word
 from migrate.command.parser import SOURCE_FILE, parse
-from migrate.command.slot import ANCHORED, Slot
+from migrate.command.slot import ANCHORED, PROJECT_OR_DOT, Slot
 from migrate.model.edit import TextEdit, spliced
 from migrate.model.windows import is_windows_command, is_windows_path
 
@@ -16,7 +15,10 @@ _SEARCH_PATHS = {"PATH", "PYTHONPATH", "NODE_PATH", "CLASSPATH", "LD_LIBRARY_PAT
 _UP_TO_COLON = r"(?:\$\{[^{}]*\}|[^:])++"
 # An option, a number, a URL, or a server's verb.
 _LEADS_NOWHERE = r"(?s)-.*|\d+|\w+://.*|(?:-?(?:mcp|server?|start|stdio))+"
-_MOST_BASES = 8
+# Servers whose arguments are folders, read from the working directory.
+_TAKES_FOLDERS = re.compile(r"server-filesystem|mcp[-_]server[-_]git(?![\w-])")
+# The reference memory server reads this from its own folder.
+_FROM_OWN_FOLDER = {"MEMORY_FILE_PATH"}
 
 
 def slots(launch: Launch) -> Iterator[Slot]:
@@ -25,7 +27,9 @@ def slots(launch: Launch) -> Iterator[Slot]:
 
     def placed(slot: Slot) -> Slot:
         is_known = command.knows(slot.where) if isinstance(slot.where, int) else not command.unknown
-        return slot if is_known and not moved else slot._replace(moved=moved, doubted=slot.doubted or not is_known)
+        if is_known and not moved:
+            return slot
+        return slot._replace(moved=moved or slot.moved, doubted=slot.doubted or not is_known)
 
     for step in command.steps:
         yield from map(placed, _program(step.program, command))
@@ -57,7 +61,7 @@ def _program(word: Word, command: Command) -> Iterator[Slot]:
 
 def _if_written_as_path(word: Word, name: str = "") -> Iterator[Slot]:
     """Where a package, a module or a version could stand as well."""
-    if word.text.startswith((".", "~/", "~\\", "${CLAUDE_PROJECT_DIR:-.}")):
+    if word.text.startswith((".", "~/", "~\\", PROJECT_OR_DOT)):
         yield Slot(word.position, word.start, word.text, name, certain=True)
 
 
@@ -95,30 +99,28 @@ def _target(command: Command) -> Iterator[Slot]:
 
 def _arguments(command: Command) -> Iterator[Slot]:
     target = command.target.text if command.target else ""
-    takes_directories = "server-filesystem" in target and command.kind in ("package", "program", "script")
-    # A script often changes directory, and after a word of the server's own, a lone `.` may be anything.
-    doubted = command.boundary == "code" or target.endswith((".sh", ".bat", ".ps1"))
-    follows_word = False
+    is_server = command.kind in ("package", "program", "script", "module")
+    takes_folders = is_server and bool(_TAKES_FOLDERS.search(target))
+    expands_home = takes_folders and "filesystem" in target
     for text, position, _ in command.arguments:
         if position in command.code:
             continue
         if pair := _PAIR.match(text):
-            yield Slot(position, pair.end(), text[pair.end() :], pair[1], doubted=doubted)
+            start, name = pair.end(), pair[1]
         elif not text.startswith("-"):
-            flag = command.flag_before(position)
-            is_open = follows_word and not flag and not text.strip(".~/")
-            slot = Slot(
-                position, 0, text, flag, takes_directories, doubted=doubted or is_open, expands_home=takes_directories
-            )
-            follows_word |= not (takes_directories or slot.is_relative or ANCHORED.match(text))
-            yield slot
+            start, name = 0, command.flag_before(position)
+        else:
+            continue
+        is_folder = takes_folders and name in ("", "-r", "--repository")
+        doubted = command.boundary == "code"
+        yield Slot(position, start, text[start:], name, is_folder, doubted=doubted, expands_home=expands_home)
 
 
 def _variable(where: int | str, start: int, name: str, value: str) -> Iterator[Slot]:
     if name in _SEARCH_PATHS:
         yield from _path_list(where, start, name, value)
     else:
-        yield Slot(where, start, value, name)
+        yield Slot(where, start, value, name, moved=name in _FROM_OWN_FOLDER)
 
 
 def _path_list(where: int | str, start: int, name: str, value: str) -> Iterator[Slot]:
@@ -133,23 +135,32 @@ def own_directory(launch: Launch) -> Slot | None:
     return Slot(value.position, value.start, value.text, option.flag, certain=True) if option and value else None
 
 
+def with_uv_directory(launch: Launch, directory: str) -> Launch | None:
+    """uv has an option that does a wrapper's work. None if there is no uv, or something starts before it."""
+    command = parse(launch.argv)
+    uv = command.step("uv", "uvx")
+    if not uv or uv is not next(step for step in command.steps if step.name != "cmd"):
+        return None
+    if any(slot.where == uv.program.position for slot in relative_paths(launch)):
+        return None
+    if own := own_directory(launch):
+        return replaced(launch, [own], lambda path: joined(directory, path))
+    after = uv.program.position + 1
+    return launch._replace(argv=[*launch.argv[:after], "--directory", directory, *launch.argv[after:]])
+
+
 def relative_paths(launch: Launch) -> list[Slot]:
     """The paths that resolve from the directory that the command starts in, or may."""
-    unmoved = [slot for slot in slots(launch) if not slot.moved]
-    found = [slot for slot in unmoved if slot.is_relative]
-    bases = list(islice((slot for slot in unmoved if slot.names_directory), _MOST_BASES)) if found else []
-    runs_another = bool(found) and _may_run_another(parse(launch.argv))
-
-    def is_unclear(slot: Slot) -> bool:
-        if slot.certain:
-            return runs_another and slot.name in _SEARCH_PATHS
-        return runs_another or any(base.may_be_base_of(slot) for base in bases)
-
-    return [slot._replace(doubted=True) if is_unclear(slot) else slot for slot in found]
+    found = [slot for slot in slots(launch) if slot.is_relative and not slot.moved]
+    if not found or not _may_change_directory(parse(launch.argv)):
+        return found
+    return [slot._replace(doubted=not slot.is_proven or slot.name in _SEARCH_PATHS) for slot in found]
 
 
-def _may_run_another(command: Command) -> bool:
-    """Whether a program that we do not know is given what may be a place or a program: `within a ./b`, `boxed c`."""
+def _may_change_directory(command: Command) -> bool:
+    """A shell script often does. So may an unknown program that is given a place or a program: `within a ./b`."""
+    if command.target and command.target.text.endswith((".sh", ".bat", ".ps1")):
+        return True
     for text, position, _ in command.arguments if command.kind == "program" else ():
         if re.fullmatch(_LEADS_NOWHERE, text) or command.flag_before(position).startswith("--"):
             continue
@@ -193,7 +204,7 @@ def mapped(launch: Launch, change: Callable[[str], str]) -> Launch:
 
 def joined(base: str, path: str) -> str:
     """`path` as seen from `base`, in the style of `base`. An anchored path stays as it is."""
-    path = path.replace("${CLAUDE_PROJECT_DIR:-.}", ".")
+    path = path.replace(PROJECT_OR_DOT, ".")
     if ANCHORED.match(path):
         return path
     separator = "\\" if "\\" in base else "/"

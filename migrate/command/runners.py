@@ -299,6 +299,11 @@ RUNNERS: dict[str, Runner] = {
     ),
     "mvn": _row("task", _TASKS | _LENIENT | {"permutes": True, "clusters": False}, project="-f --file"),
     "gradle": _row("task", _TASKS | _LENIENT | {"permutes": True, "clusters": False}, project="-p --project-dir"),
+    # Task runners, whose tasks start beside the file that defines them
+    **dict.fromkeys(
+        ("just", "task", "rake", "mage", "invoke", "poe", "composer", "nx", "turbo", "lerna"),
+        _row("task", _IN_PROJECT | {"moves": True}),
+    ),
     # Containers and other machines
     "docker": _row("nothing", _LENIENT, value="--context -c --host -H --config --log-level -l --connection --url"),
     "docker run": _ENGINE_RUN,

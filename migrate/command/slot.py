@@ -1,4 +1,4 @@
-"""Tells whether a word is a path, by its shape and by the name that it goes under."""
+"""A place in a command line where a path may stand, and whether the word there looks like one."""
 
 import re
 from functools import lru_cache
@@ -7,7 +7,8 @@ from typing import NamedTuple
 from migrate.secrets.names import words
 
 ANCHORED = re.compile(r"[/\\~$%]|[A-Za-z]:|\{")
-_DOTTED = re.compile(r"\.\.?(?:[/\\]|$)|\$\{CLAUDE_PROJECT_DIR:-\.\}")
+PROJECT_OR_DOT = "${CLAUDE_PROJECT_DIR:-.}"
+_DOTTED = re.compile(r"\.\.?(?:[/\\]|$)|" + re.escape(PROJECT_OR_DOT))
 _PLAIN = re.compile(r"(?![-@#])[^\s:*?\"'<>|=,;$(){}\[\]]+")
 _HOSTED = re.compile(r"[\w-]+(?:\.[\w-]+)*\.(?:com|org|io|net|dev)/")
 _FILE = re.compile(
@@ -15,34 +16,32 @@ _FILE = re.compile(
     r"|json[cl5]?|ya?ml|toml|ini|cfg|conf|xml|db|sqlite3?|duckdb|csv|txt|md|log|pem|crt|key|env|whl|tgz)$"
 )
 
-# The last word of a flag or variable says what its value is.
-_DIRECTORY_WORDS = {"DIR", "DIRECTORY", "CWD", "ROOT", "WORKDIR", "PYTHONPATH"}
-_PATH_WORDS = {"PATH", "FILE", "FOLDER", "CONFIG", "DB"}
-_PLACE_WORDS = _DIRECTORY_WORDS | _PATH_WORDS | {"PROJECT", "WORKSPACE", "REPOSITORY", "HOME", "DIRS", "PATHS", "VAULT"}
-_NOT_PATH_WORDS = set(
-    "NAME ID MODEL HOST DOMAIN URL EXT EXTENSION EXTENSIONS M MODULE PATTERN GLOB INCLUDE EXCLUDE IGNORE SEP SEPARATOR "  # noqa: SIM905
-    "DELIM DELIMITER PACKAGE REPO FILENAME FRAMEWORK LIBRARY".split()
+# The last word of a flag or variable hints at what its value is. It proves nothing.
+_DIRECTORY = re.compile("DIR|DIRECTORY|CWD|ROOT|WORKDIR")
+_PATH = re.compile("PATH|FILE|FOLDER|CONFIG|DB")
+_NO_PATH = re.compile(
+    "NAME|ID|MODEL|HOST|DOMAIN|URL|EXT|EXTENSIONS?|M|MODULE|PATTERN|GLOB|INCLUDE|EXCLUDE|IGNORE|SEP|SEPARATOR"
+    "|DELIM|DELIMITER|PACKAGE|REPO|FILENAME|FRAMEWORK|LIBRARY|TZ|TIMEZONE"
 )
-_FREE_TEXT = (
+_FREE_TEXT = re.compile(
     "PREFIX|SUFFIX|SEP|SEPARATOR|DELIM|DELIMITER|EOL|NEWLINE|INDENT|PROMPT|PS1|TEMPLATE|FORMAT|FMT|PATTERN|REGEXP?"
     "|LIKE|MATCH|SELECT|SELECTOR|QUERY|SQL|FILTER|EXPR|EXPRESSION|JQ|JSONPATH|TEXT|MESSAGE|MSG|BANNER|GREETING|LABEL"
     "|TITLE|DESCRIPTION|INSTRUCTIONS|REPLACE|REPLACEMENT|PLACEHOLDER|MARKER|SCRIPT|COMMAND|CMD|EVAL|EXEC|RUN"
 )
-# Any of these words puts the path somewhere else than on this machine's disk.
-_FOREIGN_WORDS = {"REMOTE", "FTP", "SFTP", "SSH", "S3", "BUCKET", "CONTAINER", "URL", "HTTP", "JSON", "JQ", "RELATIVE"}
-_BASE = re.compile(
-    r"C|(?:\w+_)?(?:CWD|CHDIR|WORKDIR|ROOT|PROJECT|WORKSPACE)|(?>(?:BASE_|ROOT_|WORK\w*_|PROJECT_)?DIR)\w*"
+# Anywhere in a name, these say that the value is a path on another machine, or a pattern for paths.
+_NOT_FROM_HERE = re.compile(
+    "REMOTE|S?FTP|SSH|S3|BUCKET|CONTAINER|GITHUB|GITLAB|URL|HTTP|JSON|JQ|RELATIVE|IGNORED?|EXCLUDED?|SKIP"
 )
 
 
 @lru_cache(maxsize=1024)
-def _words(name: str) -> list[str]:
+def name_words(name: str) -> list[str]:
     return words(name[-200:]) or [""]
 
 
 def is_free_text(name: str) -> bool:
     """Whether any character may be meant under this name: a prompt, a pattern, a separator."""
-    return bool(re.fullmatch(_FREE_TEXT, _words(name)[-1]))
+    return bool(_FREE_TEXT.fullmatch(name_words(name)[-1]))
 
 
 class Slot(NamedTuple):
@@ -52,60 +51,51 @@ class Slot(NamedTuple):
     start: int
     text: str
     name: str = ""  # The flag or variable that it is the value of.
-    certain: bool = False  # The table of runners says that a path stands here.
-    moved: bool = False  # A runner has changed directory before it is read.
+    certain: bool = False  # We know the program that reads it, and that it takes a path here.
+    moved: bool = False  # It is read from another directory than the one that the command starts in.
     doubted: bool = False  # Something that we do not know comes before it.
     expands_home: bool = False  # The server is known to expand `~` here itself.
+
+    @property
+    def is_proven(self) -> bool:
+        return self.certain and not self.doubted
 
     @property
     def is_dotted(self) -> bool:
         return bool(_DOTTED.match(self.text))
 
     @property
+    def is_plain(self) -> bool:
+        """Whether a file could have this relative name: it is no URL, full path, pattern or sentence."""
+        return not ANCHORED.match(self.text) and bool(_PLAIN.fullmatch(self.text.replace(" ", "_")))
+
+    @property
+    def is_named_as_no_path(self) -> bool:
+        return bool(_NO_PATH.fullmatch(name_words(self.name)[-1]) or _HOSTED.match(self.text))
+
+    @property
+    def is_vetoed(self) -> bool:
+        """Whether its name speaks against a path from the working directory, as `--remote-dir` does."""
+        if self.certain:
+            return False
+        is_elsewhere = any(map(_NOT_FROM_HERE.fullmatch, name_words(self.name)))
+        return is_elsewhere or self.is_named_as_no_path or is_free_text(self.name)
+
+    @property
     def is_at_home(self) -> bool:
-        return self.text[:2] in ("~/", "~\\") or (self.text == "~" and _words(self.name)[-1] not in _NOT_PATH_WORDS)
+        return self.text[:2] in ("~/", "~\\") or (self.text == "~" and not self.is_named_as_no_path)
 
     @property
     def is_relative(self) -> bool:
+        """Whether it looks like a relative path."""
         if self.is_dotted:
-            return self.text.strip(".") != "" or _words(self.name)[-1] not in _NOT_PATH_WORDS
-        plain = self.text.replace(" ", "_") if self.certain else self.text
-        if ANCHORED.match(self.text) or not _PLAIN.fullmatch(plain):
-            return False
+            return self.text.strip(".") != "" or not self.is_named_as_no_path
         if self.certain:
-            return True
-        last_word = _words(self.name)[-1]
-        if last_word in _NOT_PATH_WORDS or _HOSTED.match(self.text):
+            return self.is_plain
+        if not self.is_plain or " " in self.text or self.is_named_as_no_path:
             return False
-        if last_word in _DIRECTORY_WORDS:
+        last_word = name_words(self.name)[-1]
+        if _DIRECTORY.fullmatch(last_word):
             return not re.fullmatch(r"(?i)true|false|auto|none|\d+", self.text)
-        is_hidden = self.text.startswith(".") and (last_word in _PATH_WORDS or "/" in self.text)
-        return is_hidden or bool(_FILE.search(self.text))
-
-    @property
-    def is_proven(self) -> bool:
-        """Of what looks like a path: whether nothing else can be meant."""
-        name = _words(self.name)
-        if self.doubted or self.certain:
-            return not self.doubted
-        if name[-1] in _NOT_PATH_WORDS or is_free_text(self.name) or not _FOREIGN_WORDS.isdisjoint(name):
-            return False
-        is_named, has_file = name[-1] in _PLACE_WORDS, bool(_FILE.search(self.text))
-        if self.text.rstrip("/") in (".", "..", "~"):
-            return is_named or not self.name
-        if self.is_dotted or self.is_at_home:
-            is_detailed = bool(re.search(r"\w[./\\]\w", self.text))
-            return is_named or has_file or is_detailed or self.is_at_home or not self.name.startswith("-")
-        return is_named and (has_file or "/" in self.text or len(name) > 1)  # `--dir asc` may be an order.
-
-    def may_be_base_of(self, other: "Slot") -> bool:
-        """Of a slot that names a directory: whether the server may look for the other path there."""
-        if self is other or self.text.rstrip("/") in ("", ".", "${workspaceFolder}"):
-            return False
-        is_bare_file = not other.is_dotted and _words(other.name)[-1] not in (*_DIRECTORY_WORDS, "CONFIG")
-        return is_bare_file or bool(_BASE.fullmatch("_".join(_words(self.name))))
-
-    @property
-    def names_directory(self) -> bool:
-        name = _words(self.name)
-        return not self.certain and (name[-1] in _DIRECTORY_WORDS or bool(_BASE.fullmatch("_".join(name))))
+        is_hidden = self.text.startswith(".") and ("/" in self.text or _PATH.fullmatch(last_word))
+        return bool(is_hidden or _FILE.search(self.text))

@@ -52,9 +52,6 @@ FIXED = {
     "script after a flag": ("relative-path", run("python3.12", "-u", "a.py"), run("python3.12", "-u", "<root>/a.py")),
     "script of a runner": ("relative-path", run("npx", "tsx", "src/a.ts"), run("npx", "tsx", "<root>/src/a.ts")),
     "script with a space": ("relative-path", run("node", "my tools/a.js"), run("node", "<root>/my tools/a.js")),
-    "flag value": ("relative-path", run("demo", "--db=./a", "."), run("demo", "--db=<root>/a", "<root>")),
-    "directory flag": ("relative-path", run("demo", "--data-dir", "data"), run("demo", "--data-dir", "<root>/data")),
-    "variable": ("relative-path", env(STORE="./a/"), env(STORE="<root>/a/")),
     "search path": ("relative-path", env(PYTHONPATH="src:/lib:."), env(PYTHONPATH="<root>/src:/lib:<root>")),
     "volume": ("relative-path", run(*DOCKER, "-v", "./a:/a:ro", "x"), run(*DOCKER, "-v", "<root>/a:/a:ro", "x")),
     "bind mount": (
@@ -76,8 +73,8 @@ FIXED = {
     "workspace": ("workspace-variable", env(A="${workspaceFolder}/a"), env(A="<root>/a")),
     "tilde": (
         "home-path",
-        run("~/bin/demo", "--a=~/a", env={"B_DIR": "~"}),
-        run("${HOME}/bin/demo", "--a=${HOME}/a", env={"B_DIR": "${HOME}"}),
+        run("~/bin/demo", "--a=~/a", env={"B": "~/b"}),
+        run("${HOME}/bin/demo", "--a=${HOME}/a", env={"B": "${HOME}/b"}),
     ),
     "tilde in a volume": ("home-path", run(*DOCKER, "-v", "~/a:/a", "x"), run(*DOCKER, "-v", "${HOME}/a:/a", "x")),
     "tilde on windows": ("home-path", run("demo.exe", "~\\a"), run("demo.exe", "${USERPROFILE}\\a")),

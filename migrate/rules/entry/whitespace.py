@@ -15,7 +15,7 @@ from migrate.rules.context import Context
 from migrate.rules.entry.intent import code_fields, named
 from migrate.rules.entry.values import key_change
 from migrate.secrets.detect import secrets_in
-from migrate.secrets.names import is_secret_name, words
+from migrate.secrets.names import Hint, hint_of, is_secret_name, words
 
 _INVISIBLE = (
     "\u00ad\u180e\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
@@ -27,6 +27,7 @@ _NOT_IN_HEADERS = "[\0-\b\n-\x1f\x7f\u2028\u2029]"
 _ESCAPES = str.maketrans({"\t": "\\t", "\r": "\\r", "\n": "\\n", "\b": "\\b", "\f": "\\f"})
 _SWALLOWED_BACKSLASH = r"(?:[\w-]+=)?(?:[A-Za-z]:|\.\.?)(?=[\\\t\r\n\b\f]).*?[\t\r\n\b\f][^\t\r\n ]"
 _FLAG_OR_PLACE = r"--?[A-Za-z][\w-]*$|[a-z][\w+]*://|(?:~|\.\.?|\$\{\w+\})?[/\\][\w.]|@[\w-]+/"
+_PASSED_ON = "Claude Code passes on the whitespace or invisible character at an end of `{}`."
 _NAMING_WORDS = {"URL", "URI", "HOST", "ENDPOINT", "PORT", "PATH", "FILE", "DIR", "DIRECTORY", "NAME", "ID", "USER"}
 
 
@@ -36,22 +37,42 @@ def as_seen(text: str) -> str:
 
 
 def stray_whitespace(server: Server, context: Context) -> Iterator[Problem]:
-    message = "Claude Code passes on the whitespace or invisible character at an end of `{}`."
     for field, text in server.texts:
         name, key = field[0], field[-1]
         if len(field) == 2 and isinstance(key, str) and (bare := key.strip(_PADDING)) != key:
             renamed = fix(*key_change(field, bare, text)) if bare and bare not in server.entry[str(name)] else None
-            yield Problem(field, message.format(f"{name}.{bare}"), "Strip it from the name.", renamed)
+            yield Problem(field, _PASSED_ON.format(f"{name}.{bare}"), "Strip it from the name.", renamed)
         if (stripped := text.strip(_PADDING)) == text:
             yield from () if text.isprintable() else _hidden_inside(field, text)
         elif not stripped and name in ("args", "env"):
             remedy = "It stays, as it may be a separator; remove it if it is not."
             yield Problem(field, f"`{label(field)}` is only whitespace.", remedy, severity="warning")
+        elif name in ("args", "env") and _is_password(server, field, stripped):
+            yield _padded_password(field, text)
         elif name not in ("args", "env") or _is_stray(server, field, text, stripped):
-            yield Problem(field, message.format(label(field)), "Strip it.", fix(Set(field, stripped)))
+            yield Problem(field, _PASSED_ON.format(label(field)), "Strip it.", fix(Set(field, stripped)))
         else:
             guess = fix(Set(field, stripped), safe=False)
-            yield Problem(field, message.format(label(field)), "Strip it, unless it is meant.", guess, "warning")
+            yield Problem(field, _PASSED_ON.format(label(field)), "Strip it, unless it is meant.", guess, "warning")
+
+
+def _is_password(server: Server, field: KeyPath, text: str) -> bool:
+    """By its name, or as the last setting of a connection string."""
+    name, value = named(server, field, text)
+    last_setting, equals, _ = value.rpartition(";")[2].partition("=")
+    if equals and hint_of(last_setting) == Hint.PASSWORD:
+        return True
+    reference = REFERENCE.fullmatch(value)
+    return hint_of(name) == Hint.PASSWORD or bool(reference and hint_of(reference["name"]) == Hint.PASSWORD)
+
+
+def _padded_password(field: KeyPath, text: str) -> Problem:
+    """People choose passwords, so a space may be part of one. What cannot be typed came with a paste."""
+    if (typed := text.strip(_PADDING.replace(" ", ""))) != text:
+        return Problem(field, _PASSED_ON.format(label(field)), "Strip it.", fix(Set(field, typed)))
+    guess = fix(Set(field, text.strip(_PADDING)), safe=False)
+    remedy = "Strip it, unless it is part of the password."
+    return Problem(field, _PASSED_ON.format(label(field)), remedy, guess, "warning")
 
 
 def _is_stray(server: Server, field: KeyPath, text: str, stripped: str) -> bool:

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 
 from migrate.command.launcher.launch import ROOT, Launch
 from migrate.command.parser import SOURCE_FILE, parse
-from migrate.command.paths import joined, own_directory, relative_paths, slots
+from migrate.command.paths import joined, own_directory, relative_paths, slots, with_uv_directory
 from migrate.model.finding import Problem
 from migrate.model.server import Server
 from migrate.rules.context import Context
-from migrate.rules.launch.anchoring import can_wrap, relaunch
+from migrate.rules.launch.anchoring import can_change_directory, can_wrap, relaunch
 from migrate.rules.launch.paths import PORTABLE, RESOLVES, launch_of, serves_any_project
+from migrate.rules.launch.words import possible_path
 
 _RELIES = "{} may rely on starting in the project root, and Claude Code starts it wherever it runs itself."
+_MAY_BE_A_PATH = "{} may be a path from the project root, and Claude Code starts a server wherever it runs itself."
+_START_THERE = "Start the server in the project root."
 _BRINGS_ITS_OWN = ("--with", "--with-requirements", "--with-editable", "--no-project")
 _FIRST_CD = re.compile(r"""\bcd (?P<relative>(?!-)[\w.][\w./-]*+(?!:)|(['"])\w[\w ./-]*+\2)?""")
 _INNER_PATH = re.compile(r"(?:^|[\s=\"']|:/+)(\.\.?/[\w.][\w./@-]*)")
@@ -21,12 +24,13 @@ _INNER_PATH = re.compile(r"(?:^|[\s=\"']|:/+)(\.\.?/[\w.][\w./@-]*)")
 def reliance(launch: Launch, context: Context, thorough: bool = False) -> str | None:
     """What in the command, other than a plain path, depends on the directory. If `thorough`, also what only may."""
     command = parse(launch.argv)
-    thorough = thorough or context.policy.started_in_root or context.paths == "portable"
+    thorough = thorough or context.paths == "portable"
+    is_careful = thorough or context.policy.started_in_root
     for step in command.steps:
         needs = step.runner.needs_project
         if step.values("project", "directory"):
             return None
-        if needs == "yes" or (needs == "maybe" and thorough and not step.given(*_BRINGS_ITS_OWN)):
+        if needs == "yes" or (needs == "maybe" and is_careful and not step.given(*_BRINGS_ITS_OWN)):
             verb = launch.argv[step.verb.position] if step.verb != step.program and not command.container else ""
             return f"{step.name.rpartition(' ')[0] or step.name} {verb}".strip()
     if command.runs_elsewhere:
@@ -52,17 +56,32 @@ def launch_directory(server: Server, context: Context) -> Iterator[Problem]:
         return
     if not context.dialect.starts_in_project or serves_any_project(context):
         return
-    if not (reason := reliance(launch, context)) or own_directory(launch):
+    is_portable = context.paths == "portable"
+    keeps_directory = context.policy.started_in_root and context.paths == "absolute" and not context.floating
+    if not own_directory(launch) and (reason := reliance(launch, context)):
+        template = RESOLVES if reason.startswith(".") else _RELIES
+    elif (keeps_directory or (is_portable and not context.floating)) and (reason := possible_path(launch, context)):
+        template = _MAY_BE_A_PATH
+    else:
         return
     field = next((field for field, text in server.texts if reason in text), ("command",))
-    message = (RESOLVES if reason.startswith(".") else _RELIES).format(f"`{reason}`")
-    if not can_wrap(server, context):
+    message = template.format(f"`{reason}`")
+    if keeps_directory and (in_root := _started_in_root(server, launch, context)):
+        yield Problem(field, message, _START_THERE, relaunch(server, in_root, context), "warning")
+    elif not can_wrap(server, context):
         yield Problem(field, message, "Start Claude Code in the root.", severity="warning")
-    elif context.paths == "portable":
-        rooted = relaunch(server, launch._replace(rooted=True), context)
-        yield Problem(field, message, "Start the server in the project root.", rooted, "warning")
+    elif is_portable:
+        yield Problem(field, message, _START_THERE, relaunch(server, launch._replace(rooted=True), context), "warning")
     else:
         yield Problem(field, message, PORTABLE, severity="warning")
+
+
+def _started_in_root(server: Server, launch: Launch, context: Context) -> Launch | None:
+    """None where no wrapper can be written."""
+    if not own_directory(launch) and (through_uv := with_uv_directory(launch, ROOT)):
+        return through_uv
+    wrapped = launch._replace(cwd=ROOT)
+    return wrapped if can_change_directory(server, wrapped, context) else None
 
 
 def risk_of_moving(launch: Launch, cwd: str, context: Context) -> str | None:

@@ -22,6 +22,7 @@ from migrate.rules.launch.anchoring import (
     relaunch,
 )
 from migrate.rules.launch.roots import finds_root_at_launch
+from migrate.rules.launch.words import proven_at_home, proven_paths
 
 _HOME = re.compile(r"~(?=[/\\]|$)")
 PORTABLE = "`--paths portable` makes it work from any directory."
@@ -49,19 +50,14 @@ def home_path(server: Server, context: Context) -> Iterator[Problem]:
         return
     found = [slot for slot in slots(launch) if slot.is_at_home]
     variable, message = home_variable(server, context), "Claude Code does not expand `~`."
-    for group, is_proven in _by_proof(found):
+    proven = proven_at_home(launch, found, context)
+    if group := proven or found:  # The guesses have their turn once the others are fixed.
+        is_proven = bool(proven)
         changed = replaced(launch, group, lambda path: variable + path[1:])
         fixed = relaunch(server, changed, context, safe=is_proven)
         remedy = f"Use `{variable}`." if is_proven else f"If it means your home directory, use `{variable}`."
         is_error = is_proven and not all(slot.expands_home for slot in group)
         yield Problem(field_of(group[0], launch, server), message, remedy, fixed, "error" if is_error else "warning")
-
-
-def _by_proof(found: list[Slot]) -> Iterator[tuple[list[Slot], bool]]:
-    """The slots that are paths beyond doubt, then the guesses."""
-    for is_proven in (True, False):
-        if group := [slot for slot in found if slot.is_proven == is_proven]:
-            yield group, is_proven
 
 
 def machine_path(server: Server, context: Context) -> Iterator[Problem]:
@@ -122,6 +118,8 @@ def relative_path(server: Server, context: Context) -> Iterator[Problem]:
     # The wrapper reads its own two paths from the launch directory, and the rest from its `cwd`.
     found = [] if launch.cwd else relative_paths(launch)
     own = [path for path in (launch.cwd, launch.env_file) if path and joined(ROOT, path) != path]
+    if not (context.policy.started_in_root or context.paths == "portable"):
+        found = [slot for slot in found if slot.is_dotted or not slot.is_vetoed]
     if serves_any_project(context):
         found = [slot for slot in found if slot.text != "." and not slot.text.startswith("${CLAUDE_PROJECT_DIR")]
     if context.host == "plugin":
@@ -157,12 +155,13 @@ def _in_project(
     elif context.paths == "absolute" and not context.floating:
         if is_windows_path(context.root):  # Node takes a drive for a URL's scheme here.
             found = [slot._replace(doubted=True) if slot.name.endswith(_TAKE_URLS) else slot for slot in found]
-        for group, is_proven in _by_proof(found) if found else [([], True)]:
-            fixed = relaunch(server, _based_on(context.root, launch, group), context, safe=is_proven)
-            if is_proven:
-                yield problem(own, group, "Write the full path.", fixed)
-            else:
-                yield problem(own, group, f"That it is a path from the root is a guess; {PORTABLE}", fixed)
+        proven = proven_paths(launch, found, context)
+        if proven or own:
+            fixed = relaunch(server, _based_on(context.root, launch, proven), context)
+            yield problem(own, proven, "Write the full path.", fixed)
+        elif not context.policy.started_in_root:  # Otherwise `launch-directory` starts it there again.
+            guess = relaunch(server, _based_on(context.root, launch, found), context, safe=False)
+            yield problem(own, found, f"That it is a path from the root is a guess; {PORTABLE}", guess)
     elif can_wrap(server, context):
         yield problem(own, found, PORTABLE)
     else:

@@ -1,0 +1,145 @@
+"""A server's own words keep their meaning: `fix` leaves them, and `convert` keeps their directory."""
+
+import shlex
+
+import pytest
+
+from migrate.command.launcher.wrappers import unwrapped
+from tests.support.entry_tables import assert_fixed, assert_left_alone, cases, converted, env, placed, put, run
+from tests.support.project import posix_only
+
+MEMORY = ("npx", "-y", "@modelcontextprotocol/server-memory")
+FILES = ["docs/notes.md", "data/a.json", "node_modules/a", "memory.json", "srv/justfile", "srv/s.js", "srv/data/a.json"]
+
+
+def line(text, **variables):
+    return run(*shlex.split(text), **({"env": variables} if variables else {}))
+
+
+@pytest.fixture(autouse=True)
+def files(project):
+    for name in FILES:
+        project.write(name, "")
+
+
+PROVEN = {
+    "operand": (line("demo ./docs"), line("demo <root>/docs")),
+    "attached value": (line("demo --dir=./docs/"), line("demo --dir=<root>/docs/")),
+    "after a verb": (line("demo serve --on ./docs"), line("demo serve --on <root>/docs")),
+    "variable": (env(STORE="./data/a.json"), env(STORE="<root>/data/a.json")),
+    "assignment": (line("env STORE=./data demo"), line("env STORE=<root>/data demo")),
+    "beside a script": (line("node srv/s.js ./docs"), line("node <root>/srv/s.js <root>/docs")),
+    "two of them": (line("demo --in-dir ./docs --to ./data"), line("demo --in-dir <root>/docs --to <root>/data")),
+    "on this machine": (line("demo --host 127.0.0.1 --in ./docs"), line("demo --host 127.0.0.1 --in <root>/docs")),
+    "named after the project": (env(A="${CLAUDE_PROJECT_DIR:-.}/new"), env(A="<root>/new")),
+    "filesystem server": (line("mcp-server-filesystem . new"), line("mcp-server-filesystem <root> <root>/new")),
+    "git server": (line("uvx mcp-server-git --repository ."), line("uvx mcp-server-git --repository <root>")),
+}
+
+SILENT = {
+    "memory": run(*MEMORY, env={"MEMORY_FILE_PATH": "memory.json"}),
+    "memory with a dot": run(*MEMORY, env={"MEMORY_FILE_PATH": "./memory.json"}),
+    "ignored folder": line("demo --ignore-dir node_modules"),
+    "file in a repository": env(GITHUB_FILE_PATH="docs/notes.md"),
+    "task runner": line("just --justfile srv/justfile mcp ./docs"),
+}
+
+GUESSED = {
+    "named as a folder": line("demo --data-dir data"),
+    "named as a file": env(CONFIG_FILE="data/a.json"),
+    "bare dot": line("demo ."),
+    "bare dot under a telling name": line("demo --project-dir ./"),
+    "not there": line("demo --dir=./pkg"),
+    "vetoed by its name": line("demo --remote-dir ./docs"),
+    "a pattern": line("demo --exclude ./docs"),
+    "beside a base": line("demo --vault /srv/notes --folder ./docs"),
+    "beside a host": line("demo --path ./docs", SFTP_HOST="files.example.com"),
+    "beside an address": line("demo --at me@files.example.com:a --path ./docs"),
+    "also beside the script": line("node <root>/srv/s.js ./data"),
+    "also in a named folder": line("demo --in <root>/srv --store ./data"),
+    "also beside a named file": line("demo --tasks <root>/srv/justfile --store ./data"),
+    "for a shell script": line("/srv/start.sh", STORE="./docs"),
+}
+
+NEED_THE_ROOT = {
+    "task": line("npm run mcp"),
+    "path in a script": line("sh -c 'exec node srv/s.js'"),
+    "database URL": env(DATABASE="sqlite:///notes.db"),
+    "new file with no ending": line("demo --store out/notes"),
+    "behind an unknown runner": line("within srv node s.js"),
+}
+
+NEED_NOTHING = {
+    "package": line("npx -y @scope/pkg --browser chrome"),
+    "names": line("demo --repo owner/name", TZ="Europe/Berlin", API_URL="https://example.com/docs"),
+    "installed module": line("python -m mcp_server_time"),
+    "directory of its own": line("uv --directory /srv/a run a.py ./docs"),
+    "container": line("docker run -i --rm owner/image ./docs"),
+}
+
+
+@cases(PROVEN)
+def test_a_path_that_is_found_is_made_absolute(project, case):
+    assert converted(project, case[0])[0] == placed(project, case[1])
+    assert_fixed(project, "relative-path", *case)
+
+
+@cases(SILENT)
+def test_fix_says_nothing(project, case):
+    assert_left_alone(project, case)
+
+
+@cases(GUESSED)
+def test_fix_only_offers_a_guess(project, case):
+    put(project, case)
+    before = project.snapshot()
+    assert [(each["severity"], each["fix"]) for each in project.findings()] == [("warning", "unsafe")]
+    assert project.run("fix", "--write").code == 0
+    assert project.snapshot() == before
+
+
+@posix_only
+@cases(SILENT | GUESSED | NEED_THE_ROOT)
+def test_convert_keeps_the_words_and_the_directory(project, case):
+    entry, result = converted(project, case)
+    assert unwrapped(entry) == unwrapped(placed(project, case))._replace(cwd=str(project.root))
+    assert "warning" not in result.said.replace("0 warnings", "")
+    project.run("convert", "--write")
+    assert project.findings() == []
+    assert project.run("convert", "--check").code == 0
+
+
+@cases(NEED_NOTHING)
+def test_convert_adds_no_needless_wrapper(project, case):
+    assert converted(project, case)[0] == case
+
+
+def test_uv_keeps_the_directory_itself(project):
+    entry = converted(project, line("uvx demo --db notes.db"))[0]
+    assert entry == placed(project, line("uvx --directory <root> demo --db notes.db"))
+
+
+@cases({"bare": line("demo --root ~"), "on another machine": line("demo --host a.example.com --path ~/docs")})
+def test_a_tilde_that_may_not_be_this_home_is_a_guess(project, case):
+    put(project, case)
+    assert [(each["rule"], each["fix"]) for each in project.findings()] == [("home-path", "unsafe")]
+
+
+PASSWORDS = {
+    "variable": lambda end: env(DB_PASSWORD=f"open sesame{end}"),
+    "one word": lambda end: env(PGPASSWORD=f"sesame{end}"),
+    "argument": lambda end: run("demo", "--password", f"/sesame{end}"),
+    "attached": lambda end: run("demo", f"--passphrase=sesame{end}"),
+    "connection string": lambda end: env(DATABASE=f"Server=db;Password=sesame{end}"),
+}
+
+
+@cases(PASSWORDS)
+@pytest.mark.parametrize(("end", "kept"), [(" ", " "), ("\n", ""), (" \r\n", " "), ("\u200b", "")])
+def test_a_password_keeps_a_space_and_loses_what_was_pasted(project, case, end, kept):
+    project.write("~/.claude.json", {"mcpServers": {"demo": case(end)}})
+    path = project.path("~/.claude.json")
+    assert project.run("fix", "--write", path).code == 0
+    assert project.servers("~/.claude.json") == {"demo": case(kept)}
+    left = [(each["severity"], each["fix"]) for each in project.findings(path, "--select", "stray-whitespace")]
+    assert left == [("warning", "unsafe")] * len(kept)
