@@ -38,16 +38,17 @@ def lines_taken_back(changes: Sequence[LineChange], now: Source, *, may_touch: b
     result: list[str] = []
     done = 0
     for change in changes:
-        places = _places(change.after, prints)
-        if not places and _places(change.before, prints):
-            continue  # Already taken back by hand.
+        above, *written, below = change.after
+        places = exact = _places(change.after, prints)
         if may_touch:
-            above, *written, below = change.after
             for pattern in ([above, *written, None], [None, *written, below], [None, *written, None]):
                 places = places or _places(pattern, prints)
+        is_still_there = places if written else exact  # Where lines were only removed, a loose match proves nothing.
+        if not is_still_there and _places(change.before, prints):
+            continue  # Already taken back by hand.
         if len(places) != len(change.twins) or (start := places[change.twins.index(change.line)]) < done:
             raise EditedError(f"the text near line {change.line + 1}")
-        end = start + len(change.after) - 2
+        end = start + len(written)
         old = old_text(change.old, _joined(lines[start:end]))
         result += [*lines[done:start], old.replace("\n", now.newline)]
         done = end

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from migrate.changes.delta import Delta, delta, words
 from migrate.changes.draft import parse_json
 from migrate.changes.line_changes import LineChange, line_changes, lines_taken_back
-from migrate.changes.value_changes import EditedError, ValueChange, is_new_map, value_changes, values_taken_back
+from migrate.changes.value_changes import EditedError, ValueChange, is_only_brackets, value_changes, values_taken_back
 from migrate.claude.places import is_state_file
 from migrate.model.align import difference
 from migrate.model.node import Json, Opaque
@@ -39,7 +39,7 @@ class Patch(NamedTuple):
 
 def _overlap(change: ValueChange, keys: list[str]) -> bool:
     shared = min(len(change.keys), len(keys))
-    return change.keys[:shared] == keys[:shared] and not is_new_map(change)
+    return change.keys[:shared] == keys[:shared] and not is_only_brackets(change)
 
 
 def as_text(path: Path, content: bytes | None, known: Source | None = None) -> Source:
@@ -70,15 +70,18 @@ def taken_back(patch: Patch, now: Source) -> str:
             raise EditedError("it has been edited")
         return lines_taken_back(patch.lines, now, may_touch=suffix in _FLAT)
     try:
-        wanted = values_taken_back(patch.values, _data(now))
+        data = _data(now)
     except InputError as error:
         raise EditedError(f"it has a syntax error on line {now.position(error.offset)[0]}") from error
+    wanted = values_taken_back(patch.values, data)
     if patch.lines:
         # Going by lines also brings back comments and layout.
         with suppress(EditedError, InputError):
             result = now.with_text(lines_taken_back(patch.lines, now, may_touch=True))
             if _data(result) == wanted and _has_trailing_commas(result) <= _has_trailing_commas(now):
                 return result.text
+    if wanted == data:
+        return now.text
     if suffix not in _JSON:
         raise EditedError("the lines next to those that the run wrote")
     document = now.read_by(parse_json)

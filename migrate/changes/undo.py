@@ -10,7 +10,7 @@ from migrate.changes.delta import old_text
 from migrate.changes.journal import Record, RecordedFile, file_digest
 from migrate.changes.patch import BINARY, as_text, taken_back
 from migrate.changes.staging import clear_leftovers, content_of, mode_of, real_path, remove_if_empty
-from migrate.changes.value_changes import EditedError, is_new_map
+from migrate.changes.value_changes import EditedError, is_only_brackets
 from migrate.claude.places import LOCAL_SETTINGS, STATE_FILE, settings_file
 from migrate.model.edit import WriteOrder
 from migrate.model.finding import label
@@ -36,7 +36,9 @@ def private_paths(record: Record) -> set[Path]:
 def changed_keys(record: Record, path: Path) -> list[str]:
     """What the run changed, for a file whose values are not to be shown."""
     patches = [file.patch for file in record.files if file.patch and Path(file.path) == path]
-    changes = [change for patch in patches for change in patch.values or () if change.keys and not is_new_map(change)]
+    changes = [
+        change for patch in patches for change in patch.values or () if change.keys and not is_only_brackets(change)
+    ]
     return list(dict.fromkeys(label(tuple(change.keys)) for change in changes))
 
 

@@ -29,7 +29,7 @@ class ValueChange(NamedTuple):
 
 
 def value_changes(old: Json, new: Json, keys: tuple[str, ...] = ()) -> Iterator[ValueChange]:
-    if old == new or isinstance(old, Opaque):
+    if old == new or isinstance(old, Opaque):  # What was not read was not written either.
         return
     is_map = all(value is _ABSENT or isinstance(value, dict) for value in (old, new))
     if is_map and not _is_entry(keys):
@@ -71,15 +71,16 @@ def values_taken_back(changes: Sequence[ValueChange], data: Json) -> Json:
     return holder[""]
 
 
-def is_new_map(change: ValueChange) -> bool:
-    return not change.old and change.after == digest("{}")
+def is_only_brackets(change: ValueChange) -> bool:
+    """Whether the run added or removed an empty map or list. One that has been filled since stays."""
+    return {change.before, change.after} <= {digest(""), digest("{}"), digest("[]")}
 
 
 def _taken_back(change: ValueChange, now: Json) -> Json:
     text = _spelled(now)
     if digest(text) == change.after:
         return json.loads(old_text(change.old, text)) if change.old else _ABSENT
-    if digest(text) == change.before or is_new_map(change):
+    if digest(text) == change.before or is_only_brackets(change):
         return now
     if not (change.added or change.removed) or not _is_list_of_names(now):
         raise EditedError(f"`{label(tuple(change.keys))}`" if change.keys else "all of it")

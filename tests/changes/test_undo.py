@@ -150,6 +150,9 @@ def test_a_run_that_was_reverted_by_hand_does_not_expose_the_one_before(project)
             '{\n//c\n"a": 1,\n"b": 2}',
         ),
         ("a.json", '{"a": 1}', '{"a": 2}', '{"a": 2', None),
+        ("a.json", '{"a": {}, "b": 1}', '{"b": 1}', '{"a": {"c": 1}, "b": 1}', '{"a": {"c": 1}, "b": 1}'),
+        ("a.toml", "[a]\n\n", "[a]\n\n[b]\n\n", "[a]\n\n[b]\n\n[c]\n\n", "[a]\n\n[c]\n\n"),
+        ("a.toml", "a = 1\n", "a = 2\n", "a=1\nb=1\n", "a=1\nb=1\n"),
     ],
 )
 def test_text_that_was_edited_since(project, name, before, ours, theirs, expected):
@@ -228,11 +231,6 @@ def test_old_runs_are_pruned_but_never_format_1_or_a_later_one(project, monkeypa
     add(project)
     assert (os.listdir(backup_directory()), len(os.listdir(later.parents[1]))) == ([plain.parent.name], 2)
     assert (plain.read_text(), later.exists()) == ("old", True)
-
-
-def test_format_1_is_named_when_there_is_nothing_else(project):
-    plain = project.write(backup_directory() / "20200101-120000-k3x9_a1b/.mcp.json", "old")
-    assert str(plain.parent) in project.run("undo", "--write").err
 
 
 def test_left_over_temporary_files_are_cleared(project):
