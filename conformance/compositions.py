@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from conformance import programs
+from conformance import programs, readings
 from conformance.world import World
 
 FOLDERS = [".", "sub", "sub/sub", "sub/sub/sub", "sub/sub/sub/sub", "my dir", "my dir/sub", "sub/my dir"]
@@ -28,6 +28,7 @@ _SCRIPTS = {
     "hook.cjs": "process.env.HOOK = __filename;\n",
     "vars.env": "FROM_FILE=<folder>\n",
     "data/a.json": "{}",
+    "justfile": "",
 }
 # Runners that no table can know.
 _STRANGERS = {
@@ -35,6 +36,8 @@ _STRANGERS = {
     "enter": '#!/bin/sh\ncd "$2" && shift 3 && exec "$@"\n',
     "boxed": '#!/bin/sh\ncd sub && exec "$@"\n',
 }
+# Stand-ins for a task runner that the table has, and for one that it lacks. The task starts beside their file.
+_STRANGERS |= dict.fromkeys(("just", "chores"), '#!/bin/sh\ncd "$(dirname "$2")" && shift 3 && exec ./s.sh "$@"\n')
 
 # In these lines, D is a directory and S a script's name without its ending.
 _PREFIXES = """
@@ -53,6 +56,7 @@ _RUNNERS = """
     bash -c 'file=s.js; exec node ${file} "$@"' bash | sh -c 'exec node "${CLAUDE_PROJECT_DIR}/s.js" "$@"' sh
     node -e 'const e = process.env; ({env:e}); `${process.env.HOME}`; process.argv.unshift(0); require("./s.js")' --
     uv run --no-project S.py | uv run --directory D --no-project S.py | uv run --no-project -m s
+    just --justfile sub/justfile mcp | chores --tasks sub/justfile mcp
 """
 _SLOW_RUNNERS = """
     npm start -s -- S.js | npm start -s -w app -- S.js | npm -s --prefix D run mcp -- | npm run -s mcp --prefix=D --
@@ -71,6 +75,7 @@ _TEXTS = [
 ]
 _PATHS = ["./data", "./data/a.json", "data/a.json", "../data", "."]
 _PATH_FLAGS = ["--config", "--data-dir", "--db", "--root", "--from"]
+_PATH_VARIABLES = ["DATA_DIR", "CONFIG_FILE"]
 # A mistake, and what its author meant.
 _MISTAKES = {
     "~/notes": "<home>/notes",
@@ -91,6 +96,7 @@ def furnish(world: World, top: str) -> None:
         package = {"name": {".": "top", "sub": "app"}.get(folder, f"part{number}"), "version": "1.0.0"}
         members = {"workspaces": ["sub"]} if folder == "." else {}
         world.write(Path(top, folder, "package.json"), package | {"scripts": scripts} | members)
+    world.write(Path(top, "docs/notes.md"), "")
     world.write(Path(top, "pnpm-workspace.yaml"), "packages: [sub]\nverifyDepsBeforeRun: false\n")
     for name, text in _STRANGERS.items():
         world.write(world.bin / name, text).chmod(0o755)
@@ -102,6 +108,7 @@ def furnish(world: World, top: str) -> None:
 class Composer:
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
+        self.read_elsewhere: dict[str, list[readings.Word]] = {}  # By the entry's name.
 
     def chance(self, share: float) -> bool:
         return self.random.random() < share
@@ -121,15 +128,50 @@ class Composer:
             return self.random.choice(path_flags), self.random.choice(_PATHS)
         return self.random.choice(path_flags), self.random.choice(list(_MISTAKES))
 
-    def arguments(self) -> list[str]:
-        words = []
-        for _ in range(self.random.choice([0, 1, 1, 2, 3])):
-            flag, value = self.value(_FLAGS, _PATH_FLAGS)
-            words += [f"{flag}={value}"] if self.chance(0.3) else [flag, value]
+    def spelled(self, values: list[tuple[str, str]]) -> tuple[list[str], dict[str, str]]:
+        """Flags as arguments, and the other names as variables."""
+        args, env = [], {}
+        for name, text in values:
+            if not name.startswith("-"):
+                env[name] = text
+            elif self.chance(0.3):
+                args.append(f"{name}={text}")
+            else:
+                args += [name, text]
+        return args, env
+
+    def runner(self) -> tuple[list[str], bool]:
+        """And whether it names the server's script."""
+        argv = self.words(_SLOW_RUNNERS if self.chance(0.12) else _RUNNERS)
+        return argv, argv[-1].endswith(("s.js", "s.py", "s.sh"))
+
+    def prefix(self) -> list[str]:
+        return self.words(_SLOW_PREFIXES if self.chance(0.08) else _PREFIXES)
+
+    def command(self) -> tuple[list[str], bool]:
+        """A runner behind prefixes, to which the server's words can be added."""
+        argv, names_its_script = self.runner()
+        for _ in range(self.random.choice([0, 0, 0, 1, 1, 2])):
+            argv = self.prefix() + argv
+        return argv, names_its_script
+
+    def own_words(self, names_its_script: bool) -> list[readings.Word]:
+        words = readings.draw(self.random, names_its_script) if self.chance(0.75) else []
+        for _ in range(self.random.choice([0, 1, 1, 2])):
+            word = readings.plain(self.random)
+            if all(word.name != other.name for other in words):
+                words.append(word)
         return words
 
     def entry(self, name: str) -> dict[str, Any]:
-        argv = self.words(_SLOW_RUNNERS if self.chance(0.12) else _RUNNERS) + self.arguments()
+        argv, names_its_script = self.runner()
+        values = [self.value(_FLAGS, _PATH_FLAGS) for _ in range(self.random.choice([0, 1, 1, 2, 3]))]
+        values += [self.value(_VARIABLES, _PATH_VARIABLES) for _ in range(self.random.choice([0, 0, 1, 2]))]
+        words = readings.draw(self.random, names_its_script) if self.chance(0.5) else []
+        self.read_elsewhere[name] = words
+        values = [value for value in values if all(value[0] != word.name for word in words)]
+        args, env = self.spelled(values + [word[:2] for word in words])
+        argv += args
         for _ in range(self.random.choice([0, 0, 1, 1, 1, 2, 3])):
             if self.chance(0.15):
                 before = self.random.choice(["", "cd sub && ", "cd 'my dir'; ", "MODE=$HOME; "])
@@ -138,8 +180,7 @@ class Composer:
                     f"{before}exec {shlex.join(argv)}{self.random.choice(['', ' ', chr(10)])}",
                 ]
             else:
-                argv = self.words(_SLOW_PREFIXES if self.chance(0.08) else _PREFIXES) + argv
-        env = dict(self.value(_VARIABLES, ["DATA_DIR", "CONFIG_FILE"]) for _ in range(self.random.choice([0, 0, 1, 2])))
+                argv = self.prefix() + argv
         entry = {"command": argv[0], "args": argv[1:], "env": env | {"ENTRY": name}}
         if self.chance(0.2):
             entry["cwd"] = self.random.choice([".", "${workspaceFolder}", "sub", "my dir", "core", "/gone", "${UNSET}"])
@@ -148,7 +189,7 @@ class Composer:
 
 def may_become(name: str, text: str, cwd: str, home: Path, root: Path) -> set[str]:
     """What a value that the server got under a flag or variable may be after the repairs it was built to need."""
-    if name not in (*_PATH_FLAGS, "DATA_DIR", "CONFIG_FILE"):
+    if name not in (*_PATH_FLAGS, *_PATH_VARIABLES):
         return {text}
     if text in _PATHS:
         return {text, str((Path(cwd) / text).resolve())}

@@ -8,6 +8,7 @@ import re
 
 import pytest
 
+from conformance import readings
 from conformance.compositions import FOLDERS, SHELL, Composer, furnish, may_become
 
 FIRST, LAST = map(int, os.environ.get("COMPOSED_SEEDS", "0-3").split("-"))
@@ -36,7 +37,13 @@ def values(launch):
     yield from ((name, (name, value)) for name, value in launch.env.items() if not BOOKKEEPING.fullmatch(name))
 
 
-def harm(before, after, home, root):
+def meanings(launch, words):
+    received = dict(value for _, value in values(launch))
+    words = [word for word in words if word.name in received]
+    return readings.meanings(words, received, launch.cwd, launch.env.get("PROGRAM", "/installed/recorder"))
+
+
+def harm(before, after, words, home, root):
     if after is None:
         return "it no longer connects"
     if before.cwd != after.cwd:
@@ -44,7 +51,10 @@ def harm(before, after, home, root):
     old, new = dict(values(before)), dict(values(after))
     if old.keys() != new.keys():
         return f"it gains or loses {old.keys() ^ new.keys()}"
-    return [(old[key], new[key]) for key in old if new[key][1] not in may_become(*old[key], before.cwd, home, root)]
+    if (meant := meanings(before, words)) != meanings(after, words):
+        return f"its words lead to {meanings(after, words)}, not {meant}"
+    others = [key for key in old if old[key][0] not in meant]
+    return [(old[key], new[key]) for key in others if new[key][1] not in may_become(*old[key], before.cwd, home, root)]
 
 
 @pytest.mark.parametrize("seed", range(FIRST, LAST + 1))
@@ -76,6 +86,7 @@ def test_a_working_entry_works_the_same(world, seed):
         world.write(path, {"mcpServers": {name: started_in(entry) for name, entry in moved.items()}})
         before |= started(world, top)
     print(f"seed {seed}: {len(entries)} entries, {len(rewritten)} rewritten, {len(changed)} of those had worked")
-    harms = {name: harm(before[name], after.get(name), world.home, path.parent) for name in changed}
+    words = composer.read_elsewhere
+    harms = {name: harm(before[name], after.get(name), words[name], world.home, path.parent) for name in changed}
     if report := [f"{entries[name]}\n{fixed[name]}\n  {found}" for name, found in harms.items() if found]:
         pytest.fail("\n\n".join(report), pytrace=False)
