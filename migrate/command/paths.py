@@ -13,8 +13,8 @@ from migrate.model.windows import is_windows_command, is_windows_path
 _PAIR = re.compile(r"([\w.-]+)=")
 _SEARCH_PATHS = {"PATH", "PYTHONPATH", "NODE_PATH", "CLASSPATH", "LD_LIBRARY_PATH"}
 _UP_TO_COLON = r"(?:\$\{[^{}]*\}|[^:])++"
-# An option, a number, a URL, or a server's verb.
-_LEADS_NOWHERE = r"(?s)-.*|\d+|\w+://.*|(?:-?(?:mcp|server?|start|stdio))+"
+# A number, a URL, or a server's verb.
+_LEADS_NOWHERE = r"(?s)\d+|\w+://.*|(?:-?(?:mcp|server?|start|stdio))+"
 # Servers whose arguments are folders, read from the working directory.
 _TAKES_FOLDERS = re.compile(r"server-filesystem|mcp[-_]server[-_]git(?![\w-])")
 # The reference memory server reads this from its own folder.
@@ -161,10 +161,14 @@ def _may_change_directory(command: Command) -> bool:
     """A shell script often does. So may an unknown program that is given a place or a program: `within a ./b`."""
     if command.target and command.target.text.endswith((".sh", ".bat", ".ps1")):
         return True
+    has_file = False
     for text, position, _ in command.arguments if command.kind == "program" else ():
-        if re.fullmatch(_LEADS_NOWHERE, text) or command.flag_before(position).startswith("--"):
-            continue
-        if position + 1 < len(command.argv) or "bin/" in text or not text.startswith("."):
+        if text.startswith("-") or command.flag_before(position).startswith("--"):
+            has_file |= "/" in text
+        elif re.fullmatch(_LEADS_NOWHERE, text):
+            if has_file:  # A task, and the file that defines it: `chores --from a/tasks mcp`.
+                return True
+        elif position + 1 < len(command.argv) or "bin/" in text or not text.startswith("."):
             return True
     return False
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from migrate.command.launcher.launch import ROOT, Launch
-from migrate.command.parser import SOURCE_FILE, parse
+from migrate.command.parser import SOURCE_FILE, parse, without_version
 from migrate.command.paths import joined, own_directory, relative_paths, slots, with_uv_directory
 from migrate.model.finding import Problem
 from migrate.model.server import Server
@@ -18,6 +18,7 @@ _MAY_BE_A_PATH = "{} may be a path from the project root, and Claude Code starts
 _START_THERE = "Start the server in the project root."
 _BRINGS_ITS_OWN = ("--with", "--with-requirements", "--with-editable", "--no-project")
 _FIRST_CD = re.compile(r"""\bcd (?P<relative>(?!-)[\w.][\w./-]*+(?!:)|(['"])\w[\w ./-]*+\2)?""")
+_ASKS_FOR_DIRECTORY = re.compile(r"\$PWD\b|\$\(pwd\)|\b(?:process\.|os\.get)cwd\(\)")
 _INNER_PATH = re.compile(r"(?:^|[\s=\"']|:/+)(\.\.?/[\w.][\w./@-]*)")
 
 
@@ -35,19 +36,30 @@ def reliance(launch: Launch, context: Context, thorough: bool = False) -> str | 
             return f"{step.name.rpartition(' ')[0] or step.name} {verb}".strip()
     if command.runs_elsewhere:
         return None
-    if command.kind == "module" and command.target and command.step("python") and "PYTHONPATH" not in launch.env:
-        module = command.target.text.partition(".")[0]
-        if thorough or (module.isidentifier() and context.in_project(module)):
+    target = command.target.text if command.target else ""
+    if command.kind == "module" and command.step("python", "uv") and (is_careful or "PYTHONPATH" not in launch.env):
+        module = target.partition(".")[0]
+        is_unknown = thorough and "PYTHONPATH" not in launch.env
+        if is_unknown or (module.isidentifier() and context.in_project(module)):
             return f"python -m {module}"
+    if command.kind == "package" and is_careful and _is_installed_in_project(target, context):
+        return target
     code = [launch.argv[position] for position in sorted(command.code)]
     if step_in := _FIRST_CD.search(" ".join(code)):
         return step_in[0] if step_in["relative"] else None
+    if is_careful and (asks := _ASKS_FOR_DIRECTORY.search(" ".join(code))):
+        return asks[0]
     if moved := next((slot for slot in slots(launch) if slot.moved and slot.certain and slot.is_relative), None):
         return moved.text
     inner = code + [text for text in launch.texts if ":/" in text and not text.startswith("http")]
     inner.append(str(launch.env.get("NODE_OPTIONS", "")))
     path = next(filter(None, map(_INNER_PATH.search, inner)), None)
     return path[1] if path else None
+
+
+def _is_installed_in_project(package: str, context: Context) -> bool:
+    name = without_version(package)
+    return context.in_project(f"node_modules/{name}/package.json") or context.in_project(f"node_modules/.bin/{name}")
 
 
 def launch_directory(server: Server, context: Context) -> Iterator[Problem]:

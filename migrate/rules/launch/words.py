@@ -12,7 +12,7 @@ from pathlib import Path
 from migrate.command.launcher.launch import HOME, Launch
 from migrate.command.parser import parse
 from migrate.command.paths import joined, own_directory, relative_paths, slots
-from migrate.command.slot import ANCHORED, PROJECT_OR_DOT, Slot, name_words
+from migrate.command.slot import PROJECT_OR_DOT, Slot, name_words
 from migrate.rules.context import Context
 from migrate.secrets.names import is_secret_name
 
@@ -23,7 +23,7 @@ _BASE = re.compile(
 )
 _OTHER_MACHINE = re.compile(r"(?:ssh|sftp|ftps?|smb)://|[\w.-]+@[a-z][\w.-]*:")
 # A word in a list, a script or JSON, or the file in `sqlite:///notes.db`.
-_INNER_WORD = re.compile(r"""(?:^|[\s,;="']|^file:|^sqlite[\w+]*:///)(\.{0,2}/?\w[\w./-]*+)(?![:=@])""")
+_INNER_WORD = re.compile(r"""(?:(?<=[\s,="'])|^file:|^sqlite[\w+]*:///)((?:\.\.?/)?\w[\w./-]*+)(?![:=@])""")
 _THIS_MACHINE = re.compile(r"localhost|127\.|0\.0\.0\.0|\[?::")
 
 
@@ -57,22 +57,18 @@ def proven_at_home(launch: Launch, paths: list[Slot], context: Context) -> list[
 
 def possible_path(launch: Launch, context: Context) -> str | None:
     """The first word that may be a relative path, by the widest reading. Keeping its directory harms no server."""
-    command = parse(launch.argv)
-    if own_directory(launch):  # What is read from there no longer depends on where the command starts.
+    if own_directory(launch):  # What is read from there does not depend on where the command starts.
         return next((slot.text for slot in relative_paths(launch)), None)
-    found = list(slots(launch))
-    if not command.runs_elsewhere:
-        found += [Slot(position, 0, launch.argv[position]) for position in sorted(command.code)]
-    if command.kind == "module" and command.target:
-        found.append(Slot(command.target.position, 0, command.target.text.partition(".")[0]))
-    for slot in found:
-        is_name = slot.is_named_as_no_path or is_secret_name(slot.name)
-        if slot.is_plain and "/" in slot.text and not is_name:
+    command = parse(launch.argv)
+    scripts = [Slot(position, 0, launch.argv[position]) for position in sorted(command.code)]
+    for slot in [*slots(launch), *([] if command.runs_elsewhere else scripts)]:
+        if is_secret_name(slot.name) and not slot.is_relative:
+            continue
+        if slot.is_plain and "/" in slot.text and not slot.is_named_as_no_path:
             return slot.text
-        inner_words = [] if ANCHORED.match(slot.text.lstrip("{")) else _INNER_WORD.findall(slot.text)
-        for text in (slot.text, *inner_words):
-            inner = slot._replace(text=text)
-            if inner.is_relative or (inner.is_plain and context.in_project(text)):
+        for text in (slot.text, *_INNER_WORD.findall(slot.text)):
+            word = slot._replace(text=text, certain=False)
+            if word.is_relative or (word.is_plain and context.in_project(text)):
                 return text
     return None
 
