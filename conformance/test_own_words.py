@@ -42,10 +42,10 @@ def project(world):
 
 
 def test_fix_leaves_the_words(project):
-    project.servers(entries(WORDS | {"plain": {"args": ["./docs"]}}))
+    project.servers(entries(WORDS | {"serve": {"args": ["./docs"]}}))
     project.migrate("fix", "--write")
     assert_words_arrive(project.mcp_list())
-    assert project.mcp_list("sub").launch("plain").args[1:] == [str(project.root / "docs")]
+    assert project.mcp_list("sub").launch("serve").args[1:] == [str(project.root / "docs")]
 
 
 @pytest.mark.parametrize("paths", ["absolute", "portable"])
