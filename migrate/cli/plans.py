@@ -8,5 +8,7 @@ from migrate.report.diff import print_diff
 
 
 def preview(outcome: Outcome, root: Path) -> None:
-    if outcome.changes and print_diff(terminal.out(), outcome.changes, root):
+    # `git apply` refuses a whole diff that names a file of git's own, such as its list of ignored files.
+    changes = [change for change in outcome.changes if change.path.parts[-2:] != ("info", "exclude")]
+    if changes and print_diff(terminal.out(), changes, root):
         terminal.err().paragraph("The diff hides secrets, so `git apply` cannot use it.")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from migrate.clients.fields.row import Field
 from migrate.clients.incoming import Config
 from migrate.model.edit import FileEdit
-from migrate.model.finding import Finding
+from migrate.model.finding import Finding, Restriction
 from migrate.model.server import Dialect, Server
 
 Adapter = Callable[[Config], None]
@@ -59,4 +59,5 @@ class Reading(NamedTuple):
     findings: list[Finding]  # An error that names a server keeps that server out.
     reads_project_file: bool = False
     own_blocks: frozenset[tuple[str, str]] = frozenset()  # A project's servers and tools that only this user blocks.
+    project_limits: tuple[Restriction, ...] = ()  # What holds for a user's servers in the current project alone.
     files: tuple[FileEdit, ...] = ()  # What has to be unpacked for its servers to run.

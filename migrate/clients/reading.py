@@ -7,12 +7,14 @@ from migrate.claude.places import CONTAINER, PROJECT_FILE, has_solution
 from migrate.clients import containers, formats, places, suspects
 from migrate.clients.client import Client, Reading
 from migrate.clients.containers import Found
-from migrate.clients.fields.restrictions import Blocked
+from migrate.clients.fields.restrictions import Allowed, Blocked
 from migrate.clients.incoming import Config, Incoming
 from migrate.clients.places import Location
 from migrate.clients.registry import CLAUDE_CODE, CLIENTS, DESKTOP_EXTENSION, GENERIC, VISUAL_STUDIO
 from migrate.clients.shapes import is_entry
 from migrate.clients.vocabulary import rows_of
+from migrate.command.pointer import HEADERS_HELPER, is_pointer
+from migrate.model.finding import Restriction
 from migrate.model.node import Document, as_dict
 from migrate.model.server import Server
 from migrate.model.source import STDIN, InputError, Source
@@ -62,13 +64,18 @@ def read_document(
         return config, servers
 
     config, servers = adapted(location.root if location else None)
+    project_limits: list[Restriction] = []
     if config.is_user_level and here and not alone:
-        _mention_the_projects_limits(config, servers, *adapted(here))
+        in_project, as_limited = adapted(here)
+        config.findings += in_project.findings
+        for server, limited in zip(servers, as_limited, strict=True):
+            project_limits += _project_limits(server, limited, config.title)
     own_blocks: frozenset[tuple[str, str]] = frozenset()
     if config.root and config.read_own_files and (blocks := _blocks(servers)):
         own_blocks = blocks - _blocks(adapted(config.project, for_the_team=True)[1])
     if reader is not CLAUDE_CODE:
         _mention_unknown_settings(config, is_settings)
+    _leave_out_our_own(servers)
     _leave_out_the_empty(servers)
     return Reading(
         config.dialect._replace(prompts=config.prompts, folders=config.folders),
@@ -78,23 +85,25 @@ def read_document(
         config.findings + [finding for server in servers for finding in server.findings],
         reader.reads_project_file,
         own_blocks,
+        tuple(project_limits),
     )
 
 
-def _mention_the_projects_limits(
-    config: Config, servers: list[Incoming], in_project: Config, as_limited: list[Incoming]
-) -> None:
-    """A user's server goes to every project, so what holds in this one alone cannot go with it."""
-    config.findings += in_project.findings
-    for server, limited in zip(servers, as_limited, strict=True):
-        blocked = sorted(_blocks([limited]) - _blocks([server]))
-        if limited.is_off and not server.is_off:
-            message = f"{config.title} has this server switched off in this project only."
-            server.say((), message, "Claude Code will start it here too; switch it off in /mcp.")
-        elif blocked:
-            rules = json_text([tool_name(*block) for block in blocked])
-            message = f"{config.title} blocks some of this server's tools in this project only."
-            server.say((), message, f"Add {rules} to `permissions.deny` in the project's settings.")
+def _project_limits(server: Incoming, limited: Incoming, title: str) -> list[Restriction]:
+    """A user's server goes to every project, so what holds in this one alone needs a setting of this project's."""
+    for row in rows_of(limited.entry, Allowed):
+        if row.restricts(limited.entry):
+            server.entry[row.key] = limited.entry[row.key]
+    limits = [Restriction(*block) for block in sorted(_blocks([limited]) - _blocks([server]))]
+    if limits:
+        rules = json_text([tool_name(server.name, str(limit.tool)) for limit in limits])
+        message = f"{title} blocks some of this server's tools in this project only."
+        server.say((), message, f"Add {rules} to `permissions.deny` in the project's local settings.", "note")
+    if limited.is_off and not server.is_off:
+        message = f"{title} has this server switched off in this project only."
+        server.say((), message, "Switch it off here in Claude Code too.", "note")
+        limits.append(Restriction(server.name))
+    return limits
 
 
 def _blocks(servers: list[Incoming]) -> frozenset[tuple[str, str]]:
@@ -162,6 +171,17 @@ def _servers(source: Source, found: list[Found], client: Client, *, is_in_place:
             message = f"{client.title} reads no server {where}, so this one did not run there."
             server.say((), message, "It is converted with the rest; check that you want it.")
     return unread + loaded
+
+
+def _leave_out_our_own(servers: list[Incoming]) -> None:
+    """What `setup` wrote to pass private values is no part of a server."""
+    for server in servers:
+        for field in ("headersHelper", "http_headers_helper"):
+            if server.entry.get(field) == HEADERS_HELPER:
+                del server.entry[field]
+        if is_pointer(server.entry):
+            message = "This entry only starts a server that a project's .mcp.json defines."
+            server.leave_out(message, "Convert that file instead.", is_a_loss=False)
 
 
 def _leave_out_the_empty(servers: list[Incoming]) -> None:

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from migrate.claude.entries import OAUTH_FIELDS, REMOTE_FIELDS, STDIO_FIELDS, folded
 from migrate.clients.fields.names import Alias, OAuthField
-from migrate.clients.fields.restrictions import Switch
+from migrate.clients.fields.restrictions import Allowed, Switch
 from migrate.clients.fields.row import Field
 from migrate.model.node import Entry, as_dict
 
@@ -38,6 +38,14 @@ def rows_of(entry: Entry, kind: type[_Row]) -> list[_Row]:
     """The rows of one kind for the fields that this entry has."""
     keys = sorted(entry) if has_foreign_fields(entry) else ()
     return [row for key in keys for row in _rows().get(key, ()) if isinstance(row, kind)]
+
+
+def allow_list(entry: Entry) -> list[str] | None:
+    """The only tools that the entry lets its server offer. None if it has no such list."""
+    for row in rows_of(entry, Allowed):
+        if row.restricts(entry):
+            return row.tools(entry)
+    return None
 
 
 @cache

@@ -11,7 +11,8 @@ from migrate.claude.schema import violations
 from migrate.claude.variables import AMBIENT, REFERENCE, as_stored
 from migrate.command.bridges import resolved_by_bridge
 from migrate.command.launcher.launch import PYTHON_VARIABLE, ROOT
-from migrate.convert.inputs.received import read_file
+from migrate.convert.inputs.received import ARGUMENT, read_file
+from migrate.convert.restrictions import ALLOWED_TOOLS
 from migrate.convert.sources import Sources
 from migrate.convert.translating import Translation
 from migrate.lint.run import Run
@@ -19,7 +20,7 @@ from migrate.model.finding import Variable, label
 from migrate.model.node import Entry, Json, as_dict
 from migrate.model.outcome import Outcome
 from migrate.model.server import is_remote, texts_of
-from migrate.model.source import RefusedError
+from migrate.model.source import STDIN, RefusedError
 from migrate.model.spelling import json_text, listed, shell_word, shown, typed
 
 _MOST_PACKAGES = 2
@@ -166,11 +167,24 @@ def _elsewhere(sources: Sources, present: Entry) -> Iterator[str]:
         yield f"So have {listed(list(map(shown, rest)))}."
 
 
+def _allow_lists(items: list[Translation]) -> Iterator[str]:
+    fates = [item.fate for item in items if item.fate.reason == ALLOWED_TOOLS]
+    if not fates:
+        return
+    names = listed(dict.fromkeys(fate.name for fate in fates))
+    paths = list(dict.fromkeys(fate.source.path for fate in fates))
+    if all(path not in (STDIN, ARGUMENT) for path in paths):
+        yield f"To bring in {names} with only the allowed tools, run: migrate setup {' '.join(map(typed, paths))}"
+    else:
+        yield f"To bring in {names} with only the allowed tools, save the text in a file and run: migrate setup FILE"
+
+
 def next_steps(
     run: Run, sources: Sources, items: list[Translation], present: Entry, outcome: Outcome, invocation: Invocation
 ) -> Iterator[str]:
     """The most pressing first."""
     yield from _commands(run, sources, items, present, outcome, invocation)
+    yield from _allow_lists(items)
     if needed := [variable.name for variable in outcome.variables if not variable.optional]:
         is_shared = sources.target.path == sources.root / PROJECT_FILE
         yield f"Set {listed(needed)}{', or have `migrate setup` store each' * is_shared}."

@@ -4,10 +4,10 @@ import os
 from collections.abc import Collection
 from typing import NamedTuple
 
-from migrate.claude.names import normalised
 from migrate.claude.places import CONTAINER, PROJECT_FILE, Scope, has_solution, is_state_file
 from migrate.clients.shapes import meant_entries
 from migrate.command.launcher.wrappers import command_index, runs_launcher_file
+from migrate.convert import restrictions
 from migrate.convert.advice import Invocation, next_steps, variables_to_set
 from migrate.convert.merging import Merger, MergeRules
 from migrate.convert.sources import Sources
@@ -41,6 +41,8 @@ class Request(NamedTuple):
     entries_only: bool = False  # The output has no place for a setting.
     reads_target: bool = True
     named_target: bool = False
+    keeps_allow_lists: bool = False  # The caller will deny the tools that are not on a server's allow list.
+    is_check: bool = False  # Only the shared files are asked about.
 
 
 class Conversion(NamedTuple):
@@ -89,29 +91,6 @@ def _chosen(items: list[Translation], wanted: Collection[str]) -> list[Translati
     return [item for item in items if not wanted or item.fate.name in wanted or item.fate.written_name in wanted]
 
 
-def _restrict(settings: Controls, sources: Sources, items: list[Translation], *, checking: bool) -> None:
-    """A tool that any source blocked stays blocked, even where another entry of that name won.
-
-    What only this user blocked goes to the local settings, and a check of the shared files does not ask for it.
-    """
-    placed = {item.fate.name for item in items if item.fate.status in ("added", "replaced", "already there")}
-    own_blocks = {source: reading.own_blocks for source, reading in sources.readings}
-    local = Controls(settings.run, "local", sources.root)
-    shared, own = [], []
-    for item in items:
-        for restriction in item.result.restrictions if item.result and item.fate.name in placed else ():
-            is_own = (item.fate.written_name, restriction.tool) in own_blocks.get(item.fate.source, ())
-            if is_own and sources.scope == "project" and local.can_deny:
-                own.append(restriction)
-            elif restriction.tool is not None or item.fate.status not in ("duplicate", "conflict"):
-                shared.append(restriction)
-    settings.restrict(shared)
-    local.restrict([] if checking else own)
-    added = [item.fate for item in items if item.fate.status == "added"]
-    renames = {fate.written_name: fate.name for fate in added if normalised(fate.written_name) != fate.name}
-    settings.follow(renames, (), grants=False)
-
-
 def _carry_launcher(run: Run, items: list[Translation], present: Entry, merger: Merger) -> None:
     """The file, and the notes, that come with a wrapper. An entry that is already there may have lost its file."""
     for item in items:
@@ -139,7 +118,12 @@ def merge(run: Run, sources: Sources, request: Request, present: Entry) -> Conve
     """Drafts the settings that the servers need. Writing the servers themselves is left to the caller."""
     path = sources.target.path
     settings = Controls(run, sources.scope, sources.root)
+    local = Controls(run, "local", sources.root)
     is_loaded = sources.scope != "project" or path.name == PROJECT_FILE
+
+    def keeps_allow_list(server: str, tools: list[str]) -> bool:
+        return (request.keeps_allow_lists and settings.can_deny) or settings.keeps(server, tools)
+
     shared = Context(
         str(sources.root),
         str(run.workspace.home),
@@ -151,6 +135,7 @@ def merge(run: Run, sources: Sources, request: Request, present: Entry) -> Conve
         is_tracked=run.workspace.tracking.is_tracked,
         can_deny=not request.entries_only and settings.can_deny,
         can_disable=not request.entries_only and is_loaded and settings.can_disable,
+        keeps_allow_list=keeps_allow_list,
         launcher=None if request.entries_only else launcher_beside(run, path),
         under_wsl="WSL_DISTRO_NAME" in run.workspace.environment,
     )
@@ -161,9 +146,14 @@ def merge(run: Run, sources: Sources, request: Request, present: Entry) -> Conve
         else item
         for item in translations(run, sources.readings, shared, present, request.include_disabled)
     ]
-    items = _chosen(merger.merged(items), request.servers)
+    items = [restrictions.within_project_limits(item, sources, local, request.entries_only) for item in items]
+    items = restrictions.without_unlisted_twins(items)
+    # An entry in the target does not make up for an allow list that nothing keeps, so such a server is not merged.
+    merged = iter(merger.merged(item for item in items if item.fate.reason != restrictions.ALLOWED_TOOLS))
+    items = [item if item.fate.reason == restrictions.ALLOWED_TOOLS else next(merged) for item in items]
+    items = _chosen(items, request.servers)
     if not request.entries_only:
-        _restrict(settings, sources, items, checking=request.rules.any_clone)
+        restrictions.restrict(settings, local, sources, items, request.is_check)
         _carry_launcher(run, items, present, merger)
     _unpack(run, sources, items, request)
     general = (each for _, reading in sources.readings for each in reading.findings if each.server is None)
@@ -194,7 +184,7 @@ def convert(sources: Sources, request: Request, invocation: Invocation) -> Outco
     run = conversion_run(Workspace(root=sources.root), request.options, sources.scope)
     path, keys = sources.target
     present, faults = present_servers(run, sources) if request.reads_target else ({}, [])
-    conversion = merge(run, sources, request, present)
+    conversion = merge(run, sources, request._replace(is_check=invocation.is_check), present)
     if request.reads_target:
         run.files.edit_json(path, [Set((*keys, name), entry) for name, entry in conversion.servers.items()])
     changes = run.files.changes()

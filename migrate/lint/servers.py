@@ -1,8 +1,8 @@
 """Runs the name and entry rules on the servers of a file, and turns their fixes into edits of its text."""
 
-import os
 from collections.abc import Collection, Iterable
 
+from migrate.claude.schema import violations
 from migrate.claude.variables import REFERENCE
 from migrate.lint.entries import Repaired, renames, repair
 from migrate.lint.launcher import launcher_beside
@@ -19,6 +19,8 @@ from migrate.model.spelling import json_text, shown
 from migrate.rules.context import Context, VariableNames
 from migrate.syntax.brackets import BracketEditor
 from migrate.workspace.holders import Holder
+
+_RESTRICTIONS = ("ignored-disabled", "blocked-tools", "allowed-tools")
 
 
 def context_for(run: Run, source: Source, holder: Holder, controls: Controls | None = None) -> Context:
@@ -39,8 +41,8 @@ def context_for(run: Run, source: Source, holder: Holder, controls: Controls | N
         floating=loader == "user",
         can_deny=bool(controls and controls.can_deny),
         can_disable=bool(controls and can_switch and controls.can_disable),
+        keeps_allow_list=lambda server, tools: bool(controls and controls.keeps(server, tools)),
         already_disabled=controls.disabled if controls and can_switch else frozenset(),
-        in_project=lambda name: any(os.path.exists(root / place) for place in (name, f"{name}.py")),
         launcher=launcher_beside(run, holder.path) if loader == "project" else None,
     )
 
@@ -97,7 +99,13 @@ class Servers:
 
     def repaired(self, server: Server, name: str) -> Repaired:
         named = server if name == server.name else Server(name, server.node, self.source)
-        return repair(self.run, named, self.context, server.name)
+        result = repair(self.run, named, self.context, server.name)
+        if result.obstacle in _RESTRICTIONS and any(violations(server.entry)):
+            # Claude Code skips the entry as it stands, and that is all that keeps its tools off.
+            reason = f"the server would then start with what was switched off. See to `{result.obstacle}` first"
+            withheld = [offer.without_fix(reason) for offer in result.made]
+            return Repaired(named, [], [*withheld, *result.left], result.obstacle)
+        return result
 
     def block(self, nodes: list[Node], can_rename: bool) -> None:
         """Of two entries with one name, only the last counts."""

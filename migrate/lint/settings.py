@@ -1,20 +1,30 @@
 """Carries restrictions and renames into Claude Code's settings."""
 
 from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 
 from migrate.claude.names import normalised, tool_name
 from migrate.claude.places import Scope, project_key, settings_file, state_file
 from migrate.lint.run import Run
-from migrate.model.edit import Set, WriteOrder
+from migrate.model.edit import Set, WriteOrder, edited
 from migrate.model.finding import Restriction
 from migrate.model.node import Entry, Json, as_dict, as_strings
-from migrate.model.spelling import shown
+from migrate.model.spelling import listed, shown
 from migrate.rules.project.references import Renames, with_added
-from migrate.syntax.jsonc import strictness_fault
 from migrate.workspace.holders import Holder
-
-_DENY = ("permissions", "deny")
+from migrate.workspace.local_copy import COPIED, Item, LocalCopy, keep_out_of_git, local_settings
+from migrate.workspace.restrictions import (
+    DENY,
+    OFF,
+    AllowList,
+    allow_lists,
+    is_denied,
+    list_at,
+    record,
+    record_allow_list,
+    recorded,
+)
 
 
 class Controls:
@@ -26,8 +36,9 @@ class Controls:
         self.root = root
         self.path = settings_file(scope, root)
         self.off_path = self.path
-        self.off_keys: tuple[str, ...] = ("disabledMcpjsonServers",)
+        self.off_keys: tuple[str, ...] = OFF
         if scope == "local":
+            self.path = local_settings(root)
             self.off_path = state or state_file()
             self.off_keys = ("projects", key or project_key(root), "disabledMcpServers")
 
@@ -43,59 +54,128 @@ class Controls:
         )
 
     def _list_at(self, path: Path, keys: tuple[str, ...]) -> list[Json] | None:
-        """None where an addition would not take effect: Claude Code ignores a file that is not strict JSON."""
-        if not self.run.files.exists(path):
-            return []
-        document = self.run.files.json(path)
-        if not document or strictness_fault(document):
-            return None
-        value = {} if document.root.start == document.root.end else document.root.data
-        for key in keys:
-            value = value.get(key, [] if key == keys[-1] else {}) if isinstance(value, dict) else None
-        return value if isinstance(value, list) else None
+        return list_at(self.run.files, path, keys)
+
+    def _can_add(self, path: Path, keys: tuple[str, ...]) -> bool:
+        if self._list_at(path, keys) is None:
+            return False
+        return self.scope != "project" or not self._copy.is_broken
+
+    @cached_property
+    def _copy(self) -> LocalCopy:
+        return LocalCopy(self.run.workspace, self.root)
 
     @property
     def can_deny(self) -> bool:
-        return self._list_at(self.path, _DENY) is not None and (self.scope != "local" or self.root.is_dir())
+        return self._can_add(self.path, DENY) and (self.scope != "local" or self.root.is_dir())
 
     @property
     def can_disable(self) -> bool:
-        return self.scope != "user" and self._list_at(self.off_path, self.off_keys) is not None
+        return self.scope != "user" and self._can_add(self.off_path, self.off_keys)
 
     @property
     def disabled(self) -> frozenset[str]:
-        listed = None if self.scope == "user" else self._list_at(self.off_path, self.off_keys)
-        return frozenset(map(normalised, as_strings(listed)))
+        names = None if self.scope == "user" else self._list_at(self.off_path, self.off_keys)
+        return frozenset(map(normalised, as_strings(names)))
 
-    def restrict(self, restrictions: Collection[Restriction]) -> None:
+    @property
+    def allow_lists(self) -> dict[str, AllowList]:
+        return allow_lists(self.run.files, self.path)
+
+    def keeps(self, server: str, tools: list[str]) -> bool:
+        """Whether the settings already keep the server from offering any tool but these."""
+        kept = self.allow_lists.get(normalised(server))
+        return kept is not None and all(map(AllowList(tools).allows, kept.tools))
+
+    def hold_back(self, server: str, allowed: AllowList) -> None:
+        """Denies all of a server's tools until `allow_only` knows their names."""
+        old = self.allow_lists.get(normalised(server))
+        # A rule against all of them that is not ours has to outlast the listing.
+        is_ours = not is_denied(self.run.files, [self.path], tool_name(server, "*"))
+        is_pending = is_ours or bool(old and old.is_pending)
+        self._record(server, allowed, is_pending)
+        self.restrict([Restriction(server, "*")])
+
+    def allow_only(self, server: str, allowed: AllowList, offered: Collection[str]) -> None:
+        """Denies each of the `offered` tools that is not on the list."""
+        old = self.allow_lists.get(normalised(server))
+        if old and old.is_pending:
+            self._remove(self.path, DENY, [tool_name(server, "*")])
+        allowed = self._record(server, allowed, is_pending=False)
+        self.restrict([Restriction(server, tool) for tool in allowed.others(offered)], copying=False)
+        self.copy_to_local()
+
+    def _record(self, server: str, allowed: AllowList, is_pending: bool) -> AllowList:
+        """A source can narrow the list, but not widen it: someone may have narrowed it here on purpose."""
+        if old := self.allow_lists.get(normalised(server)):
+            allowed = old.within(allowed.tools)
+        record_allow_list(self.run.files, self.path, server, allowed._replace(is_pending=is_pending))
+        return allowed
+
+    def restrict(self, restrictions: Collection[Restriction], *, copying: bool = True) -> None:
+        """Without `copying`, only the scope's own file changes."""
         denied = [tool_name(server, tool) for server, tool in restrictions if tool is not None]
         off = [server for server, tool in restrictions if tool is None]
-        for path, keys, more in ((self.path, _DENY, denied), (self.off_path, self.off_keys, off)):
+        for path, keys, more in ((self.path, DENY, denied), (self.off_path, self.off_keys, off)):
             if more and (items := self._list_at(path, keys) or []) != (longer := with_added(items, more)):
                 self.run.files.edit_json(path, [Set(keys, longer)], WriteOrder.RESTRICTION)
-                self._say_where_it_holds(path, ".".join(keys))
+        if self.scope == "local" and denied:
+            self._copy.disown([Item(DENY, rule) for rule in denied])
+            keep_out_of_git(self.run.workspace, self.path)
+            if not self.run.workspace.tracking.top(self.root):
+                self._say_it_holds_only_in_root()
+        if restrictions and copying:
+            self.copy_to_local()
 
     def lift(self, restrictions: Collection[Restriction]) -> None:
-        """A rule that reaches other servers too stays."""
-        rules = {tool_name(server, tool) for server, tool in restrictions if tool is not None}
+        """A rule that reaches other servers too stays, and so does one that keeps an allow list."""
+        rules = set()
+        for server, tool in restrictions:
+            if tool is None:
+                continue
+            allowed = self.allow_lists.get(normalised(server))
+            if allowed is None or allowed.allows(tool):
+                rules.add(tool_name(server, tool))
         rules |= {rule.removesuffix("__*") for rule in rules}
         names = {normalised(server) for server, tool in restrictions if tool is None}
-        for path, keys, gone, spelled in (
-            (self.path, _DENY, rules, str),
-            (self.off_path, self.off_keys, names, normalised),
-        ):
-            items = self._list_at(path, keys) or []
-            if (kept := [item for item in items if spelled(str(item)) not in gone]) != items:
-                self.run.files.edit_json(path, [Set(keys, kept)], WriteOrder.RESTRICTION)
+        off = as_strings(self._list_at(self.off_path, self.off_keys))
+        self._remove(self.path, DENY, rules)
+        self._remove(self.off_path, self.off_keys, {name for name in off if normalised(name) in names})
+        if restrictions:
+            self.copy_to_local()
 
-    def _say_where_it_holds(self, path: Path, key: str) -> None:
-        is_repository = self.run.workspace.tracking.top(self.root) == self.root
-        if path == self.path and (self.scope == "project" or (self.scope == "local" and not is_repository)):
-            wider = ".claude/settings.local.json or " if is_repository else ""
+    def _remove(self, path: Path, keys: tuple[str, ...], gone: Collection[str]) -> None:
+        items = self._list_at(path, keys) or []
+        kept = [item for item in items if str(item) not in gone]
+        if kept != items:
+            self.run.files.edit_json(path, [Set(keys, kept)], WriteOrder.RESTRICTION)
+
+    def copy_to_local(self) -> None:
+        """Makes a project's restrictions hold in its subdirectories too, or says why they cannot."""
+        if self.scope != "project":
+            return
+        copy = self._copy
+        if copy.is_broken and copy.missing():
+            self.run.note(f"{shown(copy.path)} has a fault, so the restrictions are not copied. See: migrate doctor")
+        if copy.refresh():
             self.run.note(
-                f"`{key}` in {shown(path)} holds only when Claude Code starts in the project root, not in a "
-                f"subdirectory. To hold there too, copy it to {wider}~/.claude/settings.json."
+                f"In a subdirectory only {shown(copy.path)} holds, so it has a copy of the restrictions. "
+                "`migrate setup` makes that copy for a teammate, and refreshes it."
             )
+        for checkout, items in copy.kept_for_others().items():
+            labels = listed([item.label for item in items])
+            self.run.note(f"{shown(copy.path)} keeps {labels}, which the checkout in {checkout} still has.")
+        if copy.only_in_root():
+            self._say_it_holds_only_in_root()
+
+    def _say_it_holds_only_in_root(self) -> None:
+        advice = "Run `git init` and `migrate setup`, or copy it to ~/.claude/settings.json for every project."
+        if self.run.workspace.tracking.top(self.root):
+            advice = f"To have it hold in the whole repository, copy it to {shown(self._copy.path)}."
+        self.run.note(
+            f"What {shown(self.path)} blocks or switches off holds only when Claude Code starts in the project root, "
+            f"not in a subdirectory. {advice}"
+        )
 
     def follow(self, renames: Mapping[str, str], names: Iterable[str], grants: bool = True) -> None:
         """`names` are those that the servers had before."""
@@ -107,20 +187,32 @@ class Controls:
         unchanged = [name for name in names if name not in renames]
         # A local server is one person's, so what the project's shared files grant does not move with it.
         in_files = Following(renames, unchanged, grants and self.scope != "local")
-        follow_in_files(self.run, self.path.parent, self.scope != "user", in_files)
+        follow_in_files(self.run, settings_file(self.scope, self.root).parent, self.scope != "user", in_files)
         following = Renames(renames, unchanged)
-        scopes: tuple[Scope, ...] = ("user",) if self.scope == "user" else ("project", "local")
-        for path in (settings_file(scope, self.root) for scope in scopes):
+        paths = [self.path]
+        if self.scope != "user":
+            paths = [settings_file("project", self.root), settings_file("local", self.root)]
+        if self.scope == "local":
+            paths.append(self.path)
+        for path in dict.fromkeys(paths):
             if document := self.run.files.json(path):
                 self._follow_in(path, as_dict(document.root.data), following, grants)
             elif self.run.files.exists(path):
                 self.run.note(f"{shown(path)} cannot be read, so any rule in it still has a server's old name.")
         if self.scope == "local" and (off := self._list_at(self.off_path, self.off_keys)):
             self.run.files.edit_json(self.off_path, [Set(self.off_keys, following.off_list(off))])
+        for old, new in renames.items():
+            if (allowed := self.allow_lists.get(normalised(old))) and normalised(new) not in self.allow_lists:
+                record_allow_list(self.run.files, self.path, new, allowed)
+        if self.scope == "project" and recorded(self.run.files, self._copy.path, COPIED):
+            self.copy_to_local()
 
     def _follow_in(self, path: Path, settings: Entry, following: Renames, grants: bool) -> None:
         if settings:
             self.run.files.edit_json(path, list(following.in_settings(settings, grants)), WriteOrder.RESTRICTION)
+        if copied := recorded(self.run.files, path, COPIED):
+            # What a copied rule becomes under the new name is a copy too.
+            record(self.run.files, path, COPIED, edited(copied, following.in_settings(copied, grants)))
         for rule in as_strings(as_dict(settings.get("permissions")).get("allow")):
             if following.moved(rule) is None:
                 self.run.note(f"The allow rule `{rule}` in {shown(path)} fitted two servers, so it was left as it is.")

@@ -41,6 +41,9 @@ class Diagnosis(NamedTuple):
     tools: tuple[str, ...] | None = None
     startup_ms: int | None = None
     plugin: str | None = None
+    listed_tools: tuple[
+        str, ...
+    ] = ()  # All that the server listed, unmasked. They are for deny rules, and never shown.
 
     @property
     def blocker(self) -> Obstacle | None:

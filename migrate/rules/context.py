@@ -1,5 +1,6 @@
 """What a rule may know beyond the entry itself."""
 
+import os
 from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -77,13 +78,16 @@ class Context(NamedTuple):
     # Whether the settings keep this server from offering any but these tools, or the caller will see to that.
     keeps_allow_list: Callable[[str, list[str]], bool] = lambda server, tools: False
     already_disabled: frozenset[str] = frozenset()
-    in_project: Callable[[str], bool] = lambda name: False
     launcher: LauncherFile | None = None  # None where the entry has to stand alone.
     subfolder: str = ""  # The entry's own root, where that lies below the root of the file that it goes into.
     under_wsl: bool = False
     is_tracked: Callable[[Path], bool] = lambda path: False  # By git.
     # Given the file, an unsure value in it and the variable that it would become: whether it moves.
     is_private: Callable[[Path, str, str], bool] = lambda path, value, variable: False
+
+    def in_project(self, name: str) -> bool:
+        """Whether a file, a folder or a Python module of this name is found from the root."""
+        return any(os.path.exists(Path(self.root, place)) for place in (name, f"{name}.py"))
 
     @property
     def wants_launcher_file(self) -> bool:

@@ -67,12 +67,14 @@ def test_a_workspace_file_has_its_own_switches(project):
     assert converted(project)[0] == ["db_main", "notes"]
 
 
-def test_a_users_server_that_is_off_in_one_project_is_converted_with_a_warning(project):
+def test_a_users_server_that_is_off_in_one_project_is_off_there_in_claude_code(project):
     project.write("~/apps/Code/User/mcp.json", {"servers": SERVERS})
     database(project, "Code", EVERYWHERE, switches("usrlocal", git=False))
     workspace(project, "Code", switches("usrlocal", notes=False))
-    names, said = converted(project, "--scope", "user")
-    assert names == ["db_main", "notes"]
+    assert converted(project, "--scope", "user")[0] == ["db_main"]  # JSON output has no place for the switch.
+    said = project.run("convert", "--scope", "user", "--write").said
+    assert list(project.servers("~/.claude.json")) == ["db_main", "notes"]
+    assert list(project.read("~/.claude.json")["projects"].values()) == [{"disabledMcpServers": ["notes"]}]
     assert "notes: VS Code has this server switched off in this project only" in said
 
 
@@ -84,7 +86,7 @@ def test_cursors_editor_and_cli(project):
     slug = re.sub("[^A-Za-z0-9]+", "-", str(project.root)).strip("-")
     project.write(f"~/.cursor/projects/{slug}/mcp-disabled.json", ["notes"])
     assert converted(project)[0] == ["db_main"]
-    assert converted(project, "--scope", "user")[0] == ["git", "notes"]
+    assert converted(project, "--scope", "user")[0] == ["git"]
 
 
 @pytest.mark.parametrize("journal", ["delete", "wal"])

@@ -110,7 +110,7 @@ def test_a_linked_extension_in_a_moved_home(project, monkeypatch):
     [
         (["!<home>/*"], False, "switched off in Gemini CLI"),
         (["!<home>/*", "<home>/*"], True, ""),
-        (["!<root>/*"], True, "in this project only"),
+        (["!<root>/*"], False, "This project restricts the server"),
     ],
 )
 def test_where_a_gemini_extension_is_off(project, overrides, is_converted, said):

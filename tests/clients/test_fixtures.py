@@ -41,6 +41,10 @@ def test_client_is_found_and_converted(project, folder):
     assert [text for text in expected["unsaid"] if text in result.said] == []
     assert result.code == expected["exit"]
 
+    if unlisted := expected.get("with an allow list"):
+        project.run("convert", "--scope", scope, "--write", "--ignore", "allowed-tools")
+        assert project.servers(target) == expected["mcpServers"] | unlisted
+
     written = project.text(target)
     project.run("convert", "--scope", scope, "--write")
     assert project.text(target) == written

@@ -122,9 +122,10 @@ def test_a_profiles_own_server_is_converted_only_by_name(project):
     assert list(project.servers("~/.claude.json")) == ["db", "deploy"]
 
 
-def test_a_projects_block_on_a_users_server_is_named(project):
+def test_a_projects_block_on_a_users_server_holds_in_that_project(project):
     files = {USER_OPENCODE: {"mcp": {"db": LOCAL}}, "opencode.json": {"permission": {"db_drop": "deny"}}}
     assert 'in this project only. Add ["mcp__db__drop"]' in convert(project, files, "--scope", "user").said
+    assert project.read(".claude/settings.local.json") == {"permissions": {"deny": ["mcp__db__drop"]}}
     assert not project.path("~/.claude/settings.json").exists()
 
 

@@ -59,6 +59,10 @@ class Allowed(ToolList):
         super().__init__(key)
         self.empty_is_none = empty_is_none
 
+    def tools(self, entry: Entry) -> list[str]:
+        """Gemini CLI also takes `name(arguments)`, and reads only the name."""
+        return [tool.partition("(")[0] for tool in super().tools(entry)]
+
     def restricts(self, entry: Entry) -> bool:
         tools = self.tools(entry)
         return "*" not in tools if tools else self.empty_is_none and entry.get(self.key) == []

@@ -2,22 +2,26 @@
 
 import os
 import re
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from migrate.claude.entries import folded
+from migrate.claude.places import git_top
 from migrate.clients.client import Client, Writing
 from migrate.clients.fields.names import Same, Transports
-from migrate.clients.fields.restrictions import Blocked, Switch
+from migrate.clients.fields.restrictions import DENIED, Blocked, Switch
 from migrate.clients.fields.row import Field, Unconfirmed
 from migrate.clients.folders import expanded
 from migrate.clients.incoming import Config
 from migrate.clients.outgoing import Outgoing
 from migrate.clients.outside import editors
-from migrate.clients.outside.files import side_file
+from migrate.clients.outside.files import side_file, user_folder
 from migrate.model.node import Entry, as_dict, as_strings
 from migrate.model.server import Dialect
 
 _CALLBACK_PORT = 8787
+_CLI_CONFIG = "cli-config.json"
+_MCP_RULE = re.compile(r"Mcp\((?P<server>[^:,]*)(?:[:,](?P<tool>.*))?\)", re.IGNORECASE)
 
 
 def switched_off(config: Config) -> None:
@@ -39,6 +43,29 @@ def switched_off(config: Config) -> None:
         if server.name in off or server.name in off_in_cli:
             server.switch_off(f"This server is switched off in Cursor{'' if server.name in off else ' CLI'}.")
     editors.mention_remote(config, "~/.cursor-server", list(lists))
+
+
+def denied_tools(config: Config) -> None:
+    """The CLI's `Mcp(server:tool)` rules, in which either part may hold a `*`. A `deny` in any file holds."""
+    if not (config.project or config.is_user_level):
+        return
+    paths = [user_folder(config, "~/.cursor") / _CLI_CONFIG, user_folder(config, "$XDG/cursor") / _CLI_CONFIG]
+    if folder := os.environ.get("CURSOR_CONFIG_DIR"):
+        paths.append(Path(folder, _CLI_CONFIG))
+    if config.project:
+        # The CLI reads each such file from the top of the repository down to where it starts.
+        top = git_top(config.project) or config.project
+        folders = [config.project, *config.project.parents]
+        paths += [folder / ".cursor/cli.json" for folder in folders if folder.is_relative_to(top)]
+    for path in dict.fromkeys(paths):
+        permissions = as_dict(as_dict(side_file(config, path)).get("permissions"))
+        for rule in as_strings(permissions.get("deny")):
+            if not (found := _MCP_RULE.fullmatch(rule.strip())):
+                continue
+            for server in config.servers:
+                if fnmatchcase(server.name.lower(), found["server"].strip().lower()):
+                    tool = (found["tool"] or "").strip() or "*"
+                    server.add_tools(DENIED, [re.sub(r"[*?]+", "*", tool)])
 
 
 class _Auth(Field):
@@ -73,7 +100,7 @@ CURSOR = Client(
         Unconfirmed(Blocked("disabledTools")),
         _Auth("auth"),
     ),
-    adapters=(switched_off,),
+    adapters=(switched_off, denied_tools),
     writing=Writing(
         ".cursor/mcp.json", "~/.cursor/mcp.json", "${env:NAME}", root="${workspaceFolder}", home="${userHome}"
     ),

@@ -8,7 +8,7 @@ from migrate.claude.entries import host_of
 from migrate.claude.timers import STARTUP
 from migrate.claude.tools import rejection
 from migrate.doctor.probe.contact import Contact
-from migrate.doctor.stages import authentication, last_words, reaching
+from migrate.doctor.stages import authentication, last_words, reaching, restrictions
 from migrate.doctor.subject import Subject
 from migrate.model.diagnosis import Obstacle
 from migrate.model.node import as_dict
@@ -21,6 +21,12 @@ def is_redirected(subject: Subject, contact: Contact) -> bool:
     """Claude Code follows such a redirect. We do not take the headers elsewhere, so we cannot tell how it ends."""
     kept_method = (301, 302, 303, 307, 308) if subject.transport == "sse" else (307, 308)
     return contact.startup_ms is None and subject.transport != "ws" and contact.status in kept_method
+
+
+def listed_tools(contact: Contact) -> tuple[str, ...]:
+    """Every name that the server gave, unmasked."""
+    names = (as_dict(tool).get("name") for tool in contact.tools or ())
+    return tuple(name for name in names if isinstance(name, str))
 
 
 def usable_tools(subject: Subject, contact: Contact) -> tuple[list[str], list[Obstacle]]:
@@ -58,6 +64,7 @@ def observed(subject: Subject, contact: Contact, limit_ms: int) -> Iterator[Obst
         yield Obstacle("will not start", cause, message, step, subject.position(), output=output)
     elif not contact.tools:
         yield _without_tools(subject, contact, limit_ms)
+    yield from restrictions.new_tools(subject, listed_tools(contact))
     if is_connected and contact.spoken_transport:
         message = "The endpoint speaks sse, which Claude Code tries only after http has failed."
         step, position = 'Set "type": "sse".', subject.position("type")

@@ -10,7 +10,7 @@ from migrate.model.edit import Remove
 from migrate.model.finding import Fix, Problem, Restriction, fix
 from migrate.model.node import Entry, Json, as_dict
 from migrate.model.server import Server
-from migrate.model.spelling import json_text
+from migrate.model.spelling import json_text, listed
 from migrate.rules.context import Context
 
 
@@ -55,7 +55,7 @@ def blocked_tools(server: Server, context: Context) -> Iterator[Problem]:
         moved = Fix((Remove((key,)),), restrictions=tuple(Restriction(server.name, tool) for tool in tools))
         remedy = f"Add {_rules(server, tools)} to `permissions.deny`."
         if not context.can_deny:
-            remedy += " This run cannot: that takes a diff or --write, and a settings file in strict JSON."
+            remedy += " This run cannot: that takes a diff or --write, and settings files that Claude Code can read."
         written = _as_written(server, key, context, "tool settings")
         message = f"Claude Code ignores {written}, so the blocked tools would come back."
         yield Problem((key,), message, remedy, moved if context.can_deny else None, fatal=True)
@@ -71,14 +71,24 @@ def allowed_tools(server: Server, context: Context) -> Iterator[Problem]:
                 message = "Claude Code skips a remote entry whose `tools` is a list of names."
                 yield Problem((key,), message, "Remove it; every tool is available anyway.", fix(Remove((key,))))
         elif row.restricts(server.entry):
-            effect = "skips the entry" if skips else "offers the server's other tools too"
-            written = _as_written(server, key, context, "tool settings")
-            message = f"Claude Code has no allow list: with {written}, it {effect}."
-            remedy = f"Deny each tool that is not in {_rules(server, tools)} under `permissions.deny`."
-            if tools:
-                remedy += " Under `permissions.allow`, these would run without asking."
-            removal = fix(Remove((key,)), safe=False) if skips else None
-            yield Problem((key,), message, remedy, removal, "error" if skips else "warning")
+            yield from _allow_list(server, key, tools, skips, context)
+
+
+def _allow_list(server: Server, key: str, tools: list[str], skips: bool, context: Context) -> Iterator[Problem]:
+    effect = "skips the entry" if skips else "offers the server's other tools too"
+    written = _as_written(server, key, context, "tool settings")
+    message = f"Claude Code has no allow list: with {written}, it {effect}."
+    if not tools:
+        denial = Fix((Remove((key,)),), restrictions=(Restriction(server.name, "*"),))
+        remedy = f"The list is empty, so add {_rules(server, ['*'])} to `permissions.deny`."
+        yield Problem((key,), message, remedy, denial if context.can_deny else None, fatal=True)
+    elif not context.keeps_allow_list(server.name, tools):
+        remedy = f"Each tool but {listed(tools)} has to be denied by name."
+        if context.can_deny:
+            remedy += " `migrate setup` asks the server for its tools, and does that."
+        yield Problem((key,), message, remedy, fatal=True)
+    elif skips:
+        yield Problem((key,), message, "Remove it; the settings deny the other tools.", fix(Remove((key,))))
 
 
 def auto_approval(server: Server, context: Context) -> Iterator[Problem]:

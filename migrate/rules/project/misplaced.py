@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from migrate.claude.names import normalised
+from migrate.clients.vocabulary import allow_list
 from migrate.model.finding import Fix, Problem, problem_at
 from migrate.model.node import Json
 from migrate.model.server import Server
@@ -47,6 +48,9 @@ def _verdict(strays: Strays, server: Server, last: Server) -> Problem:
         return problem._replace(remedy=f"Add it at user scope with {convert}user --write`, then remove it here.")
     if present is not None and strays.has_arrived(server, present):
         return problem._replace(severity="warning", remedy=f"Remove it; {target} has the same server.", fix=Fix())
+    if allow_list(server.entry):
+        remedy = f"It has an allow list: bring it in with `migrate setup {typed(path)}`, then remove it here."
+        return problem._replace(remedy=remedy)
     if strays.is_private or masked(written) != written:
         why = "The file is private" if strays.is_private else "It holds a secret"
         return problem._replace(

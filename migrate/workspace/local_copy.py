@@ -1,0 +1,208 @@
+"""The copy of a repository's shared restrictions in its local settings file.
+
+Claude Code reads `.claude/settings.json` only when it starts in that very folder. It reads the main checkout's
+`.claude/settings.local.json` from every folder of the repository and of its worktrees. We record what we copy there, so
+that a restriction that the team lifts is taken out again, and one that the user wrote never is.
+"""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from migrate.claude.approval import confirmed_key
+from migrate.claude.names import normalised, tool_name
+from migrate.claude.places import CONTAINER, LOCAL_SETTINGS, PROJECT_FILE, SHARED_SETTINGS
+from migrate.model.edit import Set, WriteOrder, edited
+from migrate.model.node import Entry, as_dict, as_strings
+from migrate.model.source import Source
+from migrate.workspace.git import could_add, exclude_file, git
+from migrate.workspace.restrictions import DENY, OFF, list_at, record, recorded
+from migrate.workspace.workspace import Workspace
+
+COPIED = "copied"
+
+
+class Item(NamedTuple):
+    """A deny rule, or the name of a server that is switched off."""
+
+    keys: tuple[str, ...]
+    text: str
+
+    def restricts(self, server: str) -> bool:
+        if self.keys == OFF:
+            return normalised(self.text) == normalised(server)
+        return f"{self.text}__".startswith(tool_name(server, ""))
+
+    @property
+    def label(self) -> str:
+        if self.keys == OFF:
+            return f"the off switch of `{self.text}`"
+        return f"`{self.text}`"
+
+
+def items_in(settings: Entry) -> list[Item]:
+    rules = as_strings(as_dict(settings.get(DENY[0])).get(DENY[1]))
+    denied = [Item(DENY, rule) for rule in rules if rule.startswith("mcp__")]
+    off = [Item(OFF, name) for name in as_strings(settings.get(OFF[0]))]
+    return list(dict.fromkeys(denied + off))
+
+
+def local_settings(root: Path) -> Path:
+    """The file that holds in the whole repository. A worktree uses its main checkout's."""
+    return Path(confirmed_key(root)) / LOCAL_SETTINGS
+
+
+def keep_out_of_git(workspace: Workspace, path: Path) -> None:
+    """Has this clone ignore the local settings file at `path`, unless the team has chosen to commit it."""
+    if workspace.tracking.is_tracked(path) or not could_add(path):
+        return
+    listing = exclude_file(path.parent.parent)
+    if not listing:
+        return
+    files = workspace.files
+    old = files.read(listing) if files.exists(listing) else Source(listing, "")
+    line = f"/{LOCAL_SETTINGS.as_posix()}"
+    if line not in old.text.splitlines():
+        gap = old.newline if old.text and not old.text.endswith("\n") else ""
+        files.write(old.with_text(f"{old.text}{gap}{line}{old.newline}"))
+
+
+class LocalCopy:
+    """`root` is the folder of a `.mcp.json`: the top of the repository, or a package in it."""
+
+    def __init__(self, workspace: Workspace, root: Path) -> None:
+        self._workspace = workspace
+        self._files = workspace.files
+        self._root = root
+        self._top = workspace.tracking.top(root) or root
+        self.path = local_settings(root)
+        # Outside a repository the local file holds no further than the shared one. A link leads to someone else's file.
+        self.is_possible = bool(workspace.tracking.top(root)) and not os.path.islink(self.path)
+
+    @property
+    def is_broken(self) -> bool:
+        return self.is_possible and any(list_at(self._files, self.path, keys) is None for keys in (DENY, OFF))
+
+    def _data(self, path: Path) -> Entry:
+        document = self._files.json(path)
+        return as_dict(document.root.data) if document else {}
+
+    def _shared(self, folder: Path) -> list[Item]:
+        return items_in(self._data(folder / SHARED_SETTINGS))
+
+    def _servers(self, folder: Path) -> list[str]:
+        return list(as_dict(self._data(folder / PROJECT_FILE).get(CONTAINER)))
+
+    @property
+    def _record(self) -> Entry:
+        return recorded(self._files, self.path, COPIED)
+
+    @cached_property
+    def _packages(self) -> list[str]:
+        """The folders below the top that have a `.mcp.json`. The record remembers those that git does not know."""
+        tracked = git(self._top, "ls-files", "-z", "--", f"*/{PROJECT_FILE}") or []
+        names = {name.removesuffix(f"/{PROJECT_FILE}") for name in tracked}
+        names.update(as_strings(self._record.get("from")))
+        names.add(self._root.relative_to(self._top).as_posix())
+        return sorted(names - {"."})
+
+    def _of_package(self, package: str) -> list[Item]:
+        """The copy holds everywhere, so it leaves out what would also restrict another folder's server of that name."""
+        folder = self._top / package
+        items = [item for item in self._shared(folder) if any(map(item.restricts, self._servers(folder)))]
+        for name in (".", *self._packages):
+            if not items:
+                break
+            servers = self._servers(self._top / name)
+            restricted = self._shared(self._top / name)
+            items = [item for item in items if item in restricted or not any(map(item.restricts, servers))]
+        return items
+
+    def _wanted(self) -> list[Item]:
+        items = self._shared(self._top)
+        for package in self._packages:
+            items += self._of_package(package)
+        return list(dict.fromkeys(items))
+
+    def _other_checkouts(self) -> list[Path]:
+        main = self.path.parent.parent
+        checkouts = [main]
+        for link in main.glob(".git/worktrees/*/gitdir"):
+            checkouts.append((link.parent / link.read_text(errors="replace").strip()).resolve().parent)
+        return [checkout for checkout in checkouts if checkout != self._top.resolve()]
+
+    def _checkout_with(self, item: Item) -> Path | None:
+        for checkout in self._other_checkouts():
+            if any(item in self._shared(checkout / name) for name in (".", *self._packages)):
+                return checkout
+        return None
+
+    def _lifted(self) -> list[Item]:
+        """A shared file with a fault lifts nothing: it may be in the middle of a merge."""
+        for name in (".", *self._packages):
+            if list_at(self._files, self._top / name / SHARED_SETTINGS, DENY) is None:
+                return []
+        kept = set(items_in(self._data(self.path))) - set(self._wanted())
+        return [item for item in items_in(self._record) if item in kept]
+
+    def missing(self) -> list[Item]:
+        """What a refresh would add."""
+        if not self.is_possible:
+            return []
+        present = set(items_in(self._data(self.path)))
+        return [item for item in self._wanted() if item not in present]
+
+    def stale(self) -> list[Item]:
+        """What a refresh would take out."""
+        if not self.is_possible:
+            return []
+        return [item for item in self._lifted() if not self._checkout_with(item)]
+
+    def kept_for_others(self) -> dict[Path, list[Item]]:
+        """What this checkout has lifted, by the worktree that still needs it."""
+        kept: dict[Path, list[Item]] = {}
+        for item in self._lifted():
+            if checkout := self._checkout_with(item):
+                kept.setdefault(checkout, []).append(item)
+        return kept
+
+    def only_in_root(self) -> list[Item]:
+        """The root's restrictions that no copy can carry into its subdirectories."""
+        carried = (
+            set(items_in(self._data(self.path)) + self.missing()) if self._workspace.tracking.top(self._root) else ()
+        )
+        return [item for item in self._shared(self._root) if item not in carried]
+
+    def refresh(self) -> bool:
+        """Returns whether the local file changes."""
+        if not self.is_possible or self.is_broken:
+            return False
+        missing, stale = self.missing(), self.stale()
+        for keys in (DENY, OFF):
+            old = list_at(self._files, self.path, keys) or []
+            gone = [item.text for item in stale if item.keys == keys]
+            new = [text for text in old if text not in gone]
+            new += [item.text for item in missing if item.keys == keys]
+            if new != old:
+                self._files.edit_json(self.path, [Set(keys, new)], WriteOrder.RESTRICTION)
+        present = set(items_in(self._data(self.path)))
+        self._keep_record([item for item in items_in(self._record) + missing if item in present])
+        if missing:
+            keep_out_of_git(self._workspace, self.path)
+        return bool(missing or stale)
+
+    def disown(self, items: list[Item]) -> None:
+        """These are now the user's own, and stay whatever the team does."""
+        copied = items_in(self._record)
+        if not set(copied).isdisjoint(items):
+            self._keep_record([item for item in copied if item not in items])
+
+    def _keep_record(self, items: list[Item]) -> None:
+        copied: Entry = {}
+        for keys in (DENY, OFF):
+            if texts := [item.text for item in dict.fromkeys(items) if item.keys == keys]:
+                copied = edited(copied, [Set(keys, texts)])
+        if packages := [name for name in self._packages if not set(items).isdisjoint(self._shared(self._top / name))]:
+            copied["from"] = packages
+        record(self._files, self.path, COPIED, copied)
