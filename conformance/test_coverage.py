@@ -10,7 +10,7 @@ PROVED_IN = {
     "test_conversions.py": ["machine-path", "newly-expanded"],
     "test_file_rules.py": ["invalid-name"],
     "test_hosts.py": ["subagent-servers", "subagent-variable"],
-    "test_launcher.py": ["inline-wrapper", "launcher-file"],
+    "test_launcher.py": ["inline-wrapper", "launcher-file", "unused-launcher"],
     "wine/test_conversions.py": ["unportable-home"],
     "test_restrictions.py": ["ignored-disabled", "blocked-tools"],
 }

@@ -1,10 +1,12 @@
 """`cwd` and `envFile` through our wrapper, under each `sh` that this machine can offer."""
 
+import json
 import shutil
 
 import pytest
 
 from conformance.receipts import DIRECTORIES, assert_received, entries, stdio
+from tests.support.project import FIXTURES
 
 # Each line of the env file, and what the server gets for it.
 LINES = {
@@ -14,6 +16,8 @@ LINES = {
     'DOUBLE="it\'s # kept"': {"$DOUBLE": "it's # kept"},
     "SINGLE='say \"hi\" \\n'": {"$SINGLE": 'say "hi" \\n'},
     'ESCAPED="two\\nlines"': {"$ESCAPED": "two\nlines"},
+    'SEVERAL="one\r\nNOT=a name # kept\r\n"': {"$SEVERAL": "one\nNOT=a name # kept\n", "$NOT": None},
+    "APOSTROPHE='it\\'s # kept'": {"$APOSTROPHE": "it\\'s # kept"},
     "COMMENTED=value # gone": {"$COMMENTED": "value"},
     "# HIDDEN=1": {"$HIDDEN": None},
     "RUN=$(touch ran) `touch ran`; touch ran": {"$RUN": "$(touch ran) `touch ran`; touch ran"},
@@ -26,6 +30,7 @@ LINES = {
     "OWN=from the file": {"$OWN": "from env"},
 }
 FOLDER = "my server's $files"
+RELAY = 'require("child_process").spawn("recorder", process.argv.slice(2), {stdio: "inherit"})'
 ARGUMENTS = ["a b", "", "$(touch ran)", "*", "it's", "-n", "./data"]
 
 
@@ -75,8 +80,9 @@ def test_a_portable_file_below_the_git_root_finds_its_own_folder(project):
 
 
 def test_the_launcher_file_serves_each_runtime_in_a_worktree(project):
-    script = f"{FOLDER}/relay.cjs"
-    project.write(script, 'require("child_process").spawn("recorder", process.argv.slice(2), {stdio: "inherit"})')
+    project.write("package.json", {"type": "module"})
+    project.write(".gitignore", ".env\n")
+    project.write(f"{FOLDER}/relay.cjs", RELAY)
     project.write(f"{FOLDER}/.env", "\ufeff" + "\r\n".join(LINES))
     programs = {"git": ["recorder"], "node": ["node", "relay.cjs"], "python": ["python3", str(project.recorder)]}
     fields = {"cwd": FOLDER, "envFile": f"{FOLDER}/.env", "env": {"OWN": "from env"}}
@@ -98,6 +104,7 @@ def test_the_launcher_file_serves_each_runtime_in_a_worktree(project):
     worktree = project.base / "a worktree"
     project.run("git", "worktree", "add", "--detach", str(worktree)).process.check_returncode()
     project.approve(worktree)
+    assert not (worktree / FOLDER / ".env").exists()
 
     meant = {"cwd": f"<root>/{FOLDER}", "args": ARGUMENTS}
     meant |= {name: value for variables in LINES.values() for name, value in variables.items()}
@@ -105,6 +112,47 @@ def test_the_launcher_file_serves_each_runtime_in_a_worktree(project):
     for name in programs:
         assert_received(project, listing, name, meant, worktree)
 
-    (project.root / ".mcp-launcher").unlink()
+    for suffix in (".sh", ".cjs", ".py"):
+        (project.root / f".mcp-launcher{suffix}").unlink()
     assert set(project.mcp_list().statuses.values()) == {"failed"}
     assert [each["server"] for each in project.findings() if each["rule"] == "launcher-file"] == list(programs)
+
+
+@pytest.mark.parametrize("options", [("--scope", "user"), ("--scope", "local"), ("--launcher", "inline")])
+def test_an_entry_with_no_file_in_the_project_gets_its_variables(project, options):
+    project.write("my.env", "\n".join(LINES))
+    entry = stdio(*ARGUMENTS, envFile="${workspaceFolder}/my.env", env={"OWN": "from env"})
+    project.write(".vscode/mcp.json", {"servers": entries(project, {"s": entry})})
+    project.migrate("convert", ".vscode/mcp.json", "--write", *options)
+    assert list(project.root.glob(".mcp-launcher*")) == []
+
+    meant = {name: value for variables in LINES.values() for name, value in variables.items()}
+    listing = project.mcp_list("sub")
+    assert_received(project, listing, "s", meant | {"args": ARGUMENTS})
+    assert "Missing environment variables" not in listing.text
+
+
+def test_what_earlier_releases_wrote_starts_before_and_after_its_upgrade(project):
+    stored = (FIXTURES / "launcher" / "earlier-entries.json").read_text().replace("/PROJECT", str(project.root))
+    servers = {name: entry for name, entry in json.loads(stored).items() if ".exe" not in str(entry["args"][-4:])}
+    for name, entry in servers.items():
+        entry["args"].insert(-2, name)
+    project.servers(servers)
+    project.write(".mcp-launcher", (FIXTURES / "launcher" / "mcp-launcher-1.txt").read_text())
+    project.write("tools/.env", 'SEVERAL="one\ntwo"')
+    project.write("tools/demo", '#!/bin/sh\nexec recorder "$@"').chmod(0o755)
+    project.write("tools/server.cjs", RELAY)
+    project.write("tools/server.py", "import os, sys\nos.execvp('recorder', ['recorder', *sys.argv[1:]])")
+
+    def assert_started(several):
+        listing = project.mcp_list("sub")
+        for name in servers:
+            meant = {"cwd": "<root>/tools", "args": ["a b", "<root>/data"]}
+            if name != "portable-root":
+                meant |= {"$SEVERAL": several, "$OWN": "own"}
+            assert_received(project, listing, name, meant)
+
+    assert_started('"one')
+    assert "[unused-launcher]" in project.migrate("fix", "--write").text
+    assert not (project.root / ".mcp-launcher").exists()
+    assert_started("one\ntwo")

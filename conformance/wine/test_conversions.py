@@ -50,15 +50,25 @@ def test_before_conversion_they_fail_or_get_the_wrong_things(project):
     assert (receipt["cwd"], receipt["args"], "$FROM_FILE" in receipt) == (str(project.root), ARGUMENTS, False)
 
 
-@pytest.mark.parametrize(("paths", "directory"), [("absolute", "sub"), ("relative", "."), ("portable", "sub")])
-def test_inline_wrappers_carry_the_directory_and_the_env_file(project, paths, directory):
+@pytest.mark.parametrize(
+    ("options", "directory"),
+    [
+        (["--paths", "absolute"], "sub"),
+        (["--paths", "relative"], "."),
+        (["--paths", "portable", "--launcher", "inline"], "sub"),
+        (["--scope", "local"], "sub"),
+    ],
+)
+def test_wrappers_carry_the_directory_and_the_env_file(project, options, directory):
     make_venv(project.root)
     project.write(".vscode/mcp.json", {"servers": {name: entry(name, words) for name, words in PROGRAMS.items()}})
-    result = project.migrate("convert", "--write", "--paths", paths)
+    result = project.migrate("convert", ".vscode/mcp.json", "--write", *options)
     assert result.process.returncode == 0, result.text
     assert not re.search(r"(?m)^\s*workspaceFolder|Set .*workspaceFolder", result.text)
-    assert not (project.root / ".mcp-launcher").exists()
-    project.approve(directory)
+    if "--scope" in options:
+        (project.root / ".git").mkdir(exist_ok=True)  # A local entry holds in the subfolders of a repository.
+    else:
+        project.approve(directory)
     assert_started(project, project.mcp_list(directory), PROGRAMS, project.root)
 
 
@@ -86,8 +96,9 @@ def test_a_directory_alone_needs_only_cmd(project):
     ]
 
 
-def test_entries_that_were_written_on_linux_start_here(project):
+def test_entries_that_an_earlier_release_wrote_on_linux_start_here_once_upgraded(project):
     shutil.copy(FIXTURES / "launcher" / "format-1.json", project.root / ".mcp.json")
+    shutil.copy(FIXTURES / "launcher" / "mcp-launcher-1.txt", project.root / ".mcp-launcher")
     assert "[launcher-file]" in project.migrate("fix", "--write").text
     make_venv(project.root)
     project.approve("sub")

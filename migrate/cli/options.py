@@ -49,5 +49,5 @@ TextOrJson = Annotated[Literal["text", "json"], typer.Option("--format", help="H
 PATH_MODES = "absolute fits this machine, portable works in any clone, relative only from the root."
 Launcher = Annotated[
     Literal["inline", "file"] | None,
-    typer.Option(help="Where the script for cwd, envFile and the root goes: each entry (default), or one file."),
+    typer.Option(help="For cwd, envFile and the root: file works on every system, inline writes no launcher file."),
 ]

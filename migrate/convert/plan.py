@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from migrate.claude.places import CONTAINER, PROJECT_FILE, Scope, has_solution, is_state_file
 from migrate.clients.shapes import meant_entries
-from migrate.command.launcher.wrappers import command_index, runs_launcher_file
+from migrate.command.launcher.wrappers import command_index, run_one_launcher_file
 from migrate.convert import restrictions
 from migrate.convert.advice import Invocation, next_steps, variables_to_set
 from migrate.convert.merging import Merger, MergeRules
@@ -96,11 +96,11 @@ def _carry_launcher(run: Run, items: list[Translation], present: Entry, merger: 
     for item in items:
         is_arriving = item.fate.status in ("added", "replaced")
         there = as_dict(present.get(merger.key_of(item.fate.name)))
-        is_there = item.fate.status == "already there" and runs_launcher_file(argv_of(there))
+        is_there = item.fate.status == "already there" and run_one_launcher_file(argv_of(there), argv_of(item.entry))
         if item.result and item.context and (is_arriving or is_there):
             run.carry(offer for offer in item.result.made if is_arriving or fixes_of([offer])[0].files)
             if run.options.launcher == "file" and not item.context.launcher and command_index(argv_of(item.entry)):
-                run.note(f"The launcher file serves only a project's own {PROJECT_FILE}, so the wrappers are inline.")
+                run.note(f"A launcher file is found through a {PROJECT_FILE}, so the wrappers are inline here.")
 
 
 def _unpack(run: Run, sources: Sources, items: list[Translation], request: Request) -> None:

@@ -43,7 +43,7 @@ def context_for(run: Run, source: Source, holder: Holder, controls: Controls | N
         can_disable=bool(controls and can_switch and controls.can_disable),
         keeps_allow_list=lambda server, tools: bool(controls and controls.keeps(server, tools)),
         already_disabled=controls.disabled if controls and can_switch else frozenset(),
-        launcher=launcher_beside(run, holder.path) if loader == "project" else None,
+        launcher=launcher_beside(run, holder.path) if loader in ("project", "local", "user") else None,
     )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from migrate.claude.variables import READ_BY_CLAUDE_CODE, is_blanked
-from migrate.command.launcher.file import Standing
+from migrate.command.launcher.file import LauncherFile
 from migrate.model.server import Dialect
 from migrate.model.spelling import PathMode
 from migrate.model.windows import is_windows_path
@@ -54,12 +54,6 @@ class Policy(NamedTuple):
 
 IN_PLACE = Policy()
 AS_A_COPY = Policy(worked_elsewhere=True, started_in_root=True, keeps_source=True, drops_unread=True, spells_paths=True)
-
-
-class LauncherFile(NamedTuple):
-    path: Path
-    is_wanted: bool  # Whether entries are to be written for it. Those that already run it go on doing so.
-    standing: Callable[[], Standing]
 
 
 class Context(NamedTuple):

@@ -82,6 +82,7 @@ _ALL = (
     Rule("trailing-comma", "file", "rules.file.structure", hosts=("file", "workflow")),
     Rule("duplicate-key", "file", "rules.file.structure"),
     Rule("wrapper", "file", "rules.file.structure", hosts=("file", "program", "workflow")),
+    Rule("unused-launcher", "launcher", "rules.launch.wrappers", "still works"),
     Rule("misplaced-config", "place", "rules.project.misplaced"),
     Rule("timer-unit", "settings", "rules.file.timers", "still works"),
     Rule("ignored-timer", "settings", "rules.file.timers", "still works"),

@@ -14,6 +14,7 @@ Target = Literal[
     "outcome",  # (what the schema says of the repaired entry, the errors that other rules left)
     "name",  # (renaming)
     "file",  # (document, layout)
+    "launcher",  # (a project's launcher files, whether an entry names one)
     "place",  # (servers in a file that is never loaded)
     "settings",  # (document, surroundings)
     "script",  # (script, budgets)

@@ -27,8 +27,24 @@ ENV_FILES = {
     "escapes": ("A=\"1\\n2\"\nB='1\\n2'\nC=C:\\new", {"A": "1\n2", "B": "1\\n2", "C": "C:\\new"}),
     "empty, repeated and equals": ("A=\nB=1\nB=2\nC=a=b==", {"A": "", "B": "2", "C": "a=b=="}),
     "names that a shell refuses": ("a.b=1\n9-c=2\nUID=7", {"a.b": "1", "9-c": "2", "UID": "7"}),
-    "names that the wrapper uses": ("IFS=x\nA=axb\nmcp_var=1\nB=2", {"A": "axb", "B": "2"}),
+    "names that the wrapper uses": (
+        "IFS=x\nA=axb\nmcp_for_env=false\nB=2",
+        {"A": "axb", "B": "2", "mcp_for_env": "false"},
+    ),
     "other scripts": ("A=é日本", {"A": "é日本"}),
+    "several lines": (
+        'A="one\n\n  X=two # kept\nthree\n" # gone\nB=\'{\r\n"k": 1\r\n}\'\nC=`x\ny`\nD=after',
+        {"A": "one\n\n  X=two # kept\nthree\n", "B": '{\n"k": 1\n}', "C": "x\ny", "D": "after"},
+    ),
+    "escaped quotes": (
+        "A='it\\'s # here' # gone\nB=\"say \\\"#1\\\"\"\nC='a\\'\nb'",
+        {"A": "it\\'s # here", "B": 'say \\"#1\\"', "C": "a\\'\nb"},
+    ),
+    "a quote that is never closed takes no other line": (
+        "A='C:\\dir\\'\nB='two'\nC=\"open\nD=\"four\"",
+        {"A": "C:\\dir\\", "B": "two", "C": '"open', "D": "four"},
+    ),
+    "carriage returns and no-break spaces": ("A=1\rB\u00a0=\u00a02\u00a0", {"A": "1", "B": "2"}),
     "no lines": ("", {"A": None}),
 }
 
@@ -44,7 +60,8 @@ def start(request, tmp_path):
         entry = json.loads((root / ".mcp.json").read_text())["mcpServers"]["demo"]
         assert entry["command"] == "sh"
         (root / directory).mkdir(parents=True, exist_ok=True)
-        environment = {"PATH": os.environ["PATH"], "INHERITED": "yes"} | entry.get("env", {})
+        path = f"{tmp_path}{os.pathsep}{os.environ['PATH']}"  # So that the launcher file runs on this shell too.
+        environment = {"PATH": path, "INHERITED": "yes"} | entry.get("env", {})
         argv = [tmp_path / "sh", *entry["args"]]
         done = subprocess.run(argv, cwd=root / directory, env=environment, capture_output=True, text=True, timeout=60)
         assert not list(tmp_path.rglob("ran"))
@@ -91,6 +108,20 @@ def test_env_beats_the_file_and_the_file_beats_what_is_inherited(project, start)
     assert "from-file" not in project.text(".mcp.json")
 
 
+def test_a_name_that_bash_would_evaluate_arrives_as_text(project, start):
+    project.write(".env", "RANDOM=a[$(touch ran)]")
+    convert(project, run(*SERVER, envFile=".env"))
+    assert start(project.root)[2]["RANDOM"] == "a[$(touch ran)]"
+
+
+def test_full_paths_leave_the_directory_to_claude_code(project, start):
+    project.write(".env", "A=1")
+    put(project, run(*SERVER, envFile=".env"))
+    project.run("fix", "--write", "--paths", "absolute")
+    cwd, _, variables = start(project.root, "sub")
+    assert (cwd, variables["A"]) == (str(project.path("sub")), "1")
+
+
 def test_a_variable_added_later_still_beats_the_file(project, start):
     project.write(".env", "A=from-file")
     convert(project, run(*SERVER, envFile=".env"))
@@ -99,12 +130,13 @@ def test_a_variable_added_later_still_beats_the_file(project, start):
     assert start(project.root)[2]["A"] == "own"
 
 
-def test_portable_works_in_a_clone_from_any_directory(project, start, tmp_path):
+@pytest.mark.parametrize("launcher", [(), ("--launcher", "inline")])
+def test_portable_works_in_a_clone_from_any_directory(project, start, tmp_path, launcher):
     project.write("tools/.env", "A=1")
     project.write("nested/.mcp.json", {"mcpServers": {}})
     arguments = ["--in=${workspaceFolder}/a:${workspaceFolder}/b", *AWKWARD]
     entry = run(*SERVER, *arguments, cwd="tools", envFile="tools/.env", env={"DATA": "${workspaceFolder}/data"})
-    convert(project, entry, "--paths", "portable")
+    convert(project, entry, "--paths", "portable", *launcher)
     assert str(project.root) not in project.text(".mcp.json")
     clone = shutil.copytree(project.root, tmp_path.resolve() / "a clone & \\1 $x")
     for directory in (".", "deep/er", "nested"):
@@ -113,9 +145,10 @@ def test_portable_works_in_a_clone_from_any_directory(project, start, tmp_path):
         assert (variables["A"], variables["DATA"]) == ("1", f"{clone}/data")
 
 
-def test_portable_starts_a_relative_command_in_the_root(project, start):
+@pytest.mark.parametrize("launcher", [(), ("--launcher", "inline")])
+def test_portable_starts_a_relative_command_in_the_root(project, start, launcher):
     project.write("bin/demo", f"#!{sys.executable}\n{REPORT}").chmod(0o755)
-    convert(project, run("./bin/demo", "./a"), "--paths", "portable")
+    convert(project, run("./bin/demo", "./a"), "--paths", "portable", *launcher)
     assert start(project.root, "sub")[:2] == [str(project.root), ["./a"]]
 
 

@@ -1,4 +1,4 @@
-"""Starts the entries that `--launcher file` writes, through each of the file's three parts."""
+"""Starts the entries that `--launcher file` writes, through each of the three launchers."""
 
 import hashlib
 import json
@@ -14,11 +14,12 @@ import pytest
 
 from migrate.claude.expansion import plainly_expanded
 from migrate.command.launcher.file import FORMAT, launcher_text
+from migrate.command.launcher.wrappers import recognised
 from tests.command.test_launcher import AWKWARD, ENV_FILES
 from tests.support.entry_tables import cases, put, run
 from tests.support.project import posix_only
 
-PYTHON = getattr(sys, "_base_executable", sys.executable)
+PYTHON = os.environ.get("LAUNCHER_PYTHON") or getattr(sys, "_base_executable", sys.executable)
 SERVER_PY = """import json, os, signal, sys, time
 if "stubborn" in sys.argv:
     signal.signal(signal.SIGINT, signal.SIG_IGN), signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -57,9 +58,9 @@ def convert(project, entry, *options):
     assert project.snapshot() == written
 
 
-def started(root, directory="."):
+def started(root, directory=".", entry=None):
     """The entry `demo` of the root's .mcp.json, as Claude Code would start it."""
-    entry = json.loads((root / ".mcp.json").read_text("utf-8"))["mcpServers"]["demo"]
+    entry = entry or json.loads((root / ".mcp.json").read_text("utf-8"))["mcpServers"]["demo"]
     (root / directory).mkdir(parents=True, exist_ok=True)
     environment = dict(os.environ, INHERITED="yes") | entry.get("env", {})
     argv = [plainly_expanded(word, os.environ) for word in (entry["command"], *entry["args"])]
@@ -67,8 +68,8 @@ def started(root, directory="."):
     return subprocess.Popen(argv, cwd=root / directory, env=environment, encoding="utf-8", **pipes)
 
 
-def report(root, directory="."):
-    out, err = started(root, directory).communicate(timeout=60)
+def report(root, directory=".", entry=None):
+    out, err = started(root, directory, entry).communicate(timeout=60)
     assert err == ""
     cwd, arguments, variables = json.loads(out)
     return Path(cwd), arguments, variables
@@ -82,12 +83,13 @@ def test_one_entry_starts_in_any_clone_from_any_directory(project, server, tmp_p
         project, run(*server, *arguments, cwd="tools", envFile="tools/.env", env=own), "--paths=portable", "--unsafe"
     )
     words = project.servers()["demo"]["args"]
-    assert max(map(len, words)) <= 200
+    assert max(map(len, words)) <= 300
+    [launcher] = project.root.glob(".mcp-launcher*")
     assert words[words.index("--") + 1 :][: len(server)] == server
     # A nested project has a launcher of its own, and git may have given ours other line ends.
     project.write("nested/.mcp.json", {"mcpServers": {}})
-    project.write("nested/.mcp-launcher", "exit(9)")
-    project.write(".mcp-launcher", launcher_text().replace("\n", "\r\n"))
+    project.write(f"nested/{launcher.name}", "exit(9)")
+    project.write(launcher.name, launcher_text(launcher.suffix).replace("\n", "\r\n"))
     clone = shutil.copytree(project.root, tmp_path.resolve() / "a clone & é $x")
     for directory in (".", "nested/deep"):
         cwd, argv, variables = report(clone, directory)
@@ -98,12 +100,12 @@ def test_one_entry_starts_in_any_clone_from_any_directory(project, server, tmp_p
         assert {name: variables[name] for name in wanted} == wanted
 
 
-def test_the_env_file_is_read_as_the_inline_wrapper_reads_it(project, server):
+def test_every_launcher_reads_an_env_file_alike(project, server):
     convert(project, run(*server, cwd="tools", envFile="my vars.env"))
     # One launch reads them all: each case's A, B, C and D get a prefix of its own.
     lines, expected = [], {}
     for number, (text, variables) in enumerate(ENV_FILES.values()):
-        lines.append(re.sub(r"(?m)^(\W*|export )([A-D]\b)", rf"\g<1>N{number}\2", text.removeprefix("\ufeff")))
+        lines.append(re.sub(r"(?<![^\r\n])(\W*|export )([A-D]\b)", rf"\g<1>N{number}\2", text.removeprefix("\ufeff")))
         expected |= {f"N{number}{name}" if len(name) == 1 else name: value for name, value in variables.items()}
     project.write("my vars.env", "\ufeff" + "\n".join(lines))
     found = {name.upper(): value for name, value in report(project.root)[2].items()}
@@ -126,7 +128,7 @@ def test_what_is_missing_is_named(project, server):
         process = started(project.root, "sub")
         assert process.communicate(timeout=60)[1].startswith(f"migrate:demo: {what} is missing in {project.root}")
         assert process.returncode == 1
-    project.path(".mcp-launcher").unlink()
+    next(project.root.glob(".mcp-launcher.*")).unlink()
     assert ".mcp-launcher" in started(project.root, "sub").communicate(timeout=60)[1]
 
 
@@ -176,6 +178,55 @@ def test_a_worktree_is_its_own_root_and_git_leaves_no_trace(project, server, tmp
     assert variables["PATH"] == os.environ["PATH"]
 
 
+@pytest.mark.parametrize("link", ["full", "relative"])
+def test_a_worktree_that_lacks_the_env_file_reads_the_main_checkouts(project, server, tmp_path, link):
+    convert(project, run(*server, cwd="tools", envFile="private/.env"))
+    worktree = shutil.copytree(project.root, tmp_path.resolve() / "a worktree", ignore=shutil.ignore_patterns(".git"))
+    main = project.root if link == "full" else Path(os.path.relpath(project.root, worktree))
+    (worktree / ".git").write_text(f"gitdir: {main.as_posix()}/.git/worktrees/other\n")
+    if server == ["./demo"]:  # Git itself starts this one, and wants the worktree to be whole.
+        (worktree / ".git").unlink()
+        project.track()
+        project.git("commit", "-qm", "all")
+        project.git("worktree", "add", "-q", "--detach", tmp_path / "other")
+        (worktree / ".git").write_text(f"gitdir: {main.as_posix()}/.git/worktrees/other\n")
+    assert "the env file ./private/.env is missing" in started(worktree).communicate(timeout=60)[1]
+
+    project.write("private/.env", "A=main")
+    cwd, _, variables = report(worktree, "sub")
+    assert (cwd, variables["A"]) == (worktree / "tools", "main")
+
+    (worktree / "private").mkdir()
+    (worktree / "private/.env").write_text("A=own")
+    assert report(worktree)[2]["A"] == "own"
+
+
+@pytest.mark.parametrize("place", ["home", "inline"])
+def test_an_entry_with_no_project_file_starts_too(project, server, place):
+    project.write("tools/.env", 'A="two\nlines"')
+    # A program's Windows name makes the wrapper its own runtime, on any system.
+    command = {"node": "node.exe", PYTHON: f"{PYTHON}.exe".replace(".exe.exe", ".exe")}.get(server[0], server[0])
+    put(project, run(command, *server[1:], cwd="tools", envFile="tools/.env"), ".vscode/mcp.json")
+    options = ["--launcher", "inline"] if place == "inline" else []
+    project.run("convert", ".vscode/mcp.json", "--scope", "user", "--write", *options)
+    entry = json.loads(project.text("~/.claude.json"))["mcpServers"]["demo"]
+    if entry["command"] == "sh" and not shutil.which("sh"):
+        pytest.skip("needs sh")
+    assert recognised([entry["command"], *entry["args"]]).wrapper.place == place
+    assert "exec(" not in str(entry)
+    assert not list(project.root.glob(".mcp-launcher*"))
+
+    cwd, _, variables = report(project.root, "sub", as_on_this_system(entry))
+    assert (cwd, variables["A"]) == (project.path("tools"), "two\nlines")
+
+
+def as_on_this_system(entry):
+    """Only Windows has node.exe and python.exe."""
+    names = {"node.exe": "node", "python": PYTHON, "python.exe": PYTHON, "python3": PYTHON, f"{PYTHON}.exe": PYTHON}
+    command, *args = (names.get(word, word) for word in (entry["command"], *entry["args"]))
+    return entry | {"command": command, "args": args}
+
+
 @cases({"posix": ".venv/bin/python", "windows": ".venv\\Scripts\\python.exe"})
 def test_a_virtual_environment_is_found_under_either_name(project, case, monkeypatch):
     monkeypatch.setenv("MCP_PYTHON", PYTHON)
@@ -197,5 +248,15 @@ def test_a_source_below_the_root_starts_in_its_own_folder(project, server):
         assert report(project.root, "sub")[:2] == (project.path("web"), [project.path("web/data").as_posix()])
 
 
+@cases({"node": (".cjs", "node", "--check"), "python": (".py", PYTHON, "-m", "py_compile"), "sh": (".sh", "sh", "-n")})
+def test_each_file_passes_its_own_syntax_check(project, case):
+    suffix, *check = case
+    if not shutil.which(check[0]):
+        pytest.skip(f"needs {check[0]}")
+    subprocess.run([*check, project.write(f"launcher{suffix}", launcher_text(suffix))], check=True)
+    assert "${" not in launcher_text(suffix), "Claude Code would expand this where the script is inline"
+
+
 def test_a_changed_launcher_has_a_new_format():
-    assert (FORMAT, hashlib.sha256(launcher_text().encode()).hexdigest()[:16]) == (1, "e63fb795d7c2d168")
+    texts = "".join(map(launcher_text, (".cjs", ".py", ".sh")))
+    assert (FORMAT, hashlib.sha256(texts.encode()).hexdigest()[:16]) == (2, "ec688296863516ec")

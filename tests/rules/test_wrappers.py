@@ -1,5 +1,6 @@
 """Which entries get which wrapper, and what `check` and `fix` make of the launcher file."""
 
+import json
 import os
 import shutil
 
@@ -7,31 +8,13 @@ import pytest
 
 from migrate.command.launcher.file import launcher_text
 from tests.support.entry_tables import cases, converted, put, run
+from tests.support.project import FIXTURES, posix_only
 
 ENTRY = run("node", "s.js", cwd="tools", envFile="tools/.env", env={"A": "1"})
 FILE = ("--launcher", "file")
-# As format 1 has them. Users have committed these words, so every later release must recognise them.
-COMMITTED = {
-    "node": run(
-        "node",
-        "-e",
-        "for(d=path.resolve();!(fs.existsSync(j=d+'/.mcp.json')&&fs.readFileSync(j).includes(process.argv[1]))"
-        "&&d!=(d=path.dirname(d)););process.chdir(d);require(path.resolve('.mcp-launcher'))",
-        *("migrate:demo:", "--cwd=./tools", "--", "node", "s.js"),
-    ),
-    "python": run(
-        *("python3", "-I", "-c"),
-        "import os,sys,pathlib as p;os.chdir(next((d for d in p.Path('x').absolute().parents if(j:=d/'.mcp.json')"
-        ".is_file()and sys.argv[1]in j.read_text('l1')),'.'));exec(open('.mcp-launcher').read())",
-        *("migrate:demo:", "--envfile=./.env", "--", "python3", "s.py", "@HOME@/a"),
-    ),
-    "git": run(
-        *("git", "-c"),
-        """alias.mcp-launcher=!cd "./$GIT_PREFIX";until grep -qsF "$1" .mcp.json||[ . -ef .. ];do cd -P ..;done;"""
-        """mcp_text=$(tr -d '\\r'<.mcp-launcher)&&eval "$mcp_text" #""",
-        *("mcp-launcher", "migrate:demo:", "DATA=@ROOT@/data", "--", "./demo"),
-    ),
-}
+NODE_LAUNCHER = launcher_text(".cjs")
+# Users commit these words, so every later release must recognise them.
+COMMITTED = json.loads((FIXTURES / "launcher" / "format-2.json").read_text())["mcpServers"]
 
 
 @pytest.fixture
@@ -41,18 +24,59 @@ def source(project):
     return project
 
 
-def test_inline_stays_the_default_and_names_the_alternative(source):
-    assert "migrate fix --launcher file" in source.run("convert", "--write").said
-    assert not source.path(".mcp-launcher").exists()
+def launchers(project):
+    return sorted(path.name for path in project.root.glob(".mcp-launcher*"))
+
+
+def test_by_default_a_long_script_goes_into_a_file(source):
+    assert "Commit .mcp-launcher." in source.run("convert", "--write").said
+    assert launchers(source) == [".mcp-launcher.cjs" if os.name == "nt" else ".mcp-launcher.sh"]
+    assert max(map(len, source.servers()["demo"]["args"])) <= 300
     assert source.findings(".mcp.json") == []
+
+
+def test_a_plain_directory_needs_no_file(project):
+    project.write("tools/s.js", "")
+    put(project, run("node", "s.js", cwd="tools"), ".vscode/mcp.json")
+    project.run("convert", "--write")
+    assert (launchers(project), project.findings(".mcp.json")) == ([], [])
+
+
+def test_a_team_may_choose_inline(source):
+    source.write(".migrate.toml", 'launcher = "inline"')
+    source.run("convert", "--write")
+    assert (launchers(source), source.findings(".mcp.json")) == ([], [])
+
+
+def test_a_project_keeps_only_the_files_that_it_needs(project):
+    servers = {"a": run("node", "s.js", envFile=".env"), "b": run("python3", "s.py", envFile=".env")}
+    project.write(".mcp.json", {"mcpServers": servers})
+    project.run("fix", "--write", *FILE)
+    assert launchers(project) == [".mcp-launcher.cjs", ".mcp-launcher.py"]
+    project.write(".mcp.json", {"mcpServers": {"b": project.servers()["b"]}})
+    assert project.rules() == ["unused-launcher"]
+    project.run("fix", "--write")
+    assert launchers(project) == [".mcp-launcher.py"]
+
+
+@posix_only
+def test_a_private_scope_has_its_launcher_in_claude_codes_folder_which_may_be_a_link(source, tmp_path):
+    (tmp_path / "dotfiles").mkdir()
+    source.path("~/.claude").symlink_to(tmp_path / "dotfiles")
+    assert source.run("convert", "--scope", "local", "--write").code == 0
+    assert (launchers(source), source.text("~/.claude/mcp-launcher.sh")) == ([], launcher_text(".sh"))
+    source.path("~/.claude/mcp-launcher.sh").unlink()
+    assert source.rules(str(source.path("~/.claude.json"))) == ["launcher-file"]
+    source.run("fix", str(source.path("~/.claude.json")), "--write")
+    assert source.text("~/.claude/mcp-launcher.sh") == launcher_text(".sh")
 
 
 def test_the_file_is_previewed_written_and_undone_with_its_entries(source):
     before = source.snapshot()
-    assert "".join(f"+{line}" for line in launcher_text().splitlines(True)) in source.run("convert", *FILE).out
+    assert "".join(f"+{line}" for line in NODE_LAUNCHER.splitlines(True)) in source.run("convert", *FILE).out
     assert source.snapshot() == before
     source.run("convert", *FILE, "--write")
-    assert source.text(".mcp-launcher") == launcher_text()
+    assert source.text(".mcp-launcher.cjs") == NODE_LAUNCHER
     source.run("undo", "--write")
     assert source.snapshot() == before
 
@@ -60,12 +84,12 @@ def test_the_file_is_previewed_written_and_undone_with_its_entries(source):
 @pytest.mark.parametrize("paths", ["absolute", "portable", "relative"])
 def test_an_inline_wrapper_is_upgraded_to_what_convert_writes(source, paths):
     source.run("convert", "--write", "--paths", paths, *FILE)
-    direct = source.servers(), source.text(".mcp-launcher")
+    direct = source.servers(), source.text(".mcp-launcher.cjs")
     source.run("undo", "--write")
-    source.run("convert", "--write", "--paths", paths)
+    source.run("convert", "--write", "--paths", paths, "--launcher", "inline")
     assert "Nothing to change" in source.run("convert", "--paths", paths, *FILE).said
     result = source.run("fix", ".mcp.json", "--write", "--select", "inline-wrapper", *FILE)
-    assert (result.code, (source.servers(), source.text(".mcp-launcher"))) == (0, direct)
+    assert (result.code, (source.servers(), source.text(".mcp-launcher.cjs"))) == (0, direct)
     assert "Nothing to change" in source.run("convert").said
 
 
@@ -73,19 +97,16 @@ def test_an_inline_wrapper_is_upgraded_to_what_convert_writes(source, paths):
     {
         "json": ("--format", "json"),
         "add-json": ("--format", "add-json"),
-        "user scope": ("--scope", "user", "--write"),
         "another name": ("-o", "servers.json", "--write"),
     }
 )
 def test_other_outputs_stand_alone(source, case):
     result = source.run("convert", ".vscode/mcp.json", *FILE, *case)
     assert result.code == 0
-    written = [
-        path.read_text() for path in (source.path("servers.json"), source.path("~/.claude.json")) if path.exists()
-    ]
+    written = [path.read_text() for path in source.root.glob("servers.json")]
     assert "s.js" in (text := "".join([result.out, *written]))
-    assert ".mcp-launcher" not in text
-    assert not source.path(".mcp-launcher").exists()
+    assert ".mcp-launcher.cjs" not in text
+    assert launchers(source) == []
 
 
 def test_a_copy_of_an_entry_stands_alone(project):
@@ -104,7 +125,7 @@ def test_no_launcher_where_none_is_needed(project, case):
     put(project, case[0], ".vscode/mcp.json")
     project.run("convert", "--write", "--paths", "portable", *FILE)
     assert project.servers()["demo"] == case[1]
-    assert not project.path(".mcp-launcher").exists()
+    assert launchers(project) == []
 
 
 @cases(
@@ -129,46 +150,54 @@ def test_the_launcher_runs_on_what_the_server_needs_anyway(project, case):
 @cases(COMMITTED)
 def test_committed_entries_stay_recognised(project, case):
     put(project, case)
-    assert project.rules() == ["launcher-file"]
+    assert "launcher-file" in project.rules()
     project.run("fix", "--write")
-    assert (project.servers(), project.rules()) == ({"demo": case}, [])
+    assert project.servers() == {"demo": case}
+    assert "launcher-file" not in project.rules()
 
 
 @cases(
     {
         "missing": (None, "error", "safe"),
-        "outdated": ("#! MCP launcher, format 0.\n", "warning", "safe"),
-        "edited": (launcher_text() + "# mine\n", "warning", "unsafe"),
+        "edited": (NODE_LAUNCHER + "# mine\n", "warning", "unsafe"),
         "something else": ("notes\n", "error", "unsafe"),
-        "newer": ("#! MCP launcher, format 99.\n", "warning", None),
+        "newer": ("// MCP launcher, format 99.\n", "warning", None),
     }
 )
 def test_a_launcher_file_that_is_not_current(project, case):
     text, severity, fix = case
     put(project, COMMITTED["node"])
     if text:
-        project.write(".mcp-launcher", text)
+        project.write(".mcp-launcher.cjs", text)
     assert [(each["rule"], each["severity"], each["fix"]) for each in project.findings()] == [
         ("launcher-file", severity, fix)
     ]
     project.run("fix", "--write")
-    assert project.text(".mcp-launcher") == (launcher_text() if fix == "safe" else text)
+    assert project.text(".mcp-launcher.cjs") == (NODE_LAUNCHER if fix == "safe" else text)
     project.run("fix", "--write", *FILE)
-    assert project.text(".mcp-launcher") == (launcher_text() if fix else text)
+    assert project.text(".mcp-launcher.cjs") == (NODE_LAUNCHER if fix else text)
 
 
 def test_other_line_ends_are_no_change(project):
     put(project, COMMITTED["node"])
-    project.write(".mcp-launcher", launcher_text().replace("\n", "\r\n"))
+    project.write(".mcp-launcher.cjs", NODE_LAUNCHER.replace("\n", "\r\n"))
     assert project.findings() == []
 
 
 def test_another_file_of_that_name_is_never_overwritten_by_convert(source):
-    source.write(".mcp-launcher", "mine")
+    source.write(".mcp-launcher.cjs", "mine")
     before = source.snapshot()
     result = source.run("convert", "--write", *FILE)
     assert (result.code, source.snapshot()) == (2, before)
     assert "in the way" in result.said
+
+
+def test_by_default_another_file_of_that_name_leaves_the_script_inline(source):
+    for suffix in (".sh", ".cjs"):
+        source.write(f".mcp-launcher{suffix}", "mine")
+    assert source.run("convert", "--write").code == 0
+    assert source.findings(".mcp.json") == []
+    assert source.text(".mcp-launcher.sh") == source.text(".mcp-launcher.cjs") == "mine"
 
 
 def test_a_variable_added_later_is_kept_from_the_env_file(source):

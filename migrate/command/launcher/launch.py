@@ -13,6 +13,8 @@ HOME_MARK = "@HOME@"
 PYTHON_VARIABLE = "MCP_PYTHON"  # Names the Python that runs a wrapper, where the server brings none.
 
 Language = Literal["sh", "cmd", "git", "node", "python"]
+# Where a wrapper's script is: in the entry, beside the project's .mcp.json, or in Claude Code's own folder.
+Place = Literal["inline", "project", "home"]
 LauncherMode = Literal["inline", "file"]
 
 
@@ -35,7 +37,11 @@ class Wrapper(NamedTuple):
 
     language: Language
     program: tuple[str, ...]
-    in_file: bool = False
+    place: Place = "inline"
+
+    @property
+    def in_file(self) -> bool:
+        return self.place != "inline"
 
 
 class Wrapped(NamedTuple):
@@ -45,6 +51,8 @@ class Wrapped(NamedTuple):
     script: int
     command: int
     kept: list[str]  # The names that an env file may not override.
+    rooted: bool = False
+    is_outdated: bool = False  # An earlier release wrote it, and this one would not.
 
 
 def from_root(path: str) -> str:

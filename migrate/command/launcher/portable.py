@@ -1,14 +1,13 @@
-"""The wrappers that also start on Windows: a few words that run the launcher file, or one part of it inline.
+"""Entries that start through the launcher: the words that run it, a tag, its options, and the server's command.
 
-They are recognised by their exact text. No script may hold `${`, which Claude Code would expand, and none may hold a
-line break, which a `.cmd` shim of the interpreter would cut off.
+The words that run it are recognised by their exact text. None may hold `${`, which Claude Code would expand.
 """
 
 import re
-from functools import cache
 
 from migrate.claude.names import normalised
-from migrate.command.launcher.file import LAUNCHER_FILE, part
+from migrate.command.launcher import earlier
+from migrate.command.launcher.file import SUFFIXES, home_stem, inline_text
 from migrate.command.launcher.launch import (
     HOME,
     HOME_MARK,
@@ -16,70 +15,91 @@ from migrate.command.launcher.launch import (
     ROOT_MARK,
     Language,
     Launch,
+    Place,
     Wrapped,
     Wrapper,
     from_root,
 )
 from migrate.model.node import Entry
 
-# The root is the nearest folder whose .mcp.json holds the entry's tag, so a nested project cannot stand in for it.
-_RUN_FILE: dict[Language, str] = {
-    "git": """alias.mcp-launcher=!cd "./$GIT_PREFIX";until grep -qsF "$1" .mcp.json||[ . -ef .. ];do cd -P ..;done;"""
-    f"""mcp_text=$(tr -d '\\r'<{LAUNCHER_FILE})&&eval "$mcp_text" #""",
-    "node": "for(d=path.resolve();!(fs.existsSync(j=d+'/.mcp.json')&&fs.readFileSync(j).includes(process.argv[1]))"
-    f"&&d!=(d=path.dirname(d)););process.chdir(d);require(path.resolve('{LAUNCHER_FILE}'))",
-    "python": "import os,sys,pathlib as p;os.chdir(next((d for d in p.Path('x').absolute().parents "
-    "if(j:=d/'.mcp.json').is_file()and sys.argv[1]in j.read_text('l1')),'.'));"
-    f"exec(open('{LAUNCHER_FILE}').read())",
+# Each looks for the nearest .mcp.json that holds the entry's tag, so a nested project cannot stand in for it.
+_SHELL_SEARCH = (
+    'until grep -qsF "$1" "$mcp_root/.mcp.json" || [ "$mcp_root" -ef / ]; do mcp_root=$mcp_root/..; done; '
+    'exec sh "$mcp_root/.mcp-launcher.sh"'
+)
+_RUN_PROJECT_FILE: dict[Language, str] = {
+    "sh": f'mcp_root=$PWD; {_SHELL_SEARCH} "$@"',
+    "git": f"alias.mcp-launcher=!mcp_root=$PWD/$GIT_PREFIX; {_SHELL_SEARCH}",
+    "node": (
+        "let root = process.cwd(); while (root !== path.dirname(root) && !(fs.existsSync(root + '/.mcp.json') && "
+        "fs.readFileSync(root + '/.mcp.json').includes(process.argv[1]))) root = path.dirname(root); "
+        "require(path.join(root, '.mcp-launcher.cjs'))"
+    ),
+    "python": (
+        "import pathlib, runpy, sys; here = pathlib.Path.cwd(); roots = (folder for folder in (here, *here.parents) "
+        "for config in folder.glob('.mcp.json') if sys.argv[1] in config.read_text('latin-1')); "
+        "runpy.run_path(str(next(roots, here) / '.mcp-launcher.py'), run_name='__main__')"
+    ),
 }
-# An inline entry may be in no .mcp.json, and then means the open repository.
-_FIND_ROOT: dict[Language, str] = {
-    "node": "{ const up = []; for (let d = path.resolve(); !up.includes(d); d = path.dirname(d)) up.push(d); "
-    "process.chdir(up.find(d => fs.existsSync(d + '/.mcp.json') && fs.readFileSync(d + '/.mcp.json')"
-    ".includes(process.argv[1])) || up.find(d => fs.existsSync(d + '/.git')) || '.'); }",
-    "python": "import os, pathlib, sys; up = pathlib.Path('x').absolute().parents; os.chdir(([d for d in up "
-    "if (d / '.mcp.json').is_file() and sys.argv[1] in (d / '.mcp.json').read_text('l1')] "
-    "+ [d for d in up if (d / '.git').exists()] + ['.'])[0])",
-}
-_BEFORE_SCRIPT: dict[Language, list[str]] = {"git": ["-c"], "node": ["-e"], "python": ["-I", "-c"]}
-_AFTER_SCRIPT: dict[Language, list[str]] = {"git": ["mcp-launcher"], "node": [], "python": []}
 # Variables of the entry that would act on the interpreter too, or that it would drop. The launcher sets them.
 _SET_LATE: dict[Language, str] = {
+    "sh": r"PATH|\d.*|\w*\W.*",
     "git": r"PATH|GIT_(?:DIR|WORK_TREE|EXEC_PATH|CONFIG_PARAMETERS)|\d.*|\w*\W.*",
     "node": "NODE_OPTIONS",
     "python": "UV_(?:ENV_FILE|WORKING_DIR|WORKING_DIRECTORY|PROJECT|PYTHON)",
 }
 _TAG = re.compile(r"migrate:[\w-]*:")
+_OPTION = re.compile(r"--no-root\Z|--(?:cwd|envfile|keep)=|[^-=][^=]*=")
 _LAST_TAG_POSITION = 9
+_PLACES: tuple[Place, ...] = ("project", "home", "inline")  # The last one costs reading the programs.
 
 
-@cache
-def _inline_script(language: Language, rooted: bool) -> str:
-    lines = [_FIND_ROOT[language]] if rooted else []
-    lines += [line for line in part(language).splitlines() if not re.match(r" *(#|//|$)", line)]
-    return " ".join(map(str.strip, lines)) if language == "node" else f"exec({chr(10).join(lines)!r})"
+def _script(language: Language, place: Place) -> str:
+    if place == "project":
+        return _RUN_PROJECT_FILE[language]
+    if place == "home":
+        return f"{home_stem()}{SUFFIXES[language]}"
+    return inline_text(SUFFIXES[language])
 
 
-def _scripts(language: Language) -> list[str]:
-    return [_inline_script(language, rooted) for rooted in (False, True)] if language in _FIND_ROOT else []
+def _around_script(language: Language, place: Place) -> tuple[list[str], list[str]]:
+    """The interpreter's words before the script, and after it."""
+    isolated = ["-I"] if language == "python" else []  # No module of the project's may stand in for Python's own.
+    if place == "home":
+        return isolated, []
+    if language in ("sh", "git"):
+        return ["-c"], ["mcp-launcher"]
+    return [*isolated, "-e" if language == "node" else "-c"], []
 
 
 def recognised(argv: list[str]) -> Wrapped | None:
     tags = (at for at, word in enumerate(argv[:_LAST_TAG_POSITION]) if word.startswith("migrate:"))
     tag = next(tags, 0)
-    if tag < 3 or not _TAG.fullmatch(argv[tag]) or "--" not in argv[tag:-1]:
+    if tag < 2 or not _TAG.fullmatch(argv[tag]) or "--" not in argv[tag:-1]:
         return None
     end = argv.index("--", tag)
     options = argv[tag + 1 : end]
-    if not all(re.match(r"--(?:cwd|envfile|keep)=|[^-=][^=]*=", option) for option in options):
+    if not all(map(_OPTION.match, options)):
         return None
-    for language, before in _BEFORE_SCRIPT.items():
-        script = tag - 1 - len(_AFTER_SCRIPT[language])
-        program = argv[: max(script - len(before), 0)]
-        is_laid_out = program and argv[:tag] == [*program, *before, argv[script], *_AFTER_SCRIPT[language]]
-        if is_laid_out and ((in_file := argv[script] == _RUN_FILE[language]) or argv[script] in _scripts(language)):
-            return Wrapped(Wrapper(language, tuple(program), in_file), script, end + 1, _given("--keep=", options))
-    return None
+
+    script = tag - 2 if argv[tag - 1] == "mcp-launcher" else tag - 1
+    forms = ((language, place) for place in _PLACES for language in SUFFIXES)
+    form = next((form for form in forms if argv[script] == _script(*form)), None)
+    is_outdated = form is None
+    if form:
+        language, place = form
+        rooted = "--no-root" not in options
+    elif old := earlier.SCRIPTS.get(earlier.digest(argv[script])):
+        language, place, rooted = old
+    else:
+        return None
+
+    before, after = _around_script(language, place)
+    program = argv[: max(script - len(before), 0)]
+    if not program or argv[:tag] != [*program, *before, argv[script], *after]:
+        return None
+    wrapper = Wrapper(language, tuple(program), place)
+    return Wrapped(wrapper, script, end + 1, _given("--keep=", options), rooted, is_outdated)
 
 
 def _given(option: str, words: list[str]) -> list[str]:
@@ -87,35 +107,45 @@ def _given(option: str, words: list[str]) -> list[str]:
 
 
 def unwrapped(argv: list[str], env: Entry, found: Wrapped) -> Launch:
-    wrapper = found.wrapper
-    rooted = wrapper.in_file or argv[found.script] == _inline_script(wrapper.language, True)
     words = [word.replace(ROOT_MARK, ROOT).replace(HOME_MARK, HOME) for word in argv]
-    options = words[found.script + len(_AFTER_SCRIPT[wrapper.language]) + 2 : found.command - 1]
+    _, after = _around_script(found.wrapper.language, found.wrapper.place)
+    tag = found.script + len(after) + 1
+    options = words[tag + 1 : found.command - 1]
     late = dict(word.split("=", 1) for word in options if not word.startswith("-"))
 
-    def place(option: str) -> str | None:
-        path = next(iter(_given(option, options)), None)
-        return ROOT + path[1:] if path and rooted and path.startswith("./") else path
+    def path_of(option: str) -> str | None:
+        paths = _given(option, options)
+        if not paths:
+            return None
+        if found.rooted and paths[-1].startswith("./"):
+            return ROOT + paths[-1][1:]
+        return paths[-1]
 
-    return Launch(words[found.command :], env | late, place("--cwd="), place("--envfile="), rooted)
+    return Launch(words[found.command :], env | late, path_of("--cwd="), path_of("--envfile="), found.rooted)
 
 
 def wrapped(launch: Launch, name: str, wrapper: Wrapper) -> tuple[list[str], Entry]:
-    language, rooted = wrapper.language, launch.rooted or wrapper.in_file
-
     def is_late(key: str, value: str) -> bool:
-        concerns_interpreter = re.fullmatch(_SET_LATE[language], key) and "${PATH}" not in value
-        return bool(key) and key[0] != "-" and bool(ROOT in value or HOME in value or concerns_interpreter)
+        if not key or key.startswith("-"):
+            return False
+        concerns_interpreter = re.fullmatch(_SET_LATE[wrapper.language], key) and "${PATH}" not in value
+        return bool(ROOT in value or HOME in value or concerns_interpreter)
 
-    def place(path: str) -> str:
-        return from_root(path) if rooted else path
+    def spelled(path: str) -> str:
+        return from_root(path) if launch.rooted else path
 
     late = {key: value for key, value in launch.env.items() if is_late(key, str(value))}
     env = {key: value for key, value in launch.env.items() if key not in late}
-    words = [f"--cwd={place(launch.cwd)}"] if launch.cwd and not (rooted and launch.cwd == ROOT) else []
-    words += [f"--envfile={place(launch.env_file)}", *(f"--keep={key}" for key in env)] if launch.env_file else []
-    words += [*(f"{key}={value}" for key, value in late.items()), "--", *launch.argv]
-    script = _RUN_FILE[language] if wrapper.in_file else _inline_script(language, rooted)
-    start = [*wrapper.program, *_BEFORE_SCRIPT[language], script, *_AFTER_SCRIPT[language]]
-    marked = (word.replace(ROOT, ROOT_MARK).replace(HOME, HOME_MARK) for word in words)
-    return [*start, f"migrate:{normalised(name)}:", *marked], env
+    words = [] if launch.rooted else ["--no-root"]
+    if launch.cwd and not (launch.rooted and launch.cwd == ROOT):
+        words.append(f"--cwd={spelled(launch.cwd)}")
+    if launch.env_file:
+        words.append(f"--envfile={spelled(launch.env_file)}")
+        words += [f"--keep={key}" for key in env]
+    words += [f"{key}={value}" for key, value in late.items()]
+    words += ["--", *launch.argv]
+    marked = [word.replace(ROOT, ROOT_MARK).replace(HOME, HOME_MARK) for word in words]
+
+    before, after = _around_script(wrapper.language, wrapper.place)
+    script = _script(wrapper.language, wrapper.place)
+    return [*wrapper.program, *before, script, *after, f"migrate:{normalised(name)}:", *marked], env

@@ -54,17 +54,15 @@ def as_found_here(launch: Launch, argv: list[str], root: Path) -> Launch:
     place = root / (launch.cwd or "") / program
     if not found or found.wrapper.language != "python" or os.path.exists(place) or shutil.which(program):
         return launch
-    if os.name == "nt":
-        twin = re.sub(r"python3[.\d]*$", "python", re.sub(r"\bbin(?=[/\\][^/\\]+$)", "Scripts", program))
-    else:
-        twin = re.sub(r"\bScripts(?=/[^/]+$)", "bin", program).removesuffix(".exe")
-    return launch._replace(argv=[twin, *launch.argv[1:]])
+    from migrate.command.launcher.programs.launcher import for_this_system
+
+    return launch._replace(argv=[for_this_system(program), *launch.argv[1:]])
 
 
 def file_wrapper(launch: Launch) -> Wrapper:
     """Whoever has a clone has git, but this machine may have come by the project in another way."""
     wrapper = own_runtime(launch) or (_GIT if _is_installed("git") else _borrowed() or _GIT)
-    return wrapper._replace(in_file=True)
+    return wrapper._replace(place="project")
 
 
 def windows_wrapper(launch: Launch) -> Wrapper | None:

@@ -1,4 +1,4 @@
-"""The inline `sh` wrapper, which is the default wherever there is a POSIX shell.
+"""The short `sh` scripts that stand in an entry: for a directory, and for the root where no launcher file can be.
 
 Users commit these scripts, and a wrapper is recognised by its exact text: a changed step must keep its old text
 recognisable. No script may hold `${`, which Claude Code would expand. Users' values arrive only as arguments.
@@ -25,7 +25,7 @@ _FILL_ROOT = (
     r"""for (i = 1; i < n; i++) printf "%s%s", p[i], ARGV[2]; printf "%s", p[n] }' "$mcp_arg" "$mcp_root");; esac; """
     r'set -- "$@" "$mcp_arg"; done; '
 )
-# VS Code's envFile syntax. $2 lists the names that `env` sets; bash would evaluate the other skipped names.
+# Earlier releases read an env file with this and `_EXPORT`. The two are only recognised, and no longer written.
 _READ_ENV_FILE = (
     r"""mcp_vars=$(LC_ALL=C awk -v skip=" $2 OPTIND RANDOM SRANDOM SECONDS HISTCMD " '"""
     r'{ sub(/^\357\273\277/, ""); sub(/^[ \t]*(export[ \t]+)?/, "") } '
@@ -37,7 +37,6 @@ _READ_ENV_FILE = (
     r"""END { for (k in all) printf "%s=%s\037", k, all[k] }' < "$1") || exit; shift 2; """
 )
 _CHANGE_DIRECTORY = 'cd "$1" || exit; shift; '
-# `export` keeps values out of the process list; `env` takes the names that a shell will not.
 _EXPORT = (
     r"""set -f; IFS=$(printf '\037'); for mcp_var in $mcp_vars; do (export "$mcp_var") 2>/dev/null && """
     r'export "$mcp_var" || set -- env "$mcp_var" "$@"; done; '
@@ -65,7 +64,8 @@ def recognised(argv: list[str]) -> Wrapped | None:
     steps = _STEPS_OF.get(argv[2]) if len(argv) > 4 and argv[1] == "-c" else None
     if not steps or (start := 4 + 2 * steps.env_file + steps.cwd) >= len(argv):
         return None
-    return Wrapped(SHELL, 2, start, argv[5].split() if steps.env_file else [])
+    kept = argv[5].split() if steps.env_file else []
+    return Wrapped(SHELL, 2, start, kept, steps.find_root, is_outdated=steps.env_file)
 
 
 def unwrapped(argv: list[str], env: Entry, start: int) -> Launch:
@@ -85,18 +85,15 @@ def unwrapped(argv: list[str], env: Entry, start: int) -> Launch:
 
 
 def wrapped(launch: Launch, name: str) -> tuple[list[str], Entry]:
-    cwd = None if launch.rooted and launch.cwd == ROOT else launch.cwd
-
-    def place(path: str) -> str:
-        return from_root(path) if launch.rooted else path
-
     late = {key: value for key, value in launch.env.items() if _must_follow_shell(key, value)}
-    words = [place(launch.env_file), " ".join(launch.env)] if launch.env_file else []
-    words += [place(cwd)] if cwd else []
+    cwd = None if launch.rooted and launch.cwd == ROOT else launch.cwd
+    words = []
+    if cwd:
+        words.append(from_root(cwd) if launch.rooted else cwd)
     words += ["env", *(f"{key}={value}" for key, value in late.items())] if late else []
     words += launch.argv
     fill_root = launch.rooted and any(ROOT in word for word in words)
-    script = _Steps(launch.rooted, fill_root, bool(launch.env_file), bool(cwd)).script
+    script = _Steps(launch.rooted, fill_root, env_file=False, cwd=bool(cwd)).script
     words = [word.replace(ROOT, ROOT_MARK) if fill_root else word for word in words]
     env = {key: value for key, value in launch.env.items() if key not in late}
     return ["sh", "-c", script, f"migrate:{normalised(name)}", *words], env

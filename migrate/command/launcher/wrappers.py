@@ -21,15 +21,20 @@ def runs_launcher_file(argv: list[str]) -> bool:
     return bool(found and found.wrapper.in_file)
 
 
+def run_one_launcher_file(first: list[str], second: list[str]) -> bool:
+    one, other = recognised(first), recognised(second)
+    return bool(one and other and one.wrapper.in_file and first[one.script] == second[other.script])
+
+
 def unwrapped(entry: Entry) -> Launch:
     argv, env = argv_of(entry), dict(as_dict(entry.get("env")))
-    if not (found := recognised(argv)):
-        return Launch(argv, env)
-    if found.wrapper == shell.SHELL:
+    if found := shell.recognised(argv):
         return shell.unwrapped(argv, env, found.command)
-    if found.wrapper == cmd.CMD:
+    if cmd.recognised(argv):
         return cmd.unwrapped(argv)._replace(env=env)
-    return portable.unwrapped(argv, env, found)
+    if found := portable.recognised(argv):
+        return portable.unwrapped(argv, env, found)
+    return Launch(argv, env)
 
 
 def wrapped(launch: Launch, name: str, wrapper: Wrapper = shell.SHELL) -> tuple[list[str], Entry]:
@@ -38,4 +43,6 @@ def wrapped(launch: Launch, name: str, wrapper: Wrapper = shell.SHELL) -> tuple[
         return launch.argv, launch.env
     if wrapper == cmd.CMD:
         return cmd.wrapped(launch), launch.env
-    return shell.wrapped(launch, name) if wrapper == shell.SHELL else portable.wrapped(launch, name, wrapper)
+    if wrapper == shell.SHELL and not launch.env_file:
+        return shell.wrapped(launch, name)
+    return portable.wrapped(launch, name, wrapper)

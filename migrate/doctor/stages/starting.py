@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from migrate.command.launcher.launch import HOME, ROOT
+from migrate.command.launcher.programs.launcher import find_env_file
 from migrate.command.launcher.runtimes import as_found_here
 from migrate.command.launcher.wrappers import unwrapped
 from migrate.command.model import Word
@@ -64,8 +65,9 @@ class Start:
 
     def _faults(self) -> Iterator[tuple[Word | None, Fault]]:
         launch, command = self.launch, self.command
-        for what, path in (("env file", launch.env_file), ("directory", launch.cwd)):
-            yield from ((None, fault) for fault in self._file(what, path or "", self.first))
+        if launch.env_file and not find_env_file(self.first / launch.env_file):
+            yield from ((None, fault) for fault in self._file("env file", launch.env_file, self.first))
+        yield from ((None, fault) for fault in self._file("directory", launch.cwd or "", self.first))
         here, environment = self.base, self.environment
         for index, word in enumerate(command.programs):
             yield from ((word, fault) for fault in self._program(word.text, here, environment))

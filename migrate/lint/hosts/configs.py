@@ -6,6 +6,7 @@ from pathlib import Path
 from migrate.changes.draft import parse_json
 from migrate.claude.places import has_solution, is_state_file
 from migrate.lint.files import FileStep, FileSubject, json_steps
+from migrate.lint.launcher import launcher_steps
 from migrate.lint.loop import Offer
 from migrate.lint.run import Run
 from migrate.lint.servers import holder_offers
@@ -37,4 +38,4 @@ def config(run: Run, path: Path) -> Iterator[FileSubject]:
     for named in files_named_by(holders[0].root, run.files) if is_manifest(path) else ():
         run.include(named)
     whole = [] if is_state_file(path) else json_steps(layout_of(holders[0], document))
-    yield FileSubject(document.source, [FileStep("entry", entries), *whole])
+    yield FileSubject(document.source, [FileStep("entry", entries), *whole, *launcher_steps(run, path)])

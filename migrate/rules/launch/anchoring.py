@@ -1,20 +1,18 @@
 """Writes a launch back into an entry, through the wrapper that suits the entry and the run."""
 
+from pathlib import Path
+
 from migrate.claude.places import PROJECT_FILE
 from migrate.command.launcher import cmd
-from migrate.command.launcher.file import launcher_text
-from migrate.command.launcher.launch import HOME, ROOT, WINDOWS_HOME, Launch, Wrapper
+from migrate.command.launcher.file import PROJECT_STEM, launcher_text
+from migrate.command.launcher.launch import HOME, ROOT, WINDOWS_HOME, Launch, Place, Wrapper
 from migrate.command.launcher.shell import SHELL
-from migrate.command.launcher.wrappers import recognised, unwrapped, wrapped
-from migrate.command.parser import parse
+from migrate.command.launcher.wrappers import recognised, runs_launcher_file, unwrapped, wrapped
 from migrate.command.paths import (
     directory_pattern,
     is_for_windows,
     joined,
     mapped,
-    own_directory,
-    relative_paths,
-    replaced,
 )
 from migrate.command.slot import Slot
 from migrate.model.edit import Edit, FileEdit, Remove, Set, WriteOrder
@@ -23,11 +21,8 @@ from migrate.model.node import Entry, KeyPath
 from migrate.model.server import Server, argv_field
 from migrate.model.source import RefusedError
 from migrate.model.spelling import shown
-from migrate.rules.context import Context, LauncherFile
+from migrate.rules.context import Context
 from migrate.rules.launch.roots import anchored
-
-_READABLE_LENGTH = 200
-_LONG_SCRIPT = "To move the long wrapper into a file that a reviewer can read, run: migrate fix --launcher file --write"
 
 
 def for_windows(server: Server, context: Context) -> bool:
@@ -42,16 +37,21 @@ def home_variable(server: Server, context: Context) -> str:
 
 
 def wrapper_for(server: Server, context: Context) -> Wrapper | None:
-    """An entry keeps the wrapper that it has, unless the launcher file is asked for or is out of its reach."""
-    found = recognised(server.argv)
-    present = found.wrapper if found and (context.launcher or not found.wrapper.in_file) else None
-    if present and present != cmd.CMD and (present.in_file or not context.wants_launcher_file):
-        return present
-    if not context.wants_launcher_file and not for_windows(server, context):
-        return SHELL
+    """An entry keeps its interpreter, unless the form for every system is asked for. `rewrapped` finds its file."""
     from migrate.command.launcher.runtimes import file_wrapper, windows_wrapper
 
-    return (file_wrapper if context.wants_launcher_file else windows_wrapper)(unwrapped(server.entry))
+    found = recognised(server.argv)
+    present = found.wrapper if found and found.wrapper != cmd.CMD else None
+    if context.wants_launcher_file:
+        if present and present.place == "project" and present.language != "sh":
+            return present
+        return file_wrapper(unwrapped(server.entry))
+    has_project_file = context.launcher and context.launcher.place == "project"
+    if present and (has_project_file or present.language != "git"):
+        return present._replace(place="inline")
+    if for_windows(server, context):
+        return windows_wrapper(unwrapped(server.entry))
+    return SHELL
 
 
 def can_wrap(server: Server, context: Context) -> bool:
@@ -62,41 +62,46 @@ def can_change_directory(server: Server, launch: Launch, context: Context) -> bo
     return can_wrap(server, context) or cmd.fits(anchored(launch, context, None, for_windows=True))
 
 
-def with_uv_directory(launch: Launch, cwd: str) -> Launch | None:
-    """The launch with uv's own option in place of a wrapper, or None where that would not do the same."""
-    command = parse(launch.argv)
-    # What comes before uv would not start in the directory.
-    uv = next((step for step in command.steps if step.name != "cmd"), None)
-    if not uv or uv is not command.step("uv", "uvx"):
-        return None
-    if any(slot.where == uv.program.position for slot in relative_paths(launch)):
-        return None
-    if own := own_directory(launch):
-        return replaced(launch, [own], lambda path: joined(cwd, path))
-    after = uv.program.position + 1
-    return launch._replace(argv=[*launch.argv[:after], "--directory", cwd, *launch.argv[after:]])
-
-
 def relaunch(server: Server, launch: Launch, context: Context, *also: Edit, safe: bool = True) -> Fix:
     wrapper, windows = wrapper_for(server, context), for_windows(server, context)
     launch = anchored(launch, context, wrapper, windows)
-    is_short = windows and wrapper != SHELL and cmd.fits(launch)
-    argv, _ = written = wrapped(launch, server.name, cmd.CMD if is_short else wrapper or SHELL)
-    fix = Fix(_edits(server, written, also), safe)
-    if not (found := recognised(argv)) or not context.launcher:
-        return fix
-    if not found.wrapper.in_file:
-        return fix._replace(notes=(_LONG_SCRIPT,) * (len(argv[found.script]) > _READABLE_LENGTH))
-    if not context.launcher.is_wanted:
-        return fix
-    if (standing := context.launcher.standing()) == "foreign":
-        raise RefusedError(f"{shown(context.launcher.path)} is not a launcher file, and is in the way of one. Move it.")
-    return with_launcher_file(fix, context.launcher) if standing in ("missing", "outdated") else fix
+    takes_cmd = windows and wrapper != SHELL and cmd.fits(launch)
+    fix = rewrapped(server, launch, cmd.CMD if takes_cmd else wrapper or SHELL, context)
+    return fix._replace(edits=(*fix.edits, *also), safe=safe)
 
 
-def _edits(server: Server, written: tuple[list[str], Entry], also: tuple[Edit, ...] = ()) -> tuple[Edit, ...]:
+def place_for(server: Server, launch: Launch, wrapper: Wrapper, context: Context) -> Place:
+    """A script goes into a launcher file wherever the entry can have one, unless it is a plain `cd`."""
+    launcher = context.launcher
+    is_long = launch.rooted or launch.env_file or (launch.cwd and wrapper.language not in ("sh", "cmd"))
+    if not launcher or not is_long:
+        return "inline"
+    if runs_launcher_file(server.argv) and not context.policy.keeps_source:
+        return launcher.place
+    if launcher.is_refused and wrapper.language != "git":
+        return "inline"
+    path = launcher.path_for(wrapper.language)
+    if launcher.standing(path) != "foreign":
+        return launcher.place
+    if launcher.is_wanted or wrapper.language == "git":
+        raise RefusedError(f"{shown(path)} is not a launcher file, and is in the way of one. Move it.")
+    return "inline"
+
+
+def rewrapped(server: Server, launch: Launch, wrapper: Wrapper, context: Context) -> Fix:
+    """Writes the launch exactly as it is, and brings the launcher file that it needs."""
+    wrapper = wrapper._replace(place=place_for(server, launch, wrapper, context))
+    fix = Fix(_edits(server, wrapped(launch, server.name, wrapper)))
+    if context.launcher and wrapper.in_file:
+        path = context.launcher.path_for(wrapper.language)
+        if context.launcher.standing(path) in ("missing", "outdated"):
+            return with_launcher_file(fix, path)
+    return fix
+
+
+def _edits(server: Server, written: tuple[list[str], Entry]) -> tuple[Edit, ...]:
     argv, env = written
-    edits: list[Edit] = [Set(("command",), argv[0]), *also]
+    edits: list[Edit] = [Set(("command",), argv[0])]
     if argv[1:] != server.argv[1:]:
         edits.append(Set(("args",), argv[1:]))
     if env != server.entry.get("env", {}):
@@ -104,10 +109,12 @@ def _edits(server: Server, written: tuple[list[str], Entry], also: tuple[Edit, .
     return tuple(edits)
 
 
-def with_launcher_file(fix: Fix, launcher: LauncherFile) -> Fix:
+def with_launcher_file(fix: Fix, path: Path) -> Fix:
     """It is written before the entries that run it."""
-    edit = FileEdit(launcher.path, launcher_text(), WriteOrder.RESTRICTION)
-    return fix._replace(files=(edit,), notes=(f"Commit {shown(launcher.path)} together with {PROJECT_FILE}.",))
+    edit = FileEdit(path, launcher_text(path.suffix), WriteOrder.RESTRICTION)
+    if not path.name.startswith(PROJECT_STEM):
+        return fix._replace(files=(edit,))
+    return fix._replace(files=(edit,), notes=(f"Commit {shown(path)} together with {PROJECT_FILE}.",))
 
 
 def rebased(server: Server, root: str, subfolder: str) -> tuple[Edit, ...]:

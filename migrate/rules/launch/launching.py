@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from migrate.command.launcher.launch import ROOT, Launch
 from migrate.command.launcher.wrappers import recognised
-from migrate.command.paths import directory_pattern, joined, relative_paths, replaced, slots
+from migrate.command.paths import directory_pattern, joined, relative_paths, replaced, slots, with_uv_directory
 from migrate.model.edit import Edit, Remove
 from migrate.model.finding import Problem, Severity
 from migrate.model.server import Server
 from migrate.rules.context import Context
-from migrate.rules.launch.anchoring import can_change_directory, can_wrap, relaunch, with_uv_directory
+from migrate.rules.launch.anchoring import can_change_directory, can_wrap, relaunch
 from migrate.rules.launch.directory import reliance, risk_of_moving
 from migrate.rules.launch.paths import launch_of, quoted, with_home
 from migrate.rules.launch.roots import finds_root_at_launch

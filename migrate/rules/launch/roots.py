@@ -55,7 +55,7 @@ def _portable(launch: Launch, context: Context, for_windows: bool) -> Launch:
     launch = mapped(launch, spelled)._replace(rooted=True)
     if not for_windows or parse(launch.argv).step("cmd"):  # cmd.exe takes a slash for a switch.
         return launch
-    paths = [slot for slot in relative_paths(launch) if slot.is_proven]
+    paths = [slot for slot in relative_paths(launch) if slot.is_proven or (slot.is_dotted and not slot.is_vetoed)]
     return replaced(launch, paths, lambda path: path.replace("\\", "/"))
 
 
@@ -65,4 +65,5 @@ def _needs_full_root(launch: Launch) -> bool:
     is_at_root = launch.cwd in (None, ROOT) and not parse(launch.argv).unknown
     own = own_directory(launch)
     stays = bool(own and own.text == ROOT)
-    return uses > sum(is_at_root and (stays or not slot.moved) for slot in slots(launch) if slot.text.startswith(ROOT))
+    from_root = [slot for slot in slots(launch) if slot.text.startswith(ROOT) and not slot.is_vetoed]
+    return uses > sum(is_at_root and (stays or not slot.moved) for slot in from_root)

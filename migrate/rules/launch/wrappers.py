@@ -1,52 +1,106 @@
-"""Our own wrappers: whether an entry has the one that it should, and whether the launcher file is in order."""
+"""Our own wrappers: whether an entry has the one that it should, and whether the launcher files are in order."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
-from migrate.command.launcher.file import LAUNCHER_FILE
-from migrate.command.launcher.shell import SHELL
-from migrate.command.launcher.wrappers import recognised, runs_launcher_file, unwrapped
-from migrate.model.finding import Fix, Problem
+from migrate.command.launcher.file import PROJECT_STEM, SUFFIXES, LauncherFile
+from migrate.command.launcher.launch import Wrapped
+from migrate.command.launcher.wrappers import recognised, unwrapped
+from migrate.model.edit import FileEdit, WriteOrder
+from migrate.model.finding import Fix, Problem, problem_at
 from migrate.model.server import Server, argv_of
+from migrate.model.spelling import shown
 from migrate.rules.context import Context
-from migrate.rules.launch.anchoring import can_wrap, relaunch, with_launcher_file
+from migrate.rules.launch.anchoring import place_for, relaunch, rewrapped, with_launcher_file, wrapper_for
+
+_COMMAND = ("command",)
+_NEEDS_SH = "This wrapper needs `sh`, which Windows has only inside Git Bash."
+_HOLDS_SCRIPT = "This entry holds its wrapper's whole script."
 
 
 def inline_wrapper(server: Server, context: Context) -> Iterator[Problem]:
-    if not (found := recognised(server.argv)) or found.wrapper.in_file:
+    found = recognised(server.argv)
+    if not found:
         return
+    launch, wrapper = unwrapped(server.entry), found.wrapper
     if context.wants_launcher_file:
-        message, remedy = "This entry holds its wrapper's whole script.", f"Start it through {LAUNCHER_FILE}."
-        yield Problem(("command",), message, remedy, relaunch(server, unwrapped(server.entry), context), "warning")
-    elif found.wrapper == SHELL and context.on_windows and context.launcher:
-        message = "This wrapper needs `sh`, which Windows has only inside Git Bash."
-        yield Problem(("command",), message, "Run `migrate fix --launcher file --write`.", severity="warning")
+        if not wrapper.in_file or wrapper.language == "sh":
+            message = _NEEDS_SH if wrapper.in_file else _HOLDS_SCRIPT
+            remedy = "Start it through the launcher that works on every system."
+            yield Problem(_COMMAND, message, remedy, relaunch(server, launch, context), "warning")
+    elif not wrapper.in_file and place_for(server, launch, wrapper, context) != "inline":
+        moved = rewrapped(server, launch, wrapper, context)
+        yield Problem(_COMMAND, _HOLDS_SCRIPT, "Start it through a launcher file.", moved, "warning")
+    elif not wrapper.in_file and found.is_outdated:
+        message = "This wrapper is from an earlier release, and misreads some env files."
+        renewed = rewrapped(server, launch, wrapper, context)
+        yield Problem(_COMMAND, message, "Write the current one.", renewed, "warning")
+    elif wrapper.language == "sh" and context.on_windows and context.launcher and context.host == "project":
+        yield Problem(_COMMAND, _NEEDS_SH, "Run `migrate fix --launcher file --write`.", severity="warning")
 
 
 def launcher_file(server: Server, context: Context) -> Iterator[Problem]:
-    if not runs_launcher_file(server.argv):
+    found = recognised(server.argv)
+    if not found or not found.wrapper.in_file:
         return
-    if not context.launcher:
-        # In place, a local copy of a project's entry still finds the file.
-        if context.policy.keeps_source and can_wrap(server, context):
-            inline = relaunch(server, unwrapped(server.entry), context)
-            yield Problem(("command",), f"{LAUNCHER_FILE} stays behind.", "Use an inline wrapper.", inline, "warning")
+    launcher = context.launcher
+    if not launcher or launcher.place != found.wrapper.place:
+        yield from _out_of_reach(server, found, context)
+    elif found.is_outdated:
+        yield _upgrade(server, found, launcher, context)
+    else:
+        written = recognised(argv_of(server.written))
+        was_rewrapped = not written or written.wrapper != found.wrapper or written.is_outdated
+        yield from _not_current(launcher.path_for(found.wrapper.language), launcher, was_rewrapped)
+
+
+def _out_of_reach(server: Server, found: Wrapped, context: Context) -> Iterator[Problem]:
+    """In place, a local copy of a project's entry still finds the project's file, for as long as that is there."""
+    if context.policy.keeps_source:
+        message = "Its launcher file stays behind."
+    elif found.is_outdated and context.launcher:
+        message = f"This entry starts through a project's {PROJECT_STEM}, which is from an earlier release."
+    else:
         return
-    standing, restored = context.launcher.standing(), with_launcher_file(Fix(), context.launcher)
-    if (
-        standing in ("missing", "outdated")
-        and context.launcher.is_wanted
-        and not runs_launcher_file(argv_of(server.written))
-    ):
-        return  # The fix that wrapped it brings the file.
+    if wrapper := wrapper_for(server, context):
+        fix = rewrapped(server, unwrapped(server.entry), wrapper, context)
+        yield Problem(_COMMAND, message, "Use a launcher that this entry can reach.", fix, "warning")
+
+
+def _upgrade(server: Server, found: Wrapped, launcher: LauncherFile, context: Context) -> Problem:
+    fix = rewrapped(server, unwrapped(server.entry), found.wrapper, context)
+    remedy = f"Start it through {launcher.path_for(found.wrapper.language).name}."
+    standing = launcher.standing(launcher.path)
     if standing == "missing":
-        message = f"This entry starts through {LAUNCHER_FILE}, which is missing."
-        yield Problem(("command",), message, "Write it beside .mcp.json.", restored)
+        return Problem(_COMMAND, f"This entry starts through {PROJECT_STEM}, which is missing.", remedy, fix)
+    message = f"This entry starts through {PROJECT_STEM}, which is from an earlier release."
+    if standing != "outdated":
+        message += " That file was edited, and the edits would no longer apply."
+        fix = fix._replace(safe=launcher.is_wanted)
+    return Problem(_COMMAND, message, remedy, fix, "warning")
+
+
+def _not_current(path: Path, launcher: LauncherFile, was_rewrapped: bool) -> Iterator[Problem]:
+    standing, name = launcher.standing(path), shown(path)
+    restored = with_launcher_file(Fix(), path)
+    if standing == "current" or (standing in ("missing", "outdated") and was_rewrapped):
+        return  # The fix that rewrapped the entry brings the file.
+    if standing == "missing":
+        yield Problem(_COMMAND, f"This entry starts through {name}, which is missing.", "Write it.", restored)
     elif standing == "outdated":
-        yield Problem(("command",), f"{LAUNCHER_FILE} is outdated.", "Write the current one.", restored, "warning")
+        yield Problem(_COMMAND, f"{name} is outdated.", "Write the current one.", restored, "warning")
     elif standing == "newer":
-        message = f"{LAUNCHER_FILE} is from a later release of migrate, and cannot be checked."
-        yield Problem(("command",), message, "Upgrade migrate.", severity="warning")
-    elif standing != "current":
-        message = f"{LAUNCHER_FILE} is outdated or edited: it is not the file that migrate writes."
-        replaced = restored._replace(safe=context.launcher.is_wanted)
-        yield Problem(("command",), message, "Replace it.", replaced, "warning" if standing == "edited" else "error")
+        message = f"{name} is from a later release of migrate, and cannot be checked."
+        yield Problem(_COMMAND, message, "Upgrade migrate.", severity="warning")
+    else:
+        message = f"{name} is not the file that migrate writes."
+        replaced = restored._replace(safe=launcher.is_wanted)
+        yield Problem(_COMMAND, message, "Replace it.", replaced, "warning" if standing == "edited" else "error")
+
+
+def unused_launcher(launcher: LauncherFile, is_used: Callable[[str], bool]) -> Iterator[Problem]:
+    for suffix in dict.fromkeys(["", *SUFFIXES.values()]):
+        path = launcher.path.with_name(PROJECT_STEM + suffix)
+        if launcher.standing(path) in ("current", "outdated") and not is_used(path.name):
+            deleted = Fix(files=(FileEdit(path, None, WriteOrder.REMOVAL),))
+            yield problem_at(0, f"No entry starts through {shown(path)}.", "Delete it.", deleted, severity="warning")

@@ -1,0 +1,1 @@
+"""The launcher, once for each language. Projects get copies of these files."""
