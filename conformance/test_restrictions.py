@@ -1,4 +1,6 @@
-"""What a source switched off stays off, or the user is told from where it does not."""
+"""What a source switched off stays off, wherever in the repository Claude Code starts."""
+
+import re
 
 import pytest
 
@@ -6,6 +8,7 @@ from conformance.receipts import DIRECTORIES, entries, stdio
 
 SERVERS = {"off": stdio(disabled=True), "My Tools": stdio(disabledTools=["delete_all", "dotted.name", "spaced name"])}
 ALLOWED = {"mcp__My_Tools__echo"}
+LOCAL = ".claude/settings.local.json"
 WARNING = "holds only when Claude Code starts in the project root"
 
 
@@ -21,24 +24,80 @@ def said(outcome):
     return " ".join(outcome.text.split())
 
 
-def test_fix_carries_them_over_and_its_advice_for_subdirectories_works(world):
+def tools_of(world, server, directory):
+    prefix = f"mcp__{server}__"
+    return {tool.removeprefix(prefix) for tool in world.session(cwd=directory).tools if tool.startswith(prefix)}
+
+
+def test_after_fix_they_hold_in_a_subdirectory_and_a_worktree(world):
     world.git_init()
     world.servers(entries(world, SERVERS))
     assert not holds(world, ".")
-    text = said(world.migrate("fix", "--write"))
-    assert all(words in text for words in ("[ignored-disabled]", "[blocked-tools]", WARNING, "settings.local.json"))
-    assert [holds(world, directory) for directory in DIRECTORIES] == [True, False]
-    world.write(".claude/settings.local.json", world.read(".claude/settings.json"))
-    assert holds(world, DIRECTORIES[-1])
+    world.migrate("fix", "--write")
+    world.git_commit()
+    world.run("git", "worktree", "add", "../worktree")
+    assert all(holds(world, directory) for directory in (*DIRECTORIES, "../worktree", "../worktree/sub"))
 
 
 @pytest.mark.parametrize("scope", ["project", "local", "user"])
-def test_convert_warns_exactly_where_they_do_not_hold(world, scope):
-    world.git_init()
+@pytest.mark.parametrize("git", [True, False])
+def test_after_convert_they_hold_in_a_subdirectory_of_a_repository(world, scope, git):
+    if git:
+        world.git_init()
     world.write(".roo/mcp.json", {"mcpServers": entries(world, SERVERS)})
     text = said(world.migrate("convert", ".roo/mcp.json", "--write", "--include-disabled", "--scope", scope))
     assert holds(world, ".")
-    assert holds(world, DIRECTORIES[-1]) == (WARNING not in text)
+    assert (WARNING in text) == (not git and scope != "user")
+    if WARNING not in text:
+        assert holds(world, DIRECTORIES[-1])
+
+
+def test_a_packages_restrictions_hold_below_it(world):
+    world.git_init()
+    world.write("web/.mcp.json", {"mcpServers": entries(world, SERVERS)})
+    world.migrate("fix", "--write")
+    assert holds(world, "web/src")
+
+
+def test_claude_code_keeps_our_record_when_it_rewrites_the_settings(world):
+    world.git_init()
+    world.servers(entries(world, SERVERS))
+    world.migrate("fix", "--write")
+    before = world.read(LOCAL)
+    market = {"name": "market", "owner": {"name": "test"}, "plugins": [{"name": "kit", "source": "./kit"}]}
+    world.write("../market/.claude-plugin/marketplace.json", market)
+    world.write("../market/kit/.claude-plugin/plugin.json", {"name": "kit"})
+    world.claude("plugin", "marketplace", "add", str(world.base / "market"))
+    world.claude("plugin", "install", "kit@market", "--scope", "local")
+    assert "claude-mcp-migrate" in before
+    assert world.read(LOCAL) == before | {"enabledPlugins": {"kit@market": True}}
+
+
+@pytest.mark.parametrize("source", [".cursor/mcp.json", "../home/.cursor/mcp.json"])
+@pytest.mark.parametrize("rules", [".cursor/cli.json", "../home/.cursor/cli-config.json"])
+def test_the_cursor_clis_deny_rules_hold(world, source, rules):
+    world.git_init()
+    world.write(source, {"mcpServers": {"db": world.stdio()}})
+    world.write(rules, {"permissions": {"deny": ["Mcp(db:dotted.name)", "Mcp(*:delete*)"]}})
+    world.migrate("convert", "--from", "cursor", "--write")
+    assert [tools_of(world, "db", directory) for directory in DIRECTORIES] == [{"echo", "spaced_name"}] * 2
+
+
+@pytest.mark.parametrize("scope", ["project", "local", "user"])
+def test_a_users_server_that_is_off_in_this_project_stays_off_in_it(world, scope):
+    world.git_init()
+    world.write("../home/.cursor/mcp.json", {"mcpServers": {"db": world.stdio()}})
+    slug = "-".join(re.findall("[A-Za-z0-9]+", str(world.root)))
+    world.write(f"../home/.cursor/projects/{slug}/mcp-disabled.json", ["db"])
+    world.migrate("convert", "--from", "cursor", "--write", "--scope", scope)
+    assert [world.session(cwd=directory).statuses for directory in DIRECTORIES] == [{"db": "disabled"}] * 2
+
+
+def test_convert_offers_no_tool_from_behind_an_allow_list(world):
+    servers = {"db": world.stdio(includeTools=["echo"]), "none": world.stdio(includeTools=[]), "all": world.stdio()}
+    world.write(".gemini/settings.json", {"mcpServers": servers})
+    assert world.migrate("convert", "--write").process.returncode == 1
+    assert {tool.split("__")[1] for tool in world.session().tools} == {"all"}
 
 
 def test_a_disabled_server_is_left_out_by_default(world):
