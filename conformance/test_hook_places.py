@@ -1,4 +1,4 @@
-"""Where hooks may be written besides the settings."""
+"""Where hooks may be written besides the settings, and which ones Claude Code waits for."""
 
 import json
 
@@ -31,3 +31,13 @@ def test_hooks_of_plugins_skills_and_subagents(world):
     world.claude("-p", "/skill", env={"ANTHROPIC_BASE_URL": world.api.url(), "ANTHROPIC_API_KEY": "placeholder"})
     # A plugin's subagent has no hooks, and a plugin's `timeout` does not lengthen SessionEnd.
     assert marks(world) == {"inline", "file", "own", "skill", "early"}
+
+
+def test_the_timeout_of_a_background_hook_holds_only_with_rewake(world):
+    world.approve()
+    world.write("mark.sh", 'touch "$1.mark"\n')
+    kinds = {"async": {"async": True}, "rewake": {"asyncRewake": True}, "both": {"async": True, "asyncRewake": True}}
+    start = [hooks(name, "Start", "sleep 2; ", timeout=1, **kind)["Start"][0] for name, kind in kinds.items()]
+    world.write(".claude/settings.json", {"hooks": {"SessionStart": start} | hooks("stop", "Stop", "sleep 4; ")})
+    world.session()
+    assert marks(world) == {"async", "stop"}

@@ -2,18 +2,13 @@
 
 import json
 import re
-import socket
-import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 
 import pytest
 
 from conformance import sdks
 from conformance.loopback import Handler, Server
 
-BUDGET = 8
 SCRIPTS = {
     "py": """\
 import os, httpx2 as httpx
@@ -43,50 +38,62 @@ class Refusing(Handler):
     do_CONNECT = do_POST
 
 
-def hooked(world, language, options="", tokens=16):
+def hooked(world, language, options="", tokens=16, budget=8):
     name = f"hook.{language}"
-    hook = {"type": "command", "command": f"{PROGRAMS[language]} {name}", "timeout": BUDGET}
+    hook = {"type": "command", "command": f"{PROGRAMS[language]} {name}", "timeout": budget}
     world.write(".claude/settings.json", {"hooks": {"Stop": [{"hooks": [hook]}]}})
     if not (world.root / "node_modules").exists():
         sdks.link_into(world.root)
     return world.write(name, SCRIPTS[language].replace("<options>", options).replace("<tokens>", str(tokens)))
 
 
-def started(stack, world, script):
-    server = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-    server.settimeout(60)
-    env = world.env | {"ANTHROPIC_BASE_URL": f"http://127.0.0.1:{server.getsockname()[1]}"}
-    command = [PROGRAMS[script.suffix[1:]], str(script)]
-    process = stack.enter_context(subprocess.Popen(command, env=env, stderr=subprocess.PIPE))
-    stack.callback(process.kill)
-    return process, server
+def measured(world):
+    outcome = world.migrate("timeouts", "--measure", "Stop", "--yes", "--format", "json")
+    return outcome.process.returncode, json.loads(outcome.process.stdout)["hooks"]
 
 
-def request_to(stack, server):
-    """The budget is counted from here, so that a slow start-up counts for nothing."""
-    connection = stack.enter_context(server.accept()[0])
-    connection.settimeout(BUDGET)
-    request = stack.enter_context(connection.makefile("rb"))
-    assert request.readline().startswith(b"POST /v1/messages")
-    return request
+def read(world):
+    return [
+        hook["script"] for hook in json.loads(world.migrate("timeouts", "--format", "json").process.stdout)["hooks"]
+    ]
 
 
 @pytest.mark.parametrize("language", SCRIPTS)
-def test_the_fixed_hook_gives_up_by_itself_and_the_original_has_to_be_killed(world, language):
+def test_the_fixed_hook_gives_up_by_itself_and_the_original_outlasts_its_budget(world, language):
     script = hooked(world, language)
-    kept = world.write(f"original.{language}", script.read_text())
+    world.write(f"original.{language}", script.read_text())
     world.migrate("fix", "--write", "--unsafe")
     assert re.search(r"timeout=6\.0, max_retries=0|timeout: 6000, maxRetries: 0", script.read_text())
 
-    with ExitStack() as stack, ThreadPoolExecutor() as pool:
-        (fixed, first), (original, second) = (started(stack, world, each) for each in (script, kept))
-        # A read ends when the script hangs up, and fails if the budget runs out first.
-        fixed_hangs_up, original_hangs_up = (pool.submit(request_to(stack, server).read) for server in (first, second))
-        assert b"max_tokens" in fixed_hangs_up.result()
-        with pytest.raises(TimeoutError):
-            original_hangs_up.result()
-        assert b"TimeoutError" in fixed.communicate(timeout=60)[1]
-        assert original.poll() is None
+    # The fixed hook gets more time here, so that a slow start-up counts for nothing.
+    limits = {script.name: 60, f"original.{language}": 12}
+    hooks = [{"type": "command", "command": f"{PROGRAMS[language]} {name}", "timeout": limits[name]} for name in limits]
+    world.write(".claude/settings.json", {"hooks": {"Stop": [{"hooks": hooks}]}})
+    code, (fixed, original) = measured(world)
+    assert (code, fixed["fits"], original["fits"]) == (1, True, False)
+    assert [attempt["waited_ms"] for attempt in fixed["attempts"]] == [pytest.approx(6000, abs=1500)]
+    assert [attempt["gave_up"] for attempt in original["attempts"]] == [False]
+
+
+@pytest.mark.parametrize(
+    ("language", "options", "request_options", "attempts"),
+    [
+        ("py", ", timeout=2", "", 3),
+        ("py", ", timeout=httpx.Timeout(60, read=2), max_retries=1", "", 2),
+        ("py", ", timeout=60).with_options(timeout=2, max_retries=0", "", 1),
+        ("py", ", timeout=60, max_retries=0", ", timeout=2", 1),
+        ("mjs", ", timeout: 2000", "", 3),
+        ("mjs", ", timeout: 60000 }).withOptions({ timeout: 2000, maxRetries: 0", "", 1),
+        ("mjs", ", timeout: 60000", ", { timeout: 2000, maxRetries: 1 }", 2),
+    ],
+)
+def test_the_table_reads_what_measuring_sees(world, language, options, request_options, attempts):
+    script = hooked(world, language, options, budget=60)
+    before, _, after = script.read_text().rpartition(")")
+    script.write_text(f"{before}{request_options}){after}")
+    _, [run] = measured(world)
+    assert [attempt["waited_ms"] for attempt in run["attempts"]] == [pytest.approx(2000, abs=900)] * attempts
+    assert [wait["worst_case_ms"] for wait in read(world)] == [{1: 2000, 2: 4500, 3: 7500}[attempts]]
 
 
 @pytest.mark.parametrize("language", SCRIPTS)

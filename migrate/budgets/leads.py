@@ -11,9 +11,6 @@ from migrate.model.server import argv_of
 from migrate.workspace.discovery import files_below
 from migrate.workspace.workspace import Workspace
 
-_NO_CODE = (places.PROJECT_FILE, ".git")
-_MANIFESTS = ("package.json", "pyproject.toml", "go.mod", ".csproj", "deno.json", ".go", "src")
-
 
 def servers_below(workspace: Workspace, path: Path) -> list[Path]:
     """The Python files that a remote entry of this config might reach."""
@@ -37,17 +34,10 @@ def may_lead_to_script(files: Draft, path: Path) -> bool:
 
 
 def _may_run_own_code(files: Draft, path: Path) -> bool:
-    """A command reaches the project's code by a name in the folder, by a way out of it, or through a manifest."""
-    if not (document := files.json(path)):
-        return False
-    text, names = document.source.text, (name for name in files.names_in(path.parent) if name not in _NO_CODE)
-    is_named = any(name.endswith(_MANIFESTS) or (name.partition(".")[0] or name) in text for name in names)
-    if not is_named and not any(way in text for way in ("..", "show-toplevel")):
-        return False
-    root = as_dict(document.root.data)
-    return any(
-        _may_be_own(parse(argv_of(as_dict(entry)))) for entry in as_dict(root.get(places.CONTAINER, root)).values()
-    )
+    document = files.json(path)
+    root = as_dict(document and document.root.data)
+    entries = as_dict(root.get(places.CONTAINER, root)).values()
+    return any(_may_be_own(parse(argv_of(as_dict(entry)))) for entry in entries)
 
 
 def _may_be_own(command: Command) -> bool:

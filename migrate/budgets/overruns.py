@@ -1,140 +1,112 @@
 """Compares the time that a script's Anthropic SDK calls can take with the time that Claude Code gives it."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from migrate.budgets.edits import lowering, spelled
-from migrate.budgets.model import Budget, Deadline, Script, SdkCall
+from migrate.budgets.calls import Call, Program, backoff, calls_in
+from migrate.budgets.fixes import Changes, can_write, edits_for
+from migrate.budgets.model import Budget
+from migrate.budgets.reader import Options
 from migrate.model.edit import FileEdit
 from migrate.model.finding import Fix, Problem, problem_at
 from migrate.model.revision import Revision
-from migrate.model.timer_report import ScriptTime
+from migrate.model.source import InputError, Source
 from migrate.model.timing import seconds
 
 LEAST_ATTEMPT_SECONDS = 5
+LEAST_BUDGET = LEAST_ATTEMPT_SECONDS + 2
 
 
-def backoff(retries: float) -> float:
-    """The most that the SDK waits between attempts: 0.5 s, doubling up to 8 s."""
-    count = int(retries)
-    return sum(0.5 * 2.0**retry for retry in range(min(count, 4))) + 8 * max(count - 4, 0)
+class Overrun(NamedTuple):
+    call: Call
+    budget: Budget
+    requests: int  # How many may have to share the budget.
 
 
-def worst_case(call: SdkCall) -> float:
-    """In seconds; 0 if it cannot be known. For a loop or a stream, this is one request that is never answered."""
-    if not call.timeout or not call.retries:
-        return 0
-    retries = call.retries.value if call.retries_timeouts else 0
-    return call.timeout.value * (1 + retries) + backoff(retries)
+Places = dict[Options, list[Overrun]]  # By the client or request whose timeout is too long.
 
 
-def runs_of(script: Script) -> list[list[SdkCall]]:
-    """The calls that certainly follow one another. Of several possible clients, a call has the slowest."""
-    blocks: dict[int, dict[int, SdkCall]] = defaultdict(dict)
-    for call in sorted(filter(worst_case, script.calls), key=worst_case):
-        blocks[call.block][call.start] = call
-    return [[block[start] for start in sorted(block)] for block in blocks.values()]
+def overruns_by_file(runs: Iterable[tuple[Program, Budget]], faults: dict[Path, InputError]) -> dict[Source, Places]:
+    """The files that cannot be read are added to `faults`."""
+    found: dict[Source, Places] = {}
+    for program, budget in sorted(runs, key=lambda run: run[1].seconds):
+        try:
+            readings = program.readings()
+        except InputError as error:
+            faults[error.source.path] = error
+            continue
+        # Each of a server's requests is taken to answer a tool call of its own.
+        requests = sum(len(reading.requests) for reading in readings) if budget.event else 1
+        for call in calls_in(readings):
+            if call.outlasts(budget.seconds):
+                places = found.setdefault(call.timeout.place.code.source, {})
+                places.setdefault(call.timeout.place, []).append(Overrun(call, budget, requests or 1))
+    return found
 
 
-def total(run: Iterable[SdkCall]) -> float:
-    waits: dict[Deadline, float] = defaultdict(float)
-    for call in run:
-        waits[call.deadline] += worst_case(call)
-    return sum(min(wait, deadline.seconds or math.inf) for deadline, wait in waits.items())
-
-
-def _term(script: Script, call: SdkCall) -> str:
-    assert call.timeout and call.retries
-    if not call.retries_timeouts:
-        return f"{seconds(call.timeout.value)} \u00d7 1 attempt"
-    retries = f"{call.retries.value:g} {script.language.retries}"
-    return f"{seconds(call.timeout.value)} \u00d7 (1 + {retries}) + {seconds(backoff(call.retries.value))} backoff"
-
-
-def arithmetic(script: Script, run: list[SdkCall]) -> str:
-    if total(run) == math.inf:
-        return f"forever, as {script.language.unlimited_as}"
-    if total(run) < sum(map(worst_case, run)):
-        return f"{seconds(total(run))}, up to the script's own deadline"
-    terms = [_term(script, call) for call in run]
-    several = " + ".join(f"{count} \u00d7 [{term}]" for term, count in Counter(terms).items())
-    least = " or more" * any(call.may_be_longer for call in run)
-    return f"{terms[0] if len(run) == 1 else several} = {seconds(total(run))}{least}"
-
-
-def _calls_sharing(script: Script, budget: Budget) -> int:
-    """A hook's calls share one run. Each function of a server is taken to answer a tool call of its own."""
-    counts: dict[int, dict[int, int]] = defaultdict(dict)
-    for call in script.calls:
-        counts[0 if budget.is_hook else call.function][call.start] = call.times if budget.is_hook else 1
-    return max(sum(count.values()) for count in counts.values())
-
-
-def _fitting(budget: float, count: int, calls: list[SdkCall]) -> tuple[int, int] | None:
+def _fitting_values(overrun: Overrun) -> tuple[int, int] | None:
     """Seconds an attempt, and retries. A tenth of the budget, and at least 2 s, is left for the script's own work."""
-    most_retries = max((call.retries.value for call in calls if call.retries), default=0)
-    share = (budget - max(2, budget / 10)) / count
-    choices = (
-        (int((share - backoff(retries)) / (1 + retries)), retries) for retries in (1, 0) if retries <= most_retries
-    )
-    return next((choice for choice in choices if choice[0] >= LEAST_ATTEMPT_SECONDS), None)
+    budget = overrun.budget.seconds
+    for requests in (overrun.requests, 1):
+        share = (budget - max(2, budget / 10)) / requests
+        for retries in (1, 0):
+            timeout = int((share - backoff(retries)) / (1 + retries))
+            if timeout >= LEAST_ATTEMPT_SECONDS and not (retries and overrun.call.retries.value == 0):
+                return timeout, retries
+    return None
 
 
-def _overrun(script: Script, run: list[SdkCall], budget: Budget) -> str:
-    calls = "This Anthropic SDK call" if len(run) == 1 else f"{len(run)} Anthropic SDK calls in a row"
-    timer = "" if budget.is_hook else f"{budget.limit.title} limit, "
-    loss = "drops its output" if budget.is_hook else "fails the tool call"
-    return (
-        f"{calls} can wait {arithmetic(script, run)}. "
-        f"Claude Code gives {budget.owner} {seconds(budget.seconds)} ({timer}{budget.limit.origin}), then {loss}."
-    )
+def _lowered(overruns: Sequence[Overrun], timeout: int, retries: int) -> Changes:
+    """Empty unless every edit is plain."""
+    changes = {}
+    for call, _, _ in overruns:
+        language = call.language
+        if (call.timeout.value or 0) > timeout:
+            changes[call.timeout] = language.write_seconds(timeout), language.write[0]
+        if (call.retries.value or 0) > retries:
+            changes[call.retries] = str(retries), language.write[1]
+    return changes if all(can_write(setting, form) for setting, (_, form) in changes.items()) else {}
 
 
-def _lowering(script: Script, calls: list[SdkCall], plan: tuple[int, int]) -> tuple[str, Fix | None]:
-    edits, values = lowering(script, calls, *plan), spelled(script, script.source, *plan)
-    if not edits and (line := script.language.spelling.line):
-        timeout, retries = values.values()
-        return f"Give the client `{line.format(timeout=timeout, retries=retries)}`.", None
-    changed = tuple(FileEdit(source.path, Revision(source, each)) for source, each in edits.items())
-    remedy = "Use at most " + " and ".join(f"`{name}` {value}" for name, value in values.items()) + "."
-    return remedy, Fix(safe=False, files=changed) if changed else None
+def _remedy(overruns: Sequence[Overrun]) -> tuple[str, Changes]:
+    """The values are for the tightest budget that any values fit."""
+    language = overruns[0].call.language
+    sentences = []
+    fitting = [values for values in map(_fitting_values, overruns) if values]
+    changes: Changes = {}
+    if fitting:
+        timeout, retries = min(fitting, key=lambda values: values[0] * (1 + values[1]))
+        line = language.write_by_hand or ", ".join(language.write).replace(", .", ".")
+        sentences.append(f"Use `{line.format(language.write_seconds(timeout), retries)}`.")
+        changes = _lowered(overruns, timeout, retries)
+    for budget in dict.fromkeys(overrun.budget for overrun in overruns if not _fitting_values(overrun)):
+        sentences.append(f"For {budget.owner}, raise the budget to {LEAST_BUDGET} s or more by {budget.limit.setting}.")
+    for budget in [overrun.budget for overrun in overruns if overrun.budget.event][:1]:
+        sentences.append(f"To see what the hook does, run: migrate timeouts --measure {budget.event}")
+    return " ".join(sentences), changes
 
 
-def _raising(budget: Budget, count: int) -> str:
-    least = LEAST_ATTEMPT_SECONDS * count
-    needed = seconds(math.ceil(max(least + 2, least / 0.9)))
-    way = f"with {budget.limit.setting}" + (", or start the work in the background" if budget.is_hook else "")
-    return f"That leaves under {LEAST_ATTEMPT_SECONDS} s an attempt: raise the budget to at least {needed} {way}."
+def _message(overruns: Sequence[Overrun]) -> str:
+    call = max((overrun.call for overrun in overruns), key=lambda call: call.wait or math.inf)
+    sentences = [f"A call to the Anthropic SDK can wait {call.arithmetic()}."]
+    if call.language.note and not call.timeout.written:
+        sentences.append(call.language.note)
+    for budget in dict.fromkeys(overrun.budget for overrun in overruns):
+        timer = "" if budget.event else f"{budget.limit.title} limit, "
+        loss = "it can be ended and its output dropped" if budget.event else "the tool call can fail"
+        given = f"{seconds(budget.seconds)} ({timer}{budget.limit.origin})"
+        sentences.append(f"Claude Code gives {given} to {budget.owner}: if it calls, {loss}.")
+    return " ".join(sentences)
 
 
-def sdk_timeout(script: Script, budget: Budget) -> Iterator[Problem]:
-    """A script's problems share one fix. Their offsets are those of the script's `program`."""
-    late = sorted((run for run in runs_of(script) if total(run) > budget.seconds), key=lambda run: run[0].start)
-    if not late:
-        return
-    starts = {call.start for run in late if not _doubt(run) for call in run}
-    fixable = [call for call in script.calls if call.start in starts]
-    count = _calls_sharing(script, budget)
-    plan = _fitting(budget.seconds, count, fixable)
-    remedy, fix = _lowering(script, fixable, plan) if plan else (_raising(budget, count), None)
-    for run in late:
-        problem = problem_at(run[0].start, _overrun(script, run, budget), remedy, fix, "warning", budget.server)
-        if doubt := _doubt(run):
-            advice = f"No values are certain to fit, as {doubt}: lower them, and give the whole job a deadline."
-            problem = problem._replace(remedy=advice, fix=None)
-        yield problem
-
-
-def _doubt(run: Iterable[SdkCall]) -> str:
-    return next((call.doubt for call in run if call.doubt), "")
-
-
-def longest_wait(script: Script, budget: float) -> ScriptTime:
-    path, doubt = script.source.path, _doubt(script.calls)
-    longest = max(runs_of(script), key=total, default=[])
-    if any(call.may_be_longer for call in script.calls):
-        doubt = doubt or "its default timeout grows with a token limit that is computed"
-    if total(longest) > budget or (longest and not doubt):
-        return ScriptTime(path, total(longest), arithmetic(script, longest), total(longest) <= budget)
-    return ScriptTime.unknown(path, doubt or "no request leads to a client")
+def sdk_timeout(places: Places) -> Iterator[Problem]:
+    """The places are one file's, each with its tightest budget first. They share one fix."""
+    remedies = {place: _remedy(overruns) for place, overruns in places.items()}
+    edits = edits_for({setting: new for _, changes in remedies.values() for setting, new in changes.items()})
+    fix = Fix(safe=False, files=tuple(FileEdit(source.path, Revision(source, each)) for source, each in edits.items()))
+    for place, overruns in places.items():
+        remedy, changes = remedies[place]
+        server = overruns[0].budget.server
+        yield problem_at(place.start, _message(overruns), remedy, fix if changes else None, "warning", server)

@@ -1,10 +1,12 @@
-"""The scripts that Claude Code would run if it started in a directory, on this machine."""
+"""The scripts that Claude Code would run if it started in a directory, on this machine, and how long they can wait."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
 from migrate.budgets import hook_files
-from migrate.budgets.model import EntryPoint, Script
+from migrate.budgets.calls import Program, calls_in
+from migrate.budgets.model import Budget, Script
 from migrate.budgets.owners import Owner, Site
 from migrate.claude import places
 from migrate.claude.timers import Timers
@@ -21,9 +23,6 @@ class SessionScripts:
         self._project = Site(self.files, session.directory, top, timers, {"HOME": session.workspace.home.as_posix()})
         self._users = self._project._replace(top=Path(top.anchor))  # The user's own files may name any script.
 
-    def _in_plugin(self, root: Path) -> Site:
-        return self._users._replace(variables={**self._users.variables, "CLAUDE_PLUGIN_ROOT": root.as_posix()})
-
     def hooks(self) -> Iterator[Owner]:
         settings = [one.document for one in reversed(self.session.settings)]
         for one in reversed(self.session.settings):
@@ -32,43 +31,54 @@ class SessionScripts:
         for folder, site in folders.items():
             yield from site.hooks(settings, hook_files.of_config_folder(self.files, folder))
         for plugin in (plugin for plugin in self.session.plugins if plugin.is_loaded):
-            documents = hook_files.of_plugin(self.files, plugin.root, plugin.manifest)
-            yield from self._in_plugin(plugin.root).hooks(settings, documents)
+            site = self._users._replace(variables={**self._users.variables, **plugin.paths})
+            yield from site.hooks(settings, hook_files.of_plugin(self.files, plugin.root, plugin.manifest))
 
     def server(self, definition: Definition) -> Owner:
         path = definition.source.path
-        site = (
-            self._project if definition.scope == "project" and path.is_relative_to(self._project.top) else self._users
-        )
-        return site.server(definition.name, definition.entry, path)
-
-    def read(self, owner: Owner) -> Iterator[tuple[EntryPoint, Script | ScriptTime]]:
-        """Each program that uses the SDK, or else why it cannot be told."""
-        for start in owner.starts:
-            if start.doubt:
-                yield start, ScriptTime.unknown(start.files[0], start.doubt)
-                continue
-            from migrate.budgets.scripts import Modules
-
-            modules = Modules(self.files, start)
-            try:
-                if script := modules.script():
-                    yield start, script
-                elif modules.is_cut_short:
-                    yield start, ScriptTime.unknown(start.files[0], "its imports go on past the limit")
-            except InputError as error:
-                yield start, ScriptTime(error.source.path, None, str(error), None)
+        is_projects = definition.scope == "project" and path.is_relative_to(self._project.top)
+        return (self._project if is_projects else self._users).server(definition.name, definition.entry, path)
 
     def times(self, owner: Owner) -> list[ScriptTime]:
-        return list(dict.fromkeys(_time(*each, owner.budget.seconds) for each in self.read(owner)))
+        """One for each script that uses the SDK, or of which that cannot be told."""
+        times = [self._time(script, owner.budget) for script in owner.scripts]
+        return list(dict.fromkeys(filter(None, times)))
+
+    def _time(self, script: Script, budget: Budget) -> ScriptTime | None:
+        if script.doubt:
+            return _unknown(script, budget, script.doubt)
+        program = Program(self.files, script)
+        try:
+            readings = program.readings()
+        except InputError as error:
+            return ScriptTime(error.source.path, None, str(error), None)
+        if not program.is_whole:
+            return _unknown(script, budget, "one of its files cannot be read")
+        if not readings:
+            return None
+        if script.seconds < budget.seconds:
+            return ScriptTime(script.path, script.seconds, f"`timeout` ends it at {seconds(script.seconds)}", True)
+
+        calls = sorted(calls_in(readings), key=lambda call: call.wait or 0, reverse=True)
+        for call in calls:
+            if call.outlasts(budget.seconds):
+                return ScriptTime(script.path, call.wait, f"{call.arithmetic()}, if it calls", False)
+        if not calls:
+            return _unknown(script, budget, "its own files build no client that can be read")
+        requests = [request for reading in readings for request in reading.requests]
+        longest = calls[0].wait or 0
+        doubts = ["a value is computed at run time" for call in calls if call.wait is None]
+        doubts += [f"`{call.unless}` may change the wait" for call in calls if call.unless]
+        doubts += [request.doubt for request in requests if request.doubt]
+        if budget.event and longest * len(requests) >= budget.seconds < math.inf:
+            doubts.append(f"it may make {len(requests)} requests, of up to {seconds(longest)} each")
+        if doubts:
+            return _unknown(script, budget, doubts[0])
+        return ScriptTime(script.path, longest, calls[0].arithmetic(), True)
 
 
-def _time(start: EntryPoint, script: Script | ScriptTime, budget: float) -> ScriptTime:
-    if isinstance(script, ScriptTime):
-        return script
-    from migrate.budgets.overruns import longest_wait
-
-    wait = longest_wait(script, budget)
-    if start.seconds < budget and (wait.seconds is None or start.seconds < wait.seconds):
-        return ScriptTime(wait.path, start.seconds, f"`timeout` ends it at {seconds(start.seconds)}", True)
-    return wait
+def _unknown(script: Script, budget: Budget, doubt: str) -> ScriptTime:
+    reason = f"Its time cannot be known, as {doubt}."
+    if budget.event:
+        reason += f" To find out, run: migrate timeouts --measure {budget.event}"
+    return ScriptTime(script.path, None, reason, None)

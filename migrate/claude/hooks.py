@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from migrate.claude.timers import SESSION_END, Timers, is_positive
 from migrate.model.node import Document, Node, as_dict
+from migrate.model.server import argv_of
 from migrate.model.source import Source
 from migrate.model.timing import Limit
 
@@ -24,6 +25,7 @@ class Hook(NamedTuple):
     event: str
     node: Node
     source: Source
+    matcher: str
 
     @property
     def is_skipped(self) -> bool:
@@ -31,7 +33,17 @@ class Hook(NamedTuple):
 
     @property
     def is_async(self) -> bool:
-        return self.node.data.get("async") is True
+        """With `asyncRewake` a hook runs in the background too, but its `timeout` holds."""
+        return self.node.data.get("async") is True and self.node.data.get("asyncRewake") is not True
+
+    @property
+    def words(self) -> list[str]:
+        """With `args`, a program and its arguments. Otherwise one line for a shell."""
+        return argv_of(self.node.data | {"type": "stdio"}) or [""]
+
+    @property
+    def line(self) -> int:
+        return self.source.position(self.node.start)[0]
 
 
 def hooks_in(settings: Document) -> Iterator[Hook]:
@@ -40,7 +52,8 @@ def hooks_in(settings: Document) -> Iterator[Hook]:
         for group in groups.children:
             handlers = group.find("hooks")
             nodes = handlers.children if handlers else ()
-            yield from (Hook(event, node, settings.source) for node in nodes if isinstance(node.data, dict))
+            matcher = str(as_dict(group.data).get("matcher") or "")
+            yield from (Hook(event, node, settings.source, matcher) for node in nodes if isinstance(node.data, dict))
 
 
 def running_commands(settings: Sequence[Document], documents: Iterable[Document]) -> list[Hook]:

@@ -1,11 +1,20 @@
 """`migrate timeouts`."""
 
+import sys
+from functools import partial
+from typing import Annotated
+
 import typer
 
 from migrate.cli.options import TextOrJson
+from migrate.model.source import RefusedError
 
 
 def timeouts(
+    measure: Annotated[
+        str | None, typer.Option(metavar="EVENT", help="Run this event's hooks against an API that never answers.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="With --measure, run the hooks without asking.")] = False,
     output_format: TextOrJson = "text",
 ) -> None:
     """Show which timer ends a long call, and how to raise it.
@@ -14,7 +23,10 @@ def timeouts(
     Examples:
       migrate timeouts
       MCP_TOOL_TIMEOUT=600000 migrate timeouts
+      migrate timeouts --measure UserPromptSubmit
     """
+    if measure is not None:
+        raise typer.Exit(_measure(measure, yes, output_format))
     from migrate.doctor.timeouts import timer_report
     from migrate.report import terminal
     from migrate.report.timeouts import as_json, print_text
@@ -26,3 +38,24 @@ def timeouts(
     else:
         print_text(terminal.out(), report)
     raise typer.Exit(1 if report.problems else 0)
+
+
+def _measure(event: str, yes: bool, output_format: str) -> int:
+    from migrate.doctor.measure import hooks_of, measure
+    from migrate.report import measure as report
+    from migrate.report import terminal
+    from migrate.workspace.workspace import Workspace
+
+    session, err = Workspace().session, terminal.err()
+    hooks = hooks_of(session, event)
+    report.print_plan(err, [run for run, _ in hooks])
+    if not yes and not (sys.stdin and sys.stdin.isatty() and err.is_interactive):
+        raise RefusedError("Nothing was run, as there is no terminal to ask on. To run these hooks, add --yes.")
+    if not yes and not typer.confirm("Run them?", err=True):
+        raise RefusedError("Nothing was run.")
+    runs = measure(session, hooks, partial(report.print_progress, err))
+    if output_format == "json":
+        terminal.out().write(report.as_json(event, runs))
+    else:
+        report.print_text(terminal.out(), runs)
+    return int(any(run.fits is False for run in runs))

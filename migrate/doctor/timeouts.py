@@ -18,10 +18,13 @@ from migrate.workspace.session import SHELL, Definition, Session
 from migrate.workspace.workspace import Workspace
 
 
+def timers_of(session: Session) -> Timers:
+    return Timers([layer._replace(origin=shown(Path(layer.origin))) for layer in session.layers()])
+
+
 def timer_report(workspace: Workspace) -> TimerReport:
     session = workspace.session
-    layers = [layer._replace(origin=shown(Path(layer.origin))) for layer in session.layers()]
-    in_effect, winners = Timers(layers), session.winners()
+    in_effect, winners = timers_of(session), session.winners()
     entries = [definition.entry for definition in winners.values()]
     scripts = SessionScripts(session, in_effect)
     return TimerReport(
@@ -55,9 +58,8 @@ def _hooks(scripts: SessionScripts) -> Iterator[HookTimers]:
     for owner in scripts.hooks():
         hook = owner.hook
         assert hook
-        line, _ = hook.source.position(hook.node.start)
         for script in scripts.times(owner):
-            yield HookTimers(hook.event, hook.source.path, line, owner.budget.limit, script)
+            yield HookTimers(hook.event, hook.source.path, hook.line, owner.budget.limit, script)
 
 
 def _warnings(session: Session, around: Surroundings) -> Iterator[TimerRemark]:

@@ -15,10 +15,6 @@ class ScriptTime(NamedTuple):
     reason: str  # The arithmetic, or why there is none.
     fits: bool | None
 
-    @classmethod
-    def unknown(cls, path: Path, doubt: str) -> "ScriptTime":
-        return cls(path, None, f"Its time cannot be known, as {doubt}.", None)
-
 
 class ServerTimers(NamedTuple):
     name: str
@@ -52,3 +48,29 @@ class TimerReport(NamedTuple):
     hooks: Sequence[HookTimers]
     warnings: Sequence[TimerRemark]  # Settings that do nothing, or not what was meant.
     problems: Sequence[TimerRemark]  # Why a server will not work.
+
+
+class Attempt(NamedTuple):
+    seconds: float
+    gave_up: bool  # Otherwise it was still waiting when the hook or its budget ended.
+
+
+class HookRun(NamedTuple):
+    """What `--measure` saw of one hook."""
+
+    path: Path
+    line: int
+    command: str
+    budget: Limit
+    attempts: Sequence[Attempt] = ()
+    seconds: float = 0
+    exit_code: int | None = None  # None if it did not end by itself.
+    stderr: Sequence[str] = ()
+    fault: str = ""  # Why it was not run.
+
+    @property
+    def fits(self) -> bool | None:
+        """None where the run proves nothing."""
+        if self.exit_code is None and not self.fault:
+            return False
+        return True if self.attempts else None

@@ -65,6 +65,7 @@ def _sections(report: TimerReport) -> Iterator[tuple[str, list[_Row]]]:
     yield "All servers", [cap, *map(_limit_row, waits)]
     for hook in report.hooks:
         yield f"{hook.event} hook ({shown(hook.path)}:{hook.line})", [_limit_row(hook.budget), _script_row(hook.script)]
+    yield "Any hook", [_Row("  ", "To time one, run: migrate timeouts --measure EVENT")]
     for heading, remarks, style in (("Warnings", report.warnings, "yellow"), ("Will not work", report.problems, "red")):
         if remarks:
             yield heading, [_Row("  - ", f"{place}: {text}", style) for place, text in remarks]
@@ -80,7 +81,7 @@ def print_text(out: Terminal, report: TimerReport) -> None:
             out.write(lead + f"\n{' ' * len(lead)}".join(out.paint(line, style) for line in lines) + "\n")
 
 
-def _limit(limit: Limit) -> Entry:
+def limit_json(limit: Limit) -> Entry:
     return {"ms": limit.ms and round(limit.ms), "origin": limit.origin, "setting": limit.setting or None}
 
 
@@ -101,8 +102,8 @@ def _server(server: ServerTimers) -> Entry:
         "scope": server.scope,
         "path": shown(server.path),
         "transport": server.transport,
-        "limits": {key: _limit(limit) for key, limit in limits.items()},
-        "ends_first": {"limit": next(key for key in limits if limits[key].title == cutoff.title), **_limit(cutoff)},
+        "limits": {key: limit_json(limit) for key, limit in limits.items()},
+        "ends_first": {"limit": next(key for key in limits if limits[key].title == cutoff.title), **limit_json(cutoff)},
         "retries": {"connect": server.connect_retries, "reconnect": server.reconnect_retries},
         "scripts": [*map(_script, server.scripts)],
         "notes": list(server.notes),
@@ -113,9 +114,9 @@ def as_json(report: TimerReport) -> str:
     data = {
         "servers": [*map(_server, report.servers)],
         "output": report.output._asdict(),
-        "session": {key: _limit(limit) for key, limit in report.session.items()},
+        "session": {key: limit_json(limit) for key, limit in report.session.items()},
         "hooks": [
-            {"event": event, "path": shown(path), "line": line, "budget": _limit(budget), "script": _script(script)}
+            {"event": event, "path": shown(path), "line": line, "budget": limit_json(budget), "script": _script(script)}
             for event, path, line, budget, script in report.hooks
         ],
         "warnings": [*map(_remark, report.warnings)],

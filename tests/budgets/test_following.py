@@ -16,7 +16,7 @@ FRONT_MATTER = (
     "---\nname: x\nhooks:\n  Stop:\n    - hooks:\n        - type: command\n          command: {}\n---\n".format
 )
 
-# The command, and the files. The last of them holds the call.
+# The command, and the files. The last of them builds the client, unless `CLIENT_IN` names another.
 FOLLOWED = {
     "own folder": (
         '"$CLAUDE_PROJECT_DIR"/.claude/hooks/run.sh',
@@ -27,11 +27,11 @@ FOLLOWED = {
             ".claude/hooks/ask.py": ASK,
         },
     ),
-    "function and source": (
+    "arguments and source": (
         "bash a.sh tools/ask.py",
         {
-            "a.sh": '. "${0%/*}/lib.sh"\ncat <<EOF\npython3 not.py\nEOF\nif true; then py "$1"; fi\n',
-            "lib.sh": 'py() { exec uv run "$@"; }\nunused() { python3 not.py; }\n',
+            "a.sh": 'cat <<EOF\npython3 not.py\nEOF\nif true; then . "${0%/*}/lib.sh" "$1"; fi\n',
+            "lib.sh": 'exec uv run "$@"\n',
             "not.py": ASK,
             "tools/ask.py": ASK,
         },
@@ -130,14 +130,18 @@ FOLLOWED = {
         },
     ),
 }
+CLIENT_IN = {
+    "go import": "hook/llm/client.go",
+    "dotnet": "tools/Judge/Program.cs",
+    "python package": "hooks/lib/llm.py",
+    "es modules": "lib/llm.ts",
+}
 LOST = {
     "computed": ('python3 "$(pick)"', {}, "worked out at run time"),
-    "deep": ("sh 0.sh", {f"{n}.sh": f"sh {n + 1}.sh" for n in range(9)}, "more than 5 scripts deep"),
-    "imports": ("python3 m0.py", {f"m{n}.py": f"import m{n + 1}" for n in range(9)}, "past the limit"),
+    "deep": ("sh 0.sh", {f"{n}.sh": f"sh {n + 1}.sh" for n in range(60)}, "past the limit"),
     "binary": ("./judge", {"judge": b"\x7fELF\xff\xfe\x00\x01\x02"}, "not a script"),
-    "jar": ("java -jar judge.jar", {"judge.jar": b"PK"}, "cannot be traced to its source"),
-    "make": ("make judge", {}, "cannot be traced to its source"),
-    "task": ("npm run judge", {"package.json": {}}, "the task `judge` was not found"),
+    "jar": ("java -jar judge.jar", {"judge.jar": b"PK"}, "not a script"),
+    "make": ("make judge", {}, "not followed"),
     "inline": ("sh a.sh", {"a.sh": "python3 - <<E\nimport anthropic\nE\n"}, "inside a command line"),
     "outside": ("python3 ../out.py", {"../out.py": ASK}, "outside the project"),
     "broken shell": ("sh a.sh", {"a.sh": "if then (\n"}, "cannot be read"),
@@ -154,7 +158,7 @@ def write(project, command, files):
 def test_the_call_is_found(project, case):
     command, files = FOLLOWED[case]
     write(project, command, files)
-    *_, last = files
+    last = CLIENT_IN.get(case, list(files)[-1])
     assert [finding["path"] for finding in overruns(project)] == [last]
     assert [finding["path"] for finding in overruns(project, last)] == [last]
 

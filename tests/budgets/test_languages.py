@@ -24,10 +24,11 @@ JAVA_CLIENT = "var c = AnthropicOkHttpClient.fromEnv();"
 DURATION = "import java.time.Duration;"
 CS = "using System;\nusing Anthropic;\n"
 CS_ASK = "Messages.Create(new() { MaxTokens = 9 })"
-CS_FIT = "Timeout = TimeSpan.FromSeconds(13), MaxRetries = 1"
+CS_FIT = "Timeout = System.TimeSpan.FromSeconds(13), MaxRetries = 1"
 RB = 'require "anthropic"\n'
 RB_ASK = "messages.create(max_tokens: 9)"
-RB_FIT = "timeout: 13, max_retries: 1"
+RB_FIXED = "messages.create(max_tokens: 9[[|, request_options: {timeout: 13, max_retries: 1}]])"
+JAVA_FIT = ".timeout(java.time.Duration.ofSeconds(13)).maxRetries(1)"
 PHP = "<?php\nrequire __DIR__ . '/vendor/autoload.php';\nuse Anthropic\\Client;\n"
 PHP_ASK = "messages->create(maxTokens: 9)"
 GUZZLE = "'transporter' => new \\GuzzleHttp\\Client(['timeout' => {}] )".format
@@ -56,18 +57,18 @@ FIXED = {
     ),
     "Builder.java": java(
         f"client.beta().{JAVA_ASK};",
-        "static final AnthropicClient client = AnthropicOkHttpClient.builder()\n      .fromEnv() // e.g. the key\n"
-        "[[|      .timeout(Duration.ofSeconds(13))\n      .maxRetries(1)\n]]      .build();",
+        f"static final AnthropicClient client = AnthropicOkHttpClient.builder()[[|{JAVA_FIT}]]\n"
+        "      .fromEnv() // e.g. the key\n      .build();",
         DURATION,
     ),
     "Constant.java": java(
-        f"var c = AnthropicOkHttpClient.builder().timeout([[WAIT|Duration.ofSeconds(27)]]).maxRetries(0).build();\n"
-        f"    c.async().{JAVA_ASK};",
+        "var c = AnthropicOkHttpClient.builder().timeout([[WAIT|java.time.Duration.ofSeconds(27)]])"
+        f".maxRetries(0).build();\n    c.async().{JAVA_ASK};",
         "private static final Duration WAIT = Duration.ofMinutes(2);",
         DURATION,
     ),
     "Injected.java": java(
-        "new Ask(AnthropicOkHttpClient.builder()[[|.timeout(Duration.ofSeconds(13)).maxRetries(1)]].build()).run();",
+        f"new Ask(AnthropicOkHttpClient.builder()[[|{JAVA_FIT}]].build()).run();",
         "private final AnthropicClient c;\n  Ask(AnthropicClient c) { this.c = c; }\n"
         f"  void run() {{ c.{JAVA_ASK}; }}",
         DURATION,
@@ -84,19 +85,21 @@ FIXED = {
     "empty.cs": f"{CS}var c = new AnthropicClient() [[{{ }}|{{ {CS_FIT} }}]];\nawait c.{CS_ASK};\n",
     "copied.cs": f"{CS}var c = new AnthropicClient {{ MaxRetries = 0 }};\n"
     f"await c.WithOptions(o => o with "
-    f"{{ Timeout = [[TimeSpan.FromMinutes(1)|TimeSpan.FromSeconds(27)]] }}).{CS_ASK};\n",
+    f"{{ Timeout = [[TimeSpan.FromMinutes(1)|System.TimeSpan.FromSeconds(27)]] }}).{CS_ASK};\n",
     "field.cs": f"{CS}await new Judge().Run();\nclass Judge {{\n  private readonly AnthropicClient _c;\n"
-    f"  public Judge() {{ _c = new()[[| {{ {CS_FIT} }}]]; }}\n  public async Task Run() => await _c.{CS_ASK};\n}}\n",
-    "bare.rb": f"{RB}c = Anthropic::Client.new[[|({RB_FIT})]]\nc.{RB_ASK}\n",
-    "brackets.rb": f'{RB}c = Anthropic::Client.new(api_key: ENV["K"][[|, {RB_FIT}]])\nputs c.beta.{RB_ASK}.content\n',
-    "no_brackets.rb": f"{RB}c = Anthropic::Client.new api_key: key[[|, {RB_FIT}]]\nc.{RB_ASK}\n",
-    "memoized.rb": f"{RB}class Judge\n  def run\n    client.{RB_ASK}\n  end\n\n  def client\n"
-    f"    @client ||= Anthropic::Client.new[[|({RB_FIT})]]\n  end\nend\nJudge.new.run\n",
-    "reader.rb": f"{RB}class Judge\n  attr_reader :api\n  def initialize(api)\n    @api = api\n  end\nend\n"
-    f"Judge.new(Anthropic::Client.new[[|({RB_FIT})]]).api.{RB_ASK}\n",
+    f"  public Judge() {{ _c = new AnthropicClient()[[| {{ {CS_FIT} }}]]; }}\n"
+    f"  public async Task Run() => await _c.{CS_ASK};\n}}\n",
+    "bare.rb": f"{RB}c = Anthropic::Client.new\nc.{RB_FIXED}\n",
+    "client_timeout.rb": f"{RB}c = Anthropic::Client.new(timeout: 6)\nputs c.beta.{RB_FIXED}.content\n",
+    "no_brackets.rb": f"{RB}c = Anthropic::Client.new api_key: key, max_retries: 0\n"
+    "c.messages.create(max_tokens: 9[[|, request_options: {timeout: 27}]])\n",
+    "memoized.rb": f"{RB}class Judge\n  def run\n    client.{RB_FIXED}\n  end\n\n  def client\n"
+    "    @client ||= Anthropic::Client.new\n  end\nend\nJudge.new.run\n",
+    "other_options.rb": f"{RB}Anthropic::Client.new.messages.create(max_tokens: 9,\n"
+    "  request_options: {extra_headers: h[[|, timeout: 13, max_retries: 1]]})\n",
     "per_call.rb": f"{RB}c = Anthropic::Client.new(:max_retries => 0)\n"
     "c.messages.create(max_tokens: 9, request_options: {timeout: [[2 * 60|27]]})\n",
-    "guzzle.php": f"{PHP}$c = new Client(requestOptions: [{GUZZLE('[[120|13]]')}[[|, 'maxRetries' => 1]] ]);\n"
+    "guzzle.php": f"{PHP}$c = new Client(requestOptions: [{GUZZLE('[[120|13]]')}, 'maxRetries' => [[2|1]] ]);\n"
     f"$c->{PHP_ASK};\n",
 }
 BY_HAND = {
@@ -105,14 +108,7 @@ BY_HAND = {
         go(f"wait := time.Hour\n\tc := anthropic.NewClient(option.WithRequestTimeout(wait))\n\tc.{GO_ASK}"),
         GO_FIT,
     ),
-    "slice.go": (
-        go(
-            'opts := []option.RequestOption{option.WithAPIKey("k")}\n'
-            f"\tif url != nil {{ opts = append(opts, option.WithBaseURL(url)) }}\n"
-            f"\tanthropic.NewClient(opts...).{GO_ASK}"
-        ),
-        GO_FIT,
-    ),
+    "parameters.rb": (f"{RB}Anthropic::Client.new.messages.create(params)\n", "request_options: {timeout: 13"),
     "defaults.php": (f"{PHP}$c = new Client();\n$c->{PHP_ASK};\n", GUZZLE(13).replace("] )", "])")),
     "ignored.php": (
         f"{PHP}$c = new Client(requestOptions: ['timeout' => 5]);\n$c->{PHP_ASK};\n",
@@ -123,12 +119,6 @@ BY_HAND = {
         f"  function run() {{ return $this->api->{PHP_ASK}; }}\n}}\n(new Judge(new \\Anthropic\\Client))->run();\n",
         "'maxRetries' => 1",
     ),
-    "loop.go": (go(f"c := anthropic.NewClient()\n\tfor _, x := range xs {{ c.{GO_ASK} }}"), "loop"),
-    "stream.go": (go("c := anthropic.NewClient()\n\tc.Messages.NewStreaming(context.TODO(), p)"), "streams"),
-    "Loop.java": (java(f"{JAVA_CLIENT} xs.forEach(x -> c.{JAVA_ASK});"), "loop"),
-    "loop.cs": (f"{CS}AnthropicClient c = new();\nforeach (var x in xs) await c.{CS_ASK};\n", "loop"),
-    "loop.rb": (f"{RB}c = Anthropic::Client.new\nxs.each do |x|\n  c.{RB_ASK}\nend\n", "loop"),
-    "loop.php": (f"{PHP}$c = new Client();\nforeach ($xs as $x) {{ $c->{PHP_ASK}; }}\n", "loop"),
     "broken.go": (go("c := anthropic.NewClient("), "cannot be read as Go"),
     "Broken.java": (java(JAVA_CLIENT[:-1]), "cannot be read as Java"),
     "broken.cs": (f"{CS}AnthropicClient c = new( {{;\n", "cannot be read as C#"),
@@ -141,18 +131,16 @@ WAITS = {
     "per_call.go": (
         go(
             "c := anthropic.NewClient()\n\tc.Messages.New(context.TODO(), p, option.WithRequestTimeout(wait))",
-            "const wait = time.Duration(n) * time.Millisecond\nconst n = 1_500\n",
+            "const wait = n * time.Millisecond\nconst n = 1_500\n",
         ),
         1.5,
     ),
     "http.go": (
         go(f"anthropic.NewClient(option.WithHTTPClient(&http.Client{{Timeout: 8 * time.Second}})).{GO_ASK}"),
-        25.5,
+        None,
     ),
     "unknown_options.go": (go(f"anthropic.NewClient(options()...).{GO_ASK}"), None),
-    "Tokens.java": (java(f"{JAVA_CLIENT} c.{JAVA_ASK.replace('9L', '4_000')};"), 361.5),
-    "FewTokens.java": (java(f"{JAVA_CLIENT} c.{JAVA_ASK};"), 91.5),
-    "UnknownTokens.java": (java(f"{JAVA_CLIENT} c.messages().create(load());"), None),
+    "FewTokens.java": (java(f"{JAVA_CLIENT} c.{JAVA_ASK};"), 1801.5),
     "PerCall.java": (
         java(f"{JAVA_CLIENT} c.messages().create(p, RequestOptions.builder().timeout(Duration.ofSeconds(8)).build());"),
         25.5,
@@ -167,16 +155,18 @@ WAITS = {
     ),
     "tokens.cs": (
         f"{CS}MessageCreateParams p = new() {{ MaxTokens = 64000 }};\nnew AnthropicClient().Messages.Create(p);",
-        1801.5,
+        600,
     ),
-    "options.cs": (
-        f"{CS}var o = new ClientOptions {{ Timeout = TimeSpan.FromSeconds(8) }};\nnew AnthropicClient(o).{CS_ASK};",
+    "few_tokens.cs": (f"{CS}new AnthropicClient().{CS_ASK};", 30),
+    "not_retried.cs": (f"{CS}new AnthropicClient {{ Timeout = TimeSpan.FromSeconds(20) }}.{CS_ASK};", 20),
+    "options.cs": (f"{CS}new AnthropicClient(new ClientOptions {{ Timeout = TimeSpan.FromSeconds(8) }}).{CS_ASK};", 8),
+    "set_later.cs": (f"{CS}var c = new AnthropicClient();\nc.Timeout = t;\nc.{CS_ASK};", None),
+    "client_timeout.rb": (f"{RB}Anthropic::Client.new(timeout: 6).{RB_ASK}\n", 1801.5),
+    "constant.rb": (
+        f"{RB}T = 8.0\nAnthropic::Client.new.messages.create(request_options: {{timeout: T}})\n",
         25.5,
     ),
-    "set_later.cs": (f"{CS}var c = new AnthropicClient();\nc.Timeout = t;\nc.{CS_ASK};", None),
-    "constant.rb": (f"{RB}WAIT = 8.0\nAnthropic::Client.new(timeout: WAIT).{RB_ASK}\n", 25.5),
     "spread.rb": (f"{RB}Anthropic::Client.new(**load).{RB_ASK}\n", None),
-    "other_gem.rb": (f"{RB}Anthropic::Client.new.messages(parameters: {{}})\n", None),
     "with.php": (
         f"{PHP}use Anthropic\\RequestOptions;\nuse GuzzleHttp\\Client as Http;\nconst WAIT = 8;\n$c = new Client(\n"
         f"  requestOptions: RequestOptions::with(transporter: new Http(['timeout' => WAIT])));\n$c->{PHP_ASK};",
@@ -220,11 +210,13 @@ def test_the_longest_wait(project, name):
     assert [wait["worst_case_ms"] for wait in waits(project)] == [seconds and seconds * 1000]
 
 
-def test_go_has_no_default_for_other_requests(project):
-    hooked(project, "a.go", go("c := anthropic.NewClient()\n\tc.Models.List(context.TODO(), p)"), timeout=900)
-    assert "forever, as it has no timeout" in project.findings()[0]["message"]
-
-
-def test_another_librarys_client_is_left_alone(project):
-    hooked(project, "a.cs", f"using Anthropic.SDK;\nawait new AnthropicClient().{CS_ASK};\n")
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.cs", f"using Anthropic.SDK;\nawait new AnthropicClient().{CS_ASK};\n"),
+        ("a.rb", f"{RB}Anthropic::Client.new.messages(parameters: {{}})\n"),
+    ],
+)
+def test_another_librarys_client_is_left_alone(project, name, text):
+    hooked(project, name, text)
     assert project.findings() == waits(project) == []

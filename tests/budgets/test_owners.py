@@ -1,11 +1,12 @@
 """Which script a hook or a server runs, and how long it gives that script."""
 
+import re
 import subprocess
 import sys
 
 import pytest
 
-from tests.support.scripts import SETTINGS, hooks, overruns
+from tests.support.scripts import SETTINGS, hooks, overruns, waits
 
 SCRIPT = "from anthropic import Anthropic\nAnthropic().messages.create()\n"
 JS_SCRIPT = 'import A from "@anthropic-ai/sdk";\nnew A().messages.create({});\n'
@@ -88,7 +89,8 @@ def test_a_script_that_nothing_cuts_off(project, settings):
         ("UserPromptSubmit", {}, "30 s", "timeout=13.0, max_retries=1"),
         ("MessageDisplay", {}, "10 s", "timeout=8.0, max_retries=0"),
         ("Stop", {"timeout": 7}, "7 s (the hook's `timeout`)", "timeout=5.0, max_retries=0"),
-        ("Stop", {"timeout": 6}, "raise the budget to at least 7 s", ""),
+        ("Stop", {"timeout": 6}, "raise the budget to 7 s or more", ""),
+        ("Stop", {"timeout": 30, "async": True, "asyncRewake": True}, "30 s", "timeout=13.0, max_retries=1"),
         ("SessionEnd", {}, "1.5 s", ""),
         ("SessionEnd", {"timeout": 300}, "60 s (the most that SessionEnd allows)", "timeout=26.0, max_retries=1"),
     ],
@@ -97,7 +99,7 @@ def test_a_hooks_budget(project, event, fields, budget, options):
     project.write(SETTINGS, hooks(event=event, **fields))
     project.write("ask.py", SCRIPT)
     [finding] = overruns(project)
-    assert "600 s \u00d7 (1 + 2 max_retries) + 1.5 s backoff = 1801.5 s" in finding["message"]
+    assert "600 s \u00d7 (1 + 2 retries) + 1.5 s backoff = 1801.5 s" in finding["message"]
     assert budget in finding["message"]
     project.run("fix", "--write", "--unsafe", "--select", "sdk-timeout")
     assert project.text("ask.py") == SCRIPT.replace("Anthropic()", f"Anthropic({options})")
@@ -108,13 +110,29 @@ def test_a_hooks_budget(project, event, fields, budget, options):
     [[], ["ask.py"], [SETTINGS], [".claude/settings.local.json"], [".mcp.json"], ["ask.py", SETTINGS, ".mcp.json"]],
     ids=str,
 )
-def test_the_tightest_budget_is_reported_once_whatever_is_named(project, named):
+def test_one_finding_names_all_that_may_call_whatever_file_is_named(project, named):
     project.write(SETTINGS, hooks())
     project.write(".claude/settings.local.json", hooks(event="Stop", timeout=20))
     servers(project, s={"command": "python", "args": ["ask.py"]})
     project.write("ask.py", SCRIPT)
     [finding] = overruns(project, *named)
-    assert "the Stop hook in settings.local.json 20 s" in finding["message"]
+    owners = re.findall(r"\) to (.*?): if", finding["message"])
+    assert owners == [
+        "the Stop hook at settings.local.json:6",
+        "the UserPromptSubmit hook at settings.json:6",
+        "the server `s`",
+    ]
+    assert finding["message"].count("if it calls") == 3
+    assert "timeout=8.0, max_retries=1" in finding["message"]
+
+
+def test_a_hook_that_is_too_short_for_any_call_does_not_hide_the_fix_for_the_others(project):
+    ending = hooks("python3 ask.py --cleanup", "SessionEnd")["hooks"]
+    project.write(SETTINGS, {"hooks": hooks("python3 ask.py --judge")["hooks"] | ending})
+    project.write("ask.py", SCRIPT)
+    [finding] = overruns(project)
+    assert "Use `timeout=13.0, max_retries=1`. For the SessionEnd hook" in finding["message"]
+    assert [wait["reason"].endswith("if it calls") for wait in waits(project)] == [True, True]
 
 
 def test_a_named_script_is_found_from_its_own_folder_and_in_a_package(project):
@@ -152,7 +170,7 @@ def test_an_http_server_has_the_first_byte_timer(project, named, name, url):
     project.write("app/main.py", HTTP_SERVER)
     servers(project, **{name: {"type": "http", "url": url}})
     found = overruns(project, *named)
-    assert [(finding["line"], finding["server"]) for finding in found] == [(9, name), (13, name)]
+    assert [(finding["line"], finding["server"]) for finding in found] == [(5, name)]
     assert "60 s (first byte limit, default)" in found[0]["message"]
     servers(project, **{name: {"type": "http", "url": url, "timeout": 600_000}})
     assert overruns(project, *named) == []
@@ -174,13 +192,13 @@ def loaded_by_check(project, *paths):
     return subprocess.run(command, cwd=project.root, capture_output=True, text=True, check=True).stdout.split()
 
 
-@pytest.mark.parametrize(("hooked", "parsers"), [("plain.py", []), ("ask.py", ["libcst"])])
+@pytest.mark.parametrize(("hooked", "parsers"), [("plain.py", []), ("ask.py", ["ast_grep_py", "libcst"])])
 def test_a_parser_is_loaded_only_for_a_script_that_runs_and_imports_the_sdk(project, hooked, parsers):
     project.write(SETTINGS, hooks(f"python3 {hooked}"))
     project.write("plain.py", "URL = 'https://api.anthropic.com'\n")
     project.write("ask.py", SCRIPT)
     project.write("ask.js", JS_SCRIPT)
-    assert [name for name in loaded_by_check(project) if "." not in name] == parsers
+    assert sorted(name for name in loaded_by_check(project) if "." not in name) == parsers
 
 
 def test_a_project_with_no_scripts_loads_only_the_test_for_them(project):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.scripts import hooked, versions
+from tests.support.scripts import hooked, versions, waits
 
 ASK = 'messages.create(model="m", max_tokens=9, messages=[])'
 IMPORT = "from anthropic import Anthropic\n"
@@ -37,11 +37,16 @@ FIXED = {
     f"        c = anthropic.Anthropic([[|{FIT}]])\n    return c\nget().{ASK}\n",
     "optional_import.py": "try:\n    import anthropic\nexcept ImportError:\n    anthropic = None\n"
     f"anthropic.Anthropic([[|{FIT}]]).{ASK}\n",
-    "either_client.py": f"import anthropic\nif x:\n    c = anthropic.Anthropic([[|{FIT}]])\n"
-    f"else:\n    c = anthropic.AnthropicBedrock([[|{FIT}]])\nc.{ASK}\n",
-    "two_calls.py": f"{IMPORT}c = Anthropic(timeout=[[8|6.0]], max_retries=1)\nc.{ASK}\nc.{ASK}\n",
-    "dictionary.py": f'{IMPORT}OPTIONS = {{"timeout": [[60|13.0]]}}\n'
-    f"c = Anthropic(**OPTIONS[[|, max_retries=1]])\nc.{ASK}\n",
+    "two_calls.py": f"{IMPORT}c = Anthropic([[|timeout=6.0, max_retries=1]])\nc.{ASK}\nc.{ASK}\n",
+    "spread_request.py": f"{IMPORT}Anthropic([[|{FIT}]]).messages.create(**options)\n",
+    "in_a_dict.py": f'{IMPORT}CLIENTS = {{"a": Anthropic([[|{FIT}]])}}\nCLIENTS[name].{ASK}\n',
+    "base_class.py": f"{IMPORT}class Base:\n    api = Anthropic([[|{FIT}]])\n"
+    f"class Judge(Base):\n    def ask(self):\n        self.api.{ASK}\n",
+    "loop.py": f"{IMPORT}c = Anthropic([[|{FIT}]])\nwhile x:\n    c.{ASK}\n",
+    "nested_call.py": f"{IMPORT}c = Anthropic(api_key=get('a, (b', x=1)[[|, {FIT}]])\nc.{ASK}\n",
+    "http_client.py": f"{IMPORT}c = Anthropic(http_client=httpx.Client(verify=False)[[|, {FIT}]])\nc.{ASK}\n",
+    "tool_schema.js": f"{JS_IMPORT}const c = new Anthropic([[|{{ {JS_FIT} }}]]);\n"
+    "c.messages.create({ timeout: 5, tools: [/[(]/] });\n",
     "conditional.py": f"{IMPORT}c = Anthropic([[|{FIT}]]) if key else None\nc.{ASK}\n",
     "fallback.py": f"{IMPORT}def ask(c=None):\n    (c or Anthropic([[|{FIT}]])).{ASK}\nask()\n",
     "conditional.js": f"{JS_IMPORT}const c = key ? new Anthropic([[|{{ {JS_FIT} }}]]) : null;\nc?.{JS_ASK};\n",
@@ -64,7 +69,7 @@ FIXED = {
 SILENT = {
     "article.py": f"{IMPORT}c = Anthropic(\n    timeout=8.0,\n    max_retries=1,\n)\nc.{ASK}\n",
     "article.ts": f"{JS_IMPORT}const c = new Anthropic({{ timeout: 8000, maxRetries: 1 }});\nc.{JS_ASK};\n",
-    "narrowed.py": f"{IMPORT}c = Anthropic()\nc = c.with_options(timeout=5, max_retries=0)\nc.{ASK}\n",
+    "narrowed.py": f"{IMPORT}c = Anthropic()\nc.with_options(timeout=5, max_retries=0).{ASK}\n",
     "narrowed.ts": f"{JS_IMPORT}const c = new Anthropic().withOptions({{ timeout: 5000 }});\nc.{JS_ASK};\n",
     "per_call.py": f"{IMPORT}Anthropic().messages.create(timeout=8)\n",
     "httpx.py": f"{IMPORT}from httpx import Timeout\nAnthropic(timeout=Timeout(8.0, connect=2)).{ASK}\n",
@@ -79,26 +84,30 @@ SILENT = {
     "shadowed.py": f"{IMPORT}T = 600\ndef ask(T):\n    Anthropic(timeout=T).{ASK}\n",
     "spread.py": f"{IMPORT}Anthropic(**load()).{ASK}\n",
     "spread.js": f"{JS_IMPORT}new Anthropic({{ ...load() }}).{JS_ASK};\n",
-    "set_later.py": f"{IMPORT}c = Anthropic()\nc.timeout = 5\nc.{ASK}\n",
-    "deadline.py": f"import anthropic, asyncio\nasyncio.run(asyncio.wait_for(anthropic.AsyncAnthropic().{ASK}, 9))\n",
-    "signal.js": f"{JS_IMPORT}new Anthropic().messages.create({{}}, {{ signal: stop.signal }});\n",
     "branches.py": f"{IMPORT}c = Anthropic(timeout=8)\nif x:\n    c.{ASK}\nelse:\n    c.{ASK}\n",
     "short_loop.py": f"{IMPORT}c = Anthropic(timeout=8)\nfor x in y:\n    c.{ASK}\n",
     "other_library.py": f"import anthropic\nfrom mine import Anthropic\nAnthropic().{ASK}\n",
     "comment.py": f'"""\nimport anthropic\nanthropic.Anthropic().{ASK}\n"""\n',
 }
+UNKNOWN = {
+    "computed.py": (SILENT["computed.py"], "computed"),
+    "shadowed.py": (SILENT["shadowed.py"], "computed"),
+    "options.js": (f"{JS_IMPORT}new Anthropic(options).{JS_ASK};\n", "computed"),
+    "overridden.js": (f"{JS_IMPORT}new Anthropic({{ timeout: 5000, ...rest }}).{JS_ASK};\n", "computed"),
+    "spread_request.py": (f"{IMPORT}Anthropic(timeout=5).messages.create(**options)\n", "`**options`"),
+    "copied.py": (f"{IMPORT}c = Anthropic(timeout=5)\nd = c.with_options(timeout=90)\nd.{ASK}\n", "with_options"),
+    "set_later.py": (f"{IMPORT}c = Anthropic(timeout=5)\nc.timeout = 90\nc.{ASK}\n", "`.timeout`"),
+    "two_calls.py": (f"{IMPORT}c = Anthropic(timeout=8)\nc.{ASK}\nc.{ASK}\n", "2 requests"),
+    "loop.py": (SILENT["short_loop.py"], "loop"),
+    "stream.py": (f"{IMPORT}with Anthropic(timeout=5).messages.stream() as s:\n    pass\n", "streams"),
+    "stream.ts": (f"{JS_IMPORT}new Anthropic({{ timeout: 5 }}).messages.create({{ stream: true }});\n", "streams"),
+    "subclass.py": (f"{IMPORT}class Mine(Anthropic):\n    pass\nMine().{ASK}\n", "no client"),
+    "latin1.py": (f"{IMPORT}# é\n".encode("latin-1"), "cannot be read"),
+}
 NO_FIX = {
-    "loop.py": (f"{IMPORT}c = Anthropic()\nwhile x:\n    c.{ASK}\n", "loop"),
-    "called_in_loop.py": (f"{IMPORT}c = Anthropic()\ndef ask():\n    c.{ASK}\n[ask() for x in y]\n", "loop"),
-    "map.js": (f"{JS_IMPORT}const c = new Anthropic();\nxs.map((x) => c.{JS_ASK});\n", "loop"),
-    "stream.py": (f"{IMPORT}with Anthropic().messages.stream() as s:\n    pass\n", "streams"),
-    "stream.ts": (f"{JS_IMPORT}new Anthropic().messages.create({{ stream: true }});\n", "streams"),
-    "broken.py": (f"{IMPORT}def (:\n", "not valid Python"),
-    "long_number.py": (f"{IMPORT}x = {'9' * 5000}\n", "not valid Python"),
+    "broken.py": (f"{IMPORT}def (:\n", "cannot be read"),
     "long.py": (IMPORT + "#" * 500_000, "longer than the limit"),
     "broken.js": (f"{JS_IMPORT}new Anthropic({{ timeout: 9, ;; c.messages.create(\n", "cannot be read"),
-    "deep.js": (f"{JS_IMPORT}x = {'(' * 5000}1{')' * 5000}\n", "nested too deeply"),
-    "deep.py": (f"{IMPORT}x = {'(' * 5000}1{')' * 5000}\n", "nested too deeply"),
 }
 
 
@@ -136,3 +145,19 @@ def test_no_fix_is_guessed(project, name):
     assert finding["fix"] is None
     project.run("fix", "--write", "--unsafe")
     assert script.read_text("utf-8") == text
+
+
+@pytest.mark.parametrize("name", UNKNOWN)
+def test_unknown_is_never_fits_and_points_to_measuring(project, name):
+    text, reason = UNKNOWN[name]
+    hooked(project, name, text)
+    [wait] = waits(project)
+    assert (wait["fits"], wait["worst_case_ms"], project.findings()) == (None, None, [])
+    assert reason in wait["reason"]
+    assert wait["reason"].endswith("migrate timeouts --measure UserPromptSubmit")
+
+
+def test_deep_nesting_is_no_obstacle(project):
+    script = hooked(project, "a.py", f"{IMPORT}Anthropic(api_key={'(' * 5000}k{')' * 5000})\n")
+    project.run("fix", "--write", "--unsafe")
+    assert script.read_text().endswith(f"), {FIT})\n")

@@ -1,0 +1,83 @@
+"""Writes a timeout and a number of retries into a script, leaving all else as it is."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+from migrate.budgets.reader import Options, Setting
+from migrate.model.edit import Splice, TextEdit
+from migrate.model.node import Node
+from migrate.model.source import InputError, Source
+from migrate.syntax.brackets import BracketEditor, Items
+
+# For each setting, its new value and the form of the whole option, such as `13.0` and `timeout={}`.
+Changes = Mapping[Setting, tuple[str, str]]
+
+
+class _OptionEditor(BracketEditor):
+    def members(self, items: Items, margin: str | None) -> list[str]:
+        return [text for _, text in items]
+
+
+def can_write(setting: Setting, form: str) -> bool:
+    place, code = setting.place, setting.place.code
+    if not re.search(code.language.fix_needs, code.text):
+        return False
+    if setting.written:
+        return bool(re.match(code.language.replaceable, setting.written.data))
+    return bool(form and not place.unread and (place.brackets or _first_options(place, "")))
+
+
+def edits_for(changes: Changes) -> dict[Source, list[TextEdit]]:
+    """Each of the settings has passed `can_write`."""
+    edits: dict[Source, list[TextEdit]] = defaultdict(list)
+    added: dict[Options, dict[str, str]] = defaultdict(dict)
+    for setting, (value, form) in changes.items():
+        if not (written := setting.written):
+            added[setting.place][form] = form.format(value)
+            continue
+        if setting.is_shorthand:
+            value = form.format(value)
+        edits[setting.place.code.source].append(TextEdit(written.start, written.end, value))
+    for place, options in added.items():
+        edits[place.code.source] += _additions(place, list(options.values()))
+    return edits
+
+
+def _first_options(place: Options, options: str) -> TextEdit | None:
+    for pattern, replacement in place.code.language.write_first.items():
+        if found := re.compile(pattern).match(place.code.text, place.end):
+            return TextEdit(found.start(), found.end(), found.expand(replacement).replace("OPTIONS", options))
+    return None
+
+
+def _additions(place: Options, options: list[str]) -> Iterable[TextEdit]:
+    language, source = place.code.language, place.code.source
+    separator = "" if options[0].startswith(".") else ", "
+    if edit := _first_options(place, separator.join(options)):
+        return [edit]
+    brackets = place.brackets
+    assert brackets
+    if language.only_requests_take_timeout and source.text[brackets.start] == "(":
+        options = [f"request_options: {{{', '.join(options)}}}"]
+    if language.title == "Python":
+        with suppress(InputError, RecursionError):
+            brackets = brackets._replace(children=_last_python_argument(source, brackets))
+    items = [(None, option) for option in options]
+    return _OptionEditor(source).text_edits(Splice(brackets, frozenset(), {len(brackets.children): items}))
+
+
+def _last_python_argument(source: Source, brackets: Node) -> tuple[Node, ...]:
+    """Only this one call goes to libcst, which takes seconds over a large file."""
+    from libcst import Arg
+    from libcst.metadata import MetadataWrapper, PositionProvider
+
+    from migrate.syntax.python.parser import offset_of, parse_module
+
+    call = source.with_text("f" + source.text[brackets.start : brackets.end])
+    positions = MetadataWrapper(parse_module(call)).resolve(PositionProvider)
+    # An argument is placed after those of the calls inside it.
+    last = [span for node, span in positions.items() if isinstance(node, Arg)][-1:]
+    shift = brackets.start - len("f")
+    return tuple(Node(None, shift + offset_of(call, span.start), shift + offset_of(call, span.end)) for span in last)

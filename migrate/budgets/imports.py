@@ -1,0 +1,96 @@
+"""Finds the project's own files that a file imports, from its text alone."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from migrate.budgets.model import Script
+from migrate.model.source import Source
+
+_NOT_SOURCE = {"node_modules", "vendor", "bin", "obj", "build", "target", "test", "tests"}
+_PROJECT_FILES = ("*.csproj", "composer.json", "pom.xml", "build.gradle*")
+_JAVASCRIPT_ENDINGS = ("", ".ts", ".tsx", ".js", ".mjs", ".cjs", ".jsx", "/index.ts", "/index.js")
+_PYTHON_IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^()]*+|[^\n#;]*+)")
+
+
+def first_file(folders: Iterable[Path | str], name: str, endings: Iterable[str] = ("",)) -> Iterator[Path]:
+    for folder in folders:
+        for ending in endings:
+            if os.path.isfile(path := f"{folder}/{name}{ending}"):
+                yield Path(os.path.normpath(path))
+                return
+
+
+def folders_above(path: Path, top: Path) -> list[Path]:
+    return [folder for folder in path.parents if folder.is_relative_to(top)]
+
+
+def nearest(name: str, folder: Path, top: Path) -> Iterator[Path]:
+    return first_file(folders_above(folder / name, top), name)
+
+
+def sources_below(root: Path, suffix: str) -> Iterator[Path]:
+    for folder, folders, names in os.walk(root):
+        folders[:] = sorted(name for name in folders if name not in _NOT_SOURCE and not name.startswith("."))
+        yield from (Path(folder, name) for name in sorted(names) if name.endswith(suffix))
+
+
+def python_modules(source: Source, script: Script) -> Iterator[Path]:
+    # Any folder above the script may be where its package is installed from.
+    roots = [*folders_above(script.path, script.top), Path(script.directory), Path(script.directory, "src")]
+    for line in re.findall(r"sys\.path\.(?:insert|append)\((.*)", source.text)[:8]:
+        added = "/".join(re.findall(r"[\"']([\w./-]{1,200})[\"']", line))
+        roots += [folder / added for folder in folders_above(source.path, script.top)]
+    modules = []
+    for package, listed in _PYTHON_IMPORT.findall(source.text):
+        prefix = f"{package.removesuffix('.')}." if package else ""
+        modules.append(package)
+        modules += [prefix + name for name in re.findall(r"(?:^\(?|,)\s*([\w.]+)", re.sub("#.*", "", listed))]
+    for module in filter(None, dict.fromkeys(modules)):
+        name = module.lstrip(".")
+        dots = len(module) - len(name)
+        folders = source.path.parents[dots - 1 : dots] if dots else roots
+        yield from first_file(folders, name.replace(".", "/"), ("/__init__.py", ".py"))
+
+
+def javascript_modules(source: Source, script: Script) -> Iterator[Path]:
+    for name in re.findall(r"\b(?:from|import|require)[\s(]{0,9}[\"'`](\.[^\"'`\n]*+)", source.text):
+        typescript_name = re.sub(r"js(x?)$", r"ts\1", name)  # TypeScript imports by the name of the compiled file.
+        for stem in (name, typescript_name):
+            yield from first_file([source.path.parent], stem, _JAVASCRIPT_ENDINGS)
+
+
+def go_packages(source: Source, script: Script) -> Iterator[Path]:
+    folders = [source.path.parent]
+    for manifest in nearest("go.mod", source.path.parent, script.top):
+        for module in re.findall(r'(?m)^module[ \t]+"?([^\s"]+)', manifest.read_text("utf-8-sig", "replace")):
+            folders += [manifest.parent / name for name in re.findall(rf'"{re.escape(module)}/([\w./-]*)', source.text)]
+    for folder in folders:
+        yield from (path for path in sorted(folder.glob("*.go")) if not path.name.endswith("_test.go"))
+
+
+def required_files(source: Source, script: Script) -> Iterator[Path]:
+    folders = folders_above(source.path, script.top)
+    folders += [folder / "lib" for folder in folders]
+    for name in re.findall(r"\b(?:require|include)\w{0,9}[^\"'\n;]{0,60}[\"']([\w./-]++)", source.text):
+        if "vendor/" not in name:
+            yield from first_file(folders, name, ("", ".rb"))
+
+
+def _project_of(script: Script) -> Path | None:
+    folders = folders_above(script.path, script.top)
+    return next((folder for folder in folders if any(any(folder.glob(name)) for name in _PROJECT_FILES)), None)
+
+
+def named_classes(source: Source, script: Script) -> Iterator[Path]:
+    """A class is in a file of its name."""
+    names = set(re.findall(r"\b[A-Z]\w*", source.text))
+    paths = sources_below(_project_of(script) or script.path.parent, source.path.suffix or ".php")
+    return (path for path in paths if path.stem in names)
+
+
+def csharp_project(source: Source, script: Script) -> Iterator[Path]:
+    """A project is compiled whole."""
+    if source.path == script.path and (project := _project_of(script)):
+        yield from sources_below(project, ".cs")
