@@ -9,7 +9,8 @@ from tests.support.entry_tables import assert_fixed, assert_left_alone, cases, c
 from tests.support.project import posix_only
 
 MEMORY = ("npx", "-y", "@modelcontextprotocol/server-memory")
-FILES = ["docs/notes.md", "data/a.json", "node_modules/a", "memory.json", "srv/justfile", "srv/s.js", "srv/data/a.json"]
+FILES = ["docs/notes.md", "data/a.json", "node_modules/.bin/notes", "memory.json"]
+FILES += ["srv/justfile", "srv/s.js", "srv/data/a.json"]
 
 
 def line(text, **variables):
@@ -58,6 +59,7 @@ GUESSED = {
     "also beside the script": line("node <root>/srv/s.js ./data"),
     "also in a named folder": line("demo --in <root>/srv --store ./data"),
     "also beside a named file": line("demo --tasks <root>/srv/justfile --store ./data"),
+    "for a task": line("chores --from /srv/tasks mcp ./docs"),
     "for a shell script": line("/srv/start.sh", STORE="./docs"),
 }
 
@@ -66,6 +68,10 @@ NEED_THE_ROOT = {
     "path in a script": line("sh -c 'exec node srv/s.js'"),
     "database URL": env(DATABASE="sqlite:///notes.db"),
     "new file with no ending": line("demo --store out/notes"),
+    "name of a folder": line("demo --store docs"),
+    "in a list": line("demo --read a,docs"),
+    "the project's module": line("python -m srv.main", PYTHONPATH="/lib"),
+    "the project's package": line("npx notes@2"),
     "behind an unknown runner": line("within srv node s.js"),
 }
 
@@ -117,6 +123,23 @@ def test_convert_adds_no_needless_wrapper(project, case):
 def test_uv_keeps_the_directory_itself(project):
     entry = converted(project, line("uvx demo --db notes.db"))[0]
     assert entry == placed(project, line("uvx --directory <root> demo --db notes.db"))
+
+
+def test_the_root_stays_in_full_for_a_word_that_is_read_from_elsewhere(project):
+    entry = run(*MEMORY, env={"MEMORY_FILE_PATH": "${workspaceFolder}/memory.json"})
+    written = converted(project, entry, "--paths", "relative", "--launcher", "inline")[0]
+    assert unwrapped(written).env == entry["env"]
+
+
+@posix_only
+def test_convert_keeps_a_word_that_it_is_told_to_leave(project):
+    entry = converted(project, line("demo ./docs"), "--ignore", "relative-path")[0]
+    assert unwrapped(entry) == unwrapped(line("demo ./docs"))._replace(cwd=str(project.root))
+
+
+def test_a_bare_tilde_is_the_home_for_a_client_that_expands_it(project):
+    entry = converted(project, line("demo --root ~", NICK="~"), source=".vscode/mcp.json")[0]
+    assert (entry["args"], entry["env"]) == (["--root", "${HOME}"], {"NICK": "~"})
 
 
 @cases({"bare": line("demo --root ~"), "on another machine": line("demo --host a.example.com --path ~/docs")})

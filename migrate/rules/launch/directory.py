@@ -1,4 +1,4 @@
-"""What in a command depends on the directory that it starts in, other than a plain path."""
+"""What in a command depends on the directory that it starts in, and cannot be rewritten."""
 
 import re
 from collections.abc import Iterator
@@ -11,14 +11,14 @@ from migrate.model.server import Server
 from migrate.rules.context import Context
 from migrate.rules.launch.anchoring import can_change_directory, can_wrap, relaunch
 from migrate.rules.launch.paths import PORTABLE, RESOLVES, launch_of, serves_any_project
-from migrate.rules.launch.words import possible_path
+from migrate.secrets.names import is_secret_name
 
-_RELIES = "{} may rely on starting in the project root, and Claude Code starts it wherever it runs itself."
-_MAY_BE_A_PATH = "{} may be a path from the project root, and Claude Code starts a server wherever it runs itself."
+_RELIES = "{} may depend on starting in the project root, and Claude Code starts a server wherever it runs itself."
 _START_THERE = "Start the server in the project root."
 _BRINGS_ITS_OWN = ("--with", "--with-requirements", "--with-editable", "--no-project")
 _FIRST_CD = re.compile(r"""\bcd (?P<relative>(?!-)[\w.][\w./-]*+(?!:)|(['"])\w[\w ./-]*+\2)?""")
-_ASKS_FOR_DIRECTORY = re.compile(r"\$PWD\b|\$\(pwd\)|\b(?:process\.|os\.get)cwd\(\)")
+# A word in a list or in JSON, or the file in `sqlite:///notes.db`.
+_INNER_WORD = re.compile(r"""(?:(?<=[\s,="'])|^file:|^sqlite[\w+]*:///)((?:\.\.?/)?\w[\w./-]*+)(?![:=@])""")
 _INNER_PATH = re.compile(r"(?:^|[\s=\"']|:/+)(\.\.?/[\w.][\w./@-]*)")
 
 
@@ -36,19 +36,13 @@ def reliance(launch: Launch, context: Context, thorough: bool = False) -> str | 
             return f"{step.name.rpartition(' ')[0] or step.name} {verb}".strip()
     if command.runs_elsewhere:
         return None
-    target = command.target.text if command.target else ""
-    if command.kind == "module" and command.step("python", "uv") and (is_careful or "PYTHONPATH" not in launch.env):
-        module = target.partition(".")[0]
-        is_unknown = thorough and "PYTHONPATH" not in launch.env
-        if is_unknown or (module.isidentifier() and context.in_project(module)):
+    if command.kind == "module" and command.target and command.step("python") and "PYTHONPATH" not in launch.env:
+        module = command.target.text.partition(".")[0]
+        if thorough or (module.isidentifier() and context.in_project(module)):
             return f"python -m {module}"
-    if command.kind == "package" and is_careful and _is_installed_in_project(target, context):
-        return target
     code = [launch.argv[position] for position in sorted(command.code)]
     if step_in := _FIRST_CD.search(" ".join(code)):
         return step_in[0] if step_in["relative"] else None
-    if is_careful and (asks := _ASKS_FOR_DIRECTORY.search(" ".join(code))):
-        return asks[0]
     if moved := next((slot for slot in slots(launch) if slot.moved and slot.certain and slot.is_relative), None):
         return moved.text
     inner = code + [text for text in launch.texts if ":/" in text and not text.startswith("http")]
@@ -57,9 +51,29 @@ def reliance(launch: Launch, context: Context, thorough: bool = False) -> str | 
     return path[1] if path else None
 
 
-def _is_installed_in_project(package: str, context: Context) -> bool:
-    name = without_version(package)
-    return context.in_project(f"node_modules/{name}/package.json") or context.in_project(f"node_modules/.bin/{name}")
+def possible_reliance(launch: Launch, context: Context) -> str | None:
+    """The first word that may be found from the directory, by the widest reading: to keep that harms no server."""
+    if own_directory(launch):  # What is read from there does not depend on where the command starts.
+        return next((slot.text for slot in relative_paths(launch)), None)
+    command = parse(launch.argv)
+    if command.boundary == "code":
+        return command.steps[-1].program.text
+    target = without_version(command.target.text) if command.target else ""
+    if command.kind == "module" and context.in_project(target.partition(".")[0]):
+        return target
+    installed = (f"node_modules/{target}/package.json", f"node_modules/.bin/{target}")
+    if command.kind == "package" and any(map(context.in_project, installed)):
+        return target
+    for slot in slots(launch):
+        if is_secret_name(slot.name) and not slot.is_relative:
+            continue
+        if slot.is_plain and "/" in slot.text and not slot.is_named_as_no_path:
+            return slot.text
+        for text in (slot.text, *_INNER_WORD.findall(slot.text)):
+            word = slot._replace(text=text, certain=False)
+            if word.is_relative or (word.is_plain and context.in_project(text)):
+                return text
+    return None
 
 
 def launch_directory(server: Server, context: Context) -> Iterator[Problem]:
@@ -70,14 +84,13 @@ def launch_directory(server: Server, context: Context) -> Iterator[Problem]:
         return
     is_portable = context.paths == "portable"
     keeps_directory = context.policy.started_in_root and context.paths == "absolute" and not context.floating
-    if not own_directory(launch) and (reason := reliance(launch, context)):
-        template = RESOLVES if reason.startswith(".") else _RELIES
-    elif (keeps_directory or (is_portable and not context.floating)) and (reason := possible_path(launch, context)):
-        template = _MAY_BE_A_PATH
-    else:
+    reason = None if own_directory(launch) else reliance(launch, context)
+    if not reason and (keeps_directory or (is_portable and not context.floating)):
+        reason = possible_reliance(launch, context)
+    if not reason:
         return
     field = next((field for field, text in server.texts if reason in text), ("command",))
-    message = template.format(f"`{reason}`")
+    message = (RESOLVES if reason.startswith(".") else _RELIES).format(f"`{reason}`")
     if keeps_directory and (in_root := _started_in_root(server, launch, context)):
         yield Problem(field, message, _START_THERE, relaunch(server, in_root, context), "warning")
     elif not can_wrap(server, context):
