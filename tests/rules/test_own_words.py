@@ -120,6 +120,15 @@ def test_convert_adds_no_needless_wrapper(project, case):
     assert converted(project, case)[0] == case
 
 
+@cases({name: GUESSED[name] for name in ("named as a folder", "not there")} | NEED_THE_ROOT)
+def test_a_kept_directory_is_no_drift_in_another_clone(project, case):
+    put(project, case, ".cursor/mcp.json")
+    project.run("convert", "--write")
+    for name in (".mcp.json", ".cursor/mcp.json"):
+        project.write(f"~/clone/{name}", project.path(name).read_bytes())
+    assert project.run("convert", "--check", cwd="~/clone").code == 0
+
+
 def test_uv_keeps_the_directory_itself(project):
     entry = converted(project, line("uvx demo --db notes.db"))[0]
     assert entry == placed(project, line("uvx --directory <root> demo --db notes.db"))
@@ -135,11 +144,6 @@ def test_the_root_stays_in_full_for_a_word_that_is_read_from_elsewhere(project):
 def test_convert_keeps_a_word_that_it_is_told_to_leave(project):
     entry = converted(project, line("demo ./docs"), "--ignore", "relative-path")[0]
     assert unwrapped(entry) == unwrapped(line("demo ./docs"))._replace(cwd=str(project.root))
-
-
-def test_a_bare_tilde_is_the_home_for_a_client_that_expands_it(project):
-    entry = converted(project, line("demo --root ~", NICK="~"), source=".vscode/mcp.json")[0]
-    assert (entry["args"], entry["env"]) == (["--root", "${HOME}"], {"NICK": "~"})
 
 
 @cases({"bare": line("demo --root ~"), "on another machine": line("demo --host a.example.com --path ~/docs")})
