@@ -19,7 +19,7 @@ IN_ALL_THREE = {
     "tilde": ("args $NOTES", WAS_TEXT),
     "oneline": ("started", "Split it into `command` and `args`"),
     "envfile": ("$FROM_FILE", HAD_NO_EFFECT),
-    "allowed": ("tools", NO_ALLOW_LIST),
+    "allowed": ("started", NO_ALLOW_LIST),
 }
 IN_OPENCODE = {
     "unsetarg": ("args", TO_SET),
@@ -54,7 +54,7 @@ REPORTED = {
     "opencode": IN_OPENCODE
     | {
         "foreignenv": ("$COPY", HAD_NO_EFFECT),
-        "excepted": ("tools", NO_ALLOW_LIST),
+        "excepted": ("started", NO_ALLOW_LIST),
         "woken": ("started", ONLY_ADJUSTS),
     },
     "opencode 2": IN_OPENCODE,
