@@ -3,31 +3,11 @@
 import sys
 
 import pexpect
+import pytest
 
-from conformance.receipts import assert_received, entries, http, received, stdio
-
-SECRETS = {name: f"ghp_{name}{'Zq7' * 11}" for name in ("env", "arg", "url", "header")}
-SUBDIRECTORY = "sub/folder"
-
-
-def holding(values):
-    """One server for each place that a secret can stand in, and one that has none."""
-    return {
-        "env": stdio(env={"API_KEY": values["env"]}),
-        "arg": stdio("--token", values["arg"]),
-        "url": http(f"/<id>?api_key={values['url']}"),
-        "header": http(headers={"Authorization": f"Bearer {values['header']}"}),
-        "other": stdio(),
-    }
-
-
-def assert_each_has_its_own(world, run, values):
-    assert_received(world, run, "env", {"$API_KEY": values["env"]})
-    assert_received(world, run, "arg", {"args": ["--token", values["arg"]]})
-    assert_received(world, run, "url", {"path": f"/url?api_key={values['url']}"})
-    assert_received(world, run, "header", {"authorization:": f"Bearer {values['header']}"})
-    other = received(run, "other")
-    assert other["status"] == "connected" and not any(value in str(other) for value in values.values())
+from conformance import month
+from conformance.month import SECRETS, SUBDIRECTORY, assert_each_has_its_own, holding
+from conformance.receipts import assert_received, entries, http, stdio
 
 
 def test_project_settings_feed_only_headers_and_reach_every_program(world):
@@ -44,6 +24,7 @@ def test_project_settings_feed_only_headers_and_reach_every_program(world):
 
 
 def test_the_lead_and_then_a_teammate_with_a_fresh_clone(world):
+    month.install(world)
     world.git_init()
     servers = holding(SECRETS)
     servers["env"]["cwd"] = "${workspaceFolder}/tools"
@@ -88,3 +69,70 @@ def test_someone_with_only_claude_desktop(world):
     session = world.session(cwd=SUBDIRECTORY)
     assert_received(world, session, "env", {"$API_KEY": SECRETS["env"]})
     assert_received(world, session, "arg", {"args": ["--token", SECRETS["arg"]]})
+
+
+@pytest.mark.parametrize("is_on_path", [True, False])
+def test_a_month_of_changes(world, is_on_path):
+    if is_on_path:
+        month.install(world)
+    world.git_init()
+    month.live_through(world, SUBDIRECTORY)
+
+
+def test_a_worktree_and_a_branch_run_their_own_version(world):
+    month.install(world)
+    world.git_init()
+    month.set_up(world)
+    world.git_commit()
+    tree = world.base / "tree"
+    world.run("git", "worktree", "add", "--quiet", "-b", "next", str(tree)).process.check_returncode()
+    month.raise_version(world, tree / ".mcp.json")
+    listing = world.mcp_list(cwd=tree / SUBDIRECTORY)
+    assert_each_has_its_own(world, listing, SECRETS)
+    assert_received(world, listing, "env", {"args": ["--v2"]})
+    assert_received(world, world.mcp_list(cwd=SUBDIRECTORY), "env", {"args": []})
+
+    world.run("git", "checkout", "--quiet", "-b", "without").process.check_returncode()
+    world.servers({})
+    world.git_commit()
+    world.migrate("setup", "--yes")
+    assert world.mcp_list(cwd=SUBDIRECTORY).launches == []
+    world.run("git", "checkout", "--quiet", "-").process.check_returncode()
+    assert_each_has_its_own(world, world.mcp_list(cwd=SUBDIRECTORY), SECRETS)
+
+
+def test_someone_without_our_program_exports_the_variables(world):
+    world.git_init()
+    month.set_up(world)
+    assert "claude-mcp-migrate headers" in (world.root / ".mcp.json").read_text()
+    world.state_file.unlink()
+    world.trust()
+    theirs = {name: f"theirs-{name}" for name in SECRETS}
+    exports = {month.variable_of(world, name): value for name, value in theirs.items()}
+    assert_each_has_its_own(world, world.mcp_list(cwd=SUBDIRECTORY, env=exports), theirs)
+
+
+def test_a_session_gets_the_tools_over_each_route(world):
+    month.install(world)
+    world.git_init()
+    servers = holding(SECRETS) | {
+        "events": http(f"/sse?api_key={SECRETS['url']}", type="sse"),
+        "fallback": http(f"/sse/2?api_key={SECRETS['url']}"),
+    }
+    world.write(".cursor/mcp.json", {"mcpServers": entries(world, servers)})
+    world.migrate("setup", "--yes")
+    world.trust()
+    session = world.session(
+        cwd=SUBDIRECTORY, env={"MCP_CONNECTION_NONBLOCKING": "0", "MCP_CONNECT_TIMEOUT_MS": "60000"}
+    )
+    assert {f"mcp__{name}__echo" for name in servers} <= session.tools
+    assert_each_has_its_own(world, session, SECRETS)
+
+
+def test_a_remote_server_of_user_scope(world):
+    month.install(world)
+    world.write(world.home / ".cursor/mcp.json", {"mcpServers": entries(world, holding(SECRETS))})
+    world.migrate("setup", "--yes", cwd=world.home)
+    world.trust(SUBDIRECTORY)
+    assert_each_has_its_own(world, world.mcp_list(cwd=SUBDIRECTORY), SECRETS)
+    assert "ghp_" not in world.state_file.read_text()

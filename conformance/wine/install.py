@@ -1,11 +1,14 @@
 """Installs Wine and the Windows programs under .cache/windows/. A part is built again only when its recipe changes."""
 
+import io
 import shutil
 import subprocess
 import sys
 import tomllib
+import zipfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from importlib import resources
 from pathlib import Path
 
 from conformance import reference
@@ -70,6 +73,17 @@ def programs() -> None:
     )
 
 
+def script() -> None:
+    """What an installer makes of our entry point: pip's launcher, the path of Python, and a zipped script."""
+    launcher = (resources.files("pip._vendor.distlib") / "t64.exe").read_bytes()
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as zipped:
+        zipped.writestr("__main__.py", "from migrate.__main__ import run\nrun()\n")
+    path = PROGRAMS / "Scripts" / "claude-mcp-migrate.exe"
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(launcher + b"#!C:\\programs\\python.exe\n" + archive.getvalue())
+
+
 def packages(names: list[str]) -> None:
     wheels = ["--platform", "win_amd64", "--python-version", "3.12", "--only-binary", ":all:", "--no-compile"]
     pins = ["--constraint", REPOSITORY / "constraints.txt"]
@@ -80,6 +94,7 @@ def windows_programs() -> None:
     project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
     names = [*project["dependencies"], *FOR_TESTS, *ONLY_ON_WINDOWS]
     build(PROGRAMS, FROM_CONDA, programs)
+    script()
     build(PACKAGES, (names, (REPOSITORY / "constraints.txt").read_text()), lambda: packages(names))
     claude = sandbox.claude_prefix()
     build(claude, CLAUDE_PACKAGE, lambda: npm_install(CLAUDE_PACKAGE, reference.version(), claude, "--force"))

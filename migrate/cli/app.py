@@ -1,6 +1,5 @@
 """The command line. Each command loads what it needs only when it runs."""
 
-import io
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -8,10 +7,12 @@ from typing import Annotated
 import typer
 
 from migrate import __version__
-from migrate.model.source import RefusedError
+from migrate.changes.backups import unfinished_file
+from migrate.cli.process import run_command
 
 COMMANDS = (
     "setup",
+    "secret",
     "convert",
     "check",
     "fix",
@@ -20,7 +21,9 @@ COMMANDS = (
     "doctor",
     "timeouts",
     "explain",
-)  # Each is a function in the module of its name.
+    "run",
+    "headers",
+)  # Each is a function, or a group of commands, in the module of its name.
 
 
 def _print_version(wanted: bool) -> None:
@@ -60,19 +63,17 @@ def _app(words: list[str]) -> typer.Typer:
     )
     app.callback()(overview)
     for name in words[:1] if words and words[0] in COMMANDS else COMMANDS:
-        app.command()(getattr(import_module(f"migrate.cli.{name}"), name))
+        command = getattr(import_module(f"migrate.cli.{name}"), name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command()(command)
     return app
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            # A diff has to keep its bytes, whatever the locale and platform.
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
-    try:
-        _app(sys.argv[1:])(prog_name="migrate")
-    except RefusedError as error:
-        from migrate.report import summary, terminal
+    if unfinished_file().exists():
+        from migrate.changes.commit import clear_up_after_kill
 
-        summary.print_refusal(terminal.err(), error)
-        sys.exit(2)
+        clear_up_after_kill()
+    run_command(lambda: _app(sys.argv[1:])(prog_name="migrate"))

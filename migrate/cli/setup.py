@@ -28,7 +28,6 @@ def setup(
       migrate setup --yes             with no questions
       migrate setup .cursor/mcp.json  share this file, even if git ignores it
     """
-    from migrate.claude.places import state_file
     from migrate.report import setup as report
     from migrate.report import terminal
     from migrate.report.doctor import ProgressLine
@@ -51,12 +50,13 @@ def setup(
     dialogue = Dialogue(project, answers, out)
     dialogue.pick_servers()
     dialogue.settle_conflicts()
+    dialogue.offer_committed_values()
     seen = dialogue.plan
-    report.print_plan(out, seen.servers, seen.removed, seen.outcome, state_file())
+    report.print_plan(out, seen.servers, seen.removed, seen.outcome, seen.places())
     if not yes and not answers.is_asking:
         out.paragraph("Nothing was changed. Run this in a terminal, or add --yes to take these defaults.")
         raise typer.Exit(1 if seen.outcome.count("error") else 0)
-    if seen.outcome.changes and not answers.confirm("Go on?", True):
+    if seen.has_changes and not answers.confirm("Go on?", True):
         out.line("Nothing was changed.")
         raise typer.Exit(1)
     dialogue.ask_for_values()
@@ -75,5 +75,5 @@ def setup(
         raise
     steps = list(finishing.next_steps(project, done, list(found.values()), connect))
     report.print_result(out, done.servers, found, done.outcome, steps)
-    lacks_value = any(server.missing or server.withheld for server in done.servers)
+    lacks_value = any(server.missing or server.needs_export for server in done.servers)
     raise typer.Exit(1 if lacks_value or done.outcome.count("error") or any(one.fault for one in found.values()) else 0)

@@ -7,8 +7,19 @@ from migrate.model.server import argv_of
 
 SCRIPT = "claude-mcp-migrate"
 HEADERS_HELPER = f"{SCRIPT} headers"
+# Claude Code reads these itself, so they have to stand on the pointer.
+OWN_FIELDS = ("timeout", "alwaysLoad")
 
 _SCRIPT_PATH = re.compile(rf"(?:.*[/\\])?{SCRIPT}(?:\.exe)?", re.IGNORECASE | re.DOTALL)
+
+
+def pointer_to(name: str, entry: Entry, script: str) -> Entry:
+    args = ["run", "--", name] if name.startswith("-") else ["run", name]
+    return {"command": script, "args": args, **own_fields(entry)}
+
+
+def own_fields(entry: Entry) -> Entry:
+    return {field: entry[field] for field in OWN_FIELDS if field in entry}
 
 
 def is_pointer(entry: Entry) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from migrate.claude.entries import transport_of
 from migrate.claude.timers import Timers
 from migrate.doctor.probe.contact import Contact
-from migrate.doctor.stages import authentication, outcomes, plugins, reaching, variables
+from migrate.doctor.stages import authentication, outcomes, plugins, pointers, reaching, restrictions, variables
 from migrate.doctor.stages.allowing import Allowing
 from migrate.doctor.stages.reading import Loading
 from migrate.doctor.stages.sdk_proxies import unproxied_scripts
@@ -30,7 +30,7 @@ _EXPLAINS: dict[str, tuple[str, ...]] = {
 def examine(workspace: Workspace, named: Sequence[str], *, connect: bool, progress: Progress) -> Checkup:
     """With `named` servers, only those; naming one also stands in for its approval."""
     session = workspace.session
-    examination = _Examination(session, named)
+    examination = _Examination(session, named, connect)
     layers = [layer for layer in session.layers() if session.approvals.trusts_folder or not layer.is_project]
     limit_ms = int(Timers(layers).startup().ms or 0)
     servers = {name: examination.diagnosis(name) for name in examination.names}
@@ -52,9 +52,11 @@ def _plugins_named(name: str, session: Session) -> list[str]:
 class _Examination:
     """All that the files and this machine say. `targets` gathers what may be contacted, and if with its helper."""
 
-    def __init__(self, session: Session, named: Sequence[str]) -> None:
+    def __init__(self, session: Session, named: Sequence[str], connect: bool) -> None:
         self._session, self._is_named, self._winners = session, bool(named), session.winners()
-        self._loading, self._allowing, self._subjects = Loading(session), Allowing(session), Subjects(session)
+        self._loading, self._allowing = Loading(session), Allowing(session)
+        self._subjects = Subjects(session, runs_commands=connect)
+        self._pointers = {name: pointer for (_, name), pointer in session.pointers.items()}
         misplaced = self._loading.misplaced
         covered = {one.position.source.path for strays in misplaced.values() for one in strays if one.position}
         self._stranded = search(session, named, covered)
@@ -62,7 +64,7 @@ class _Examination:
 
         left_out = session.left_out.items()
         plugged = (name for name, one in left_out if named or not one.plugin or one.plugin.standing != "elsewhere")
-        known = dict.fromkeys([*session.definitions, *plugged, *misplaced, *self._stranded.rows])
+        known = dict.fromkeys([*session.definitions, *self._pointers, *plugged, *misplaced, *self._stranded.rows])
         meant = {name: [one for one in (name, *_plugins_named(name, session)) if one in known] for name in named}
         if unknown := [name for name in named if not meant[name]]:
             similar = suggestion(unknown[0], [*known, *self._stranded.names])
@@ -71,7 +73,7 @@ class _Examination:
 
     def of_files(self) -> list[Obstacle]:
         own = (one._replace(fatal=False) if self._is_named else one for one in self._loading.of_files())
-        return [*own, *self._stranded.notes]
+        return [*own, *self._stranded.notes, *restrictions.copy_differences(self._session)]
 
     def diagnosis(self, name: str) -> Diagnosis:
         session, strays = self._session, self._stranded.rows.get(name, [])
@@ -79,6 +81,8 @@ class _Examination:
             definition = self._winners.get(name, definitions[0])
             elsewhere = (one._replace(fatal=False, next_step=_IN_USE) for one in strays)
             return _diagnosis(definition, [*self._obstacles(definition), *elsewhere], is_loaded=not definition.faults)
+        if pointer := self._pointers.get(name):
+            return _diagnosis(pointer, [pointers.without_server(pointer, session)], is_loaded=False)
         if (left_out := session.left_out.get(name)) and left_out.plugin:
             absence = plugins.absence(left_out, left_out.plugin, session)
             is_missed = absence.fatal or (self._is_named and absence.cause != "duplicate")
@@ -98,6 +102,7 @@ class _Examination:
             subject = self._subjects.of(definition)
             yield from self._permission(subject)
             yield from self._lacks(subject)
+            yield from restrictions.unlisted(subject)
         elif readable := self._loading.once_read(definition):
             yield from self._lacks(self._subjects.of(readable))
 
@@ -106,7 +111,9 @@ class _Examination:
         allowing = self._allowing
         forbidden = list(allowing.by_policy(subject))
         unapproved = [*allowing.by_user(subject), *allowing.awaiting_trust(subject)]
-        pointless = [one for one in (reaching.bad_address(subject), authentication.hidden_connector(subject)) if one]
+        pointless = list(pointers.faults(subject))
+        if not subject.private.unread and not subject.private.awaiting_setup:
+            pointless += filter(None, [reaching.bad_address(subject), authentication.hidden_connector(subject)])
         if not forbidden and not pointless and (self._is_named or not unapproved):
             self.targets[subject.name] = subject, self._is_named or allowing.runs_helper(subject)
         return [*forbidden, *unapproved, *pointless, *allowing.idle_helper(subject)]
@@ -155,5 +162,6 @@ def _after(diagnosis: Diagnosis, subject: Subject, contact: Contact, limit_ms: i
         obstacles=_ordered([*foreseen, *seen, *rejected]),
         connection="connected",
         tools=tuple(tools),
+        listed_tools=outcomes.listed_tools(contact),
         startup_ms=contact.startup_ms,
     )

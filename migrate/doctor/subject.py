@@ -6,6 +6,8 @@ from typing import NamedTuple
 from migrate.claude.entries import transport_of
 from migrate.claude.expansion import Expansion, inherited
 from migrate.claude.variables import as_stored
+from migrate.command.pointer import without_our_helper
+from migrate.doctor.private_values import PrivateValues, private_values
 from migrate.doctor.redaction import Redactor, secret_values
 from migrate.model.diagnosis import Position
 from migrate.model.node import Entry
@@ -19,6 +21,7 @@ class Subject(NamedTuple):
     session: Session
     inherited: dict[str, str]
     redacted: Redactor
+    private: PrivateValues
 
     @property
     def name(self) -> str:
@@ -51,13 +54,22 @@ class Subject(NamedTuple):
         own = {as_stored(name): value for name, value in self.entry["env"].items()}
         return {**self.inherited, **added, **(plugin.paths if plugin else {}), **own}
 
+    @property
+    def is_relayed(self) -> bool:
+        return self.transport != "stdio" and self.session.pointer_to(self.definition) is not None
+
+    @property
+    def may_run_helper(self) -> bool:
+        return self.definition.is_global or self.session.approvals.trusts_project
+
     def position(self, *field: str | int) -> Position:
         server = Server(self.name, self.definition.node, self.definition.source)
         return Position(server.source, server.node_at(field).lead)
 
 
 class Subjects:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, *, runs_commands: bool = False) -> None:
+        self._runs_commands = runs_commands
         self._session, self._own = session, session.environment(with_project=False)
         # An untrusted repository must not set PATH or NODE_OPTIONS for the user's own servers.
         self._shared = session.environment(with_project=session.approvals.trusts_folder)
@@ -66,6 +78,14 @@ class Subjects:
 
     def of(self, definition: Definition) -> Subject:
         """Its entry has to be valid."""
-        expansion = Expansion(definition.entry, self._own, self._shared)
-        secrets = self._secrets | definition.plugin.secrets if definition.plugin else self._secrets
-        return Subject(definition, expansion, self._session, self._inherited, Redactor(expansion, secrets))
+        private = private_values(definition, self._session, self._own, runs_commands=self._runs_commands)
+        expansion = Expansion(definition.entry, {**self._own, **private.texts}, {**self._shared, **private.texts})
+        return self.filled(definition, expansion, private)
+
+    def filled(self, definition: Definition, expansion: Expansion, private: PrivateValues) -> Subject:
+        # The stored values are in its headers already.
+        expansion.entry = without_our_helper(expansion.entry)
+        secrets = self._secrets | {text for name, text in private.texts.items() if text != f"${{{name}}}"}
+        if definition.plugin:
+            secrets |= definition.plugin.secrets
+        return Subject(definition, expansion, self._session, self._inherited, Redactor(expansion, secrets), private)

@@ -9,18 +9,21 @@ from migrate.model.node import Entry
 Action = Literal["add", "replace", "approve", "update", "keep"]
 
 
-class Value(NamedTuple):
-    text: str  # Never shown.
-    origin: str  # Such as "from .cursor/mcp.json".
-
-
 class Arrangement(NamedTuple):
     name: str
     scope: Literal["project", "local", "user"]
     action: Action
     template: Entry  # With a reference wherever a private value goes.
-    values: Mapping[str, Value] = {}
+    values: Mapping[str, str] = {}  # For each variable, where its value is from, such as "from .cursor/mcp.json".
     missing: Sequence[Variable] = ()  # To be asked for.
-    withheld: Sequence[str] = ()  # Variables with no value, which `setup` never stores.
+    route: Literal["pointer", "relay", "helper", None] = None  # How those two reach the server.
+    obstacle: str = ""  # Why there can be no route.
+    needs_export: Sequence[str] = ()  # Variables with no value, which no store may give it.
+    is_redirected: bool = False  # A stored value last went to another program or host.
     conduct: Sequence[str] = ()  # What it runs or contacts, with secrets masked.
     receiver: str = ""  # Who gets its values.
+
+    @property
+    def variables(self) -> list[str]:
+        """Those that the store gives it, or will."""
+        return [*self.values, *(variable.name for variable in self.missing)]

@@ -35,6 +35,13 @@ def shown(path: Path) -> str:
     return path.as_posix().removeprefix(Path.cwd().as_posix().rstrip("/") + "/")
 
 
+def shown_from_home(path: Path) -> str:
+    """As `shown`, with `~` for the home directory."""
+    if Path(shown(path)).is_relative_to(Path.home()):
+        return f"~/{path.relative_to(Path.home()).as_posix()}"
+    return shown(path)
+
+
 def shown_line(source: Source, offset: int) -> str:
     return f"{shown(source.path)}:{source.position(offset)[0]}"
 

@@ -1,13 +1,13 @@
 """`setup`'s plan, its questions and its last screen."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from migrate.model.arrangement import Arrangement
 from migrate.model.diagnosis import Diagnosis
 from migrate.model.finding import Variable
 from migrate.model.outcome import Outcome
-from migrate.model.spelling import counted, listed, shown
+from migrate.model.spelling import counted, listed, shown_from_home
 from migrate.report.ending import Ending, Row, print_ending
 from migrate.report.findings import print_text
 from migrate.report.summary import failures, print_problems, result_of, short_name
@@ -35,16 +35,22 @@ def _print_server(terminal: Terminal, server: Arrangement) -> None:
     )
     for line in server.conduct:
         terminal.paragraph(line, "    ", "      ")
-    for name, value in server.values.items():
-        terminal.paragraph(f"gets {name} {value.origin}", "    ", style="cyan")
+    for name, origin in server.values.items():
+        terminal.paragraph(f"gets {name} {origin}", "    ", style="cyan")
+    if server.is_redirected:
+        terminal.paragraph("has another program or host than when you last saw it", "    ", style="yellow")
     if server.missing:
         terminal.paragraph(f"needs {listed([variable.name for variable in server.missing])}", "    ", style="yellow")
 
 
 def print_plan(
-    terminal: Terminal, servers: Sequence[Arrangement], removed: Sequence[str], outcome: Outcome, store: Path
+    terminal: Terminal,
+    servers: Sequence[Arrangement],
+    removed: Sequence[str],
+    outcome: Outcome,
+    places: Iterable[Path | None],
 ) -> None:
-    """Every command is shown whole: this is what the user approves."""
+    """Every command is shown whole: this is what the user approves. Among the `places`, None is the keychain."""
     for scope, title in _SCOPES.items():
         if group := [server for server in servers if server.scope == scope]:
             terminal.heading(title)
@@ -56,11 +62,16 @@ def print_plan(
     print_problems(terminal, outcome)
     terminal.line()
     if removed:
-        terminal.paragraph(f"Removes your private copy of {listed(removed)}, which is no longer needed.")
+        terminal.paragraph(
+            f"Removes your local entry for {listed(removed)}, which is no longer needed. Its values stay."
+        )
     if any(server.scope == "project" and server.action in ("add", "approve") for server in servers):
         terminal.paragraph("The shared servers above will be approved for you alone.")
-    if any(server.values or server.missing for server in servers):
-        terminal.paragraph(f"Values go into your own entry for each server in {_homely(store)}, and nowhere else.")
+    for place in dict.fromkeys(places):
+        if place:
+            terminal.paragraph(f"With no keychain, values go into {shown_from_home(place)}, which only you can read.")
+        else:
+            terminal.paragraph("Values go into the system's keychain.")
     fixes = (each for each in outcome.findings if each.applied and each.source.path.name == ".mcp.json")
     if rules := dict.fromkeys(finding.rule for finding in fixes):
         terminal.paragraph(f"Repairs in .mcp.json: {listed(rules)}.")
@@ -68,13 +79,8 @@ def print_plan(
         terminal.paragraph(f"Writes {_files(outcome)}.")
 
 
-def _homely(path: Path) -> str:
-    is_at_home = Path(shown(path)).is_relative_to(Path.home())
-    return f"~/{path.relative_to(Path.home()).as_posix()}" if is_at_home else shown(path)
-
-
 def _files(outcome: Outcome) -> str:
-    return listed([_homely(change.path) for change in outcome.changes], _MOST_FILES)
+    return listed([shown_from_home(change.path) for change in outcome.changes], _MOST_FILES)
 
 
 def print_question(terminal: Terminal, variable: Variable, servers: Sequence[Arrangement]) -> None:
@@ -87,17 +93,17 @@ def print_question(terminal: Terminal, variable: Variable, servers: Sequence[Arr
 
 
 def _result(server: Arrangement, diagnosis: Diagnosis | None) -> tuple[str, str]:
-    if lacking := [*(variable.name for variable in server.missing), *server.withheld]:
+    if lacking := [*(variable.name for variable in server.missing), *server.needs_export]:
         return f"needs {listed(lacking)}", "red"
     if not diagnosis:
-        return "ready", "green"
+        return "not tried", ""
     if diagnosis.scope not in (server.scope, "local" if server.scope == "project" else None):
         return f"hidden here by the {diagnosis.scope} server of this name", "yellow"
     if diagnosis.fault:
         return diagnosis.fault.stage, "red"
     if diagnosis.startup_ms is not None:
-        return f"connected, {counted(len(diagnosis.tools or ()), 'tool')}", "green"
-    return ("ready", "green") if diagnosis.connection == "not contacted" else (diagnosis.state, "yellow")
+        return f"ready: connected, {counted(len(diagnosis.tools or ()), 'tool')}", "green"
+    return ("not tried", "") if diagnosis.connection == "not contacted" else (diagnosis.state, "yellow")
 
 
 def _rows(servers: Sequence[Arrangement], diagnoses: Mapping[str, Diagnosis], outcome: Outcome) -> Iterator[Row]:
@@ -121,7 +127,7 @@ def print_result(
 ) -> None:
     if outcome.changes:
         terminal.line()
-        terminal.paragraph(f"Wrote {_files(outcome)}. `migrate undo --write` takes it back.")
+        terminal.paragraph(f"Wrote {_files(outcome)}. `migrate undo --write` takes that back.")
     faults = [f"{name}: {each.fault.message}" for name, each in diagnoses.items() if each.fault]
     rows = list(_rows(servers, diagnoses, outcome))
     print_ending(terminal, Ending(["Server", "Scope", "Result"], rows, steps, [*faults, *failures(outcome)]))

@@ -4,13 +4,12 @@ import shlex
 
 from migrate.claude.entries import host_of
 from migrate.command.launcher.launch import ROOT
-from migrate.command.launcher.wrappers import recognised, unwrapped
+from migrate.command.launcher.wrappers import unwrapped
 from migrate.model.arrangement import Arrangement
 from migrate.model.node import Entry, as_dict
-from migrate.model.server import argv_of, is_remote
+from migrate.model.server import is_remote
+from migrate.private.receiver import unusual_interpreter
 from migrate.secrets.mask import masked
-
-_INTERPRETERS = ("sh", "git", "node", "python", "python3", "${MCP_PYTHON:-python3}")
 
 
 def _words(words: list[str]) -> str:
@@ -23,11 +22,10 @@ def _lines(entry: Entry) -> list[str]:
         headers = [f"{name}: {value}" for name, value in as_dict(entry.get("headers")).items()]
         helper = [f"runs {entry['headersHelper']}"] if entry.get("headersHelper") else []
         return [f"contacts {entry['url']}", *(f"with {header}" for header in headers), *helper]
-    launch, wrapped = unwrapped(entry), recognised(argv_of(entry))
+    launch = unwrapped(entry)
     lines = [f"runs {_words(launch.argv)}"]
-    # A wrapper is known by its exact text, but the program that runs it is the entry's own choice.
-    if wrapped and " ".join(wrapped.wrapper.program) not in _INTERPRETERS:
-        lines.append(f"through {_words(list(wrapped.wrapper.program))}")
+    if interpreter := unusual_interpreter(entry):
+        lines.append(f"through {_words(interpreter)}")
     lines += [f"in {launch.cwd}"] if launch.cwd not in (None, ROOT) else []
     lines += [f"with {_words([f'{name}={value}' for name, value in launch.env.items()])}"] if launch.env else []
     lines += [f"with the variables in {launch.env_file}"] if launch.env_file else []

@@ -9,6 +9,7 @@ from migrate.model.arrangement import Arrangement
 from migrate.model.finding import Variable
 from migrate.model.outcome import Conflict
 from migrate.model.spelling import shown
+from migrate.private.store import Store
 from migrate.report import setup as report
 from migrate.report.summary import print_conflict
 from migrate.report.terminal import Terminal
@@ -93,16 +94,25 @@ class Dialogue:
     def _conflicts(self) -> Iterator[tuple[Scope, Conflict]]:
         return ((scope, each) for scope, conversion in self.plan.conversions.items() for each in conversion.conflicts)
 
+    def offer_committed_values(self) -> None:
+        typed = dict(self.decisions.typed)
+        for name, literal in self.plan.committed.items() if self.answers.is_asking else ():
+            self.terminal.paragraph(f"{shown(literal.path)} is in git, and holds a value for {name}.")
+            if self.answers.confirm("Store that as your own?", False):
+                store = next((each.store for each in self.plan.values if name in each.committed), None)
+                typed[store or self.project.clone_store, name] = literal.text
+        self._decide(self.decisions._replace(typed=typed))
+
     def ask_for_values(self) -> None:
-        users: dict[tuple[Scope, Variable], list[Arrangement]] = {}
+        users: dict[tuple[Store, Variable], list[Arrangement]] = {}
         for server in self.plan.servers if self.answers.is_asking else ():
             for variable in server.missing:
-                users.setdefault((server.scope, variable), []).append(server)
-        typed: dict[Scope, dict[str, str]] = {}
-        for (scope, variable), servers in users.items():
+                users.setdefault((self.project.store_of(server.scope), variable), []).append(server)
+        typed = dict(self.decisions.typed)
+        for (store, variable), servers in users.items():
             report.print_question(self.terminal, variable, servers)
             if value := self.answers.value(variable.name, variable.is_secret):
-                typed.setdefault(scope, {})[variable.name] = value
+                typed[store, variable.name] = value
         self._decide(self.decisions._replace(typed=typed))
 
     def offer_hooks(self) -> None:

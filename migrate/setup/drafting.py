@@ -8,12 +8,12 @@ from migrate.convert.merging import MergeRules
 from migrate.convert.plan import Conversion, Request, conversion_run, merge, present_servers
 from migrate.convert.sources import Sources
 from migrate.lint.run import Options, Run
-from migrate.model.arrangement import Action, Arrangement
+from migrate.model.arrangement import Action
 from migrate.model.finding import Finding
 from migrate.model.node import Entry
-from migrate.setup.conduct import described
+from migrate.private.store import Store
 from migrate.setup.origins import Pick, Project
-from migrate.setup.store import Store
+from migrate.setup.own_entries import OwnEntries
 from migrate.setup.values import Values
 from migrate.workspace.setup_record import SetupRecord
 from migrate.workspace.workspace import Workspace
@@ -26,7 +26,7 @@ class Decisions(NamedTuple):
     declined: frozenset[Pick] = frozenset()  # Skipped now, and not to be offered again.
     excluded: tuple[str, ...] = ()  # Declined for the whole team.
     replacing: frozenset[tuple[Scope, str]] = frozenset()
-    typed: Mapping[Scope, Mapping[str, str]] = {}
+    typed: Mapping[tuple[Store, str], str] = {}
     adds_hooks: bool = False
 
 
@@ -41,6 +41,10 @@ class Drafting:
         self.conversions: dict[Scope, Conversion] = {}
         self.findings: list[Finding] = []
         self.notes = list(project.unread)
+        stores = (project.clone_store, project.user_store)
+        self._values = {store: Values(store, self.workspace, self.run.choices) for store in stores}
+        for (store, name), text in decisions.typed.items():
+            self._values[store].add_typed(name, text)
 
     def sources(self, scope: Scope) -> Sources:
         return self.project.sources(scope, self.decisions.skipped)
@@ -53,14 +57,11 @@ class Drafting:
         self.notes += run.notes
         return conversion
 
-    def store(self, scope: Scope) -> Store:
+    def own_entries(self, scope: Scope) -> OwnEntries:
         root = self.project.root
         place = servers_place("user" if scope == "user" else "local", root)
-        return Store(scope, place, present_servers(self.run, Sources([], root, scope, place))[0], self.record)
+        entries, _ = present_servers(self.run, Sources([], root, scope, place))
+        return OwnEntries(scope, place, entries, self.record.templates(scope))
 
-    def settled(self, store: Store, values: Values, servers: list[Arrangement]) -> list[Arrangement]:
-        typed = self.decisions.typed.get(store.scope, {})
-        return [
-            server._replace(action="update") if server.action == "keep" and not store.is_current(server) else server
-            for server in values.settled(list(map(described, servers)), typed, self.workspace.session, self.run.choices)
-        ]
+    def values_of(self, scope: Scope) -> Values:
+        return self._values[self.project.store_of(scope)]

@@ -1,7 +1,6 @@
 """Writes what the user agreed to, and finds out how each server then stands."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
 from pathlib import Path
 
 from migrate.changes.commit import carry_out
@@ -12,7 +11,6 @@ from migrate.model.diagnosis import Diagnosis, Progress
 from migrate.model.outcome import Outcome
 from migrate.model.source import RefusedError
 from migrate.model.spelling import listed, shown
-from migrate.secrets.mask import MASK
 from migrate.setup.drafting import Decisions
 from migrate.setup.hooks import HOOKS_FILE
 from migrate.setup.origins import Project
@@ -30,6 +28,9 @@ def write(project: Project, decisions: Decisions, seen: Plan) -> Outcome:
             (each.name, each.template) for each in seen.servers
         ]:
             raise RefusedError("The servers changed while this ran, so nothing was written. Run the command again.")
+        # The values go first, so that a kill takes none out of a file before it is stored.
+        for values in fresh.values:
+            values.store.save(values.new)
         return fresh.outcome
 
     return carry_out(as_seen)[0]
@@ -37,33 +38,35 @@ def write(project: Project, decisions: Decisions, seen: Plan) -> Outcome:
 
 def diagnoses(root: Path, done: Plan, connect: bool, progress: Progress) -> dict[str, Diagnosis]:
     """A server that lacks a value is not started."""
-    names = list(dict.fromkeys(server.name for server in done.servers if not server.missing and not server.withheld))
+    names = list(
+        dict.fromkeys(server.name for server in done.servers if not server.missing and not server.needs_export)
+    )
     checkup = examine(Workspace(root, root), names, connect=connect, progress=progress) if names else None
-    secrets = sorted((value.text for server in done.servers for value in server.values.values()), key=len, reverse=True)
-    return {server.name: _without(secrets, server) for server in checkup.servers} if checkup else {}
-
-
-def _without(secrets: list[str], diagnosis: Diagnosis) -> Diagnosis:
-    """In its entry, a value that was typed may have nothing that marks it as a secret."""
-
-    def hidden(text: str) -> str:
-        return reduce(lambda text, secret: text.replace(secret, MASK), secrets, text)
-
-    return diagnosis._replace(obstacles=tuple(one._replace(message=hidden(one.message)) for one in diagnosis.obstacles))
+    return {server.name: server for server in checkup.servers} if checkup else {}
 
 
 def next_steps(project: Project, done: Plan, found: Sequence[Diagnosis], has_connected: bool) -> Iterator[str]:
     root = project.root
     if missing := {variable.name: None for server in done.servers for variable in server.missing}:
         yield f"Still without a value: {listed(missing, len(missing))}. To be asked, run: migrate setup"
-    if withheld := {name: None for server in done.servers for name in server.withheld}:
-        yield f"Claude Code, a shell or a loader acts on {listed(withheld)}, so it is never stored. See: migrate doctor"
+    for name, literal in done.committed.items():
+        yield f"The value for {name} in {shown(literal.path)} is in git and may not be yours, so it was not stored."
+    for server in done.servers:
+        names = listed(server.needs_export)
+        if names and server.obstacle:
+            yield f"Export {names} for {server.name}. {server.obstacle}"
+        elif names:
+            yield f"Claude Code, a shell or a loader acts on {names}, so it is never stored. See: migrate doctor"
     if any(server.fault for server in found):
         yield f"To see why a server will not work, run: migrate doctor{' --connect' * has_connected}"
     changed = [server for server in done.servers if server.action != "keep"]
     if changed:
         is_trusted = Workspace(root, root).session.approvals.trusts_project or all(s.scope == "user" for s in changed)
         yield "Restart Claude Code." if is_trusted else "Start Claude Code here, and trust the folder when it asks."
+    if any(server.scope == "project" and server.route in ("pointer", "relay") for server in changed):
+        yield "`claude mcp list` will note a name in two scopes. Keep both: the local one points to the shared."
+    if relayed := [server.name for server in changed if server.route == "relay"]:
+        yield f"migrate relays {listed(relayed)}, and cannot sign in by OAuth. For that, export the value instead."
     yield from done.exposures
     written = (each.path for each in done.outcome.changes if each.path.name != LOCAL_SETTINGS.name)
     if shared := [shown(path) for path in written if root in path.parents and could_add(path)]:
@@ -73,4 +76,4 @@ def next_steps(project: Project, done: Plan, found: Sequence[Diagnosis], has_con
     if not git_top(root) and any(server.scope != "user" for server in changed):
         yield f"Outside a git repository, approvals and values hold only when Claude Code starts in {root}."
     yield from (note for note in done.outcome.notes if not (shared and note.startswith("Commit ")))
-    yield from sign_ins({server.name: server.template for server in changed})
+    yield from sign_ins({server.name: server.template for server in changed if server.route != "relay"})

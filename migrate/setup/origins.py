@@ -12,6 +12,7 @@ from migrate.convert.packages import package_files
 from migrate.convert.sources import Sources, named_files
 from migrate.model.source import STDIN, InputError, RefusedError, Source
 from migrate.model.spelling import shown_line
+from migrate.private.store import Store
 from migrate.syntax.files import named_path
 from migrate.workspace.git import is_ignored
 
@@ -32,10 +33,15 @@ class Project(NamedTuple):
     origins: list[Origin]
     named: Collection[Path]
     unread: list[str]  # Why a source that was found is not among them.
+    clone_store: Store
+    user_store: Store
 
     @property
     def shared_file(self) -> Path:
         return self.root / PROJECT_FILE
+
+    def store_of(self, scope: Scope) -> Store:
+        return self.user_store if scope == "user" else self.clone_store
 
     def sources(self, scope: Scope, skipped: Collection[Pick]) -> Sources:
         readings = []
@@ -60,7 +66,7 @@ def look(root: Path, names: Sequence[Path]) -> Project:
     if STDIN in paths:
         raise RefusedError("`setup` cannot read a config from standard input. Save it as a file, and name that.")
     named = named_files([path for path in paths if path != root / PROJECT_FILE], None)
-    project = Project(root, [], {*named, *paths}, [])
+    project = Project(root, [], {*named, *paths}, [], Store(root), Store(None))
     for path, client, is_wanted in [(*each, True) for each in named.items()] if names else _found(root):
         try:
             source, reading = read_file(path, client, root, None)

@@ -1,20 +1,22 @@
 """Everything that one `setup` would write, given the user's decisions. It asks nothing and writes nothing."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from migrate.claude.places import Scope, state_file
+from migrate.command.pointer import is_pointer
 from migrate.convert.plan import Conversion
-from migrate.model.arrangement import Arrangement, Value
+from migrate.model.arrangement import Arrangement
+from migrate.model.finding import Variable
 from migrate.model.outcome import PRIVATE, Outcome
-from migrate.model.source import RefusedError
 from migrate.model.spelling import shown
 from migrate.setup import approving, hooks, private, shared
 from migrate.setup.conduct import described
 from migrate.setup.drafting import Decisions, Drafting
 from migrate.setup.origins import Project
 from migrate.setup.remembering import remember
-from migrate.setup.values import Values, for_the_team
+from migrate.setup.values import Literal, Values, for_the_team
 from migrate.workspace.git import could_add
 from migrate.workspace.links import refuse_escapes
 from migrate.workspace.setup_record import record_file
@@ -24,53 +26,99 @@ class Plan(NamedTuple):
     outcome: Outcome
     servers: list[Arrangement]
     conversions: Mapping[Scope, Conversion]
-    removed: list[str]  # Private copies of shared servers that are no longer needed.
+    values: list[Values]  # One for each store that a server uses.
+    committed: dict[str, Literal]  # Values in tracked files, for variables that have no other.
+    removed: list[str]  # Local entries of ours that are no longer needed.
     exposures: list[str]  # What to do about the sources that hold a secret.
+
+    @property
+    def has_changes(self) -> bool:
+        return bool(self.outcome.changes) or any(values.new for values in self.values)
+
+    def places(self) -> Iterator[Path | None]:
+        """Where values are or will be kept. None stands for the keychain."""
+        lacks_value = any(server.missing for server in self.servers)
+        for values in self.values:
+            if values.new or lacks_value:
+                yield values.store.place_for_new_values()
+            else:
+                yield from map(values.store.place_of, values.store.items)
 
 
 def plan(project: Project, decisions: Decisions, moves_secrets: bool = True) -> Plan:
     drafting = Drafting(project, decisions)
     files = drafting.files
+    clone_values, user_values = drafting.values_of("project"), drafting.values_of("user")
     moved = shared.repair(drafting, moves_secrets)
     entries = shared.convert(drafting)
-    copies, local, user = drafting.store("project"), drafting.store("local"), drafting.store("user")
-    for name in copies.templates.keys() & entries.keys():
-        copies.adopt(name, entries[name])  # So that a value outlives the renaming of its variable.
-    local.entries = {name: entry for name, entry in local.entries.items() if name not in copies.templates}
-    own, lent = private.arrange(drafting, local, {name: entries[name] for name in entries if name not in local.entries})
-    everywhere, _ = private.arrange(drafting, user, {})
+
+    # The local scope holds both the user's own servers, and what stands for shared ones.
+    stand_ins, local, user = (
+        drafting.own_entries("project"),
+        drafting.own_entries("local"),
+        drafting.own_entries("user"),
+    )
+    for name in stand_ins.templates.keys() & entries.keys():
+        stand_ins.adopt(name, entries[name])  # So that an old copy's value outlives the renaming of its variable.
+    stand_ins.entries = {
+        name: entry
+        for name, entry in stand_ins.entries.items()
+        if name in stand_ins.templates or (is_pointer(entry) and name not in local.templates)
+    }
+    local.entries = {name: entry for name, entry in local.entries.items() if name not in stand_ins.entries}
+    unshadowed = {name: entry for name, entry in entries.items() if name not in local.entries}
+    local_servers, local_items = private.convert(drafting, local, unshadowed)
+    user_servers, user_items = private.convert(drafting, user, {})
 
     items = drafting.conversions["project"].items
-    values = Values([*items, *lent], copies)
     for variable in moved:
-        values.offer("", variable.name, Value(variable.replaces, f"from {shown(project.shared_file)}"))
-    shadowed = entries.keys() & {*local.entries, *(server.name for server in own)}
+        clone_values.add_literal(variable.name, Literal(variable.replaces, project.shared_file))
+    clone_values.add_sources([*items, *local_items])
+    user_values.add_sources(user_items)
+    for own in (stand_ins, local, user):
+        for server in own.templates:
+            for name, text in own.plain_values(server).items():
+                drafting.values_of(own.scope).add_from_entry(name, server, text)
+
+    shadowed = entries.keys() & {*local.entries, *(server.name for server in local_servers)}
     arranged = shared.arrange(drafting, entries, shadowed)
-    used = drafting.settled(copies, values, [server for server in arranged if server.name not in shadowed])
-    kept = {value.text for server in used for value in server.values.values()}
-    if moves_secrets and any(variable.replaces not in kept for variable in moved):
-        return plan(project, decisions, moves_secrets=False)  # The shared file may hold the only copy.
+    used = shared.deliver_values(drafting, stand_ins, [server for server in arranged if server.name not in shadowed])
+    removed = shared.remove_stand_ins(drafting, stand_ins, entries, used, shadowed)
+    servers = [
+        *used,
+        *(described(server) for server in arranged if server.name in shadowed),
+        *private.arrange(drafting, local, local_servers),
+        *private.arrange(drafting, user, user_servers),
+    ]
+    missing = {variable.name for server in servers for variable in server.missing}
+    committed = {name: one for name, one in (user_values.committed | clone_values.committed).items() if name in missing}
+    if not all(_may_leave_the_file(variable, used, clone_values) for variable in moved):
+        return plan(project, decisions, moves_secrets=False)._replace(committed=committed)
 
     # A teammate's run, which shares nothing new, leaves the repository as it is.
     if decisions.excluded or any(change.path == project.shared_file for change in files.changes()):
-        remember(drafting.run, entries.values(), decisions.excluded, for_the_team(arranged, items))
-    removed = copies.keep(files, used)
-    local.keep(files, own)
-    user.keep(files, everywhere)
+        remember(drafting.run, decisions.excluded, for_the_team(arranged, items))
     drafting.record.keep_declined(decisions.declined)
     if decisions.adds_hooks and (config := hooks.with_hooks(files, project.root)):
         files.write(config)
-    servers = [*used, *(described(server) for server in arranged if server.name in shadowed), *own, *everywhere]
-    return Plan(_outcome(drafting), servers, drafting.conversions, removed, list(_exposures(drafting)))
+    in_use = [drafting.values_of(server.scope) for server in servers if server.variables]
+    values = [each for each in (clone_values, user_values) if each.new or each in in_use]
+    return Plan(
+        _outcome(drafting), servers, drafting.conversions, values, committed, removed, list(_exposures(drafting))
+    )
+
+
+def _may_leave_the_file(secret: Variable, servers: list[Arrangement], values: Values) -> bool:
+    """Its server has to go on working, and the shared file may hold the only copy."""
+    keys = [values.key_for(secret.name, server.name) for server in servers if secret.name in server.values]
+    return any(secret.name in values.committed or values.text(key) == secret.replaces for key in keys)
 
 
 def _outcome(drafting: Drafting) -> Outcome:
     listing = approving.keep_out_of_git(drafting.run)
-    secret = (state_file(), record_file())
-    changes = [each._replace(mode=PRIVATE) if each.path in secret else each for each in drafting.files.changes()]
+    own = (state_file(), record_file())
+    changes = [each._replace(mode=PRIVATE) if each.path in own else each for each in drafting.files.changes()]
     refuse_escapes(changes, drafting.project.root, [record_file(), *([listing] if listing else [])])
-    for path in (change.path for change in changes if change.path in secret and could_add(change.path)):
-        raise RefusedError(f"git could add {shown(path)}, and it would hold secrets. Have git ignore it first.")
     conversions = drafting.conversions.values()
     return Outcome(
         drafting.findings,

@@ -1,45 +1,46 @@
 """The servers of local and user scope, which come from git-ignored and user-level sources."""
 
 from migrate.claude.schema import violations
+from migrate.command.pointer import is_pointer, without_our_helper
 from migrate.convert.plan import conversion_run
 from migrate.convert.translating import Translation
 from migrate.lint.run import Options
 from migrate.model.arrangement import Arrangement
-from migrate.model.node import Entry, as_dict
+from migrate.model.node import Entry
+from migrate.setup.conduct import described
+from migrate.setup.delivery import deliver
 from migrate.setup.drafting import ACTIONS, Drafting
-from migrate.setup.store import Store
-from migrate.setup.values import Values
+from migrate.setup.own_entries import OwnEntries
 
 _FROM_SOURCE = ("type", "command", "args", "env", "url", "headers")
 
 
-def arrange(drafting: Drafting, store: Store, shared: Entry) -> tuple[list[Arrangement], list[Translation]]:
-    """Also returns what is the same as a `shared` server, and so only lends that server its secrets."""
-    run = conversion_run(drafting.workspace, Options(fixing=True), store.scope)
+def convert(drafting: Drafting, own: OwnEntries, shared: Entry) -> tuple[list[Arrangement], list[Translation]]:
+    """A source's server that is the same as a `shared` one is not among them. It only lends that server its secrets."""
+    run = conversion_run(drafting.workspace, Options(fixing=True), own.scope)
+    present = {name: without_our_helper(entry) for name, entry in own.as_templates().items()}
     # What an earlier run wrote, and nobody has edited, follows its source.
-    replacing = {*shared, *store.templates}
-    conversion = drafting.merge(run, drafting.sources(store.scope), shared | store.as_templates(), replacing)
+    replacing = {*shared, *own.templates}
+    conversion = drafting.merge(run, drafting.sources(own.scope), shared | present, replacing)
     servers: dict[str, Arrangement] = {}
-    same = set()
     for item in conversion.items:
         name = conversion.keys[item.fate.name]
-        stored = store.entries.get(name)
+        old = present.get(name, {})
         if item.fate.status in ACTIONS:
-            added = {key: value for key, value in as_dict(stored).items() if key not in _FROM_SOURCE}
-            servers[name] = Arrangement(name, store.scope, "add" if stored is None else "replace", added | item.entry)
-        elif item.fate.status == "already there" and name in shared:
-            same.add(item.fate.name)
-        elif item.fate.status == "already there" and not any(violations(stored)):
-            if name not in store.templates:
-                store.adopt(name, as_dict(stored) | item.entry)
-            servers[name] = Arrangement(name, store.scope, "keep", store.templates.get(name) or as_dict(stored))
-    # One whose source is not read in this run still matters while it lacks a value.
-    others = [
-        Arrangement(name, store.scope, "keep", each) for name, each in store.templates.items() if name not in servers
-    ]
-    values = Values((item for item in conversion.items if item.fate.name not in same), store)
-    settled = drafting.settled(store, values, [*servers.values(), *others])
-    return (
-        [each for each in settled if each.name in servers or each.missing or each.action != "keep"],
-        [item for item in conversion.items if item.fate.name in same],
-    )
+            added = {key: value for key, value in old.items() if key not in _FROM_SOURCE}
+            servers[name] = Arrangement(name, own.scope, "replace" if old else "add", added | item.entry)
+        elif item.fate.status == "already there" and old and not is_pointer(old) and not any(violations(old)):
+            if name not in own.templates:
+                own.adopt(name, old | item.entry)
+            servers[name] = Arrangement(name, own.scope, "keep", own.templates.get(name, old))
+    return list(servers.values()), conversion.items
+
+
+def arrange(drafting: Drafting, own: OwnEntries, converted: list[Arrangement]) -> list[Arrangement]:
+    """A server whose source is not read in this run is shown only if it changes, or lacks a value."""
+    names = {server.name for server in converted}
+    others = [Arrangement(name, own.scope, "keep", entry) for name, entry in own.templates.items() if name not in names]
+    values = drafting.values_of(own.scope)
+    servers = [deliver(drafting, own, values.settled(described(server))) for server in (*converted, *others)]
+    drafting.record.keep_templates(own.scope, own.templates)
+    return [server for server in servers if server.name in names or server.missing or server.action != "keep"]

@@ -3,7 +3,9 @@
 from collections.abc import Collection, Mapping
 
 from migrate.claude.names import is_reserved
+from migrate.claude.places import CONTAINER
 from migrate.claude.schema import violations
+from migrate.command.pointer import HEADERS_HELPER, has_our_helper, is_pointer, pointer_to, without_our_helper
 from migrate.convert.plan import present_servers
 from migrate.lint.checking import inspect
 from migrate.lint.run import Run
@@ -13,18 +15,20 @@ from migrate.model.finding import Variable
 from migrate.model.node import Entry
 from migrate.model.outcome import Outcome
 from migrate.model.spelling import listed
+from migrate.private.pointers import script_path, servers_elsewhere
 from migrate.setup import approving
+from migrate.setup.conduct import described
+from migrate.setup.delivery import deliver, fits_helper
 from migrate.setup.drafting import ACTIONS, Drafting
+from migrate.setup.own_entries import OwnEntries
 from migrate.workspace.git import is_ignored
 
 
 def _fixed(drafting: Drafting, only: str | None = None) -> Outcome:
     """With the safe fixes, or with any fix of `only` one rule."""
     run = drafting.run
-    # Wrappers that are there stay as they are, unless the team has chosen the launcher file.
-    ignored = {"sdk-timeout"} if run.choices.launcher else {"sdk-timeout", "inline-wrapper"}
     options = run.options._replace(
-        select=frozenset([only] if only else []), ignore=frozenset(ignored), unsafe=bool(only)
+        select=frozenset([only] if only else []), ignore=frozenset(["sdk-timeout"]), unsafe=bool(only)
     )
     fixing = Run(drafting.workspace, options, choices=run.choices)
     fixing.include(drafting.project.shared_file)
@@ -58,7 +62,11 @@ def convert(drafting: Drafting) -> dict[str, Entry]:
         made = {(finding.rule, finding.server) for finding in _fixed(drafting).findings if finding.applied}
         drafting.findings = [each for each in drafting.findings if each.applied or (each.rule, each.server) not in made]
     entries = present_servers(drafting.run, sources)[0].items()
-    return {name: entry for name, entry in entries if not is_reserved(name) and not any(violations(entry))}
+    return {
+        name: without_our_helper(entry)
+        for name, entry in entries
+        if not is_reserved(name) and not any(violations(entry))
+    }
 
 
 def arrange(drafting: Drafting, entries: Mapping[str, Entry], shadowed: Collection[str]) -> list[Arrangement]:
@@ -79,7 +87,40 @@ def arrange(drafting: Drafting, entries: Mapping[str, Entry], shadowed: Collecti
         waiting = []
     approving.approve(drafting.run, waiting)
     return [
-        Arrangement(name, "project", actions.get(name, "approve" if name in waiting else "keep"), entries[name])
-        for name in names
-        if name not in declined
+        Arrangement(name, "project", actions.get(name, "approve" if name in waiting else "keep"), entry)
+        for name, entry in entries.items()
+        if name in names and name not in declined
     ]
+
+
+def deliver_values(drafting: Drafting, stand_ins: OwnEntries, servers: list[Arrangement]) -> list[Arrangement]:
+    values, path = drafting.values_of("project"), drafting.project.shared_file
+    delivered = []
+    for server in servers:
+        server = values.settled(described(server))
+        entry = drafting.files.parse(path).root.data[CONTAINER][server.name]
+        # It is added even where this user needs a relay, so that a teammate's run has nothing to commit.
+        if fits_helper(server) and not has_our_helper(entry):
+            drafting.files.edit_json(path, [Set((CONTAINER, server.name, "headersHelper"), HEADERS_HELPER)])
+            server = server._replace(action="update") if server.action == "keep" else server
+        delivered.append(deliver(drafting, stand_ins, server))
+    return delivered
+
+
+def remove_stand_ins(
+    drafting: Drafting, stand_ins: OwnEntries, entries: Entry, used: list[Arrangement], shadowed: Collection[str]
+) -> list[str]:
+    """Those of servers that are gone or off. Their values stay in the store."""
+    names = stand_ins.entries.keys() - {server.name for server in used} - set(shadowed)
+    gone = names - entries.keys()
+    on_other_branches = servers_elsewhere(drafting.project.root) & gone if gone else set()
+    removed = []
+    for name in sorted(names):
+        entry = stand_ins.entries[name]
+        if name in on_other_branches and is_pointer(entry):
+            stand_ins.put(drafting.files, name, pointer_to(name, entry, script_path()))
+        else:
+            stand_ins.put(drafting.files, name, None)
+            removed.append(name)
+    drafting.record.keep_templates("project", {})
+    return removed

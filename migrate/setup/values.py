@@ -1,96 +1,124 @@
-"""Settles the value of each variable that a server refers to, or that it has to be asked for."""
+"""Settles where the value of each variable comes from, or that it has to be asked for."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
 
 from migrate.claude.expansion import Expansion
-from migrate.claude.variables import AMBIENT, REFERENCE, is_blanked, steers_claude_code
+from migrate.claude.variables import AMBIENT
 from migrate.command.bridges import resolved_by_bridge
+from migrate.command.pointer import without_our_helper
 from migrate.convert.translating import Translation
-from migrate.model.arrangement import Arrangement, Value
+from migrate.model.arrangement import Arrangement
 from migrate.model.finding import Variable
-from migrate.model.server import is_remote, texts_of
 from migrate.model.spelling import shown
+from migrate.private.names import names_in, storable_names
+from migrate.private.store import Item, Store
 from migrate.secrets.mask import masked_message
 from migrate.secrets.names import is_secret_name
-from migrate.setup.store import Store
 from migrate.workspace.choices import Choices
-from migrate.workspace.session import Session
+from migrate.workspace.workspace import Workspace
 
-_ACTED_ON = re.compile(
-    r"(?i)(?:ANTHROPIC|CLAUDE|LD|DYLD|BASH|GIT|NPM_CONFIG)_.*|NODE_(?:OPTIONS|PATH|EXTRA_CA_CERTS|TLS_\w+)|(?:HTTPS?|ALL|NO)_PROXY"
-    r"|PYTHON(?:PATH|HOME|STARTUP)|PERL5(?:LIB|OPT)|RUBY(?:LIB|OPT)|_?JAVA_(?:TOOL_)?OPTIONS|CLASSPATH|ENV|IFS|CDPATH"
-    r"|ZDOTDIR|PROMPT_COMMAND|PS4|SHELLOPTS|COMSPEC|PATHEXT"
-)
+_SECONDS_TO_UNLOCK = 30
 
 
-def _may_store(name: str, remote: bool) -> bool:
-    """Filling in a blanked credential would undo the guard that keeps it from a cloned repository's host."""
-    is_acted_on = AMBIENT.fullmatch(name.upper()) or _ACTED_ON.fullmatch(name) or steers_claude_code(name)
-    return not is_acted_on and not is_blanked(name, remote=remote)
+class Literal(NamedTuple):
+    text: str
+    path: Path
 
 
 class Values:
-    """Of one scope: a variable of one scope never feeds a server of another."""
+    """Of one store. Nothing is written here: `new` gathers what has to be.
 
-    def __init__(self, items: Iterable[Translation], store: Store) -> None:
-        self._store = store
-        self._literals: dict[str, dict[str, Value]] = {}
+    The strongest is what the user typed, then a literal in a source, then whatever else is stored.
+    """
+
+    def __init__(self, store: Store, workspace: Workspace, choices: Choices) -> None:
+        self.store = store
+        self.new: dict[str, Item] = {}
+        self.committed: dict[str, Literal] = {}  # Possibly someone else's, so taken only if the user says so.
+        self._workspace = workspace
+        self._choices = choices
+        self._origins: dict[str, str] = {}
+        self._literals: dict[str, Literal] = {}
         self._described: dict[str, Variable] = {}
-        for item in (item for item in items if item.fate.status != "conflict"):
-            for variable in item.variables:
+
+    def add_sources(self, items: Iterable[Translation]) -> None:
+        for item in items:
+            for variable in item.variables if item.fate.status != "conflict" else ():
                 if variable.replaces:
-                    value = Value(variable.replaces, f"from {shown(item.fate.source.path)}")
-                    self.offer(item.fate.name, variable.name, value)
+                    self.add_literal(variable.name, Literal(variable.replaces, item.fate.source.path))
                 else:
                     self._described.setdefault(variable.name, variable)
 
-    def offer(self, server: str, name: str, value: Value) -> None:
-        """A literal from a source. It beats what is stored, so that a rotated secret is picked up."""
-        self._literals.setdefault(name, {}).setdefault(server, value)
+    def add_literal(self, name: str, literal: Literal) -> None:
+        is_committed = self._workspace.tracking.is_tracked(literal.path.resolve())
+        (self.committed if is_committed else self._literals).setdefault(name, literal)
 
-    def settled(
-        self, servers: list[Arrangement], typed: Mapping[str, str], session: Session, choices: Choices
-    ) -> list[Arrangement]:
-        stored = {name: {"": Value(text, "as typed")} for name, text in typed.items()}
-        for server in servers:
-            for name, text in self._store.values(server.name).items():
-                stored.setdefault(name, {})[server.name] = Value(text, "as stored")
-        environments = session.environment(with_project=False), session.environment()
-        return [self._settled(server, stored, environments, choices) for server in servers]
+    def add_typed(self, name: str, text: str) -> None:
+        self._put(name, Item(text, is_typed=True), "as typed")
 
-    def _settled(
-        self,
-        server: Arrangement,
-        stored: Mapping[str, Mapping[str, Value]],
-        environments: tuple[dict[str, str], dict[str, str]],
-        choices: Choices,
-    ) -> Arrangement:
-        entry, values = server.template, {}
-        names = dict.fromkeys(found["name"] for _, text in texts_of(entry) for found in REFERENCE.finditer(text))
-        storable = [name for name in names if _may_store(name, is_remote(entry))]
+    def add_from_entry(self, name: str, server: str, text: str) -> None:
+        """A value that stood in Claude Code's state file. Two servers may have had different ones under one name."""
+        item = self._item(name)
+        if not text or (item and item.is_typed):
+            return
+        key = f"{name}@{server}" if item and self.text(name) != text else name
+        self._put(key, Item(text), "from your old entry")
+
+    def has(self, name: str, server: str) -> bool:
+        return self._item(self.key_for(name, server)) is not None
+
+    def key_for(self, name: str, server: str) -> str:
+        return f"{name}@{server}" if self._item(f"{name}@{server}") else name
+
+    def text(self, key: str) -> str | None:
+        if key in self.new:
+            return self.new[key].text
+        return self.store.read(key, _SECONDS_TO_UNLOCK) if key in self.store.items else None
+
+    def _item(self, key: str) -> Item | None:
+        return self.new.get(key) or self.store.items.get(key)
+
+    def _put(self, key: str, item: Item, origin: str) -> None:
+        if item.is_typed or self.text(key) != item.text:
+            self.new[key] = item
+            self._origins[key] = origin
+
+    def settled(self, server: Arrangement) -> Arrangement:
+        entry = server.template
+        storable = storable_names(entry)
+        origins = {}
         for name in storable:
-            pools = (pool[name] for pool in (self._literals, stored) if name in pool)
-            known = (pool.get(server.name) or next(iter(pool.values())) for pool in pools)
-            if value := next(known, None):
-                values[name] = value
-        unset = dict.fromkeys(
-            name
-            for field, name in Expansion(entry, *environments).unset
-            if name not in values and (field[0] == "env" or name not in resolved_by_bridge(entry))
-        )
-        missing = [self._question(name, choices) for name in unset if name in storable]
-        withheld = [name for name in unset if name not in storable and not AMBIENT.fullmatch(name)]
-        return server._replace(values=values, missing=missing, withheld=withheld)
+            key = self.key_for(name, server.name)
+            item, literal = self._item(key), self._literals.get(name)
+            if literal and not (item and item.is_typed):
+                self._put(key, Item(literal.text), f"from {shown(literal.path)}")
+            if self._item(key):
+                origins[name] = self._origins.get(key, "as stored")
+        unset = [name for name in self._unset(server) if name not in origins]
+        missing = [self._question(name) for name in unset if name in storable]
+        needs_export = [name for name in unset if name not in storable and not AMBIENT.fullmatch(name)]
+        return server._replace(values=origins, missing=missing, needs_export=needs_export)
 
-    def _question(self, name: str, choices: Choices) -> Variable:
+    def _unset(self, server: Arrangement) -> list[str]:
+        entry, session = without_our_helper(server.template), self._workspace.session
+        names = {}
+        for field, name in Expansion(entry, session.environment(with_project=False), session.environment()).unset:
+            is_left_to_helper = field[0] == "headers" and bool(entry.get("headersHelper"))
+            is_left_to_bridge = field[0] != "env" and name in resolved_by_bridge(entry)
+            if not is_left_to_helper and not is_left_to_bridge:
+                names[name] = True
+        return list(names)
+
+    def _question(self, name: str) -> Variable:
         known = self._described.get(name, Variable(name, ""))
-        is_secret = (known.is_secret and name not in choices.not_secret) or is_secret_name(name)
-        return Variable(name, choices.descriptions.get(name, known.purpose), is_secret=is_secret)
+        is_secret = (known.is_secret and name not in self._choices.not_secret) or is_secret_name(name)
+        return Variable(name, self._choices.descriptions.get(name, known.purpose), is_secret=is_secret)
 
 
 def for_the_team(servers: Iterable[Arrangement], items: Iterable[Translation]) -> list[Variable]:
     """What the shared sources say about the shared servers' variables. Where a literal stood is of no use to others."""
-    used = {found["name"] for server in servers for found in REFERENCE.finditer(str(server.template))}
+    used = {name for server in servers for name in names_in(str(server.template))}
     variables = (each for item in items for each in item.variables if each.name in used and not each.replaces)
     return [each._replace(purpose=masked_message(each.purpose)) for each in variables]

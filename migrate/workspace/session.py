@@ -1,24 +1,30 @@
 """What Claude Code reads when it starts in a directory: every server definition, and every settings file."""
 
+import os
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from migrate.claude import managed, places
 from migrate.claude.approval import Approvals, confirmed_key
 from migrate.claude.entries import endpoint
-from migrate.claude.expansion import Expansion
+from migrate.claude.expansion import Expansion, plainly_expanded
 from migrate.claude.names import is_reserved
+from migrate.claude.policy import AccessLists
 from migrate.claude.schema import violations
 from migrate.claude.settings import Scope, Settings, as_text
 from migrate.claude.timers import Layer
 from migrate.claude.variables import as_stored
+from migrate.command.pointer import is_pointer
 from migrate.model.node import Document, Entry, Node, as_dict
 from migrate.model.source import InputError, Source
+from migrate.model.spelling import shown
 from migrate.syntax.jsonc import strictness_fault
 from migrate.workspace.holders import Holder, Loader, local_holder
 from migrate.workspace.plugin import Plugin
 from migrate.workspace.plugins import Installations
+from migrate.workspace.setup_record import SetupRecord
 
 if TYPE_CHECKING:
     from migrate.workspace.workspace import Workspace
@@ -63,6 +69,8 @@ class Session:
 
     A file that Claude Code ignores is in `unreadable`. If it can be parsed at all, its entries are kept, with a fault.
     The servers of a plugin that does not load are in `left_out`, as are the `duplicates` of another server.
+
+    Our `pointers` define nothing, so `definitions` holds what Claude Code would start without them.
     """
 
     def __init__(self, workspace: "Workspace") -> None:
@@ -74,12 +82,36 @@ class Session:
         self.settings = list(self._settings())
         self.approvals = Approvals(self.directory, self.settings, self.state)
         self.definitions: dict[str, list[Definition]] = {}
-        for definition in (each for holder in self.holders() for each in self._definitions(holder)):
-            self.definitions.setdefault(definition.name, []).append(definition)
+        self.pointers: dict[tuple[Loader, str], Definition] = {}
+        for holder in self.holders():
+            for definition in self._definitions(holder):
+                self._add(definition)
         self.plugins = list(Installations(workspace, self.settings).plugins())
         self.left_out: dict[str, Definition] = {}
         self.duplicates: dict[str, str] = {}
         self._add_plugins()
+
+    @cached_property
+    def setup_record(self) -> SetupRecord:
+        return SetupRecord(self.workspace.files, self.directory)
+
+    def _add(self, definition: Definition) -> None:
+        name, scope, entry = definition.name, definition.scope, definition.entry
+        if scope in ("local", "user") and not definition.faults and is_pointer(entry) and entry["args"][-1] == name:
+            self.pointers[scope, name] = definition
+            # A server of the user's own is defined in the record. A shared one follows, from its own file.
+            node = self.setup_record.template_nodes(scope).get(name)
+            if not node:
+                return
+            definition = Definition(name, definition.holder, self.setup_record.source, node, _faults(name, node))
+        self.definitions.setdefault(name, []).append(definition)
+
+    def pointer_to(self, definition: Definition) -> Definition | None:
+        """The pointer through which Claude Code starts a winning entry."""
+        if definition.scope == "managed":
+            return None
+        local = self.pointers.get(("local", definition.name))
+        return local or self.pointers.get((definition.scope, definition.name))
 
     def _add_plugins(self) -> None:
         variables = self.environment(with_project=False)
@@ -116,6 +148,17 @@ class Session:
 
     def lacks_approval(self, definition: Definition) -> bool:
         return definition.needs_approval and self.approvals.refusal(definition.name) is not None
+
+    def ban_on(self, name: str, entry: Entry, scope: Loader) -> str | None:
+        """Why a policy keeps Claude Code from starting this entry, whose variables are filled in."""
+        if scope == "managed":
+            return None
+        if os.path.lexists(managed.servers_file()):
+            return f"While {shown(managed.servers_file())} exists, only managed servers load."
+        variables = self.environment(with_project=False)
+        lists = AccessLists(self.settings, lambda text: plainly_expanded(text, variables))
+        ban = lists.block(name, entry, scope=scope, is_exempt=False)
+        return f"`{ban.key.name}` in {shown(ban.key.source.path)} blocks it." if ban else None
 
     def layers(self) -> list[Layer]:
         """The sources of environment variables, from the weakest to the strongest."""

@@ -1,60 +1,81 @@
-"""What earlier runs of `setup` did on this machine. It is a stored format, and holds no variable's value."""
+"""What earlier runs of `setup` did on this machine. It is a stored format, and holds no variable's value.
+
+By state file and then by project, it has the user's own servers as `setup` took them over, and what the user declined.
+Under `shown`, it has the receivers that the user has seen for each variable of each server.
+
+Format 1 lacked `shown`. Its templates of project scope stand for filled-in copies, until `setup` has upgraded those.
+"""
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from migrate.changes.backups import backup_directory
+from migrate.changes.backups import state_directory
 from migrate.changes.draft import Draft
-from migrate.claude.places import Scope, project_key, state_file
+from migrate.claude.places import project_key, state_file
 from migrate.model.edit import Remove, Set
-from migrate.model.node import Entry, Json, as_dict, as_strings
+from migrate.model.node import Entry, Json, Node, as_dict, as_strings
 from migrate.model.source import InputError
 
-FORMAT = 1
+FORMAT = 2
 _EVERY_PROJECT = "*"
 
 
 def record_file() -> Path:
-    return backup_directory().with_name("setup.json")
+    return state_directory() / "setup.json"
 
 
 class SetupRecord:
-    """By state file and then by project: the template of each entry that we filled in, and what the user declined."""
-
     def __init__(self, files: Draft, root: Path) -> None:
         self._files = files
         self._project = project_key(root)
-        source, node, *_ = files.parse(record_file())
-        if as_dict(node.data).get("version", FORMAT) != FORMAT:
-            raise InputError(source, 0, "A newer version of migrate wrote this. Upgrade, or delete the file.")
-        self._data = as_dict(as_dict(node.data).get(str(state_file())))
+        self.source, self._root, *_ = files.parse(record_file())
+        if as_dict(self._root.data).get("version", FORMAT) not in (1, FORMAT):
+            raise InputError(self.source, 0, "A newer version of migrate wrote this. Upgrade migrate.")
 
-    def _part(self, scope: Scope) -> str:
-        return _EVERY_PROJECT if scope == "user" else self._project
+    def _keys(self, scope: str, key: str) -> tuple[str, ...]:
+        project = _EVERY_PROJECT if scope == "user" else self._project
+        return str(state_file()), project, key
 
-    def _get(self, scope: Scope, key: str) -> Json:
-        return as_dict(self._data.get(self._part(scope))).get(key)
+    def _get(self, keys: tuple[str, ...]) -> Json:
+        node = self._root.find(*keys)
+        return node.data if node else None
 
-    def _set(self, scope: Scope, key: str, value: Json) -> None:
-        keys = (str(state_file()), self._part(scope), key)
-        if (value or None) != (self._get(scope, key) or None):
-            self._files.edit_json(
-                record_file(), [Set(("version",), FORMAT), Set(keys, value) if value else Remove(keys)]
-            )
+    def _set(self, keys: tuple[str, ...], value: Json) -> None:
+        if value and value != self._get(keys):
+            self._files.edit_json(record_file(), [Set(("version",), FORMAT), Set(keys, value)])
+        elif not value and self._get(keys):
+            self._files.edit_json(record_file(), [Remove(keys)])
 
-    def templates(self, scope: Scope) -> dict[str, Entry]:
-        return {name: as_dict(entry) for name, entry in as_dict(self._get(scope, scope)).items()}
+    def template_nodes(self, scope: str) -> dict[str, Node]:
+        node = self._root.find(*self._keys(scope, scope))
+        return node.members() if node else {}
 
-    def keep_templates(self, scope: Scope, templates: Mapping[str, Entry]) -> None:
-        self._set(scope, scope, dict(templates))
+    def templates(self, scope: str) -> dict[str, Entry]:
+        return {name: as_dict(node.data) for name, node in self.template_nodes(scope).items()}
+
+    def keep_templates(self, scope: str, templates: Mapping[str, Entry]) -> None:
+        self._set(self._keys(scope, scope), dict(templates))
+
+    def shown_variables(self, owner: str, server: str) -> list[str]:
+        return list(as_dict(self._get(("shown", owner, server))))
+
+    def receivers(self, owner: str, server: str, variable: str) -> list[Json]:
+        receivers = self._get(("shown", owner, server, variable))
+        return receivers if isinstance(receivers, list) else []
+
+    def add_receiver(self, owner: str, server: str, variable: str, receiver: list[str]) -> None:
+        """The earlier ones stay, as other branches and worktrees still have them."""
+        known = self.receivers(owner, server, variable)
+        if receiver not in known:
+            self._set(("shown", owner, server, variable), [*known, receiver])
 
     @property
     def declined(self) -> set[tuple[Path, str]]:
-        files = as_dict(self._get("project", "declined"))
+        files = as_dict(self._get(self._keys("project", "declined")))
         return {(Path(path), name) for path, names in files.items() for name in as_strings(names)}
 
     def keep_declined(self, picks: Collection[tuple[Path, str]]) -> None:
         files: dict[str, list[str]] = {}
         for path, name in sorted(picks):
             files.setdefault(str(path), []).append(name)
-        self._set("project", "declined", files)
+        self._set(self._keys("project", "declined"), files)

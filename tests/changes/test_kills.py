@@ -70,7 +70,6 @@ def test_a_kill_at_any_point_leaves_nothing(project, monkeypatch, killed):
         seen.update(name.rpartition(".")[2] for name in leftovers(home))
         if (lock := home / ".claude.json.lock").exists():
             os.utime(lock, (0, 0))  # Saves waiting until it counts as abandoned.
-        clear_up_after_kill()
         project.run("check", cwd=home / "app")
         assert leftovers(home) == []
         assert project.run("undo", "--write", cwd=home / "app").code == 0

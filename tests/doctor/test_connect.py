@@ -2,55 +2,25 @@
 
 import json
 import os
-import runpy
 import shlex
 import signal
 import socket
 import subprocess
 import sys
-import threading
 import time
 from pathlib import Path
 
 import pytest
-import uvicorn
 
 from migrate.doctor.probe import handshake, headers_helper
 from migrate.doctor.stages import outcomes
 from tests.doctor.test_doctor import launcher
 from tests.support.clinic import REVISIONS, SHARED, USER_SETTINGS, odd
 from tests.support.project import posix_only
+from tests.support.site import SERVERS, wait_until
 
-SERVERS = Path(__file__).resolve().parents[1] / "fixtures/doctor"
 OBJECT = {"type": "object"}
 KINDS = ("http", "sse", "ws")
-
-
-@pytest.fixture(scope="module")
-def served():
-    site = runpy.run_path(str(SERVERS / "real_server.py"))["Site"]()
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        site.port = listener.getsockname()[1]
-        server = uvicorn.Server(uvicorn.Config(site, log_config=None, lifespan="on", timeout_graceful_shutdown=1))
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        wait_until(lambda: server.started)
-        yield site
-        server.should_exit = True
-        thread.join()
-
-
-@pytest.fixture
-def site(served):
-    served.requests.clear()
-    return served
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def helper(headers):

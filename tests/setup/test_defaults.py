@@ -1,16 +1,29 @@
 """`migrate setup` with no terminal."""
 
+import json
 import os
+import sys
 import tomllib
 
 import pytest
 
-from tests.setup.team import DESKTOP, ROTATED, TOKEN, approved, clone, editors, everything, private, program, servers
+from tests.setup.team import (
+    DESKTOP,
+    ROTATED,
+    TOKEN,
+    approved,
+    clone,
+    editors,
+    everything,
+    holders,
+    private,
+    program,
+    servers,
+    started,
+)
 from tests.support.project import Project
 
-
-def secret_of(project, name="gh"):
-    return private(project)[name]["env"]["API_KEY"]
+pytestmark = pytest.mark.usefixtures("installed")
 
 
 def test_without_yes_it_prints_the_plan_and_changes_nothing(project):
@@ -18,7 +31,7 @@ def test_without_yes_it_prints_the_plan_and_changes_nothing(project):
     before = everything(project)
     result = project.run("setup")
     assert everything(project) == before
-    for text in ("gh (add)", "-c demo", "gets MCP_GH_API_KEY from .cursor/mcp.json", "needs MCP_TOKEN", "add --yes"):
+    for text in ("gh (add)", "-c ", "gets MCP_GH_API_KEY from .cursor/mcp.json", "needs MCP_TOKEN", "add --yes"):
         assert text in result.said
     assert TOKEN not in result.said
 
@@ -27,7 +40,7 @@ def test_the_lead(project):
     editors(project)
     result = project.run("setup", "--yes")
     assert project.servers()["gh"]["env"] == {"API_KEY": "${MCP_GH_API_KEY}"}
-    assert (list(private(project)), secret_of(project)) == (["gh"], TOKEN)
+    assert (list(private(project)), started(project)) == (["gh"], TOKEN)
     assert approved(project) == ["gh", "plain", "tracker"]
     assert tomllib.loads(project.text(".migrate.toml")) == {
         "version": 1,
@@ -37,8 +50,7 @@ def test_the_lead(project):
     }
     assert (result.code, "Still without a value: MCP_TOKEN." in result.said, TOKEN in result.said) == (1, True, False)
     assert ".cursor/mcp.json still holds a secret" in result.said
-    holders = {path.name for path, content in everything(project).items() if TOKEN.encode() in content}
-    assert holders <= {"mcp.json", ".claude.json"} | {path.name for path in project.path("~/.local").rglob("*")}
+    assert holders(project, TOKEN) == {".cursor", "secrets"}
     assert "settings.local" not in project.git("status", "--porcelain", "-uall").stdout
     assert os.name == "nt" or project.path("~/.claude.json").stat().st_mode & 0o077 == 0
 
@@ -51,10 +63,10 @@ def test_a_second_run_changes_nothing_until_the_secret_is_rotated(project):
     assert everything(project) == before
     project.write(".cursor/mcp.json", project.text(".cursor/mcp.json").replace(TOKEN, ROTATED))
     project.run("setup", "--yes")
-    assert secret_of(project) == ROTATED
+    assert started(project) == ROTATED
     project.path(".cursor/mcp.json").unlink()
     project.run("setup", "--yes")
-    assert secret_of(project) == ROTATED
+    assert started(project) == ROTATED
 
 
 def test_undo_takes_it_all_back(project):
@@ -69,7 +81,7 @@ def test_a_teammate_leaves_the_repository_as_it_is(project):
     teammate = clone(project)
     result = teammate.run("setup", "--yes")
     assert "Still without a value: " in result.said and "MCP_GH_API_KEY" in result.said
-    assert (approved(teammate), private(teammate)) == (["gh", "plain", "tracker"], {})
+    assert (approved(teammate), list(private(teammate))) == (["gh", "plain", "tracker"], ["gh"])
     assert teammate.git("status", "--porcelain").stdout == ""
 
 
@@ -82,28 +94,14 @@ def test_a_teammates_ignored_file_lends_its_secret_to_the_shared_server(project)
     teammate.write(".git/info/exclude", ".cursor/\n")
     teammate.write(".cursor/mcp.json", servers(gh=program(API_KEY=ROTATED)))
     teammate.run("setup", "--yes")
-    assert (secret_of(teammate), secret_of(project)) == (ROTATED, TOKEN)
+    assert (started(teammate), started(project)) == (ROTATED, TOKEN)
     assert teammate.git("status", "--porcelain").stdout == ""
-
-
-def test_a_private_copy_follows_the_shared_entry(project):
-    editors(project)
-    project.run("setup", "--yes")
-    project.path(".cursor/mcp.json").unlink()
-    assert "migrate setup" not in project.run("doctor", "--server", "gh").said
-    project.write(".mcp.json", servers(gh=program("--v2", API_KEY="${MCP_GH_API_KEY}")))
-    assert "migrate setup" in project.run("doctor", "--server", "gh").said
-    project.run("setup", "--yes")
-    assert private(project) == {"gh": program("--v2", API_KEY=TOKEN)}
-    project.write(".mcp.json", servers())
-    assert "Removes your private copy of gh" in project.run("setup", "--yes").said
-    assert private(project) == {}
 
 
 def test_an_entry_that_the_user_edited_is_left_alone(project):
     editors(project)
     project.run("setup", "--yes")
-    project.write("~/.claude.json", project.text("~/.claude.json").replace('"demo"', '"mine"'))
+    project.write("~/.claude.json", project.text("~/.claude.json").replace('"run"', '"mine"'))
     before = private(project)
     project.write(".cursor/mcp.json", project.text(".cursor/mcp.json").replace(TOKEN, ROTATED))
     assert "Your own local-scope entry is used" in project.run("setup", "--yes").said
@@ -115,7 +113,7 @@ def test_two_projects_keep_their_own_keys(project):
     for each, token in ((project, TOKEN), (other, ROTATED)):
         each.write(".cursor/mcp.json", servers(gh=program(API_KEY=token)))
         each.run("setup", "--yes")
-    assert (secret_of(project), secret_of(other)) == (TOKEN, ROTATED)
+    assert (started(project), started(other)) == (TOKEN, ROTATED)
 
 
 @pytest.mark.parametrize("named", [(), (".cursor/mcp.json",)])
@@ -125,14 +123,15 @@ def test_an_ignored_source_is_private_unless_it_is_named(project, named):
     project.write(".cursor/mcp.json", servers(gh=program(API_KEY=TOKEN)))
     assert project.run("setup", "--yes", *named).code == 0
     assert (project.path(".mcp.json").exists(), project.path(".migrate.toml").exists()) == (bool(named),) * 2
-    assert secret_of(project) == TOKEN
+    assert started(project) == TOKEN
 
 
 def test_someone_with_only_claude_desktop(project):
     for entry in (program(API_KEY=TOKEN), program(API_KEY=ROTATED), program("--v2", API_KEY=ROTATED)):
         project.write(DESKTOP, servers(gh=entry))
         assert project.run("setup", "--yes").code == 0
-        assert project.servers("~/.claude.json") == {"gh": entry}
+        assert started(project) == " ".join([entry["env"]["API_KEY"], *entry["args"][2:]])
+        assert "ghp_" not in project.text("~/.claude.json")
     assert project.snapshot() == {}
 
 
@@ -149,13 +148,13 @@ def test_a_packages_server_is_shared_with_no_path_of_this_machine(project):
     project.run("setup", "--yes")
     assert "packages/web" in project.text(".mcp.json")
     assert project.root.name not in project.text(".mcp.json")
-    assert project.path(".mcp-launcher").exists()
+    assert project.path(".mcp-launcher.cjs").exists()
 
 
 def test_the_shared_file_is_repaired_and_gives_up_its_secret(project):
-    project.write(".mcp.json", "// ours\n" + str(servers(gh=program(API_KEY=TOKEN))).replace("'", '"'))
+    project.write(".mcp.json", "// ours\n" + json.dumps(servers(gh=program(API_KEY=TOKEN))))
     assert project.run("setup", "--yes").code == 0
-    assert (project.servers()["gh"]["env"], secret_of(project)) == ({"API_KEY": "${MCP_GH_API_KEY}"}, TOKEN)
+    assert (project.servers()["gh"]["env"], started(project)) == ({"API_KEY": "${MCP_GH_API_KEY}"}, TOKEN)
 
 
 def test_an_exported_or_blanked_variable_is_never_copied(project, monkeypatch):
@@ -175,14 +174,6 @@ def test_it_never_trusts_the_folder_or_revives_a_rejected_server(project):
     assert not any(b"hasTrustDialogAccepted" in content for content in everything(project).values())
 
 
-def test_a_state_file_that_git_could_add_gets_no_secret(project, monkeypatch):
-    editors(project)
-    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(project.path("config")))
-    before = everything(project)
-    result = project.run("setup", "--yes")
-    assert (result.code, "git could add" in result.said, everything(project)) == (2, True, before)
-
-
 def test_the_teams_file_keeps_its_text(project):
     editors(project)
     old = '# ours\r\npaths = "relative"\r\nexclude = ["plain"]\r\n\r\n[servers.gh]\r\nignore = []\r\n'
@@ -197,16 +188,6 @@ def test_finding_nothing(project):
     assert project.run("setup", "--yes").code == 2
 
 
-def test_the_record_of_format_1_is_read(project):
-    project.write(".mcp.json", servers(gh=program("--v2", API_KEY="${KEY}")))
-    key = project.root.as_posix()
-    state = project.write("~/.claude.json", {"projects": {key: servers(gh=program(API_KEY=TOKEN))}})
-    record = {"version": 1, str(state): {key: {"project": {"gh": program(API_KEY="${KEY}")}}}}
-    project.write("~/.local/state/migrate/setup.json", record)
-    project.run("setup", "--yes")
-    assert private(project) == {"gh": program("--v2", API_KEY=TOKEN)}
-
-
 def test_a_secret_stays_in_the_shared_file_if_no_private_place_takes_it(project):
     project.write(".mcp.json", servers(gh=program(API_KEY=TOKEN)))
     project.write(".claude/settings.json", {"disabledMcpjsonServers": ["gh"]})
@@ -214,14 +195,15 @@ def test_a_secret_stays_in_the_shared_file_if_no_private_place_takes_it(project)
     assert project.servers() == {"gh": program(API_KEY=TOKEN)}
 
 
-def test_inline_wrappers_stay_as_they_are(project):
+def test_an_inline_wrapper_moves_into_the_launcher_file_in_one_run(project):
     project.write("old.json", servers(old={"command": "a", "cwd": "${workspaceFolder}/a"}))
-    project.run("convert", "old.json", "--paths", "portable", "--write")
-    old = project.servers()["old"]
+    project.run("convert", "old.json", "--paths", "portable", "--launcher", "inline", "--write")
     project.write(".cursor/mcp.json", servers(plain=program()))
-    for _ in range(2):
-        project.run("setup", "--yes")
-        assert project.servers() == {"old": old, "plain": program()}
+    project.run("setup", "--yes")
+    assert ".mcp-launcher" in str(project.servers()["old"])
+    before = everything(project)
+    project.run("setup", "--yes")
+    assert everything(project) == before
 
 
 def test_a_users_own_entry_of_a_shared_name_is_not_touched(project):
@@ -237,10 +219,51 @@ def test_a_named_desktop_file_is_settled_in_one_run(project):
     project.run("setup", "--yes", "claude_desktop_config.json")
     before = everything(project)
     project.run("setup", "--yes", "claude_desktop_config.json")
-    assert (everything(project), project.path(".mcp-launcher").exists()) == (before, True)
+    assert (everything(project), project.path(".mcp-launcher.cjs").exists()) == (before, True)
 
 
 def test_a_tracked_secret_is_to_be_rotated(project):
     editors(project)
     project.track()
     assert project.run("setup", "--yes").said.count("must be rotated") == 1
+
+
+@pytest.mark.parametrize("file", [".cursor/mcp.json", ".mcp.json"])
+def test_a_committed_value_is_not_stored_unasked_and_ones_own_beats_it(project, file):
+    project.write(file, servers(gh=program(API_KEY=TOKEN)))
+    project.track()
+    result = project.run("setup", "--yes")
+    assert ("may not be yours" in result.said, "secrets" in holders(project, TOKEN)) == (True, False)
+    project.run("secret", "set", "MCP_GH_API_KEY", stdin=ROTATED)
+    for _ in range(2):
+        project.run("setup", "--yes")
+        assert started(project) == ROTATED
+
+
+def test_a_stale_source_does_not_undo_a_rotation(project):
+    editors(project)
+    project.run("setup", "--yes")
+    project.run("secret", "set", "MCP_GH_API_KEY", stdin=ROTATED)
+    project.run("setup", "--yes")
+    assert started(project) == ROTATED
+
+
+@pytest.mark.parametrize("file", [".cursor/mcp.json", DESKTOP])
+@pytest.mark.parametrize("placeholder", ["YOUR_API_KEY_HERE", "<your-api-key>", "ghp_xxxxxxxxxxxxxxxxxxxx"])
+def test_a_placeholder_is_asked_for(project, file, placeholder):
+    project.write(file, servers(gh=program(API_KEY=placeholder)))
+    result = project.run("setup", "--yes")
+    assert (result.code, "needs MCP_GH_API_KEY" in result.said) == (1, True)
+    assert "secrets" not in holders(project, placeholder)
+
+
+def test_a_server_that_was_not_started_is_not_called_ready(project):
+    project.write(".mcp.json", servers(a={"command": sys.executable, "args": ["-m", "not_installed_anywhere"]}))
+    said = project.run("setup", "--yes").said
+    assert "ready" not in said and ("not tried" in said or "not_installed_anywhere" in said.partition("Result")[2])
+
+
+def test_not_tried_is_no_failure(project):
+    project.write(".mcp.json", servers(a={"command": sys.executable, "args": ["-c", "open('started', 'w')"]}))
+    result = project.run("setup", "--yes")
+    assert (result.code, "not tried" in result.said, project.path("started").exists()) == (0, True, False)

@@ -7,10 +7,25 @@ import tomllib
 
 import pytest
 
-from tests.setup.team import DESKTOP, TOKEN, approved, clone, editors, everything, private, program, servers
+from tests.setup.team import (
+    DESKTOP,
+    TOKEN,
+    approved,
+    clone,
+    editors,
+    everything,
+    helped,
+    private,
+    program,
+    servers,
+    started,
+)
 from tests.support.project import FIXTURES
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX pseudo-terminal")
+pytestmark = [
+    pytest.mark.skipif(os.name == "nt", reason="needs a POSIX pseudo-terminal"),
+    pytest.mark.usefixtures("installed"),
+]
 
 ENTER, DOWN, CTRL_C = "\r", "\x1b[B", "\x03"
 TYPED = "typed-s3cret-value"
@@ -18,12 +33,12 @@ LEAD = [("Which servers?", ENTER), ("Go on?", ENTER), ("MCP_TOKEN:", TYPED + ENT
 CONNECT = ("to see that it connects?", ENTER)
 
 
-def converse(project, *turns):
+def converse(project, *turns, command=("setup",)):
     """Returns the exit code and all that the terminal showed. A question that is not expected is never answered."""
     import pexpect
 
     env = os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
-    child = pexpect.spawn(sys.executable, ["-m", "migrate", "setup"], 60, cwd=project.root, env=env, encoding="utf-8")
+    child = pexpect.spawn(sys.executable, ["-m", "migrate", *command], 60, cwd=project.root, env=env, encoding="utf-8")
     child.logfile_read = shown = io.StringIO()
     with child:
         for question, keys in turns:
@@ -38,7 +53,7 @@ def test_the_lead_types_a_value_that_is_never_shown_and_is_not_asked_again(proje
     code, shown = converse(project, *LEAD[:3], ("pre-commit hooks", "y" + ENTER), CONNECT)
     assert (code, TYPED in shown, TOKEN in shown) == (0, False, False)
     assert "From the tracker's API page" in shown and "tracker (tracker.test)" in shown
-    assert private(project)["tracker"]["headers"] == {"Authorization": f"Bearer {TYPED}"}
+    assert helped(project) == {"Authorization": f"Bearer {TYPED}"}
     assert not any(TYPED.encode() in content for content in project.snapshot().values())
     assert "id: migrate-sync" in project.text(".pre-commit-config.yaml")
     before = everything(project)
@@ -68,9 +83,9 @@ def test_a_teammate_declines_one_server_and_skips_a_value(project):
     assert list(teammate.servers()) == ["tracker", "gh", "plain"]
     picking = ("Which servers?", f" {ENTER}")
     code, _ = converse(teammate, picking, ("Go on?", ENTER), ("MCP_GH_API_KEY:", ENTER), CONNECT)
-    assert (code, approved(teammate), private(teammate)) == (1, ["gh", "plain"], {})
+    assert (code, approved(teammate)) == (1, ["gh", "plain"])
     code, _ = converse(teammate, ("MCP_GH_API_KEY:", TYPED + ENTER), CONNECT)
-    assert (code, private(teammate)) == (0, {"gh": program(API_KEY=TYPED)})
+    assert (code, started(teammate)) == (0, TYPED)
     assert teammate.git("status", "--porcelain").stdout == ""
 
 
@@ -88,3 +103,20 @@ def test_a_conflict_is_a_question_and_connecting_is_real(project):
     turns = [("Which servers?", ENTER), ("Take the one in", "y" + ENTER), ("Go on?", ENTER), (CONNECT[0], "y" + ENTER)]
     code, shown = converse(project, *turns)
     assert (code, "connected, " in shown) == (0, True)
+
+
+@pytest.mark.parametrize("is_mine", [True, False])
+def test_a_committed_value_is_a_question(project, is_mine):
+    project.write(".cursor/mcp.json", servers(gh=program(API_KEY=TOKEN)))
+    project.track()
+    answer = ("as your own?", "y" + ENTER if is_mine else ENTER)
+    typing = [] if is_mine else [("MCP_GH_API_KEY:", TYPED + ENTER)]
+    converse(project, ("Which servers?", ENTER), answer, ("Go on?", ENTER), *typing, ("hooks", ENTER), CONNECT)
+    assert started(project) == (TOKEN if is_mine else TYPED)
+
+
+def test_secret_set_hides_what_is_typed(project):
+    project.write(".mcp.json", servers(gh=program(API_KEY="${KEY}")))
+    project.run("setup", "--yes")
+    code, shown = converse(project, ("KEY:", TYPED + ENTER), command=("secret", "set", "KEY"))
+    assert (code, TYPED in shown, started(project)) == (0, False, TYPED)

@@ -7,6 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
@@ -17,6 +18,7 @@ from tests.support.spelling import in_any_spelling
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 FIXTURES = REPOSITORY / "tests" / "fixtures"
+SCRIPTS = sysconfig.get_path("scripts")
 
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell, signals or file modes")
@@ -127,7 +129,23 @@ def project(tmp_path, monkeypatch):
         if name.startswith(inherited) or name in ("NO_COLOR", "FORCE_COLOR", "COLUMNS"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("USERPROFILE" if os.name == "nt" else "HOME", str(home))
+    # No test may reach the machine's own keychain.
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring")
+    monkeypatch.delenv("DBUS_SESSION_BUS_ADDRESS", raising=False)
     # On Windows a test is skipped at the point where it needs one of these.
     for name, feature in {"symlink": "symbolic links", "mkfifo": "named pipes"}.items() if os.name == "nt" else ():
         monkeypatch.setattr(os, name, lambda *_, why=f"needs POSIX {feature}", **__: pytest.skip(why), raising=False)
     return Project(root, home)
+
+
+@pytest.fixture
+def installed(monkeypatch):
+    """Puts our programs on PATH."""
+    monkeypatch.setenv("PATH", SCRIPTS, prepend=os.pathsep)
+
+
+@pytest.fixture
+def off_path(installed, monkeypatch):
+    """Takes our programs off PATH when it is called."""
+    others = [folder for folder in os.get_exec_path() if not shutil.which("claude-mcp-migrate", path=folder)]
+    return lambda: monkeypatch.setenv("PATH", os.pathsep.join(others))

@@ -1,25 +1,20 @@
 """Contacts servers side by side, and winds them all down on a signal."""
 
-import asyncio
 import logging
-import signal
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 
 import anyio
 
 from migrate.doctor.probe.contact import Contact
 from migrate.doctor.probe.handshake import contacted
 from migrate.doctor.probe.orphans import orphans_ended
+from migrate.doctor.probe.processes import cancelled_by_signals
 from migrate.doctor.subject import Subject
 from migrate.model.diagnosis import Progress
 
 # More programs at once would slow each other's start-up, which is being measured.
 _PROGRAMS_AT_ONCE = 8
 _ENDPOINTS_AT_ONCE = 32
-_ENDING_SIGNALS = [
-    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT") if hasattr(signal, name)
-]
 
 
 def contact_all(targets: Sequence[tuple[Subject, bool]], limit: float, progress: Progress) -> dict[str, Contact]:
@@ -35,7 +30,7 @@ def contact_all(targets: Sequence[tuple[Subject, bool]], limit: float, progress:
 
     async def every() -> bool:
         programs, endpoints = anyio.Semaphore(_PROGRAMS_AT_ONCE), anyio.Semaphore(_ENDPOINTS_AT_ONCE)
-        with anyio.CancelScope() as scope, _cancelled_by_signals(scope), orphans_ended():
+        with anyio.CancelScope() as scope, cancelled_by_signals(scope), orphans_ended():
             async with anyio.create_task_group() as tasks:
                 for subject, with_helper in targets:
                     tasks.start_soon(one, subject, with_helper, programs if subject.transport == "stdio" else endpoints)
@@ -51,14 +46,3 @@ def contact_all(targets: Sequence[tuple[Subject, bool]], limit: float, progress:
     if was_interrupted:
         raise KeyboardInterrupt
     return contacts
-
-
-@contextmanager
-def _cancelled_by_signals(scope: anyio.CancelScope) -> Iterator[None]:
-    """No signal reaches the servers but ours, and a second Ctrl-C must not cut that short."""
-    loop = asyncio.get_running_loop()
-    with ExitStack() as restoring:
-        for number in _ENDING_SIGNALS:
-            previous = signal.signal(number, lambda *_: loop.call_soon_threadsafe(scope.cancel))
-            restoring.callback(signal.signal, number, previous)
-        yield

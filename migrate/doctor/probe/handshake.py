@@ -23,9 +23,9 @@ _DISCOVERY_SECONDS = 3
 _FAREWELL_SECONDS = 2
 _REMOTE_TRANSPORTS = ("http", "sse", "ws")
 # On these answers to its first request, Claude Code tries an `http` entry again over SSE. It has no other fallback.
-_FALLBACK_STATUSES = (400, 404, 405, 406, 415)
+FALLBACK_STATUSES = (400, 404, 405, 406, 415)
 # With 200 the endpoint has opened a stream of the other kind.
-_WRONG_TRANSPORT_STATUSES = (200, 426, *_FALLBACK_STATUSES)
+_WRONG_TRANSPORT_STATUSES = (200, 426, *FALLBACK_STATUSES)
 
 
 async def contacted(subject: Subject, limit: float, *, with_helper: bool) -> Contact:
@@ -40,7 +40,7 @@ async def contacted(subject: Subject, limit: float, *, with_helper: bool) -> Con
     if with_helper and subject.entry.get("headersHelper"):
         await run_helper(subject, contact.helper)
     contact = await _over_any_transport(subject, contact, limit)
-    if contact.status == 401 and wants_sign_in(subject, contact):
+    if contact.status == 401 and not subject.is_relayed and wants_sign_in(subject, contact):
         contact.oauth = await discovered(subject, contact)
     return contact
 
@@ -49,7 +49,7 @@ async def _over_any_transport(subject: Subject, contact: Contact, limit: float) 
     await _converse(subject, subject.transport, contact, limit)
     if contact.startup_ms is None and _may_speak_another(subject, contact):
         for transport in (other for other in _REMOTE_TRANSPORTS if other != subject.transport):
-            is_fallback = (subject.transport, transport) == ("http", "sse") and contact.status in _FALLBACK_STATUSES
+            is_fallback = (subject.transport, transport) == ("http", "sse") and contact.status in FALLBACK_STATUSES
             probe = Contact(contact.helper)
             await _converse(subject, transport, probe, limit if is_fallback else min(limit, _PROBE_SECONDS))
             if is_fallback and probe.status in (401, 403):
@@ -66,7 +66,7 @@ def _may_speak_another(subject: Subject, contact: Contact) -> bool:
     return contact.status in _WRONG_TRANSPORT_STATUSES or (has_websocket_url and subject.transport != "ws")
 
 
-def _opened(subject: Subject, transport: str, contact: Contact) -> AbstractAsyncContextManager[Streams]:
+def opened(subject: Subject, transport: str, contact: Contact) -> AbstractAsyncContextManager[Streams]:
     if transport == "stdio":
         return over_stdio(subject, contact)
     return over_websocket(subject, contact) if transport == "ws" else over_http(subject, transport, contact)
@@ -91,7 +91,7 @@ async def _converse(subject: Subject, transport: str, contact: Contact, limit: f
     with anyio.move_on_after(limit) as deadline:
         try:
             async with (
-                _opened(subject, transport, contact) as streams,
+                opened(subject, transport, contact) as streams,
                 ClientSession(*streams, client_info=identity, middleware=[as_tolerant]) as session,
             ):
                 await _greet(session, discovers=discovers and transport in ("stdio", "http"))

@@ -22,6 +22,8 @@ def _environment(subject: Subject) -> dict[str, str]:
         used = (value for name, value in subject.expansion.values.items() if value and is_credential(name, value))
         for value in sorted(used, key=len, reverse=True):
             url = url.replace(value.strip(), "REDACTED")
+    for value in subject.private.texts.values():
+        url = url.replace(value, "REDACTED")
     if plugin := subject.definition.plugin:
         variables |= {"CLAUDE_PLUGIN_ROOT": plugin.paths["CLAUDE_PLUGIN_ROOT"]}
     return variables | {"CLAUDE_CODE_MCP_SERVER_NAME": subject.name, "CLAUDE_CODE_MCP_SERVER_URL": url}

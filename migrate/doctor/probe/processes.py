@@ -1,10 +1,11 @@
 """Starts a program in a process group or a Windows job of its own, and ends all that is in it."""
 
+import asyncio
 import os
 import signal
 import sys
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import ExitStack, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 import anyio
@@ -13,6 +14,10 @@ from anyio.abc import ByteReceiveStream, Process
 from migrate.doctor.probe import windows
 from migrate.doctor.probe.contact import Tail
 from migrate.doctor.probe.orphans import GRACE_SECONDS, POLL_SECONDS
+
+_ENDING_SIGNALS = [
+    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT") if hasattr(signal, name)
+]
 
 
 @asynccontextmanager
@@ -84,3 +89,14 @@ async def _stop(process: Process) -> None:
     if not is_gone_after(signal.SIGTERM):
         await _until(lambda: is_gone_after(0))
         await _until(lambda: is_gone_after(signal.SIGKILL))
+
+
+@contextmanager
+def cancelled_by_signals(scope: anyio.CancelScope) -> Iterator[None]:
+    """No signal reaches the servers but ours, and a second Ctrl-C must not cut that short."""
+    loop = asyncio.get_running_loop()
+    with ExitStack() as restoring:
+        for number in _ENDING_SIGNALS:
+            previous = signal.signal(number, lambda *_: loop.call_soon_threadsafe(scope.cancel))
+            restoring.callback(signal.signal, number, previous)
+        yield

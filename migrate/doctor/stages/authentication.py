@@ -66,6 +66,15 @@ def wants_sign_in(subject: Subject, contact: Contact) -> bool:
 
 def refusal(subject: Subject, contact: Contact) -> Obstacle:
     """What an HTTP 401 or 403 means, which depends on where the credential came from."""
+    if wants_sign_in(subject, contact) and subject.is_relayed:
+        message = (
+            f"HTTP {contact.status}: the server rejects its stored value, or wants a sign-in, which a relay lacks."
+        )
+        step = (
+            "Change the value with `migrate secret set`. To sign in by OAuth, export it instead, "
+            "and run `migrate secret remove` and `migrate setup`."
+        )
+        return Obstacle("authentication", "unauthorized", message, step, subject.position())
     if wants_sign_in(subject, contact):
         return signing_in.obstacle(subject, contact)
     status, challenge, header = contact.status, contact.challenge, authorization(subject.entry["headers"])
@@ -80,6 +89,8 @@ def refusal(subject: Subject, contact: Contact) -> Obstacle:
             subject.position("headers", header),
         )
         renewal = "Put a valid token there, or remove the header and sign in with /mcp."
+        if subject.private.texts:
+            renewal = f"Store a valid one with `migrate secret set {next(iter(subject.private.texts))}`."
         if "bearer" in challenge.lower() and len(subject.entry["headers"][header].split()) == 1:
             renewal = "Write `Bearer ` before the token, as the server asks."
     else:

@@ -8,7 +8,7 @@ from migrate.claude import managed, places
 from migrate.claude.entries import endpoint
 from migrate.claude.schema import violations
 from migrate.clients.shapes import meant_entries
-from migrate.doctor.stages import copies, plugins
+from migrate.doctor.stages import plugins, pointers
 from migrate.lint.checking import subjects_of
 from migrate.lint.entries import repair
 from migrate.lint.files import unread
@@ -98,10 +98,10 @@ class Loading:
     def of_server(self, used: Definition) -> Iterator[Obstacle]:
         """`used` is the winning entry or, if none loads, the strongest."""
         yield from self._of_entry(used)
-        if is_copy := copies.is_copy(used, self.session):
-            yield from copies.fallen_behind(used, self.session)
+        if old_copy := pointers.old_copy(used, self.session):
+            yield old_copy
         for other in self.session.definitions[used.name]:
-            if other is used or (is_copy and other.scope == "project" and not other.faults):
+            if other is used or (old_copy and other.scope == "project" and not other.faults):
                 continue
             if other.faults:
                 yield _skipped(other)._replace(fatal=False)

@@ -18,6 +18,7 @@ from migrate.model.node import as_dict
 from migrate.model.server import argv_of
 from migrate.model.source import InputError
 from migrate.model.spelling import shown
+from migrate.private.names import may_store
 from migrate.secrets.names import is_secret_name
 from migrate.secrets.placeholders import is_placeholder
 from migrate.workspace.choices import CHOICES_FILE
@@ -40,6 +41,8 @@ def _unset(subject: Subject, descriptions: Mapping[str, str]) -> Iterator[Obstac
     def is_judged_elsewhere(reference: VariableUse) -> bool:
         """By the shell that runs the script, by a bridge that reads the entry's `env`, or as a plugin's own."""
         is_bridged = reference.field[0] == "args" and reference.name in subject.entry["env"]
+        if reference.name in subject.private.awaiting_setup:
+            return True
         return reference.field in scripts or is_bridged or bool(PLUGIN_VARIABLE.match(f"${{{reference.name}}}"))
 
     unset = {one.name: one for one in reversed(subject.expansion.unset) if not is_judged_elsewhere(one)}
@@ -52,9 +55,14 @@ def _unset(subject: Subject, descriptions: Mapping[str, str]) -> Iterator[Obstac
             message += _in_env_file(name, subject)
         message += _described(name, descriptions)
         step = _setting(name, subject)
-        if subject.definition.scope == "project" and not steers_claude_code(name):
+        is_set_up = subject.definition.scope == "project" or subject.session.pointer_to(subject.definition)
+        if is_set_up and may_store(name):
             step += " Or run `migrate setup`, which asks for it."
-        yield Obstacle("will not start", "unset-variable", message, step, subject.position(*field))
+        obstacle = Obstacle("will not start", "unset-variable", message, step, subject.position(*field))
+        if field[0] == "headers" and subject.entry.get("headersHelper"):
+            message += " That does no harm if its `headersHelper` supplies the header."
+            obstacle = obstacle._replace(message=message, fatal=False, tentative=True)
+        yield obstacle
 
 
 def _not_for_container(subject: Subject, descriptions: Mapping[str, str]) -> Iterator[Obstacle]:

@@ -1,0 +1,88 @@
+"""`migrate secret`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from migrate.model.source import RefusedError
+
+secret = typer.Typer(
+    no_args_is_help=True,
+    help="""List, set and remove the private values of your servers.
+
+    \b
+    Examples:
+      migrate secret list
+      migrate secret set API_TOKEN                       type it, unseen
+      migrate secret set API_TOKEN < token.txt
+      migrate secret set API_TOKEN --command 'pass show work/api'
+      migrate secret remove API_TOKEN
+    """,
+)
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The variable, as in ${NAME}.")]
+User = Annotated[
+    bool, typer.Option("--user", help="Of your user-scope servers, even if the project has this name too.")
+]
+
+
+@secret.command("list")
+def list_secrets() -> None:
+    """Show each name, its servers and where it is kept."""
+    from migrate.private.secrets import Secrets
+    from migrate.report import terminal
+
+    out = terminal.out()
+    rows = Secrets().rows()
+    if rows:
+        out.table(["Name", "Scope", "Servers", "Kept"], [(row, "") for row in rows])
+    else:
+        out.paragraph("No value is stored, and no server here needs one.")
+
+
+# Typer would print a value that was given as an argument back in its error.
+@secret.command("set", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def set_secret(
+    context: typer.Context,
+    name: Name,
+    command: Annotated[
+        str | None, typer.Option("--command", metavar="COMMAND", help="Store a command that prints the value.")
+    ] = None,
+    user: User = False,
+) -> None:
+    """Store a value, from a hidden prompt or standard input."""
+    from migrate.private.secrets import Secrets, check_name
+    from migrate.private.store import Item
+    from migrate.report import terminal
+
+    if context.args:
+        raise RefusedError(
+            "A value is never an argument, which your shell would keep. Give only NAME, and then type it."
+        )
+    check_name(name)
+    secrets = Secrets()
+    text = _read_value(name) if command is None else command
+    if not text.strip() or "\0" in text:
+        raise RefusedError("The value is empty or is not text, so nothing was stored.")
+    for line in secrets.set(name, Item(text, is_command=command is not None, is_typed=True), user=user):
+        terminal.out().paragraph(line)
+
+
+@secret.command("remove")
+def remove_secret(name: Name, user: User = False) -> None:
+    """Delete a stored value."""
+    from migrate.private.secrets import Secrets
+    from migrate.report import terminal
+
+    terminal.out().paragraph(Secrets().remove(name, user=user))
+
+
+def _read_value(name: str) -> str:
+    if sys.stdin.isatty():
+        from migrate.setup.prompts import Prompts
+
+        return Prompts().value(name, is_secret=True)
+    from migrate.model.source import STDIN
+    from migrate.syntax.files import read_source
+
+    return read_source(STDIN).text.rstrip("\r\n")

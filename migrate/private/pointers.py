@@ -1,0 +1,49 @@
+"""What `setup` and `doctor` need to know about pointers: our program's path, and who still needs one."""
+
+import json
+import os
+import shutil
+import sys
+import sysconfig
+from contextlib import suppress
+from pathlib import Path
+
+from migrate.claude.places import CONTAINER, PROJECT_FILE
+from migrate.command.pointer import SCRIPT
+from migrate.model.source import RefusedError
+from migrate.workspace.git import git_output
+
+
+def script_path() -> str:
+    """Links are not followed: the one that pipx or uv puts on PATH outlives an upgrade."""
+    name = f"{SCRIPT}.exe" if os.name == "nt" else SCRIPT
+    for folder in (os.path.dirname(os.path.abspath(sys.argv[0])), sysconfig.get_path("scripts")):
+        path = os.path.join(folder, name)
+        if os.path.isfile(path) and (folder != os.getcwd() or os.path.isabs(sys.argv[0])):
+            return path
+    raise RefusedError(f"The program `{SCRIPT}` comes with migrate, and is missing. Install migrate again.")
+
+
+def helper_is_on_path() -> bool:
+    return shutil.which(SCRIPT) is not None
+
+
+def servers_elsewhere(root: Path) -> set[str]:
+    """Those of the clone's other branches and worktrees, which share this checkout's pointers."""
+
+    def lines(*args: str) -> list[str]:
+        return os.fsdecode(git_output(root, *args) or b"").splitlines()
+
+    files = []
+    for line in lines("for-each-ref", "--format=%(HEAD)%(refname)", "refs/heads"):
+        if not line.startswith("*"):
+            files.append(git_output(root, "cat-file", "blob", f"{line.strip()}:{PROJECT_FILE}") or b"")
+    for line in lines("worktree", "list", "--porcelain"):
+        path = Path(line.removeprefix("worktree "), PROJECT_FILE)
+        if line.startswith("worktree ") and path.is_file():
+            files.append(path.read_bytes())
+    names: set[str] = set()
+    for content in files:
+        with suppress(ValueError, LookupError, TypeError):
+            names.update(json.loads(content)[CONTAINER])
+    return names

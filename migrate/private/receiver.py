@@ -1,0 +1,109 @@
+"""Who gets an entry's values. When that changes, they are withheld until `setup` has shown the entry again.
+
+`npx -y @acme/db@1.2.0 --host db.acme.test --verbose` has the receiver `npx`, `@acme/db` and `db.acme.test`.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from migrate.claude.variables import REFERENCE
+from migrate.command.launcher.launch import ROOT
+from migrate.command.launcher.wrappers import recognised, unwrapped
+from migrate.command.model import Command
+from migrate.command.parser import SOURCE_FILE, parse
+from migrate.model.node import Entry
+from migrate.model.server import argv_of, is_remote
+from migrate.private.names import ACTED_ON
+
+_USUAL_INTERPRETERS = ("sh", "cmd", "git", "node", "python", "python3", "${MCP_PYTHON:-python3}")
+_LOADS_CODE = ("--entrypoint", "--with", "-r", "--require", "--import", "--loader", "--preload", "-cp", "-classpath")
+
+# `pkg@npm:other` and `pkg@user/repo` name another package, so a version holds no colon or slash.
+_PACKAGE_VERSION = re.compile(r"(?<=[\w\]])(?:@|[=<>~]=)[\w.^~<>=*+-]+(?=$|[\s'\"#])")
+_IMAGE_VERSION = re.compile(r"(?::[\w.-]+)?(?:@sha256:\w+)?$")
+_VERSION_IN_PATH = re.compile(r"\d+(?:\.\d+)+")
+
+_ORIGIN = re.compile(r"(?:[^/?#]*://)?[^/?#]*")
+_URL = re.compile(r"(?i)(?<![a-z0-9+.-])[a-z][a-z0-9+.-]*+://[^\s/?#'\"]*")
+_HOST = re.compile(r"(?i)(?<![\w./\\-])(?:(?:[a-z0-9-]++\.)+[a-z]{2,}|\d{1,3}(?:\.\d{1,3}){3})(?![\w.-])(?::\d+)?")
+_DATA_FILE = re.compile(r"(?i)\.(?:jsonc?|ya?ml|toml|ini|cfg|conf|xml|txt|md|log|csv|env|pem|db|sqlite|lock)$")
+_HOST_SETTING = re.compile(r"(?i)(?:host|hostname|server|addr|address|domain|endpoint|url|uri|proxy|registry)s?$|^-h$")
+
+
+def receiver_of(entry: Entry) -> list[str]:
+    if is_remote(entry):
+        return [origin_of(_with_defaults(entry["url"]))]
+    launch = unwrapped(entry)
+    words = [
+        *unusual_interpreter(entry),
+        *_programs(parse(launch.argv)),
+        *(f"in {path}" for path in (launch.cwd, launch.env_file) if path and path != ROOT),
+        *sorted(f"{name}={value}" for name, value in launch.env.items() if ACTED_ON.fullmatch(name)),
+    ]
+    # A path reads the same before and after `fix` anchors it at the root.
+    words = [word.replace(f"{ROOT}/", "").removeprefix("./") for word in words]
+    return [*words, *sorted(set(_hosts(launch.argv, launch.env)))]
+
+
+def origin_of(url: str) -> str:
+    origin = _ORIGIN.match(url.strip())
+    assert origin
+    return origin[0]
+
+
+def unusual_interpreter(entry: Entry) -> list[str]:
+    """A wrapper is known by its exact text, but the program that runs it is the entry's own choice."""
+    wrapped = recognised(argv_of(entry))
+    if not wrapped or " ".join(wrapped.wrapper.program) in _USUAL_INTERPRETERS:
+        return []
+    if wrapped.wrapper.program == tuple(unwrapped(entry).argv[:1]):
+        return []
+    return list(wrapped.wrapper.program)
+
+
+def _programs(command: Command) -> Iterator[str]:
+    """All that decides which code runs, without versions."""
+    words = [step.program.text for step in command.steps]
+    for option in command.options("package", "directory", "project", "member", "env_file"):
+        words += [option.value.text] if option.value else []
+    for step in command.steps:
+        words += [option.value.text for option in step.given(*_LOADS_CODE) if option.value]
+    if command.target and command.kind == "container":
+        words.append(_IMAGE_VERSION.sub("", command.target.text, count=1))
+    elif command.target:
+        words.append(command.target.text)
+    words += [command.argv[position] for position in sorted(command.code)]
+    # Past a runner or an option that we do not know, any word may be the real program.
+    if command.unknown:
+        words += [word.text for word in command.arguments if not word.text.startswith("-")][:2]
+    words += [word.text for word in command.arguments if SOURCE_FILE.search(word.text)]
+    for word in words:
+        yield _VERSION_IN_PATH.sub("", _PACKAGE_VERSION.sub("", word))
+    if command.inner:
+        yield from _programs(command.inner)
+
+
+def _hosts(argv: list[str], env: Entry) -> Iterator[str]:
+    settings = [(name, str(value)) for name, value in env.items()]
+    for previous, word in pairwise(["", *argv]):
+        name, equals, value = word.partition("=")
+        if equals and re.fullmatch(r"[\w-]+", name):
+            settings.append((name, value))
+        else:
+            settings.append((previous if previous.startswith("-") else "", word))
+    for name, value in settings:
+        text = _with_defaults(value)
+        if ACTED_ON.fullmatch(name) and name not in env:
+            yield f"{name}={value}"
+        if _HOST_SETTING.search(name) and not text.startswith("-"):
+            yield origin_of(text)
+        yield from _URL.findall(text)
+        for host in _HOST.findall(text):
+            if not _DATA_FILE.search(host) and not SOURCE_FILE.search(host):
+                yield host
+
+
+def _with_defaults(text: str) -> str:
+    """`${URL:-https://a.test/mcp}` names a host as much as a plain URL does."""
+    return REFERENCE.sub(lambda reference: f"${reference['name']} {reference['default'] or ''}".strip(), text)

@@ -1,0 +1,184 @@
+"""The private values of one clone, or of the user's own servers. It is a stored format.
+
+A file in the state directory lists them. It holds a value itself only where there is no keychain. Nothing here goes
+through a draft, so no value reaches the journal.
+"""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from migrate.changes.backups import state_directory
+from migrate.claude.places import git_top
+from migrate.model.source import RefusedError
+from migrate.model.spelling import shown
+
+FORMAT = 1
+USER = "user"
+_MARKER = "migrate-id"
+
+
+class Item(NamedTuple):
+    text: str | None  # The value or the command; None if that is in the keychain.
+    is_command: bool = False
+    is_typed: bool = False  # The user gave it, so no source replaces it.
+
+
+class Store:
+    """An item's key is its variable's name, or `NAME@server` where one server has a value of its own."""
+
+    def __init__(self, root: Path | None) -> None:
+        """With no `root`, it is the store of user scope."""
+        self.root = root or Path.home()
+        self.owner = USER
+        self._marker = None
+        if root:
+            markers = _markers(root.resolve())
+            self._marker = markers[0]
+            self.owner = _clone_id(markers) or os.urandom(16).hex()
+        self.path = _file_of(self.owner)
+        self.items = _load(self.path)[1]
+        self._from_keychain: dict[str, str] = {}
+
+    def key_for(self, name: str, server: str) -> str:
+        own = f"{name}@{server}"
+        return own if own in self.items else name
+
+    def keys_of(self, name: str) -> list[str]:
+        return [key for key in self.items if key.partition("@")[0] == name]
+
+    def read(self, key: str, seconds: float) -> str | None:
+        """The value or the command. None if it was deleted from the keychain."""
+        text = self.items[key].text or self._from_keychain.get(key)
+        if text is None:
+            from migrate.private import keychain
+
+            text = keychain.read(self.owner, key, seconds)
+            if text is not None:
+                self._from_keychain[key] = text
+        return text
+
+    def place_of(self, key: str) -> Path | None:
+        """None stands for the keychain."""
+        return None if self.items[key].text is None else self.path
+
+    def place_for_new_values(self) -> Path | None:
+        from migrate.private import keychain
+        from migrate.workspace.git import could_add
+
+        if keychain.exists():
+            return None
+        if could_add(self.path):
+            raise RefusedError(
+                f"git could add {shown(self.path)}, and it would hold secrets. Have git ignore it first."
+            )
+        return self.path
+
+    def save(self, new: Mapping[str, Item]) -> None:
+        from migrate.private import keychain
+
+        uses_keychain = bool(new) and self.place_for_new_values() is None
+        with self._editing():
+            for key, item in new.items():
+                if uses_keychain and item.text is not None:
+                    keychain.write(self.owner, key, item.text)
+                    self._from_keychain[key] = item.text
+                    item = item._replace(text=None)
+                self.items[key] = item
+
+    def remove(self, keys: list[str]) -> None:
+        from migrate.private import keychain
+
+        with self._editing():
+            for key in keys:
+                if key in self.items and self.items.pop(key).text is None:
+                    keychain.delete(self.owner, key)
+
+    @contextmanager
+    def _editing(self) -> Iterator[None]:
+        from migrate.changes.locks import our_turn
+
+        with our_turn([]):
+            if self._marker:
+                # Another run may have marked this clone since we looked.
+                self.owner = _clone_id([self._marker]) or self.owner
+                self.path = _file_of(self.owner)
+            self.items = _load(self.path)[1]
+            yield
+            items = {key: item._asdict() for key, item in sorted(self.items.items())}
+            content = {"version": FORMAT, "marker": str(self._marker or ""), "items": items}
+            _replace(self.path, json.dumps(content, indent=2))
+            if self._marker and _id_in(self._marker) != self.owner:
+                _replace(self._marker, self.owner)
+
+
+def _file_of(owner: str) -> Path:
+    return state_directory() / "secrets" / f"{owner}.json"
+
+
+def _markers(root: Path) -> list[Path]:
+    """The files that may name the clone. They move with its folder, and its worktrees share the one in `.git`."""
+    outside_git = root / ".claude" / _MARKER
+    top = git_top(root)
+    if not top:
+        return [outside_git]
+    git_directory = top / ".git"
+    if git_directory.is_file():
+        link = git_directory.read_text(errors="replace").removeprefix("gitdir:").strip()
+        git_directory = (top / link).resolve()
+        if git_directory.parent.name == "worktrees":
+            git_directory = git_directory.parent.parent
+    return [git_directory / _MARKER, outside_git]
+
+
+def _id_in(marker: Path) -> str | None:
+    if not os.path.isfile(marker):
+        return None
+    text = marker.read_text(errors="replace").strip()
+    return text if re.fullmatch("[0-9a-f]{32}", text) else None
+
+
+def _clone_id(markers: list[Path]) -> str | None:
+    for marker in markers:
+        owner = _id_in(marker)
+        if not owner or not _file_of(owner).exists():
+            continue
+        # A copied folder brings the marker along. The values stay with the original, as long as that is there.
+        original = _load(_file_of(owner))[0]
+        if _id_in(original) != owner or original.samefile(marker):
+            return owner
+    return None
+
+
+def _load(path: Path) -> tuple[Path, dict[str, Item]]:
+    """Returns where the clone's marker last was, and the items."""
+    try:
+        content = json.loads(path.read_bytes())
+        if content["version"] != FORMAT:
+            raise RefusedError(f"A newer version of migrate wrote {shown(path)}. Upgrade migrate.")
+        return Path(content["marker"]), {key: Item(**item) for key, item in content["items"].items()}
+    except (FileNotFoundError, NotADirectoryError):
+        return Path(), {}
+    except OSError as error:
+        raise RefusedError(f"{shown(path)} cannot be read: {error.strerror}.") from error
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise RefusedError(f"{shown(path)} is damaged. Repair it, or delete it and set its values again.") from error
+
+
+def _replace(path: Path, text: str) -> None:
+    # The name is fixed, so that the next write takes away what a killed one left.
+    temporary = path.with_name(f"{path.name}.new")
+    try:
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        temporary.unlink(missing_ok=True)
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(f"{text}\n".encode())
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(temporary, path)
+    except OSError as error:
+        raise RefusedError(f"{shown(path)} cannot be written: {error.strerror}.") from error

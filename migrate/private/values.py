@@ -1,0 +1,101 @@
+"""Finds the stored values that one server may get."""
+
+import os
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from migrate.claude.timers import Timers
+from migrate.claude.variables import as_stored
+from migrate.model.source import RefusedError
+from migrate.model.spelling import listed
+from migrate.private.names import storable_names
+from migrate.private.receiver import receiver_of
+from migrate.private.store import Store
+from migrate.workspace.session import Definition, Session
+
+
+class StoredValues(NamedTuple):
+    store: Store
+    granted: dict[str, str]  # By variable, the key of each item that the server may get.
+    withheld: list[str]  # These are stored, but `setup` has not shown the entry as it now is.
+
+    def read(self, seconds: float) -> dict[str, str]:
+        """Runs the commands among them. All of it has `seconds`."""
+        deadline = time.monotonic() + seconds
+        values = {}
+        for name, key in self.granted.items():
+            try:
+                values[name] = _value(self.store, key, deadline)
+            except RefusedError as error:
+                raise RefusedError(f"{name} cannot be read. {error}") from error
+        return values
+
+    def refuse_if_withheld(self) -> None:
+        if self.withheld:
+            raise RefusedError(
+                f"{listed(self.withheld)} is withheld, as this server is new or has another program or host. "
+                "To see the entry and agree, run: migrate setup"
+            )
+
+
+def store_for(definition: Definition) -> Store:
+    return Store(None if definition.scope == "user" else definition.holder.root)
+
+
+def stored_values(definition: Definition, session: Session, exported: Mapping[str, str]) -> StoredValues:
+    """An exported variable beats a stored one, so it is not among them."""
+    found = StoredValues(store_for(definition), {}, [])
+    for name in storable_names(definition.entry):
+        key = found.store.key_for(name, definition.name)
+        if key not in found.store.items or as_stored(name) in exported:
+            continue
+        if receiver_of(definition.entry) in session.setup_record.receivers(found.store.owner, definition.name, name):
+            found.granted[name] = key
+        else:
+            found.withheld.append(name)
+    return found
+
+
+def seconds_to_read(session: Session) -> float:
+    """The other half of Claude Code's limit is left for the server to start."""
+    return (Timers(session.layers()).startup().ms or 0) / 1000 / 2
+
+
+def _value(store: Store, key: str, deadline: float) -> str:
+    text = store.read(key, deadline - time.monotonic())
+    if text is None:
+        raise RefusedError("It is no longer in the keychain. Store it again with `migrate secret set`.")
+    if store.items[key].is_command:
+        return _printed_by(text, store, deadline - time.monotonic())
+    return text
+
+
+def _printed_by(command: str, store: Store, seconds: float) -> str:
+    """The command and all its output may hold the secret, so an error quotes neither."""
+    import signal
+    import subprocess
+
+    null = subprocess.DEVNULL  # Our standard input belongs to the server.
+    process = subprocess.Popen(
+        command, shell=True, cwd=store.root, stdin=null, stdout=subprocess.PIPE, stderr=null, start_new_session=True
+    )
+    try:
+        output = process.communicate(timeout=seconds)[0]
+    except BaseException as error:
+        if sys.platform == "win32":
+            subprocess.call(["taskkill", "/F", "/T", "/PID", str(process.pid)], stdout=null, stderr=null)
+        else:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+        if isinstance(error, subprocess.TimeoutExpired):
+            raise RefusedError(f"Its command did not finish within {seconds:.0f} s. Does it wait for input?") from None
+        raise
+    value = os.fsdecode(output).rstrip("\r\n")
+    if process.returncode:
+        raise RefusedError(f"Its command exits with status {process.returncode}. Run that in a terminal to see why.")
+    if not value or "\0" in value:
+        raise RefusedError("Its command prints no value.")
+    return value

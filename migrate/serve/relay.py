@@ -1,0 +1,197 @@
+"""Carries messages between Claude Code, on our standard streams, and a remote server."""
+
+import asyncio
+import logging
+import os
+import sys
+import threading
+from typing import Any, NoReturn
+
+import anyio
+from mcp.shared import inbound
+from mcp.shared.exceptions import SessionNotFoundError
+from mcp.shared.message import ClientMessageMetadata, SessionMessage
+from mcp.types import (
+    CONNECTION_CLOSED,
+    METHOD_NOT_FOUND,
+    PROTOCOL_VERSION_META_KEY,
+    ErrorData,
+    JSONRPCError,
+    JSONRPCMessage,
+    JSONRPCNotification,
+    JSONRPCRequest,
+    JSONRPCResponse,
+    RequestId,
+)
+
+from migrate.claude.expansion import Expansion
+from migrate.doctor.private_values import PrivateValues
+from migrate.doctor.probe.contact import Contact, HelperRun
+from migrate.doctor.probe.handshake import FALLBACK_STATUSES, opened
+from migrate.doctor.probe.headers_helper import run_helper
+from migrate.doctor.probe.streams import parsed
+from migrate.doctor.subject import Subject, Subjects
+from migrate.model.node import as_dict
+from migrate.model.source import RefusedError
+from migrate.model.spelling import printable
+from migrate.workspace.session import Definition, Session
+
+_LAST_ANSWERS_SECONDS = 5
+_OUR_GREETING = "migrate-relay"  # The id of an `initialize` that Claude Code does not wait for.
+_NO_OAUTH = "The value may be wrong. A relay cannot sign in by OAuth. To see more, run: migrate doctor --connect"
+
+
+def relay(session: Session, definition: Definition, expansion: Expansion, values: dict[str, str]) -> NoReturn:
+    subject = Subjects(session).filled(definition, expansion, PrivateValues(values))
+    logging.disable()  # The libraries log URLs and raw messages.
+    try:
+        anyio.run(_Relay(subject).serve)
+    except Exception as error:
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        cause = subject.redacted.line(str(error) or type(error).__name__)
+        raise RefusedError(f"The connection failed: {cause}") from None
+    sys.exit(0)
+
+
+class _Relay:
+    """A connection is opened again to fall back to SSE, and when the server has forgotten its session."""
+
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
+        self.transport = subject.transport
+        self.contact = Contact(HelperRun())
+        self.from_claude: asyncio.Queue[JSONRPCMessage | None] = asyncio.Queue()
+        self.to_repeat: list[JSONRPCMessage] = []
+        self.waiting: dict[RequestId, JSONRPCRequest] = {}
+        self.greeting: JSONRPCRequest | None = None
+        self.version = ""
+        self.last_repeated: RequestId | None = None
+        self.tool_schemas: dict[str, Any] = {}
+        self.is_done = False
+
+    async def serve(self) -> None:
+        threading.Thread(target=self._read_input, args=(asyncio.get_running_loop(),), daemon=True).start()
+        while not self.is_done:
+            if self.subject.entry.get("headersHelper") and self.subject.may_run_helper:
+                await run_helper(self.subject, self.contact.helper)
+            try:
+                await self._connect()
+            except Exception:
+                self._warn_if_refused()
+                raise
+
+    def _read_input(self, loop: asyncio.AbstractEventLoop) -> None:
+        # A reader of our own, as Python cannot exit while a thread holds the lock of `sys.stdin`.
+        for line in open(os.dup(0), "rb"):  # noqa: SIM115
+            if received := parsed(line):
+                loop.call_soon_threadsafe(self.from_claude.put_nowait, received.message)
+        loop.call_soon_threadsafe(self.from_claude.put_nowait, None)
+
+    async def _connect(self) -> None:
+        async with (
+            opened(self.subject, self.transport, self.contact) as (from_server, to_server),
+            anyio.create_task_group() as tasks,
+        ):
+            tasks.start_soon(self._send_all, to_server, tasks.cancel_scope)
+            async for received in from_server:
+                if isinstance(received, Exception):
+                    continue  # Only a message that the package could not read.
+                if self._needs_new_connection(received):
+                    tasks.cancel_scope.cancel()
+                    return
+                self._pass_on(received.message)
+            raise ConnectionError("the server closed it")
+
+    async def _send_all(self, to_server: Any, connection: anyio.CancelScope) -> None:
+        while message := (self.to_repeat.pop(0) if self.to_repeat else await self.from_claude.get()):
+            if isinstance(message, JSONRPCRequest):
+                if message.method == "server/discover" and self.transport != "http":
+                    _answer_with_error(message.id, METHOD_NOT_FOUND, "Method not found")
+                    continue
+                self.waiting[message.id] = message
+            await to_server.send(SessionMessage(message, ClientMessageMetadata(headers=self._headers(message))))
+            if isinstance(message, JSONRPCRequest) and message.method == "initialize":
+                await self._all_answered()  # What follows needs the session and the version that were agreed.
+        self.is_done = True
+        with anyio.move_on_after(_LAST_ANSWERS_SECONDS):
+            await self._all_answered()
+        connection.cancel()
+
+    async def _all_answered(self) -> None:
+        while any(request.method != "server/discover" for request in self.waiting.values()):
+            await anyio.sleep(0.005)
+
+    def _headers(self, message: JSONRPCMessage) -> dict[str, str]:
+        """What a client on HTTP says in headers, and one on standard input does not."""
+        params = as_dict(getattr(message, "params", None))
+        version = as_dict(params.get("_meta")).get(PROTOCOL_VERSION_META_KEY)
+        if not isinstance(version, str) or not isinstance(message, JSONRPCRequest | JSONRPCNotification):
+            return {inbound.MCP_PROTOCOL_VERSION_HEADER: self.version} if self.version else {}
+        # From the 2026 revision on, each request names its version, and is routed by its headers.
+        headers = {inbound.MCP_PROTOCOL_VERSION_HEADER: version, inbound.MCP_METHOD_HEADER: message.method}
+        name = params.get(inbound.NAME_BEARING_METHODS.get(message.method, ""))
+        if isinstance(name, str):
+            headers[inbound.MCP_NAME_HEADER] = inbound.encode_header_value(name)
+        if message.method == "tools/call" and name in self.tool_schemas:
+            mirrored = inbound.x_mcp_header_map(self.tool_schemas[name])
+            headers |= inbound.mcp_param_headers(mirrored, as_dict(params.get("arguments")))
+        return headers
+
+    def _needs_new_connection(self, received: SessionMessage) -> bool:
+        """Also notes what has to be sent on it."""
+        message = received.message
+        if not isinstance(message, JSONRPCError) or message.id is None or message.id not in self.waiting:
+            return False
+        request = self.waiting[message.id]
+        is_forgotten = getattr(received.metadata, "error_type", None) is SessionNotFoundError
+        if is_forgotten and self.greeting and request.id != self.last_repeated:
+            self.last_repeated = request.id
+            greeting = self.greeting.model_copy(update={"id": _OUR_GREETING})
+            self.to_repeat = [greeting, JSONRPCNotification(jsonrpc="2.0", method="notifications/initialized"), request]
+        elif request.method == "initialize" and self.transport == "http" and self.contact.status in FALLBACK_STATUSES:
+            self.transport = "sse"
+            self.to_repeat = [request]
+        else:
+            return False
+        # The server may have carried out the others, so they are not sent again.
+        for other in self.waiting.keys() - {request.id}:
+            _answer_with_error(other, CONNECTION_CLOSED, "The server ended the session")
+        self.waiting = {}
+        self.version = ""
+        return True
+
+    def _pass_on(self, message: JSONRPCMessage) -> None:
+        request = None
+        if isinstance(message, JSONRPCResponse | JSONRPCError) and message.id is not None:
+            request = self.waiting.pop(message.id, None)
+        if isinstance(message, JSONRPCError):
+            # The package's own errors may quote the URL.
+            message.error.message = self.subject.redacted(message.error.message)
+            self._warn_if_refused()
+        elif isinstance(message, JSONRPCResponse) and request:
+            self._learn(request, message.result)
+        if not request or request.id != _OUR_GREETING:
+            _write(message)
+
+    def _learn(self, request: JSONRPCRequest, result: dict[str, Any]) -> None:
+        if request.method == "initialize":
+            self.greeting = request
+            self.version = str(result.get("protocolVersion", ""))
+        elif request.method == "tools/list" and isinstance(result.get("tools"), list):
+            for tool in map(as_dict, result["tools"]):
+                self.tool_schemas[str(tool.get("name"))] = tool.get("inputSchema")
+
+    def _warn_if_refused(self) -> None:
+        if self.contact.status in (401, 403):
+            name = printable(self.subject.name)
+            print(f"migrate: `{name}` answers HTTP {self.contact.status}. {_NO_OAUTH}", file=sys.stderr, flush=True)
+
+
+def _answer_with_error(request: RequestId, code: int, text: str) -> None:
+    _write(JSONRPCError(jsonrpc="2.0", id=request, error=ErrorData(code=code, message=text)))
+
+
+def _write(message: JSONRPCMessage) -> None:
+    sys.stdout.buffer.write(message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n")
+    sys.stdout.buffer.flush()

@@ -1,0 +1,91 @@
+"""Chooses how a server gets its stored values: through a pointer, or through our headers helper."""
+
+from migrate.claude import credentials, places
+from migrate.claude.filling import filled
+from migrate.command.pointer import HEADERS_HELPER, is_pointer, pointer_to
+from migrate.model.arrangement import Arrangement
+from migrate.model.node import Entry
+from migrate.model.server import is_remote
+from migrate.private.names import names_in
+from migrate.private.pointers import helper_is_on_path, script_path
+from migrate.private.receiver import receiver_of
+from migrate.setup.drafting import Drafting
+from migrate.setup.own_entries import OwnEntries
+
+
+def fits_helper(server: Arrangement) -> bool:
+    entry, names = server.template, set(server.variables)
+    if not names or not is_remote(entry) or entry.get("headersHelper") or not names.isdisjoint(names_in(entry["url"])):
+        return False
+    # Claude Code hides most exports from a helper, so it can fill in a header only if all of that is stored.
+    headers = [set(names_in(text)) for text in entry.get("headers", {}).values()]
+    return all(used <= names or used.isdisjoint(names) for used in headers)
+
+
+def deliver(drafting: Drafting, own: OwnEntries, server: Arrangement) -> Arrangement:
+    """Drafts the server's entry in the state file, and records what the user is shown."""
+    server = _with_route(drafting, own, server)
+    before = drafting.files.revision
+    old_values = own.plain_values(server.name)
+    if old_values and server.obstacle:
+        # Nothing else would keep it working, so from now on it is the user's own entry.
+        own.templates.pop(server.name)
+        drafting.notes.append(f"Your entry for {server.name} keeps its values in plain text. {server.obstacle}")
+        return server._replace(needs_export=(), obstacle="")
+    own.put(drafting.files, server.name, _entry(own, server))
+    own.templates[server.name] = server.template
+
+    values = drafting.values_of(server.scope)
+    owner, receiver = values.store.owner, receiver_of(server.template)
+    seen = [drafting.record.receivers(owner, server.name, name) for name in server.values]
+    server = server._replace(is_redirected=any(known and receiver not in known for known in seen))
+    for name in server.variables:
+        drafting.record.add_receiver(owner, server.name, name, receiver)
+    has_new_value = any(values.key_for(name, server.name) in values.new for name in server.values)
+    if server.action == "keep" and (has_new_value or drafting.files.revision != before):
+        return server._replace(action="update")
+    return server
+
+
+def _with_route(drafting: Drafting, own: OwnEntries, server: Arrangement) -> Arrangement:
+    if not server.variables:
+        return server._replace(route="pointer") if _serves_another_branch(drafting, own, server) else server
+    if fits_helper(server) and helper_is_on_path():
+        return server._replace(route="helper")
+    if obstacle := _obstacle(drafting, own, server):
+        needs_export = [name for name in server.variables if name not in drafting.workspace.session.environment()]
+        return server._replace(values={}, missing=(), needs_export=needs_export, obstacle=obstacle)
+    return server._replace(route="relay" if is_remote(server.template) else "pointer")
+
+
+def _serves_another_branch(drafting: Drafting, own: OwnEntries, server: Arrangement) -> bool:
+    """There the entry may still take a value that it does not take here."""
+    if server.scope != "project" or is_remote(server.template) or not is_pointer(own.entries.get(server.name, {})):
+        return False
+    values = drafting.values_of(server.scope)
+    return any(
+        values.has(name, server.name) for name in drafting.record.shown_variables(values.store.owner, server.name)
+    )
+
+
+def _obstacle(drafting: Drafting, own: OwnEntries, server: Arrangement) -> str:
+    """Why the server can have no pointer."""
+    entry = server.template
+    if is_remote(entry):
+        url = filled(entry, own.plain_values(server.name))["url"]
+        if "oauth" in entry or credentials.is_signed_in(places.config_dir(), server.name, url):
+            return "It signs in by OAuth, which a relay cannot do."
+    pointer = pointer_to(server.name, entry, script_path())
+    if ban := drafting.workspace.session.ban_on(server.name, pointer, "local"):
+        return f"A pointer would not start. {ban}"
+    return ""
+
+
+def _entry(own: OwnEntries, server: Arrangement) -> Entry | None:
+    if server.route in ("pointer", "relay"):
+        return pointer_to(server.name, server.template, script_path())
+    if own.scope == "project":
+        return None
+    if server.route == "helper":
+        return server.template | {"headersHelper": HEADERS_HELPER}
+    return server.template
