@@ -24,11 +24,15 @@ def holding(values):
     }
 
 
-def assert_each_has_its_own(world, run, values):
+def assert_each_has(world, run, values):
     assert_received(world, run, "env", {"$API_KEY": values["env"]})
     assert_received(world, run, "arg", {"args": ["--token", values["arg"]]})
     assert_received(world, run, "url", {"path": f"/url?api_key={values['url']}"})
     assert_received(world, run, "header", {"authorization:": f"Bearer {values['header']}"})
+
+
+def assert_each_has_its_own(world, run, values):
+    assert_each_has(world, run, values)
     other = received(run, "other")
     assert other["status"] == "connected" and not any(value in str(other) for value in values.values())
 

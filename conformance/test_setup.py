@@ -109,7 +109,7 @@ def test_someone_without_our_program_exports_the_variables(world):
     world.trust()
     theirs = {name: f"theirs-{name}" for name in SECRETS}
     exports = {month.variable_of(world, name): value for name, value in theirs.items()}
-    assert_each_has_its_own(world, world.mcp_list(cwd=SUBDIRECTORY, env=exports), theirs)
+    month.assert_each_has(world, world.mcp_list(cwd=SUBDIRECTORY, env=exports), theirs)
 
 
 def test_a_session_gets_the_tools_over_each_route(world):

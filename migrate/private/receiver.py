@@ -74,13 +74,15 @@ def _programs(command: Command) -> Iterator[str]:
     elif command.target:
         words.append(command.target.text)
     words += [command.argv[position] for position in sorted(command.code)]
-    # Past a runner or an option that we do not know, any word may be the real program.
-    if command.unknown:
-        words += [word.text for word in command.arguments if not word.text.startswith("-")][:2]
-    words += [word.text for word in command.arguments if SOURCE_FILE.search(word.text)]
+    # Past a runner or an option that we do not know, the real program is among the arguments.
+    arguments = [word.text for word in command.arguments]
+    if command.unknown and command.unknown.text.startswith("-"):
+        words += [word for word in arguments if not word.startswith("-")][:1]
+    words += [word for verb, word in pairwise(arguments) if verb in ("--", "exec", "run") and not word.startswith("-")]
+    words += filter(SOURCE_FILE.search, arguments)
     for word in words:
         yield _VERSION_IN_PATH.sub("", _PACKAGE_VERSION.sub("", word))
-    if command.inner:
+    if command.inner and command.inner.target:
         yield from _programs(command.inner)
 
 

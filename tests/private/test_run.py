@@ -40,7 +40,7 @@ def test_the_server_gets_its_input_its_directory_and_no_other_value(project):
     code = "import json,os,sys;print(json.dumps([input(),os.path.realpath(os.curdir),dict(os.environ)]));sys.exit(7)"
     project.git("init", "-q")
     project.run("secret", "set", "OTHER", stdin=ROTATED)
-    set_up(project, gh=GH | {"args": ["-c", code]}, other=program(API_KEY="${OTHER}"))
+    set_up(project, gh=GH | {"args": [str(project.write("~/server.py", code))]}, other=program(API_KEY="${OTHER}"))
     folder = project.write("sub/keep", "").parent
     result = project.spawn("run", "gh", cwd="sub", input="hello\n")
     line, directory, environment = json.loads(result.out)
@@ -151,6 +151,7 @@ FREE = {
     "git ref": (command("uvx --from git+https://g.test/a/b@v1 a"), command("uvx --from git+https://g.test/a/b@v2 a")),
     "image tag": (command("docker run -i -e K r.test:5000/a:1"), command("docker run --rm -i -e K r.test:5000/a:v2")),
     "jar": (command("java -jar s-1.0.jar"), command("java -jar s-1.1.2.jar")),
+    "option of an unknown program": (command("tool run --port 1"), command("tool run --port 2")),
     "path on a host": (npx("a", "https://a.test/v1"), npx("a", "https://a.test/v2")),
     "remote path": (remote("https://a.test/v1"), remote("https://a.test/v2?x=1")),
 }
@@ -164,6 +165,8 @@ REDIRECTED = {
     "script": (command("node a.js"), command("node b.js")),
     "preloaded": (command("node a.js"), command("node -r b a.js")),
     "directory": (command("uv --directory a run s"), command("uv --directory b run s")),
+    "behind an unknown runner": (command("vault-tool exec a"), command("vault-tool exec b")),
+    "behind an unknown option": (command("npx --odd x a"), command("npx --odd x b")),
     "shell code": (command("sh -c a"), command("sh -c a;b")),
     "image": (command("docker run -i a:1"), command("docker run -i b:1")),
     "entry point": (command("docker run -i a"), command("docker run -i --entrypoint sh a")),
