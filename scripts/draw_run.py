@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from html import escape
 from pathlib import Path
@@ -28,7 +29,8 @@ def terminal_output() -> str:
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder).resolve()
         shutil.copytree(REPOSITORY / "examples" / "team", home / "app")
-        env = {"HOME": str(home), "PATH": os.environ["PATH"]}
+        env = {"HOME": str(home), "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
+        env["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"
         subprocess.run(["git", "init", "--quiet"], cwd=home / "app", env=env, check=True)
         ours, theirs = pty.openpty()
         command = [sys.executable, "-m", "migrate", *ARGUMENTS]

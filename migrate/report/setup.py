@@ -69,7 +69,9 @@ def print_plan(
         terminal.paragraph("The shared servers above will be approved for you alone.")
     for place in dict.fromkeys(places):
         if place:
-            terminal.paragraph(f"With no keychain, values go into {shown_from_home(place)}, which only you can read.")
+            terminal.paragraph(
+                f"With no keychain, values go into a file that only you can read, in {shown_from_home(place.parent)}."
+            )
         else:
             terminal.paragraph("Values go into the system's keychain.")
     fixes = (each for each in outcome.findings if each.applied and each.source.path.name == ".mcp.json")

@@ -114,7 +114,7 @@ def test_a_command_that_gives_no_value_is_a_clear_error(project, monkeypatch, co
 @posix_only
 def test_only_the_user_can_read_the_file_and_setup_names_it(project):
     said = set_up(project, gh=GH, other=program("${LATER}")).said
-    assert (os.stat(store_file(project)).st_mode & 0o777, store_file(project).name in said) == (0o600, True)
+    assert (os.stat(store_file(project)).st_mode & 0o777, "migrate/secrets" in said) == (0o600, True)
 
 
 def test_no_value_goes_into_a_file_that_git_could_add(project, monkeypatch):

@@ -46,3 +46,6 @@ def contact_all(targets: Sequence[tuple[Subject, bool]], limit: float, progress:
     if was_interrupted:
         raise KeyboardInterrupt
     return contacts
+
+
+_cancelled_by_signals = cancelled_by_signals
