@@ -71,9 +71,9 @@ def allow_lists_of(run: Run, items: list[Translation]) -> dict[str, AllowList]:
 
 def _keep_allow_lists(settings: Controls, items: list[Translation]) -> None:
     """Only `setup` brings in a server whose list the settings do not keep yet. It goes on to list the tools."""
-    added = {item.fate.name for item in items if item.fate.status == "added"}
+    arriving = {item.fate.name for item in items if item.fate.status in _ARRIVING}
     for name, allowed in allow_lists_of(settings.run, items).items():
-        if name in added and not settings.keeps(name, allowed.tools):
+        if name in arriving and not settings.keeps(name, allowed.tools):
             settings.hold_back(name, allowed)
         kept = settings.allow_lists.get(normalised(name))
         if kept and (extra := [tool for tool in allowed.tools if not kept.allows(tool)]):

@@ -4,10 +4,11 @@ Claude Code has no allow list, so such a server arrives with all its tools denie
 the server has named its tools, only those outside the list stay denied.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from migrate.changes.commit import carry_out
 from migrate.claude.names import normalised
 from migrate.claude.places import CONTAINER, PROJECT_FILE, Scope
 from migrate.claude.schema import violations
@@ -16,6 +17,7 @@ from migrate.convert.plan import Conversion, conversion_run
 from migrate.convert.restrictions import ALLOWED_TOOLS, allow_lists_of
 from migrate.lint.run import Options, Run
 from migrate.lint.settings import Controls
+from migrate.model.arrangement import Arrangement
 from migrate.model.diagnosis import Diagnosis
 from migrate.model.node import Entry, as_dict
 from migrate.model.outcome import Outcome
@@ -28,7 +30,7 @@ from migrate.workspace.workspace import Workspace
 class Limited(NamedTuple):
     """A server with an allow list, and the scope whose settings keep that list."""
 
-    name: str
+    server: Arrangement
     scope: Scope
     allowed: AllowList
 
@@ -58,49 +60,80 @@ def prepare(run: Run) -> None:
     settings.copy_to_local()
 
 
-def limited_servers(run: Run, conversions: Mapping[Scope, Conversion], names: Iterable[str]) -> list[Limited]:
-    """Those of the named servers that have an allow list, in a source or on record."""
-    by_spelling = {normalised(name): name for name in names}
+def _allow_lists(run: Run, scope: Scope, conversion: Conversion) -> dict[str, AllowList]:
+    """For each server, what the record and every source allow."""
+    found = [*Controls(run, scope, run.root).allow_lists.items(), *allow_lists_of(run, conversion.items).items()]
+    if scope == "project":
+        found += _lists_in_shared_file(run).items()
+    lists: dict[str, AllowList] = {}
+    for name, allowed in found:
+        key = normalised(name)
+        lists[key] = lists.get(key, allowed).within(allowed.tools)
+    return lists
+
+
+def limited_servers(run: Run, conversions: Mapping[Scope, Conversion], servers: Sequence[Arrangement]) -> list[Limited]:
     limited = []
     for scope, conversion in conversions.items():
-        settings = Controls(run, scope, run.root)
-        found = [*settings.allow_lists.items(), *allow_lists_of(run, conversion.items).items()]
-        if scope == "project":
-            found += _lists_in_shared_file(run).items()
-        lists: dict[str, AllowList] = {}
-        for name, allowed in found:
-            key = normalised(name)
-            lists[key] = lists.get(key, allowed).within(allowed.tools)
-        limited += [Limited(by_spelling[key], scope, allowed) for key, allowed in lists.items() if key in by_spelling]
+        lists = _allow_lists(run, scope, conversion)
+        for server in servers:
+            # The user's own file may limit a shared server.
+            is_governed = server.scope == scope or (server.scope, scope) == ("project", "local")
+            if is_governed and (allowed := lists.get(normalised(server.name))):
+                limited.append(Limited(server, scope, allowed))
     return limited
 
 
-def deny_the_rest(root: Path, limited: list[Limited], found: Mapping[str, Diagnosis]) -> Outcome:
-    """The plan that denies what each server listed beyond its allow list."""
+def _offered(server: Arrangement, found: Mapping[str, Diagnosis]) -> tuple[str, ...]:
+    """Nothing, if it was another scope's server of this name that answered."""
+    diagnosis = found.get(server.name)
+    scopes = [server.scope]
+    if server.scope == "project" and server.route in ("pointer", "relay"):
+        scopes.append("local")
+    return diagnosis.listed_tools if diagnosis and diagnosis.scope in scopes else ()
+
+
+def _denials(root: Path, limited: list[Limited], found: Mapping[str, Diagnosis]) -> Outcome:
     run = conversion_run(Workspace(root, root), Options(fixing=True), "project")
-    for name, scope, allowed in limited:
+    notes = []
+    for server, scope, allowed in limited:
         settings = Controls(run, scope, root)
-        offered = found[name].listed_tools if name in found else ()
-        if offered and settings.can_deny:
-            revision = run.files.revision
-            settings.allow_only(name, allowed, offered)
-            if run.files.revision != revision:
-                others = counted(len(allowed.others(offered)), "tool")
-                run.note(f"{name} has {others} outside its allow list, denied in {shown(settings.path)}.")
+        offered = _offered(server, found)
+        if not offered or not settings.can_deny:
+            continue
+        revision = run.files.revision
+        settings.allow_only(server.name, allowed, offered)
+        if run.files.revision != revision:
+            others = counted(len(allowed.others(offered)), "tool")
+            notes.append(f"{shown(settings.path)} denies {others} of {server.name} that its allow list does not have.")
     changes = run.files.changes()
     refuse_escapes(changes, root, [])
-    return Outcome([], changes, notes=list(run.notes))
+    return Outcome([], changes, notes=[*notes, *run.notes])
+
+
+def deny_the_rest(root: Path, limited: list[Limited], found: Mapping[str, Diagnosis], first: Outcome) -> Outcome:
+    """Denies what each server listed beyond its allow list. Returns the outcome of both of `setup`'s writes."""
+    if not limited:
+        return first
+    second, _ = carry_out(lambda: _denials(root, limited, found), joins_last=bool(first.changes))
+    changes = {change.path: change for change in [*first.changes, *second.changes]}
+    # `unfinished` says what still holds of these findings.
+    names = {each.server.name for each in limited}
+    findings = [each for each in first.findings if each.rule != ALLOWED_TOOLS or each.server not in names]
+    notes = dict.fromkeys([*second.notes, *first.notes])
+    return first._replace(findings=findings, changes=list(changes.values()), notes=list(notes))
 
 
 def unfinished(root: Path, limited: list[Limited]) -> list[str]:
-    """For each server whose tools still have to be listed, how it stands on disk."""
-    run = conversion_run(Workspace(root, root), Options(), "project")
-    advice = "Run `migrate setup` in a terminal, and let it connect."
+    """A next step for each server whose tools still have to be listed."""
     steps = []
-    for name, scope, allowed in limited:
-        settings = Controls(run, scope, root)
-        if not settings.keeps(name, allowed.tools):
-            steps.append(f"{name} offers tools that are not on its allow list, until it has listed them. {advice}")
-        elif settings.allow_lists[normalised(name)].is_pending:
-            steps.append(f"{name} has an allow list, so all its tools are denied until it has listed them. {advice}")
+    for server, scope, allowed in limited:
+        settings = Controls(conversion_run(Workspace(root, root), Options(), scope), scope, root)
+        if not settings.keeps(server.name, allowed.tools):
+            state = "its other tools are on offer too"
+        elif settings.allow_lists[normalised(server.name)].is_pending:
+            state = "all its tools are denied"
+        else:
+            continue
+        steps.append(f"{server.name} has an allow list, and {state} until it connects. Run: migrate setup --connect")
     return steps

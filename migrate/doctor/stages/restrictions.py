@@ -64,7 +64,7 @@ def unlisted(subject: Subject) -> Iterator[Obstacle]:
     for path, allowed in _allow_lists(subject):
         if allowed.is_pending:
             message = "All its tools are denied: it has an allow list, and its other tools have not been listed yet."
-            step = "Run `migrate setup`, and let it connect."
+            step = "Run `migrate setup --connect`."
             yield _warning("tools-not-listed", message, step, subject.session, path)
 
 
@@ -78,5 +78,5 @@ def new_tools(subject: Subject, offered: Sequence[str]) -> Iterator[Obstacle]:
             message = subject.redacted(
                 f"It has tools that are neither on its allow list nor denied: {listed(new, 40)}."
             )
-            step = f"Run `migrate setup` to deny them. To keep one, add it under `{RECORD}` and to the source's list."
+            step = f"Deny them with `migrate setup --connect`. To keep one, add it under `{RECORD}` and in the source."
             yield _warning("new-tools", message, step, subject.session, path)
