@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import string
 import subprocess
 import sys
 
@@ -120,6 +121,17 @@ def test_full_paths_leave_the_directory_to_claude_code(project, start):
     project.run("fix", "--write", "--paths", "absolute")
     cwd, _, variables = start(project.root, "sub")
     assert (cwd, variables["A"]) == (str(project.path("sub")), "1")
+
+
+def test_an_inline_script_survives_a_client_that_expands_variables_in_it(project, start):
+    """Gemini CLI and Copilot CLI do, and `sync` writes for them."""
+    project.write(".env", "A=1")
+    convert(project, run(*SERVER, envFile=".env"), "--paths", "portable", "--launcher", "inline")
+    entry = project.servers()["demo"]
+    inherited = {"PWD": "/elsewhere", "HOME": "/home/a b", "PATH": "/a b (c):/usr/bin"}
+    entry["args"][1] = string.Template(entry["args"][1].replace("$$", "$$$$")).safe_substitute(inherited)
+    put(project, entry)
+    assert start(project.root, "sub")[2]["A"] == "1"
 
 
 def test_a_variable_added_later_still_beats_the_file(project, start):

@@ -91,6 +91,14 @@ def test_an_edited_old_file_is_neither_bypassed_unasked_nor_deleted(project, old
     assert launchers(project) == [".mcp-launcher", ".mcp-launcher.cjs"]
 
 
+def test_an_upgrade_never_starts_another_file_of_the_new_name(project, old):
+    old("file-node")
+    project.write(".mcp-launcher.cjs", "mine")
+    project.run("fix", "--write")
+    assert ".mcp-launcher" not in project.text(".mcp.json")
+    assert project.text(".mcp-launcher.cjs") == "mine"
+
+
 def test_an_entry_whose_old_file_was_never_committed_is_an_error(project, old):
     old("file-node")
     project.path(".mcp-launcher").unlink()

@@ -16,11 +16,6 @@ def command_index(argv: list[str]) -> int:
     return found.command if found else 0
 
 
-def runs_launcher_file(argv: list[str]) -> bool:
-    found = recognised(argv)
-    return bool(found and found.wrapper.in_file)
-
-
 def run_one_launcher_file(first: list[str], second: list[str]) -> bool:
     one, other = recognised(first), recognised(second)
     return bool(one and other and one.wrapper.in_file and first[one.script] == second[other.script])

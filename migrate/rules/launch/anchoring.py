@@ -7,7 +7,7 @@ from migrate.command.launcher import cmd
 from migrate.command.launcher.file import PROJECT_STEM, launcher_text
 from migrate.command.launcher.launch import HOME, ROOT, WINDOWS_HOME, Launch, Place, Wrapper
 from migrate.command.launcher.shell import SHELL
-from migrate.command.launcher.wrappers import recognised, runs_launcher_file, unwrapped, wrapped
+from migrate.command.launcher.wrappers import recognised, unwrapped, wrapped
 from migrate.command.paths import (
     directory_pattern,
     is_for_windows,
@@ -76,12 +76,12 @@ def place_for(server: Server, launch: Launch, wrapper: Wrapper, context: Context
     is_long = launch.rooted or launch.env_file or (launch.cwd and wrapper.language not in ("sh", "cmd"))
     if not launcher or not is_long:
         return "inline"
-    if runs_launcher_file(server.argv) and not context.policy.keeps_source:
-        return launcher.place
-    if launcher.is_refused and wrapper.language != "git":
+    found = recognised(server.argv)
+    stays_in_file = found and found.wrapper.in_file and not context.policy.keeps_source
+    if launcher.is_refused and not stays_in_file and wrapper.language != "git":
         return "inline"
     path = launcher.path_for(wrapper.language)
-    if launcher.standing(path) != "foreign":
+    if launcher.standing(path) != "foreign" or (found and stays_in_file and not found.is_outdated):
         return launcher.place
     if launcher.is_wanted or wrapper.language == "git":
         raise RefusedError(f"{shown(path)} is not a launcher file, and is in the way of one. Move it.")

@@ -14,7 +14,12 @@ from migrate.rules.launch.directory import reliance, risk_of_moving
 from migrate.rules.launch.paths import launch_of, quoted, with_home
 from migrate.rules.launch.roots import finds_root_at_launch
 
-_NO_WRAPPER = "An inline wrapper for Windows needs Node or Python."
+_NO_WRAPPER = "A wrapper for Windows needs Node or Python."
+
+
+def _file_or(context: Context, otherwise: str) -> str:
+    """Only a project's launcher can be started by git."""
+    return "Use `--launcher file`" if context.launcher and context.host == "project" else otherwise
 
 
 def _place(server: Server, key: str, context: Context) -> str | None:
@@ -52,7 +57,7 @@ def ignored_cwd(server: Server, context: Context) -> Iterator[Problem]:
         resolved = replaced(launch, proven, lambda path: joined(cwd, path))
         yield problem(f"Resolve {quoted([slot.text for slot in proven])} from there.", resolved)
     else:
-        way = "Use `--launcher file`" if context.launcher else "Start it from a .cmd script that runs `cd /d` first"
+        way = _file_or(context, "Start it from a .cmd script that runs `cd /d` first")
         remedy = f"{way}, or drop `cwd` if the server does not need it."
         severity: Severity = "error" if _needs_directory(launch, cwd, context) else "warning"
         yield Problem(field, f"{message} {_NO_WRAPPER}", remedy, severity=severity)
@@ -88,7 +93,7 @@ def ignored_env_file(server: Server, context: Context) -> Iterator[Problem]:
         return
     field, message = ("envFile",), "Claude Code ignores `envFile`, so the server gets none of its variables."
     if not can_wrap(server, context):
-        way = "Use `--launcher file`" if context.launcher else "Use the program's own option for an env file"
+        way = _file_or(context, "Use the program's own option for an env file")
         remedy = f"{way}, or set the variables yourself."
         yield Problem(field, f"{message} {_NO_WRAPPER}", remedy)
     elif (path := _place(server, "envFile", context)) is None or launch.env_file:

@@ -17,7 +17,8 @@
 if grep -qs "$(printf '\r')" "$0"; then exec sh -c "$(tr -d '\r' <"$0")" '' "$@"; fi # (a CR may follow)
 
 # Variables here start with mcp_, so that none replaces one that the server inherits.
-# None is written with braces, which Claude Code would expand where this script is inline.
+# Where this script is inline, a client may expand variables in it first. So none is written
+# with braces, inherited ones are quoted, and `pwd` is asked for the current folder.
 mcp_tag=$1
 shift
 
@@ -26,17 +27,17 @@ IFS=$(printf '\037')
 set -f
 
 missing() {
-    printf '%s the %s is missing in %s\n' "$mcp_tag" "$1" "$PWD$2" >&2
+    printf '%s the %s is missing in %s\n' "$mcp_tag" "$1" "$(pwd)$2" >&2
     exit 1
 }
 
 # The nearest folder whose .mcp.json holds this entry; for a private entry, the repository.
 find_root() (
     repository=
-    here=$PWD
+    here=$(pwd)
     until grep -qsF "$mcp_tag" .mcp.json; do
-        if [ -z "$repository" ] && [ -e .git ]; then repository=$PWD; fi
-        if [ "$PWD" = / ] || ! cd .. 2>/dev/null; then
+        if [ -z "$repository" ] && [ -e .git ]; then repository=$(pwd); fi
+        if [ "$(pwd)" = / ] || ! cd .. 2>/dev/null; then
             cd "$here" || exit
             [ -z "$repository" ] || cd "$repository" || exit
             break
@@ -72,7 +73,7 @@ option_value() {
 # A git worktree lacks the ignored files, so the main checkout's copy stands in.
 find_env_file() (
     file=$1
-    case $file in /* | ?:*) ;; *) file=$PWD/$file ;; esac
+    case $file in /* | ?:*) ;; *) file=$(pwd)/$file ;; esac
     folder=$file
     below=
     while [ ! -e "$file" ] && [ "$folder" != "$(dirname "$folder")" ]; do
@@ -154,9 +155,9 @@ can_export() {
 
 # An entry may start this file through a git alias, as git brings a shell to every system.
 # Take back what git changed. It passes on only one signal, so end the server if git ends first.
-case $GIT_CONFIG_PARAMETERS in *alias.mcp-launcher*)
+case "$GIT_CONFIG_PARAMETERS" in *alias.mcp-launcher*)
     cd "./$GIT_PREFIX" || exit
-    case $PATH in "$GIT_EXEC_PATH":*) PATH=$(printf '%s\n' "$PATH" | cut -d: -f2-) ;; esac
+    case "$PATH" in "$GIT_EXEC_PATH":*) PATH=$(printf '%s\n' "$PATH" | cut -d: -f2-) ;; esac
     unset GIT_EXEC_PATH GIT_PREFIX GIT_DIR GIT_WORK_TREE GIT_CONFIG_PARAMETERS
     [ "$OS" = Windows_NT ] || (sh -c '
         while kill -0 "$1" && kill -0 "$2"; do sleep 0.5; done
@@ -167,7 +168,7 @@ esac
 
 cd -P . || exit
 mcp_root=$(find_root) || exit
-mcp_home=$HOME
+mcp_home="$HOME"
 if [ "$OS" = Windows_NT ]; then
     mcp_home=$(native_path "$USERPROFILE")
     # Git for Windows would rewrite arguments that look like paths.
