@@ -60,7 +60,6 @@ class Program:
     """A script and the project's modules that it imports. A file is parsed only if it can bear on a call."""
 
     def __init__(self, files: Draft, script: Script) -> None:
-        self.script = script
         self.sources: list[Source] = []
         self.is_whole = True  # False if a file could not be read.
         self.language: Language | None = None

@@ -29,18 +29,19 @@ def programs_for(workspace: Workspace, paths: list[Path], served: Iterable[Path]
     """
     named = set(map(os.path.realpath, paths))
     started, chosen = [], set()
+    programs: dict[Path, Program] = {}
     for root in dict.fromkeys(root for path in paths for root in _roots_above(workspace, path)):
         for owner in _owners(workspace, root):
             for script in (script for script in owner.scripts if not script.doubt):
-                program = Program(workspace.files, script)
-                started.append((program, owner.budget))
+                program = programs[script.path] = programs.get(script.path) or Program(workspace.files, script)
+                started.append((script, owner.budget))
                 leads = [script.path, *script.via, *(root / name for name in _CONFIGS)]
                 leads += [source.path for source in program.sources]
                 if not named.isdisjoint(map(os.path.realpath, leads)):
                     chosen.add(script.path)
-    for program, budget in started:
-        if program.script.path in chosen and budget.seconds <= program.script.seconds:
-            yield program, budget
+    for script, budget in started:
+        if script.path in chosen and budget.seconds <= script.seconds:
+            yield programs[script.path], budget
 
     for path in dict.fromkeys([*paths, *served]):
         with suppress(InputError):
