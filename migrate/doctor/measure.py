@@ -19,10 +19,9 @@ from migrate.budgets.session_scripts import SessionScripts
 from migrate.claude.expansion import Expansion
 from migrate.claude.hook_input import sample_input
 from migrate.claude.hooks import Hook
-from migrate.doctor.probe.connecting import _cancelled_by_signals as cancelled_by_signals
 from migrate.doctor.probe.contact import Tail
 from migrate.doctor.probe.orphans import POLL_SECONDS, orphans_ended
-from migrate.doctor.probe.processes import running
+from migrate.doctor.probe.processes import cancelled_by_signals, running
 from migrate.doctor.redaction import Redactor, secret_values
 from migrate.doctor.timeouts import timers_of
 from migrate.model.source import RefusedError
