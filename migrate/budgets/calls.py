@@ -11,6 +11,7 @@ from migrate.budgets.model import Script
 from migrate.budgets.reader import REQUEST, Options, Reading, Setting
 from migrate.changes.draft import Draft
 from migrate.model.source import InputError, Source
+from migrate.model.spelling import counted
 from migrate.model.timing import seconds
 
 DEFAULT_RETRIES = 2
@@ -43,14 +44,11 @@ class Call(NamedTuple):
         return budget < math.inf and (self.wait or 0) >= budget and not self.has_deadline
 
     def arithmetic(self) -> str:
-        timeout, retries = self.timeout.value or 0, self.retries.value or 0
-        if timeout == math.inf:
+        retries = int(self.retries.value or 0) if self.language.retries_timeouts else 0
+        attempts = f"{seconds(self.timeout.value or 0)} \u00d7 {counted(1 + retries, 'attempt')}"
+        text = f"{attempts} + {seconds(backoff(retries))} backoff = {seconds(self.wait or 0)}"
+        if self.wait == math.inf:
             text = "forever, as it has no timeout"
-        elif self.language.retries_timeouts:
-            attempts = f"{seconds(timeout)} \u00d7 (1 + {retries:g} retries)"
-            text = f"{attempts} + {seconds(backoff(retries))} backoff = {seconds(self.wait or 0)}"
-        else:
-            text = f"{seconds(timeout)}, in one attempt"
         if self.unless:
             text += f", unless `{self.unless}` changes that"
         return text

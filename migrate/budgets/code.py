@@ -21,7 +21,7 @@ class Code:
         self.source = source
         self.language = language
         # The grammar of C# knows neither a shebang nor `#:package`.
-        parsed = re.sub(r"(?m)^#[:!].*", lambda line: " " * len(line[0]), source.text)
+        parsed = re.sub(r"(?m)^#[:!].*", lambda line: " " * len(line[0]), re.sub(r"\r(?!\n)", "\n", source.text))
         root = parse_tree(source.with_text(parsed), language.title.lower().replace("#", "sharp"))
         characters = list(parsed)
         for node in root.find_all(any=[{"kind": kind} for kind in language.text_kinds.split()]):
@@ -58,7 +58,7 @@ class Code:
 
     def number(self, text: str, depth: int = 0) -> float | None:
         """The value of a literal, a constant, a duration, or a product of those."""
-        text = text.strip().removesuffix(",")
+        text = text.strip().removesuffix(" as const")
         if depth > 8 or len(text) > 200:
             return None
         if re.fullmatch(r"\d[\d_]{0,14}(?:\.\d+)?(?:e\d)?[Lfd]?", text):
@@ -75,8 +75,8 @@ class Code:
     def _constant(self, name: str) -> str:
         """What a name stands for, if the file gives it one value and no function takes it as a parameter."""
         name = rf"(?<![\w.$]){re.escape(name)}\b"
-        values = re.findall(rf"{name} *(?:: *\w+ *)?([-+*/|?]*):?=(?![=>]| *{name} *[,)\n])([^;\n]*)", self.text)
-        parameter = rf"\b(?:def|function|func)\b[^()\n]*\([^()]*{name}|{name}[^()\n]*\)\s*(?:=>|\{{)"
+        values = re.findall(rf"{name} *(?::[\w\[\]. ]+)?([-+*/|?]*):?=(?![=>]| *{name} *[,)\n])([^;\n]*)", self.text)
+        parameter = rf"\b(?:def|function|func)\b[^()\n]*\([^()]*{name}|{name}[^()\n]*\)\s*(?:=>|\{{)|\bfor {name}"
         if len(values) != 1 or re.search(parameter, self.text):
             return ""
         return "".join(values[0])

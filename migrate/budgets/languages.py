@@ -179,7 +179,9 @@ CSHARP = Language(
     text_kinds="comment string_literal verbatim_string_literal raw_string_literal interpolated_string_expression",
     imports=imports.csharp_project,
     uses_sdk=rf"(?s)\A(?!.*\busing Anthropic\.SDK\b).*?\bAnthropic{_CLOUD}Client\b",  # That is another library.
-    client=rf"\bnew\s+[\w.]*Anthropic{_CLOUD}Client\b|\bAnthropic{_CLOUD}Client\??\s+\w+\s*=\s*new(?=\s*\()",
+    import_statement=rf"\bAnthropic{_CLOUD}Client\??\s+\w+",  # What is declared so can be given a bare `new()`.
+    imported_name=r"\s\w+(?![\w?])",
+    client=rf"\bnew\s+[\w.]*Anthropic{_CLOUD}Client\b|\b(?:NAMES)\s*=\s*new(?=\s*\()",
     copy=r"\.WithOptions",
     nested=r"new\s*(?:ClientOptions)?(?:\(\))?\s*\{|\w+\s*=>\s*\w+\s+with\s*\{",
     parameters=2,

@@ -87,7 +87,7 @@ FIXED = {
     f"await c.WithOptions(o => o with "
     f"{{ Timeout = [[TimeSpan.FromMinutes(1)|System.TimeSpan.FromSeconds(27)]] }}).{CS_ASK};\n",
     "field.cs": f"{CS}await new Judge().Run();\nclass Judge {{\n  private readonly AnthropicClient _c;\n"
-    f"  public Judge() {{ _c = new AnthropicClient()[[| {{ {CS_FIT} }}]]; }}\n"
+    f"  public Judge() {{ _c = new()[[| {{ {CS_FIT} }}]]; }}\n"
     f"  public async Task Run() => await _c.{CS_ASK};\n}}\n",
     "bare.rb": f"{RB}c = Anthropic::Client.new\nc.{RB_FIXED}\n",
     "client_timeout.rb": f"{RB}c = Anthropic::Client.new(timeout: 6)\nputs c.beta.{RB_FIXED}.content\n",

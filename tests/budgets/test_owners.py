@@ -99,7 +99,7 @@ def test_a_hooks_budget(project, event, fields, budget, options):
     project.write(SETTINGS, hooks(event=event, **fields))
     project.write("ask.py", SCRIPT)
     [finding] = overruns(project)
-    assert "600 s \u00d7 (1 + 2 retries) + 1.5 s backoff = 1801.5 s" in finding["message"]
+    assert "600 s \u00d7 3 attempts + 1.5 s backoff = 1801.5 s" in finding["message"]
     assert budget in finding["message"]
     project.run("fix", "--write", "--unsafe", "--select", "sdk-timeout")
     assert project.text("ask.py") == SCRIPT.replace("Anthropic()", f"Anthropic({options})")

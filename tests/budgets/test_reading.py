@@ -17,7 +17,7 @@ FIXED = {
     "class_alias.py": f"from anthropic import AnthropicBedrock as B\nc = B([[|{FIT}]])\nc.{ASK}\n",
     "async_vertex.py": "import anthropic\nasync def main():\n"
     f"    async with anthropic.AsyncAnthropicVertex([[|{FIT}]]) as c:\n        await c.{ASK}\n",
-    "constants.py": f"{IMPORT}MINUTE = 60\nWAIT: int = 2 * MINUTE\n"
+    "constants.py": f"{IMPORT}MINUTE = 60\nWAIT: Final[int] = 2 * MINUTE\n"
     f"c = Anthropic(timeout=[[WAIT|13.0]], max_retries=[[5|1]])\nc.{ASK}\n",
     "only_retries.py": f"{IMPORT}c = Anthropic(timeout=10[[|, max_retries=1]])\nc.{ASK}\n",
     "no_retries.py": f"{IMPORT}c = Anthropic(max_retries=0[[|, timeout=27.0]])\nc.{ASK}\n",
@@ -92,6 +92,7 @@ SILENT = {
 UNKNOWN = {
     "computed.py": (SILENT["computed.py"], "computed"),
     "shadowed.py": (SILENT["shadowed.py"], "computed"),
+    "loop_variable.py": (f"{IMPORT}T = 5\nfor T in x:\n    pass\nAnthropic(timeout=T).{ASK}\n", "computed"),
     "options.js": (f"{JS_IMPORT}new Anthropic(options).{JS_ASK};\n", "computed"),
     "overridden.js": (f"{JS_IMPORT}new Anthropic({{ timeout: 5000, ...rest }}).{JS_ASK};\n", "computed"),
     "spread_request.py": (f"{IMPORT}Anthropic(timeout=5).messages.create(**options)\n", "`**options`"),
