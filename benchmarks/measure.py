@@ -17,6 +17,10 @@ ENVIRONMENT = {
         [*(str(WORK / part) for part in ("ours/bin", "peers/bin", "node_modules/.bin")), os.environ["PATH"]]
     ),
     "HOME": str(INPUTS / "home"),
+    "PYTHON_KEYRING_BACKEND": "keyring.backends.null.Keyring",
+    # What Claude Code tells a headers helper.
+    "CLAUDE_CODE_MCP_SERVER_NAME": "docs0",
+    "CLAUDE_CODE_MCP_SERVER_URL": "https://docs0.example/mcp",
 }
 
 
@@ -74,6 +78,17 @@ def peers() -> None:
     compare("The same, against `agnix`", ours, agnix, "none")
 
 
+def starts() -> None:
+    """The server is `true`, so the time is all ours."""
+    for command in ("secret set TOKEN_0", "setup --yes"):
+        words = ["migrate", *command.split()]
+        subprocess.run(words, input=b"value", cwd=INPUTS / "private", env=ENVIRONMENT, stdout=subprocess.DEVNULL)
+    commands = ("claude-mcp-migrate run git0", "claude-mcp-migrate headers", "python -c pass")
+    run, headers, bare = medians(30, *(("private", command) for command in commands))
+    compare("`run`, with a value in the file store, against bare Python", run, bare, "12")
+    compare("`headers`, likewise", headers, bare, "12")
+
+
 def files() -> None:
     checks = ((folder, "migrate check") for folder in ("one", "many-of-five", "unrelated"))
     one, many, unrelated, bare, agnix = medians(7, *checks, ("one", "python -c pass"), ("many-of-five", "agnix ."))
@@ -95,6 +110,6 @@ def growth() -> None:
 
 
 print("| Run | migrate | Compared with | Time ratio | Target |\n|---|---|---|---|---|")
-for part in (peers, files, growth):
+for part in (peers, starts, files, growth):
     if part.__name__ in (sys.argv[3:] or [part.__name__]):
         part()

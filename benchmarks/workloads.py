@@ -40,6 +40,8 @@ def main(folder: Path) -> None:
     write(folder / "convert/.mcp.json", {"mcpServers": {}})
     for name in ("one", "unrelated"):
         write(folder / name / ".mcp.json", valid)
+    private = five_servers(0, converted=True) | {"git0": {"command": "true", "env": {"T": "${TOKEN_0}"}}}
+    write(folder / "private/.mcp.json", {"mcpServers": private})
     for number in range(1000):
         write(folder / f"many-of-five/p{number}/.mcp.json", config(range(number, number + 1), converted=True))
     suffixes = [".py", ".ts", ".js", ".md", ".json", ".yml", ".go", ".css", ".png", ".txt"]
@@ -53,7 +55,7 @@ def main(folder: Path) -> None:
         write(folder / f"bytes{size}/.mcp.json", {"mcpServers": {"long": long_entry}})
         history = {f"/p{number}": {"history": [{"display": "x" * 900}] * 10} for number in range(500 * size)}
         write(folder / f"state{size}/.claude.json", config(range(1), converted=False) | {"projects": history})
-    for name in ("convert", "one", "many-of-five", "unrelated"):
+    for name in ("convert", "one", "private", "many-of-five", "unrelated"):
         subprocess.run(["sh", "-c", "git init -q && git add -A"], cwd=folder / name, check=True)
 
 
