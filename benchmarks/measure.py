@@ -95,6 +95,8 @@ def files() -> None:
     compare("`check` of 1,000 five-server files, against bare Python", many, bare, "80")
     compare("The same, against `agnix`", many, agnix, "none")
     compare("`check` beside 50,000 unrelated files, against none", unrelated, one, "4")
+    beside, alone = medians(7, ("large-server", "migrate check"), ("one", "migrate check"))
+    compare("`check` beside a Python server of 90,000 lines, against none", beside, alone, "10")
 
 
 def growth() -> None:

@@ -34,14 +34,27 @@ def config(groups: range, *, converted: bool) -> dict[str, object]:
     }
 
 
+def large_server(folder: Path) -> None:
+    """An MCP server on HTTP that no entry starts: 300 modules of 300 lines, of which 10 call the Anthropic SDK."""
+    functions = "".join(f'def step{n}(text):\n    """Step {n}."""\n    return text[{n}:]\n\n\n' for n in range(60))
+    call = "import anthropic\n\nclient = anthropic.Anthropic()\nclient.messages.create(max_tokens=9)\n"
+    for number in range(300):
+        imports = "".join(f"from app import part{(number * 7 + step) % 300}\n" for step in range(1, 9))
+        own_call = "" if number % 30 else call
+        write(folder / f"app/part{number}.py", f"import json, os, re\n{imports}{own_call}{functions}")
+    server = 'from mcp.server.fastmcp import FastMCP\nfrom app import part0\n\nFastMCP("app").run("streamable-http")\n'
+    write(folder / "app/server.py", call + server)
+
+
 def main(folder: Path) -> None:
     valid = config(range(1), converted=True)
     write(folder / "convert/.cursor/mcp.json", config(range(1), converted=False))
     write(folder / "convert/.mcp.json", {"mcpServers": {}})
-    for name in ("one", "unrelated"):
+    for name in ("one", "unrelated", "large-server"):
         write(folder / name / ".mcp.json", valid)
     private = five_servers(0, converted=True) | {"git0": {"command": "true", "env": {"T": "${TOKEN_0}"}}}
     write(folder / "private/.mcp.json", {"mcpServers": private})
+    large_server(folder / "large-server")
     for number in range(1000):
         write(folder / f"many-of-five/p{number}/.mcp.json", config(range(number, number + 1), converted=True))
     suffixes = [".py", ".ts", ".js", ".md", ".json", ".yml", ".go", ".css", ".png", ".txt"]
@@ -55,7 +68,7 @@ def main(folder: Path) -> None:
         write(folder / f"bytes{size}/.mcp.json", {"mcpServers": {"long": long_entry}})
         history = {f"/p{number}": {"history": [{"display": "x" * 900}] * 10} for number in range(500 * size)}
         write(folder / f"state{size}/.claude.json", config(range(1), converted=False) | {"projects": history})
-    for name in ("convert", "one", "private", "many-of-five", "unrelated"):
+    for name in ("convert", "one", "private", "many-of-five", "unrelated", "large-server"):
         subprocess.run(["sh", "-c", "git init -q && git add -A"], cwd=folder / name, check=True)
 
 
