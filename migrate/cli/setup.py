@@ -43,11 +43,11 @@ def setup(
 
         answers = Prompts()
     project = look(Workspace().root, files or ())
-    if not project.origins and not project.shared_file.exists():
+    dialogue = Dialogue(project, answers, out)
+    if not (project.origins or project.shared_file.exists() or dialogue.plan.servers or dialogue.plan.has_changes):
         found_nothing = "Found no .mcp.json, and no other client's config. To name one, run: migrate setup FILE"
         raise RefusedError(found_nothing, *project.unread)
 
-    dialogue = Dialogue(project, answers, out)
     dialogue.pick_servers()
     dialogue.settle_conflicts()
     dialogue.offer_committed_values()

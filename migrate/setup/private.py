@@ -41,6 +41,11 @@ def arrange(drafting: Drafting, own: OwnEntries, converted: list[Arrangement]) -
     names = {server.name for server in converted}
     others = [Arrangement(name, own.scope, "keep", entry) for name, entry in own.templates.items() if name not in names]
     values = drafting.values_of(own.scope)
+    for name, entry in own.entries.items():
+        # An entry that the user wrote is taken over only if it cannot work without a value that they have stored.
+        server = Arrangement(name, own.scope, "keep", without_our_helper(entry))
+        if name not in names and name not in own.templates and not any(violations(entry)) and values.can_fill(server):
+            others.append(server)
     servers = [deliver(drafting, own, values.settled(described(server))) for server in (*converted, *others)]
     drafting.record.keep_templates(own.scope, own.templates)
     return [server for server in servers if server.name in names or server.missing or server.action != "keep"]

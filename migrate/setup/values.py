@@ -69,6 +69,9 @@ class Values:
     def has(self, name: str, server: str) -> bool:
         return self._item(self.key_for(name, server)) is not None
 
+    def can_fill(self, server: Arrangement) -> bool:
+        return any(self.has(name, server.name) for name in self._unset(server))
+
     def key_for(self, name: str, server: str) -> str:
         return f"{name}@{server}" if self._item(f"{name}@{server}") else name
 

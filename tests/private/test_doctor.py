@@ -40,7 +40,7 @@ def test_a_stored_value_is_masked_in_what_a_server_prints(project, clinic):
 
 def test_a_pointer_whose_server_is_gone(project, clinic):
     set_up(project, gh=GH)
-    clinic.servers()
+    project.path(".mcp.json").unlink()
     project.run(*advised(clinic.problems()["gh"]["stale-pointer"])[1:], "--yes")
     assert (clinic.causes(), private(project)) == ({}, {})
 

@@ -130,3 +130,11 @@ def test_a_store_that_cannot_be_read_is_not_overwritten(project, text, cause):
     store_file(project).write_text(text)
     result = project.run("secret", "set", "KEY", stdin=ROTATED)
     assert (result.code, cause in result.said, store_file(project).read_text()) == (2, True, text)
+
+
+def test_an_entry_that_the_user_wrote_gets_the_value_that_they_stored(project):
+    untouched = program("${OTHER}")
+    project.write("~/.claude.json", servers(gh=GH, other=untouched))
+    assert "migrate setup" in project.run("secret", "set", "KEY", stdin=TOKEN).said
+    assert project.run("setup", "--yes").code == 0
+    assert (started(project), project.servers("~/.claude.json")["other"]) == (TOKEN, untouched)
