@@ -31,7 +31,7 @@
   files: |
     (?x)^(
       \.mcp\.json
-      | \.migrate\.toml
+      | \.migrate\.(toml|lock)
       | \.claude/settings\.json
       | \.(vscode|cursor|roo|kilocode|amazonq|github|vs|kiro/settings|junie/mcp)/mcp\.json
       | \.(vscode|gemini|zed)/settings\.json

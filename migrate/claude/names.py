@@ -19,6 +19,11 @@ def is_reserved(name: str) -> bool:
     return normalised(name) in _RESERVED or name == "__proto__"
 
 
+def tool_key(tool: str) -> str:
+    """A tool's name as a rule spells it, with no punctuation. A `*` stays a wildcard."""
+    return "*".join(map(normalised, tool.split("*")))
+
+
 def tool_name(server: str, tool: str) -> str:
-    """The name that permission rules use. A `*` in `tool` stays a wildcard."""
-    return f"mcp__{normalised(server)}__" + "*".join(map(normalised, tool.split("*")))
+    """The name that permission rules use."""
+    return f"mcp__{normalised(server)}__{tool_key(tool)}"

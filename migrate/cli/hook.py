@@ -15,6 +15,7 @@ from migrate.report import terminal
 from migrate.report.brief import print_brief
 from migrate.workspace.discovery import project_root
 from migrate.workspace.git import is_ignored
+from migrate.workspace.record import LOCK_FILE
 
 
 def _conclude(outcome: Outcome, steps: Sequence[str]) -> NoReturn:
@@ -27,13 +28,16 @@ def _conclude(outcome: Outcome, steps: Sequence[str]) -> NoReturn:
 def sync_if_chosen() -> None:
     """Returns only if .migrate.toml has no `sync`."""
     from migrate.cli.sync import request_for
-    from migrate.convert.sync.plan import sync
+    from migrate.sync.plan import plan_sync
 
     request = request_for([], "project")
     if request.choices.sync:
-        outcome = sync(request._replace(shared_only=True))
+        outcome = plan_sync(request._replace(shared_only=True, is_preview=True))
         command = f"migrate sync{' --prefer CLIENT' * bool(outcome.count('error'))} --write"
-        _conclude(outcome, ["To see it in full, run: migrate sync", f"To apply it, run: {command}"])
+        steps = ["To see it in full, run: migrate sync", f"To apply it, run: {command}"]
+        if any(change.path.name == LOCK_FILE for change in outcome.changes):
+            steps.insert(0, f"{LOCK_FILE} has to be updated, and committed with the other files.")
+        _conclude(outcome, steps)
 
 
 def sources_to_name(client: Client | None) -> list[str]:

@@ -9,8 +9,8 @@ import typer
 from migrate.cli.options import Write, known
 
 if TYPE_CHECKING:
-    from migrate.convert.sync.plan import SyncRequest
     from migrate.model.outcome import Outcome
+    from migrate.sync.plan import SyncRequest
 
 _CLIENTS = "cursor, vscode, desktop, codex, gemini or opencode"
 
@@ -49,8 +49,9 @@ def sync(
     """
     from migrate.cli.plans import preview
     from migrate.clients.registry import CLIENTS
-    from migrate.convert.sync import plan
     from migrate.report import summary, terminal
+    from migrate.sync.plan import plan_sync
+    from migrate.workspace.record import LOCK_FILE
 
     def client(word: str) -> str:
         return known(word.strip(), list(CLIENTS), "client", f"Choose from: {_CLIENTS}.")
@@ -61,20 +62,20 @@ def sync(
     if write:
         from migrate.changes.commit import carry_out
 
-        outcome, backups = carry_out(partial(plan.sync, request))
+        outcome, backups = carry_out(partial(plan_sync, request))
     else:
-        preview(outcome := plan.sync(request), request.root)
+        preview(outcome := plan_sync(request._replace(is_preview=True)), request.root)
     steps = [summary.NOT_WRITTEN] * bool(outcome.changes and not write)
-    if outcome.changes and write and scope == "project":
-        steps.append("Commit these files together: the next sync takes its direction from that commit.")
-    summary.print_summary(terminal.err(), outcome, steps, backups, _verdict(outcome))
+    if write and any(change.path == request.root / LOCK_FILE for change in outcome.changes):
+        steps.append(f"Commit {LOCK_FILE} with the other files: it tells the next sync which side has changed.")
+    summary.print_summary(terminal.err(), outcome, steps, backups, _verdict(outcome, write))
     raise typer.Exit(1 if outcome.count("error") or (outcome.changes and not write) else 0)
 
 
 def request_for(clients: list[str], scope: Literal["project", "user"]) -> "SyncRequest":
-    from migrate.convert.sync.plan import SyncRequest
     from migrate.model.source import RefusedError
     from migrate.rules.registry import rule_names
+    from migrate.sync.plan import SyncRequest
     from migrate.workspace.choices import Choices, choices_for
     from migrate.workspace.discovery import project_root
 
@@ -88,9 +89,12 @@ def request_for(clients: list[str], scope: Literal["project", "user"]) -> "SyncR
     return SyncRequest(root, choices, clients)
 
 
-def _verdict(outcome: "Outcome") -> str:
+def _verdict(outcome: "Outcome", is_written: bool) -> str:
+    """The last line. A removal is said again there, where nobody can miss it."""
     from migrate.model.spelling import listed, shown
 
+    if removed := dict.fromkeys(fate.name for fate in outcome.fates if fate.status == "removed"):
+        return f"{'REMOVED' if is_written else 'THIS WOULD REMOVE'}: {', '.join(removed)}."
     if outcome.changes or outcome.count("error"):
         return ""
     if outcome.file_count < 2:

@@ -71,6 +71,12 @@ def _is_out_of_reach(path: Path) -> bool:
     return False
 
 
+def is_source(path: Path) -> bool:
+    """Whether a search would find this file of a client."""
+    client = client_at(path)
+    return bool(client and _is_source(path, client))
+
+
 def _is_source(path: Path, client: Client) -> bool:
     if path.name != PROJECT_FILE and not places.is_named(path, client.settings_names):
         return True

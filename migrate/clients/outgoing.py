@@ -29,6 +29,7 @@ class Outgoing:
         self.entry: Entry = {}
         self.settings: Entry = {}  # What belongs outside the entry, from the top of the file.
         self.verbatim: set[str] = set()  # Texts whose variables the started program expands, not the client.
+        self.tool_names: list[str] = []  # Tools of this server whose true spelling some file gives.
         self.shortfalls: list[Shortfall] = []
 
     def take(self, *field: str) -> Json:

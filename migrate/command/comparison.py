@@ -11,6 +11,7 @@ from migrate.command.launcher.launch import ROOT, Launch
 from migrate.command.launcher.wrappers import unwrapped
 from migrate.command.parser import parse
 from migrate.command.paths import directory_pattern, joined, mapped, own_directory, relative_paths, replaced
+from migrate.command.pointer import without_our_helper
 from migrate.model.node import Entry, Json, KeyPath, as_dict, leaves
 from migrate.model.outcome import Difference
 from migrate.model.server import argv_of, is_remote
@@ -25,7 +26,7 @@ _HOME = re.compile(r"\$\{(?:HOME|(?i:USERPROFILE))\}")
 
 def meaning(data: Json, root: str, home: str) -> Entry:
     """Shaped like an entry, with no launcher, bridge, default or empty field. `ROOT` stands for the root."""
-    entry = as_dict(data)
+    entry = without_our_helper(as_dict(data))
     shared = {key: entry.get(key) for key in ("timeout", "alwaysLoad", "headersHelper", "oauth")}
     if isinstance(native := native_form(entry), Native):
         entry = native._asdict()
@@ -87,7 +88,9 @@ class Comparison(NamedTuple):
 def compare(ours: Entry, theirs: Entry, made_up: Collection[str] = ()) -> Comparison:
     """Of two meanings. A variable that is `made_up` matches any reference or secret in its place."""
     result = Comparison([], {})
-    for field, our, their in _fields(ours, theirs):
+    our_fields, their_fields = fields_of(ours), fields_of(theirs)
+    for field in our_fields | their_fields:
+        our, their = our_fields.get(field), their_fields.get(field)
         pairs = _paired(field, our, their)
         for mine, other in pairs or ():
             if reference := REFERENCE.fullmatch(mine):
@@ -104,13 +107,15 @@ def covers(present: Entry, wanted: Entry) -> bool:
     return not compare(wanted, present).lacking
 
 
-def _fields(ours: Entry, theirs: Entry) -> Iterator[tuple[KeyPath, Json, Json]]:
-    for key in ours | theirs:
+def fields_of(meant: Entry) -> dict[KeyPath, Json]:
+    """The units in which meanings are compared: each variable and header is one, and so is all of `args`."""
+    fields: dict[KeyPath, Json] = {}
+    for key, value in meant.items():
         if key in ("env", "headers"):
-            our, their = ours.get(key, {}), theirs.get(key, {})
-            yield from (((key, name), our.get(name), their.get(name)) for name in our | their)
+            fields |= {(key, name): item for name, item in value.items()}
         else:
-            yield (key,), ours.get(key), theirs.get(key)
+            fields[key,] = value
+    return fields
 
 
 def _paired(field: KeyPath, our: Json, their: Json) -> list[tuple[str, str]] | None:

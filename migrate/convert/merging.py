@@ -6,12 +6,17 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from migrate.claude.names import normalised
+from migrate.claude.places import PROJECT_FILE
 from migrate.claude.variables import REFERENCE
 from migrate.command.comparison import Comparison, compare, meaning, other_roots
+from migrate.command.pointer import HEADERS_HELPER, has_our_helper, is_pointer
+from migrate.convert.agreements import Agreements
+from migrate.convert.copies import restrictions_of
+from migrate.convert.snapshots import RESTRICTION_FIELDS
 from migrate.convert.translating import OUR_PREFIX, Translation, translated
 from migrate.lint.run import Run
 from migrate.model.finding import Finding, label
-from migrate.model.node import Entry, Json
+from migrate.model.node import Entry, Json, as_dict
 from migrate.model.outcome import Conflict, Difference, Status
 from migrate.model.spelling import listed, shown
 from migrate.rules.context import Context
@@ -38,6 +43,7 @@ class Merger:
         self.conflicts: list[Conflict] = []
         self._keys = {normalised(name): name for name in present} | {name: name for name in present}
         self._first: dict[str, Translation] = {}
+        self._agreements: Agreements | None = None
         self._made_up: set[str] = set()
         self._better_names: dict[str, str] = {}  # What the target, or the user, already calls a made-up variable.
 
@@ -77,7 +83,10 @@ class Merger:
         return compare(meaning(ours, root, home), meaning(theirs, root, home), made_up)
 
     def _compare_with_target(self, item: Translation, present: Json, context: Context) -> Comparison:
-        here = self._compare(item.entry, present, context.root)
+        entry = item.entry
+        if context.dialect.falls_back_to_sse and (entry.get("type"), as_dict(present).get("type")) == ("http", "sse"):
+            entry = entry | {"type": "sse"}  # The client tried both, so either is true to it.
+        here = self._compare(entry, present, context.root)
         if here.lacking and self.rules.any_clone and item.server:
             ours, theirs = (meaning(entry, context.root, context.home) for entry in (item.entry, present))
             for other in other_roots(ours, theirs, Path(context.root)):
@@ -92,11 +101,17 @@ class Merger:
             if self.rules.any_clone and item.fate.status == "left out" and self.key_of(name) in self.present:
                 return _with(item._replace(findings=[]), "already there", "not compared")
             return item
+        context = item.context
         self._made_up.update(item.made_up)
+        if held := self._held_back(item, context):
+            return held
         if (first := self._first.get(name)) is not None:
             return self._repeated(item, first, item.context.root)
-        if self.key_of(name) in self.present:
-            comparison = self._compare_with_target(item, self.present[self.key_of(name)], item.context)
+        present = as_dict(self.present.get(self.key_of(name)))
+        if is_pointer(present):
+            item = _with(item, "already there", f"defined in {PROJECT_FILE}")
+        elif self.key_of(name) in self.present:
+            comparison = self._compare_with_target(item, self.present[self.key_of(name)], context)
             if comparison.lacking and self.rules.on_conflict != "replace" and name not in self.rules.replacing:
                 remedy = "Choose with `--on-conflict keep` or `--on-conflict replace`."
                 item = self._conflict(item, self.path, comparison.lacking, remedy)
@@ -104,8 +119,49 @@ class Merger:
                 item = _with(item, "replaced" if comparison.lacking else "already there")
                 item = item._replace(counterparts=_references(comparison, item.made_up))
                 self._better_names |= item.counterparts
+                if has_our_helper(present):
+                    item = _with_our_helper(item)
         self._first[name] = item
         return item
+
+    def _held_back(self, item: Translation, context: Context) -> Translation | None:
+        """Where the record shows that the source would bring back a removed server, or an older version."""
+        fate = item.fate
+        self._agreements = self._agreements or Agreements(self.run, context.host)
+        claude_file = self._agreements.records.claude_file
+        changes = self._agreements.changes(item)
+        if not changes or (context.host == "project" and self.path != claude_file):
+            return None
+        file = shown(claude_file)
+        if changes.was_removed:
+            cause = f"removed from {file}"
+        elif changes.in_claude and self._would_undo(item, context, changes.in_claude):
+            cause = f"{file} has a newer version"
+        else:
+            return None
+        # Its secrets still belong to the variables that the newer version has for them.
+        newer = self.present.get(self.key_of(fate.name))
+        names = {name: name for name in item.made_up if name in _names_in(newer)}
+        names |= _references(self._compare(item.entry, newer, context.root), item.made_up)
+        item = item._replace(counterparts=names)
+        if not changes.in_source or self.rules.on_conflict == "keep":
+            return _with(item._replace(findings=[]), "outdated", cause)
+        fields = listed([f"`{field}`" for field in sorted(changes.in_source)])
+        what = "removed this server" if changes.was_removed else "changed this server too"
+        message = f"This file has changed {fields}, and {file} has {what}. {file} stays as it is."
+        command = "migrate sync --scope user" if context.host == "user" else "migrate sync"
+        remedy = f"Make the two agree by hand, or see how they merge with `{command}`."
+        finding = Finding("conflict", "error", fate.source, fate.offset, message, remedy, fate.written_name)
+        return _with(item._replace(findings=[finding]), "outdated", cause)
+
+    def _would_undo(self, item: Translation, context: Context, changed: set[str]) -> bool:
+        """Whether to convert the server would undo a change of these fields."""
+        if not changed.isdisjoint(restrictions_of(item)):
+            return True
+        if context.host == "local":
+            return not changed.issubset(RESTRICTION_FIELDS)
+        comparison = self._compare_with_target(item, self.present.get(self.key_of(item.fate.name)), context)
+        return bool(comparison.lacking) and any(label(each.field) in changed for each in comparison.differences)
 
     def _repeated(self, item: Translation, first: Translation, root: str) -> Translation:
         comparison = self._compare(item.entry, first.entry, root)
@@ -141,6 +197,15 @@ def _references(comparison: Comparison, names: Collection[str]) -> dict[str, str
     """For each of these variables, the one that the other side has in its place."""
     found = ((name, REFERENCE.fullmatch(comparison.counterparts.get(name, ""))) for name in names)
     return {name: reference["name"] for name, reference in found if reference}
+
+
+def _with_our_helper(item: Translation) -> Translation:
+    """An entry that is replaced goes on getting its private headers."""
+    if not item.result or not item.result.server.is_remote:
+        return item
+    server = item.result.server
+    entry = server.entry | {"headersHelper": server.entry.get("headersHelper", HEADERS_HELPER)}
+    return item._replace(result=item.result._replace(server=server.holding(entry)))
 
 
 def _with(item: Translation, status: Status, reason: str = "") -> Translation:

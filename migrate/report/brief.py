@@ -10,7 +10,7 @@ from migrate.report.terminal import Terminal, safe
 
 _MOST_ITEMS = 7
 _TWO_LINES = 155
-_PENDING = ("added", "replaced", "changed", "removed")
+_PENDING = ("added", "replaced", "changed", "renamed", "removed")
 
 
 def print_brief(terminal: Terminal, outcome: Outcome, headline: str, steps: Sequence[str]) -> None:

@@ -6,13 +6,13 @@ to the table before, and so moves or drops them.
 
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import tomlkit
 
 from migrate.model.align import gaps, same
-from migrate.model.edit import Edit, TextEdit, edited, spliced
+from migrate.model.edit import Edit, Rename, TextEdit, edited, spliced
 from migrate.model.node import Entry, Json
 from migrate.model.source import InputError, Source
 
@@ -33,6 +33,7 @@ class _Statement(NamedTuple):
     start: int  # Of its line.
     end: int  # After its line break.
     value: tuple[int, int] | None
+    key: tuple[int, int]  # Where it spells its keys.
 
 
 def _keys_in(text: str) -> Keys:
@@ -54,12 +55,15 @@ def _statements(text: str) -> Iterator[_Statement]:
             line += [token] * (not token[0].startswith("#"))
         elif not depth:
             if line and line[0][0] == "[":
-                table = _keys_in(text[line[0].start() : line[-1].end()].strip("[]"))
-                yield _Statement(table, table, start, token.end(), None)
+                words = [each for each in line if each[0] not in ("[", "]")]
+                key = words[0].start(), words[-1].end()
+                table = _keys_in(text[slice(*key)])
+                yield _Statement(table, table, start, token.end(), None, key)
             elif line:
                 equals = next(index for index, each in enumerate(line) if each[0] == "=")
-                keys = table + _keys_in(text[start : line[equals].start()])
-                yield _Statement(keys, table, start, token.end(), (line[equals + 1].start(), line[-1].end()))
+                key = line[0].start(), line[equals - 1].end()
+                keys = table + _keys_in(text[slice(*key)])
+                yield _Statement(keys, table, start, token.end(), (line[equals + 1].start(), line[-1].end()), key)
             line, start = [], token.end()
 
 
@@ -147,13 +151,24 @@ def _tables(keys: Keys, members: Entry) -> str:
     return f"\n[{_dotted(keys)}]\n{''.join(lines)}"
 
 
-def edited_toml(source: Source, changes: Iterable[Edit]) -> Source:
+def _respelled_keys(text: str, rename: Rename) -> Iterator[TextEdit]:
+    """Each statement that spells the key gets the new one, so that the comments and the order stay."""
+    depth = len(rename.path)
+    for statement in _statements(text):
+        unspelled = len(statement.table) if statement.value else 0
+        if statement.keys[:depth] == rename.path and unspelled < depth:
+            keys = (*statement.keys[: depth - 1], rename.key, *statement.keys[depth:])
+            yield TextEdit(*statement.key, _dotted(keys[unspelled:]))
+
+
+def edited_toml(source: Source, changes: Sequence[Edit]) -> Source:
     lacks_break = source.text[-1:] not in ("", "\n")
     text = source.text + source.newline * lacks_break
-    old = tomllib.loads(text)
-    data = edited(old, changes)
+    data = edited(tomllib.loads(text), changes)
     try:
-        edits = _TomlEditor(text).edits((), old, data)
+        for rename in (change for change in changes if isinstance(change, Rename)):
+            text = spliced(text, _respelled_keys(text, rename))
+        edits = _TomlEditor(text).edits((), tomllib.loads(text), data)
         text = spliced(text, (edit._replace(text=re.sub(r"\r?\n", source.newline, edit.text)) for edit in edits))
         is_right = _pruned(tomllib.loads(text)) == _pruned(data)
     except (ValueError, TypeError):

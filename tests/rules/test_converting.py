@@ -8,7 +8,7 @@ BRIDGE = run("npx", "mcp-remote", URL, "--header", "X-Key:${K}", env={"K": "${T}
 
 # The entry, what it becomes, and words of the summary.
 CONVERTED = {
-    "fallback to sse": (http(SSE), http(SSE, type="sse"), "guess"),
+    "fallback to sse": (http(SSE), http(SSE), "added"),
     "secret": (env(API_KEY="k9f2"), env(API_KEY="${MCP_DEMO_API_KEY}"), "line 6 of .cursor/mcp.json"),
     "secret in json": (run("demo", '{"token":"k9f2"}'), run("demo", '{"token":"${MCP_DEMO_TOKEN}"}'), "MCP_DEMO_TOKEN"),
     "blanked": (bearer("${env:NPM_TOKEN}"), bearer("${MCP_DEMO_NPM_TOKEN}"), "trust example.com"),

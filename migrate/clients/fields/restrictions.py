@@ -1,5 +1,8 @@
 """Rows that switch a server or its tools off, or approve them."""
 
+from itertools import product
+
+from migrate.claude.names import tool_key
 from migrate.clients.fields.row import Field
 from migrate.clients.outgoing import Outgoing
 from migrate.model.node import Entry, Json, as_strings
@@ -9,6 +12,8 @@ DISABLED = "disabled"
 DENIED = "disabledTools"
 ALLOWED = "includeTools"
 APPROVED = "autoApprove"
+
+_MOST_UNDERSCORES = 5  # Each doubles the names that a deny rule may stand for.
 
 
 class Control(Field):
@@ -46,10 +51,25 @@ class Blocked(ToolList):
     """Tools by their exact names."""
 
     def write(self, server: Outgoing) -> None:
-        tools = as_strings(server.take(DENIED))
-        server.put(self.key, [tool for tool in tools if "*" not in tool])
-        for pattern in (tool for tool in tools if "*" in tool):
-            server.lacks((DENIED, pattern), "restriction", f"cannot block tools by a pattern such as `{pattern}`")
+        names: list[str] = []
+        for tool in as_strings(server.take(DENIED)):
+            known = [name for name in server.tool_names if tool_key(name) == tool_key(tool)]
+            if "*" in tool:
+                server.lacks((DENIED, tool), "restriction", f"cannot block tools by a pattern such as `{tool}`")
+            elif known or tool != tool_key(tool):
+                names += known or [tool]
+            elif tool.count("_") <= _MOST_UNDERSCORES:
+                names += _spellings(tool)
+            else:
+                what = f"blocks a tool by its exact name, and the rule for `{tool}` could stand for too many"
+                server.lacks((DENIED, tool), "restriction", what)
+        server.put(self.key, list(dict.fromkeys(names)))
+
+
+def _spellings(tool: str) -> list[str]:
+    """A deny rule has `_` for a dot, which is the one other mark that MCP allows in a tool's name."""
+    choices = ["_." if character == "_" else character for character in tool]
+    return ["".join(characters) for characters in product(*choices)]
 
 
 class Allowed(ToolList):

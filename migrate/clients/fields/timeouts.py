@@ -47,7 +47,11 @@ class Timeouts(Field):
 
     def write(self, server: Outgoing) -> None:
         for timer in self._for_calls:
-            if ms := server.take("timeout"):
+            ms = server.take("timeout")
+            if ms and timer.limits == "both" and ms < (Timers([]).startup().ms or 0):
+                what = f"limits the start with the timer for calls, so it gets no `timeout` of {duration(ms)}"
+                server.lacks(("timeout",), "detail", what)
+            elif ms:
                 server.put(timer.field, ms / timer.unit_ms if ms % timer.unit_ms else ms // timer.unit_ms)
 
 

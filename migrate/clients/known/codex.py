@@ -3,7 +3,7 @@
 from migrate.claude.variables import REFERENCE, is_blanked
 from migrate.clients.adapters import ignoring
 from migrate.clients.client import Client, Writing
-from migrate.clients.fields.names import Alias, BearerVariable, HeaderVariables, OAuthField, Renamed, Same, Transports
+from migrate.clients.fields.names import BearerVariable, HeaderVariables, OAuthField, Renamed, Same, Transports
 from migrate.clients.fields.restrictions import APPROVED, Allowed, Blocked, Switch
 from migrate.clients.fields.row import Field
 from migrate.clients.fields.timeouts import SECONDS, Timeouts, Timer
@@ -123,9 +123,10 @@ CODEX = Client(
         BearerVariable("bearer_token_env_var"),
         HeaderVariables("env_http_headers"),
         Renamed("http_headers", "headers"),
-        Alias("http_headers_helper", "headersHelper"),
+        Renamed("http_headers_helper", "headersHelper"),
         OAuthField("scopes", "scopes", is_list=True),
         OAuthField("oauth.client_id", "clientId"),
+        OAuthField("oauth.callback_port", "callbackPort"),
         Switch("enabled", off=False),
         Blocked("disabled_tools"),
         Allowed("enabled_tools", empty_is_none=True),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import partial
 
-from migrate.claude.names import normalised
+from migrate.claude.names import normalised, tool_key
 from migrate.clients.adapters import file_contents, ignoring
 from migrate.clients.client import Client, Writing
 from migrate.clients.fields.names import OAuthField, Renamed, Same, Transports
@@ -97,16 +97,21 @@ class _CommandList(Field):
             server.put(self.key, [command, *(server.take("args") or ())])
 
 
+def _take_denied(server: Outgoing) -> list[str]:
+    """OpenCode drops a name's punctuation as Claude Code does."""
+    tools = dict.fromkeys(map(tool_key, as_strings(server.take(DENIED))))
+    return [f"{normalised(server.name)}_{tool}" for tool in tools]
+
+
 class _Denied(Field):
     def write(self, server: Outgoing) -> None:
-        for tool in as_strings(server.take(DENIED)):
-            server.put_setting((self.key, f"{normalised(server.name)}_{tool}"), False)
+        for action in _take_denied(server):
+            server.put_setting((self.key, action), False)
 
 
 class _Permissions(Field):
     def write(self, server: Outgoing) -> None:
-        actions = [f"{normalised(server.name)}_{tool}" for tool in as_strings(server.take(DENIED))]
-        if actions:
+        if actions := _take_denied(server):
             server.put_setting((self.key,), [{"action": each, "resource": "*", "effect": "deny"} for each in actions])
 
 
@@ -128,6 +133,7 @@ OPENCODE = Client(
         Within(
             "mcp.servers",
             OAuthField("oauth.client_id", "clientId"),
+            OAuthField("oauth.callback_port", "callbackPort"),
             Switch("disabled", off=True),
             _Permissions("permissions"),
             Timeouts(Timer("timeout.execution", "calls")),
@@ -138,6 +144,7 @@ OPENCODE = Client(
         Same("cwd"),
         OAuthField("oauth.clientId", "clientId"),
         OAuthField("oauth.scope", "scopes"),
+        OAuthField("oauth.callbackPort", "callbackPort"),
         Switch("enabled", off=False),
         _Denied("tools"),
         Timeouts(

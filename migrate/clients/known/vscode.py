@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from migrate.claude.variables import REFERENCE
 from migrate.clients.client import Client, Writing
 from migrate.clients.fields.names import (
     Alias,
@@ -12,9 +13,10 @@ from migrate.clients.fields.names import (
     Same,
     Transports,
 )
-from migrate.clients.fields.row import Lost, Remark
+from migrate.clients.fields.row import Field, Lost, Remark
 from migrate.clients.folders import expanded
 from migrate.clients.incoming import Config
+from migrate.clients.outgoing import Outgoing
 from migrate.clients.outside import editors
 from migrate.command.launcher.launch import Launch
 from migrate.command.paths import relative_paths
@@ -76,15 +78,49 @@ def dev_container(config: Config) -> None:
             server.say((), message, "Run Claude Code in the container too, or install it outside.")
 
 
-def appended_path(config: Config) -> None:
-    """VS Code adds `env.PATH` to the inherited value, where Claude Code replaces it."""
+def both_transports(config: Config) -> None:
+    """VS Code tries streamable HTTP and then SSE, whichever `type` names. In Claude Code only `http` does that."""
     for server in config.servers:
-        env = as_dict(server.entry.get("env"))
-        for key, value in env.items():
-            if key.upper() == "PATH" and isinstance(value, str) and value and not re.search(r"(?i)[{:$%]PATH\b", value):
+        if server.entry.get("type") == "sse":
+            server.entry["type"] = "http"
+            message = "VS Code tries HTTP and then SSE under either type; Claude Code's `sse` tries only SSE."
+            server.say(("type",), message, 'Use "type": "http", which tries both.', "note")
+
+
+class _AppendedPath(Field):
+    """VS Code adds `env.PATH` to the inherited value, where Claude Code replaces it."""
+
+    def read(self, config: Config) -> None:
+        for server in config.servers:
+            env = as_dict(server.entry.get("env"))
+            for key, value in env.items():
+                if key.upper() != "PATH" or not isinstance(value, str) or re.search(r"(?i)^$|[{:$%]PATH\b", value):
+                    continue
                 env[key] = "${PATH}" + (";" if ";" in value or is_windows_path(value) else ":") + value
                 message = f"{config.title} appends `env.{key}` to the inherited PATH; Claude Code replaces it."
                 server.say(("env", key), message, "Start it with ${PATH}.", "note")
+
+    def write(self, server: Outgoing) -> None:
+        env = as_dict(server.rest.get("env"))
+        for key, value in env.items():
+            if key.upper() != "PATH":
+                continue
+            if found := re.fullmatch(r"(?i)\$\{PATH\}(?:[:;](.+))?", value):
+                env[key] = found[1] or value
+            else:
+                server.lacks(
+                    ("env", key), "need", f"appends `env.{key}` to the inherited PATH, so no folder comes first"
+                )
+
+
+class _ParsedUrl(Field):
+    """VS Code parses a URL before it expands the variables in it."""
+
+    def write(self, server: Outgoing) -> None:
+        scheme = str(server.rest.get("url", "")).partition("://")[0]
+        for reference in REFERENCE.finditer(scheme):
+            if not reference["default"]:
+                server.lacks(("url",), "need", "cannot parse a `url` that starts with a variable")
 
 
 def switched_off(config: Config) -> None:
@@ -133,7 +169,7 @@ _NO_SANDBOX = "The server runs with no sandbox."
 
 VSCODE = Client(
     "vscode",
-    Dialect("VS Code", falls_back_to_sse=True, expands_braces=False),
+    Dialect("VS Code", untyped_url="http", falls_back_to_sse=True, expands_braces=False, expands_home=True),
     containers=("servers", "mcp.servers", "settings.mcp.servers", "customizations.vscode.mcp.servers"),
     project_places=(
         ".vscode/mcp.json",
@@ -153,6 +189,8 @@ VSCODE = Client(
     settings_names=("settings.json", "*.code-workspace", "*devcontainer.json"),
     fields=(
         Transports(stdio="stdio", http="http", sse="sse"),
+        _ParsedUrl("url"),
+        _AppendedPath("env.PATH"),
         Same("cwd"),
         Same("envFile"),
         OAuthField("oauth.clientId", "clientId"),
@@ -164,7 +202,7 @@ VSCODE = Client(
         Lost("sandboxEnabled", _NO_SANDBOX, restricts=True),
         Lost("sandbox", _NO_SANDBOX, restricts=True),
     ),
-    adapters=(inputs, workspace_folders, dev_container, appended_path, switched_off, home_directory),
+    adapters=(inputs, workspace_folders, dev_container, both_transports, switched_off, home_directory),
     writing=Writing(
         ".vscode/mcp.json", "$APP/Code/User/mcp.json", "${env:NAME}", root="${workspaceFolder}", home="${userHome}"
     ),

@@ -87,9 +87,7 @@ def wrong_transport(server: Server, context: Context) -> Iterator[Problem]:
         yield use("ws", f'A WebSocket URL fails under "type": "{kind}".')
     elif url and transport_for(url) == "sse" and kind in ("http", "streamable-http"):
         message = "A path that ends in /sse usually speaks SSE, which Claude Code tries only after HTTP was refused."
-        if context.dialect.falls_back_to_sse:
-            yield use("sse", f"{message} This change is a guess.")
-        else:
+        if not context.dialect.falls_back_to_sse:
             yield use("sse", message, safe=False)._replace(severity="warning")
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Collection, Iterable
 
 from migrate.claude.variables import REFERENCE
-from migrate.clients.fields.restrictions import DENIED
 from migrate.command.bridges import Native, native_form
 from migrate.command.comparison import unasked
-from migrate.convert.sync.copies import Copy, differing, tool_key
+from migrate.convert.copies import Copy
 from migrate.model.align import gaps, same
 from migrate.model.edit import TextEdit, copied, spliced
 from migrate.model.node import Entry, Json, KeyPath, as_dict
 from migrate.secrets.detect import secrets_in
+from migrate.sync.differences import differing
 
 
 def patched(actual: Json, old: Json, new: Json, *, as_sets: bool = False) -> Json:
@@ -91,9 +91,6 @@ def _spelling(field: KeyPath, names: Iterable[str]) -> str:
 
 def _keeping(field: KeyPath, own: Json, other: Json, made_up: Collection[str]) -> Json:
     """The other value, but with our own words wherever they mean the same."""
-    if field == (DENIED,):
-        spellings = {tool_key(tool): tool for tool in own or ()}
-        return [spellings.get(tool_key(tool), tool) for tool in other]
     if isinstance(own, str) and isinstance(other, str):
         return _with_own_references(str(field[-1]), own, other, made_up)
     if field != ("args",) or not own:

@@ -46,7 +46,7 @@ def _without_a_file(run: Run, scope: Scope, client: Client) -> None:
     )
 
 
-def parties(run: Run, scope: Scope, names: Sequence[str], hub: Path) -> Iterator[tuple[Client, Path]]:
+def client_files(run: Run, scope: Scope, names: Sequence[str], hub: Path) -> Iterator[tuple[Client, Path]]:
     """With no names, every client that has a file."""
     search = discovery.project_files(run.root, None) if scope == "project" else discovery.user_files(None)
     others = dict(search.found)

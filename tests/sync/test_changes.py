@@ -1,13 +1,9 @@
-"""Which side wins, as git tells it."""
-
-import shutil
+"""Which side wins, as the record tells it."""
 
 import pytest
 
-pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="direction comes from git")
+from tests.sync.support import CODEX, CURSOR, HUB, SECRET, SETTINGS, conflict, edit, settled
 
-HUB, CURSOR, CODEX, SETTINGS = ".mcp.json", ".cursor/mcp.json", ".codex/config.toml", ".claude/settings.json"
-SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
 TEXTS = {
     HUB: """{
   "mcpServers": {
@@ -40,49 +36,27 @@ startup_timeout_sec = 20
 WEB = '"web": {"command": "web", "args": ["v1"]}'
 
 
-def commit(project):
-    project.git("add", "-A")
-    project.git("commit", "-qm", "change")
-
-
-def edit(project, name, old, new):
-    assert old in project.text(name)
-    project.write(name, project.text(name).replace(old, new))
+def record(project):
+    before = project.snapshot()
+    assert project.run("sync", "--write").code == 0
+    assert before.items() <= project.snapshot().items()
 
 
 def drop_web(project, name):
     edit(project, name, *{HUB: (f",\n    {WEB}", ""), CURSOR: (f"\t\t{WEB},\r\n", "")}[name])
 
 
-def settled(project, *args):
-    result = project.run("sync", "--write", *args)
-    again = project.run("sync")
-    assert (result.code, again.code, again.out) == (0, 0, ""), result.said + again.said
-    return result
-
-
-def conflict(project, *args):
-    before = project.snapshot()
-    result = project.run("sync", "--write", *args)
-    assert (result.code, project.snapshot()) == (1, before), result.said
-    return result.said
-
-
 @pytest.fixture
 def team(project):
     for name, text in TEXTS.items():
         project.write(name, text)
-    project.track()
-    commit(project)
+    record(project)
     return project
 
 
-@pytest.mark.parametrize("is_committed", [False, True])
 @pytest.mark.parametrize("where", TEXTS)
-def test_the_side_that_changed_wins_and_no_other_byte_moves(team, where, is_committed):
+def test_the_side_that_changed_wins_and_no_other_byte_moves(team, where):
     edit(team, where, "v1", "v2")
-    if is_committed:
-        commit(team)
     assert team.run("sync").code == 1
     settled(team)
     assert {name: team.text(name) for name in TEXTS} == {name: text.replace("v1", "v2") for name, text in TEXTS.items()}
@@ -110,7 +84,6 @@ def test_disabling_and_enabling(team):
     settled(team)
     assert team.read(SETTINGS) == {"disabledMcpjsonServers": ["web"]}
     assert team.text(CODEX) == TEXTS[CODEX] + "enabled = false\n"
-    commit(team)
     edit(team, CODEX, "enabled = false\n", "")
     settled(team)
     assert team.read(SETTINGS) == {"disabledMcpjsonServers": []}
@@ -122,7 +95,6 @@ def test_a_server_leaves_a_client_that_cannot_restrict_it_and_comes_back(team):
     assert "taken out of .cursor/mcp.json" in settled(team).said
     assert team.read(SETTINGS) == {"permissions": {"deny": ["mcp__web__a_b"]}}
     assert "web" not in team.text(CURSOR)
-    commit(team)
     team.write(SETTINGS, {})
     settled(team)
     assert team.text(CODEX) == TEXTS[CODEX]
@@ -176,8 +148,7 @@ def test_an_entry_in_another_spelling_follows(project, where, in_hub, in_cursor)
     secret = {"env": {"TOKEN": SECRET}} if " " in in_cursor["command"] else {}
     project.write(HUB, {"mcpServers": {"a": in_hub | ({"env": {"TOKEN": "${T}"}} if secret else {})}})
     project.write(CURSOR, {"mcpServers": {"a": in_cursor | secret}})
-    project.track()
-    commit(project)
+    record(project)
     hub = project.text(HUB)
     edit(project, where, "v1", "v2")
     settled(project)
@@ -191,20 +162,15 @@ def test_a_change_that_a_client_cannot_take_is_a_conflict(team):
     assert "cannot expand `${WEB_VERSION}`" in conflict(team, "--to", "codex")
 
 
-@pytest.mark.parametrize("history", ["none", "shallow"])
-def test_with_no_history_a_difference_is_a_conflict_and_nothing_is_removed(team, history):
+def test_with_no_record_a_difference_is_a_conflict_and_nothing_is_removed(team):
     edit(team, CURSOR, '"a"', '"b"')
     drop_web(team, CURSOR)
-    commit(team)
-    if history == "shallow":
-        team.git("clone", "-q", "--depth=1", team.root.as_uri(), "../clone")
-    team.path(".git").rename(team.home / "git")
-    if history == "shallow":
-        team.path("../clone/.git").rename(team.path(".git"))
-    result = team.run("sync", "--write")
-    assert result.code == 1
-    assert "differ in `env.MODE`. No commit" in result.said
-    assert (team.text(HUB), "web" in team.text(CURSOR)) == (TEXTS[HUB], True)
+    team.path(".migrate.lock").unlink()
+    for _ in range(2):
+        result = team.run("sync", "--write")
+        assert result.code == 1
+        assert "differ in `env.MODE`. No record" in result.said
+        assert (team.text(HUB), "web" in team.text(CURSOR)) == (TEXTS[HUB], True)
 
 
 def test_a_deleted_file_removes_nothing(team):
@@ -213,18 +179,11 @@ def test_a_deleted_file_removes_nothing(team):
     assert (team.text(HUB), list(team.servers(CURSOR))) == (TEXTS[HUB], ["db", "web"])
 
 
-def test_a_broken_commit_is_passed_over(team):
-    team.write(CURSOR, "{")
-    commit(team)
-    team.write(CURSOR, TEXTS[CURSOR].replace("v1", "v2"))
-    settled(team)
-    assert "v2" in team.text(HUB)
-
-
 def test_private_servers_and_files_never_flow_into_a_shared_one(team):
     team.write(".migrate.toml", 'exclude = ["mine", "web"]\n')
     edit(team, CURSOR, WEB, '"mine": {"command": "mine"}')
     team.write(".gitignore", ".gemini/\n")
+    team.track()
     team.write(".gemini/settings.json", {"mcpServers": {"hush": {"command": "hush"}}})
     settled(team, "--prefer", "gemini")
     assert (team.text(HUB), team.text(CODEX)) == (TEXTS[HUB], TEXTS[CODEX])
@@ -241,8 +200,7 @@ def test_an_entry_keeps_its_way_of_starting(project, style):
     entry = {"command": "node", "args": ["./s.js", "v1"], "cwd": "${workspaceFolder}/srv"}
     project.write(".vscode/mcp.json", {"servers": {"a": entry, "b": {"command": "node", "args": ["./s.js", "v1"]}}})
     project.run("convert", "--write", *style)
-    project.track()
-    commit(project)
+    record(project)
     before = project.text(HUB)
     edit(project, ".vscode/mcp.json", "v1", "v2")
     settled(project)
@@ -269,6 +227,7 @@ def test_the_hook_follows_the_choices_and_fits_a_screen(team):
 def test_the_hook_passes_over_ignored_files(team, choices):
     team.write(".migrate.toml", choices)
     team.write(".gitignore", ".gemini/\n")
+    team.track()
     team.write(".gemini/settings.json", {"mcpServers": {"hush": {"command": "hush"}}})
     team.path(CURSOR).unlink()
     assert team.run("convert", "--check", "--hook").code == 0

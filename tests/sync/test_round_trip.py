@@ -97,14 +97,9 @@ def round_trip(project, client, seed):
         for field, ours, theirs, _ in compare(before[name], after[name]).differences:
             assert field[0] not in ("off", "deny")
             is_named = re.search(rf"`(environment|{field[0]}|command)\b|sign-in", told)
-            # OpenCode's one timer also limits the start, so `convert` takes a short one for that.
-            assert is_named or (client, field, ours) == ("opencode", ("timeout",), 2500), (
-                name,
-                field,
-                ours,
-                theirs,
-                told,
-            )
+            # VS Code tries both transports under either name, as Claude Code does under `http`.
+            is_wider = (client, ours, theirs) == ("vscode", "sse", "http")
+            assert is_named or is_wider, (name, field, ours, theirs, told)
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -9,7 +9,7 @@ from migrate.command.launcher.launch import ROOT, Launch
 from migrate.command.launcher.shell import SHELL
 from migrate.command.launcher.wrappers import unwrapped, wrapped
 from migrate.command.paths import joined, relative_paths, replaced
-from migrate.convert.sync.copies import launch_in, with_launch
+from migrate.convert.copies import launch_in, with_launch
 from migrate.model.edit import edited
 from migrate.model.node import KeyPath, Node
 from migrate.model.server import Server
@@ -28,8 +28,9 @@ def placed(
     has_root = bool(client.writing and client.writing.root)
     if launch.cwd == ROOT and (_CWD in lacking or not has_root):
         launch = launch._replace(cwd=None)
-    paths = [] if launch.cwd else [slot for slot in relative_paths(launch) if slot.is_proven]
-    uses_root = bool(paths) or any(ROOT in text for text in launch.texts)
+    relative = [] if launch.cwd else relative_paths(launch)
+    paths = [slot for slot in relative if slot.is_proven]
+    uses_root = bool(paths) or any(slot.is_dotted for slot in relative) or any(ROOT in text for text in launch.texts)
     carried = [
         field for field, value in ((_CWD, launch.cwd), (_ENV_FILE, launch.env_file)) if value and field in lacking
     ]

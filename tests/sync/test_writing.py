@@ -118,6 +118,8 @@ def test_opencode_2_keeps_its_format(project):
         ("codex", {"type": "sse", "url": "https://a.test/sse"}, "no `sse` transport"),
         ("cursor", {"type": "ws", "url": "wss://a.test"}, "no `ws` transport"),
         ("opencode", {"type": "http", "url": "https://a.test", "headersHelper": "auth"}, "`headersHelper`"),
+        ("vscode", {"type": "http", "url": "${BASE_URL}/mcp"}, "cannot parse a `url` that starts with a variable"),
+        ("vscode", {"command": "a", "env": {"PATH": "/opt/bin:${PATH}"}}, "appends `env.PATH`"),
         ("gemini", {"command": "a", "env": {"P": "pa$word"}}, "takes a dollar sign"),
     ],
 )
@@ -128,9 +130,54 @@ def test_a_server_that_would_not_work_is_left_out(project, monkeypatch, client, 
     assert servers_of(project, client) == {}
 
 
+SIGN_IN = {"type": "http", "url": "https://a.test/mcp", "oauth": {"callbackPort": 4000}}
+
+
+@pytest.mark.parametrize(
+    ("client", "entry", "field", "written"),
+    [
+        ("codex", SIGN_IN, "oauth", {"callback_port": 4000}),
+        ("opencode", SIGN_IN, "oauth", {"callbackPort": 4000}),
+        ("codex", SIGN_IN | {"headersHelper": "auth"}, "http_headers_helper", "auth"),
+        ("vscode", {"command": "a", "env": {"PATH": "${PATH}:/opt/bin"}}, "env", {"PATH": "/opt/bin"}),
+        ("vscode", {"type": "http", "url": "https://${HOST}/mcp"}, "url", "https://${env:HOST}/mcp"),
+        ("opencode", {"command": "a", "timeout": 5000}, "timeout", None),
+    ],
+)
+def test_a_field_takes_the_clients_form(project, client, entry, field, written):
+    project.write(".mcp.json", {"mcpServers": {"a": entry}})
+    synced(project, client)
+    assert servers_of(project, client)["a"].get(field) == written
+
+
+@pytest.mark.parametrize(("client", "field"), [("codex", "disabled_tools"), ("gemini", "excludeTools")])
+def test_a_deny_rule_blocks_each_name_that_it_may_stand_for(project, client, field):
+    project.write(".mcp.json", {"mcpServers": {"db": {"command": "db"}, "long": {"command": "long"}}})
+    project.write(".claude/settings.json", {"permissions": {"deny": ["mcp__db__a_b", "mcp__long__a_b_c_d_e_f_g"]}})
+    assert "could stand for too many" in synced(project, client).said
+    assert servers_of(project, client) == {"db": {"command": "db", field: ["a_b", "a.b"]}}
+
+
+def test_a_tools_true_name_passes_from_client_to_client(project):
+    project.write(".gemini/settings.json", {"mcpServers": {"db": {"command": "db", "excludeTools": ["a/b", "c_d"]}}})
+    synced(project, "codex", "--to", "gemini,opencode")
+    assert servers_of(project, "codex")["db"]["disabled_tools"] == ["a/b", "c_d"]
+    assert project.read("opencode.json")["tools"] == {"db_a_b": False, "db_c_d": False}
+
+
+@pytest.mark.parametrize("kind", [{"type": "sse"}, {"type": "http"}, {}])
+def test_a_server_of_vs_code_keeps_both_transports(project, kind):
+    url = {"url": "https://a.test/sse"}
+    project.write(".vscode/mcp.json", {"servers": {"a": kind | url}})
+    project.run("convert", "--write")
+    assert project.servers() == {"a": {"type": "http"} | url}
+    project.write(".mcp.json", {"mcpServers": {"a": {"type": "sse"} | url}})
+    assert project.run("convert", "--check").code == project.run("sync").code == 0
+
+
 def test_an_allow_list_keeps_a_server_out_of_claude_code(project):
     project.write(".gemini/settings.json", {"mcpServers": {"a": {"command": "a", "includeTools": ["read"]}}})
-    assert "no list of allowed tools" in synced(project, "gemini").said
+    assert "copies no list of allowed tools" in synced(project, "gemini").said
     assert not project.path(".mcp.json").exists()
 
 

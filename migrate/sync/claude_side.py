@@ -1,0 +1,119 @@
+"""Claude Code's side: `.mcp.json` or the user's own servers, with the restrictions that its settings hold."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from pathlib import Path
+from typing import get_args
+
+from migrate.changes.draft import parse_json
+from migrate.claude.names import normalised
+from migrate.claude.places import CONTAINER, Scope, servers_place
+from migrate.clients.client import Reading
+from migrate.clients.fields.restrictions import DENIED, DISABLED
+from migrate.clients.outgoing import Shortfall
+from migrate.clients.registry import CLAUDE_CODE
+from migrate.convert.copies import RESTRICTIONS, Copy, claude_reading, settings_in
+from migrate.convert.translating import Translation
+from migrate.lint.launcher import launcher_beside
+from migrate.lint.run import Run
+from migrate.lint.settings import Controls
+from migrate.model.edit import Edit
+from migrate.model.finding import Restriction
+from migrate.model.node import Entry, KeyPath
+from migrate.model.server import Server, argv_of
+from migrate.model.source import Source
+from migrate.model.spelling import PathMode, json_text, shown
+from migrate.rules.context import Context
+from migrate.sync.side import Expression, Side
+from migrate.workspace.record import is_private
+
+_LAUNCHER_CHOICES = [(False, False), (True, False), (False, True)]
+
+
+class ClaudeSide(Side):
+    keys = (CONTAINER,)
+
+    def __init__(self, run: Run, scope: Scope) -> None:
+        self.controls = Controls(run, scope, run.root)
+        self._has_private_settings = scope == "user" or is_private(self.controls.path, run.root)
+        super().__init__(run, scope, CLAUDE_CODE, servers_place(scope, run.root).path)
+
+    def file_of(self, fields: Sequence[KeyPath]) -> Path:
+        return self.controls.path if RESTRICTIONS.issuperset(fields) else self.path
+
+    def keeps_private(self, field: KeyPath) -> bool:
+        return self._has_private_settings if field in RESTRICTIONS else self.is_private
+
+    def has_allow_list(self, name: str) -> bool:
+        return normalised(name) in self.controls.allow_lists
+
+    def read(self, source: Source) -> Reading:
+        self.document = source.read_by(parse_json)
+        self.settings = self._settings_read = settings_in(self.run.workspace, self.controls.path)
+        return claude_reading(source, self.settings, self.scope)
+
+    @property
+    def is_outdated(self) -> bool:
+        return super().is_outdated or self.settings != self._settings_read
+
+    def read_back(self, key: str, entry: Entry, settings: Entry) -> Copy | None:
+        source = Source(self.path, json_text({CONTAINER: {key: entry}}))
+        copies = self.copies_in(source, claude_reading(source, settings, self.scope), {key: entry})
+        return next((copy for copy in copies.values() if copy.plain), None)
+
+    def secrets_in(self, plain: Entry) -> set[str]:
+        """The values that would be kept out of a shared file."""
+        style = self.context._replace(keep_secrets=False, is_tracked=lambda path: False)
+        return {each.replaces for each in self._in_style("server", plain, style).variables if each.replaces}
+
+    def _styles(self) -> Iterator[Context]:
+        """The team's own way to write paths first, then every other."""
+        if self.scope == "user":
+            yield self.context
+            return
+        launcher = launcher_beside(self.run, self.path)
+        yield self.context._replace(paths=self.run.path_mode(True) or "portable", launcher=launcher)
+        for paths, (is_wanted, is_refused) in product(get_args(PathMode), _LAUNCHER_CHOICES):
+            other = launcher and launcher._replace(is_wanted=is_wanted, is_refused=is_refused)
+            yield self.context._replace(paths=paths, launcher=other)
+
+    def _in_style(self, key: str, plain: Entry, style: Context) -> Translation:
+        entry = {field: value for field, value in plain.items() if (field,) not in RESTRICTIONS}
+        source = Source(self.path, json_text({CONTAINER: {key: entry}}))
+        server = Server(key, source.read_by(parse_json).root.children[0].children[0], source)
+        return self.translate(source, Reading(CLAUDE_CODE.dialect, None, False, [server], []), style, {})[0]
+
+    def _style_of(self, like: Copy | None) -> Context:
+        for style in self._styles() if like else ():
+            assert like
+            entry = self._in_style(like.key, like.plain, style).entry
+            if argv_of(entry) == argv_of(like.entry):
+                return style
+        return next(self._styles())
+
+    def express(self, key: str, plain: Entry, like: Copy | None) -> Expression:
+        item = self._in_style(key, plain, self._style_of(like))
+        shortfalls = [] if item.result else [Shortfall((), "need", each.text) for each in item.findings]
+        strict = f"{shown(self.controls.path)} is not strict JSON, so Claude Code would not"
+        if DISABLED in plain and not self.controls.can_disable:
+            cause = "Claude Code has no setting to" if self.scope == "user" else strict
+            shortfalls.append(Shortfall((DISABLED,), "restriction", f"{cause} keep this server off."))
+        if DENIED in plain and not self.controls.can_deny:
+            shortfalls.append(Shortfall((DENIED,), "restriction", f"{strict} block its tools."))
+        entry = {field: value for field, value in item.entry.items() if (field, value) != ("type", "stdio")}
+        restrictions = {field: plain[field] for (field,) in RESTRICTIONS if field in plain}
+        return Expression(entry, restrictions, shortfalls, item.result.made if item.result else ())
+
+    def plan_settings(self, key: str, old: Entry, new: Entry) -> None:
+        before, after = _restrictions(old, key), _restrictions(new, key)
+        self.controls.lift([each for each in before if each not in after])
+        self.controls.restrict([each for each in after if each not in before])
+        self.settings = settings_in(self.run.workspace, self.controls.path)
+
+    def draft(self, edits: list[Edit]) -> None:
+        self.run.files.edit_json(self.path, edits)
+
+
+def _restrictions(plain: Entry, name: str) -> list[Restriction]:
+    found = [Restriction(name, tool) for tool in plain.get(DENIED, ())]
+    return [Restriction(name), *found] if DISABLED in plain else found

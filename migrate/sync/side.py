@@ -1,0 +1,208 @@
+"""One file of a sync: its servers as they stand, and the edits that are planned for them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from migrate.claude.places import CONTAINER, Scope, servers_place
+from migrate.clients.client import Client, Reading
+from migrate.clients.fields.names import Nested
+from migrate.clients.fields.restrictions import DENIED, DISABLED
+from migrate.clients.outgoing import Shortfall
+from migrate.clients.vocabulary import field_meant, rows_of
+from migrate.command.launcher.launch import ROOT
+from migrate.convert.copies import RESTRICTIONS, Copy, copy_of
+from migrate.convert.snapshots import Snapshot, snapshots
+from migrate.convert.translating import Translation, translations
+from migrate.lint.loop import Offer
+from migrate.lint.run import Run
+from migrate.model.align import same
+from migrate.model.edit import Edit, Remove, Rename, Set
+from migrate.model.node import Document, Entry, Json, KeyPath, as_dict
+from migrate.model.outcome import Difference, Fate
+from migrate.model.source import Source
+from migrate.rules.context import AS_A_COPY, Context, VariableNames
+from migrate.sync.differences import between
+from migrate.sync.patch import patched
+from migrate.workspace.record import is_private
+
+_LAUNCH_FIELDS = ("type", "command", "args", "env", "cwd", "envFile", "url", "headers")
+
+
+class Expression(NamedTuple):
+    """A plain server in one side's terms."""
+
+    entry: Entry
+    settings: Entry  # What belongs outside the entry.
+    shortfalls: Sequence[Shortfall]
+    fixes: Sequence[Offer] = ()  # Of the rules that made the entry; these may bring a launcher file.
+
+    @property
+    def obstacles(self) -> list[Shortfall]:
+        return [each for each in self.shortfalls if each.weight != "detail"]
+
+
+class Side(ABC):
+    document: Document
+    keys: tuple[str, ...]  # Those that lead to its servers.
+    settings: Entry  # What it says outside the entries.
+
+    def __init__(self, run: Run, scope: Scope, client: Client, path: Path) -> None:
+        self.run = run
+        self.scope = scope
+        self.client = client
+        self.path = path
+        self.exists = run.files.exists(path)
+        self.is_private = scope == "user" or is_private(path, run.root)
+        self.context = Context(
+            str(run.root),
+            str(run.workspace.home),
+            VariableNames(),
+            scope,
+            "portable" if scope == "project" else "absolute",
+            policy=AS_A_COPY,
+            keep_secrets=scope != "project",
+            keeps_allow_list=lambda server, tools: True,
+            is_tracked=run.workspace.tracking.is_tracked,
+            floating=scope == "user",
+            under_wsl="WSL_DISTRO_NAME" in run.workspace.environment,
+        )
+        self._planned: dict[str, Entry | None] = {}
+        self.load()
+
+    def load(self) -> None:
+        """Reads the file, as the run has left it so far."""
+        files = self.run.files
+        source = files.read(self.path) if files.exists(self.path) else Source(self.path, "")
+        reading = self.read(source)
+        table = self.document.root.find(*self.keys)
+        self.copies = self.copies_in(source, reading, as_dict(table and table.data))
+        self._places = {name: copy.item.fate for name, copy in self.copies.items()}
+        found = snapshots(self.run.workspace, self.scope, source, reading, self.client)
+        self.snapshots = {name: found.get(name, Snapshot()).hiding(copy.item) for name, copy in self.copies.items()}
+
+    @abstractmethod
+    def read(self, source: Source) -> Reading:
+        """Sets `document`, `keys` and `settings` too."""
+
+    @abstractmethod
+    def express(self, key: str, plain: Entry, like: Copy | None) -> Expression:
+        """In the manner of the copy that it has, if any."""
+
+    @abstractmethod
+    def read_back(self, key: str, entry: Entry, settings: Entry) -> Copy | None:
+        """One entry, as it would be read beside these settings. None if it would not be of use."""
+
+    @abstractmethod
+    def plan_settings(self, key: str, old: Entry, new: Entry) -> None:
+        """Changes what lies outside the entry, in `settings` too."""
+
+    @abstractmethod
+    def draft(self, edits: list[Edit]) -> None: ...
+
+    def file_of(self, fields: Sequence[KeyPath]) -> Path:
+        return self.path
+
+    def keeps_private(self, field: KeyPath) -> bool:
+        return self.is_private
+
+    def may_flow(self, to: "Side", field: KeyPath = ()) -> bool:
+        return to.keeps_private(field) or not self.keeps_private(field)
+
+    def place_of(self, name: str) -> Fate:
+        """Where this server is written or comes from, or else where the file starts."""
+        return self._places.get(name) or Fate(name, name, self.document.source, 0, "added")
+
+    def translate(self, source: Source, reading: Reading, context: Context, others: Entry) -> list[Translation]:
+        reading = reading._replace(root=None, is_user_level=self.scope == "user")
+        items = translations(self.run, [(source, reading)], context, others, include_disabled=True)
+        return [item for item in items if item.fate.status != "duplicate"]
+
+    def copies_in(self, source: Source, reading: Reading, entries: Entry) -> dict[str, Copy]:
+        root = str(self.run.root) if self.scope == "project" else ROOT
+        # A variable that Claude Code's entries use is not ours to make up.
+        others = self.run.files.parse(servers_place(self.scope, self.run.root).path).root.find(CONTAINER)
+        copies = {}
+        for item in self.translate(source, reading, self.context, as_dict(others and others.data)):
+            if item.fate.written_name in entries:
+                copies[item.fate.name] = copy_of(item, as_dict(entries[item.fate.written_name]), self.client, root)
+        return copies
+
+    def differences(self, other: Copy, own: Copy) -> list[Difference]:
+        """Less those that come only from what this side cannot say. A restriction always counts."""
+        if not between(other, own, other):
+            return []
+        expression = self.express(own.key, other.plain, own)
+        wild = [each.variable for each in expression.obstacles]
+        direct = between(other, own, other, wild)
+        seen = self.read_back(own.key, expression.entry, expression.settings)
+        if not seen:
+            return direct
+        fields = {each.field for each in between(seen, own, other, wild)} | RESTRICTIONS
+        return [each for each in direct if each.field in fields]
+
+    def add(self, name: str, expression: Expression, origin: Fate) -> None:
+        self._places[name] = origin
+        self.plan_settings(name, {}, expression.settings)
+        self._plan(name, name, expression.entry, expression)
+
+    def update(self, name: str, old: Expression, new: Expression) -> None:
+        """Patches the entry. Where its own spelling defeats that, the command line is written anew, or else more."""
+        own = self.copies[name]
+        self.plan_settings(own.key, old.settings, new.settings)
+        entry = patched(own.entry, old.entry, new.entry)
+        if not new.obstacles and (goal := self.read_back(own.key, new.entry, self.settings)):
+
+            def faults(attempt: Entry) -> float:
+                copy = self.read_back(own.key, attempt, self.settings)
+                return len(between(goal, copy, goal)) if copy else float("inf")
+
+            extra = {key: value for key, value in own.entry.items() if key not in old.entry and _is_extra(key, value)}
+            argv = {key: new.entry[key] for key in ("command", "args") if key in new.entry}
+            if faults(entry):
+                entry = min(entry, entry | argv, new.entry | extra, key=faults)
+        self._plan(name, own.key, entry, new)
+
+    def _plan(self, name: str, key: str, entry: Entry, expression: Expression) -> None:
+        if name not in self.copies or not same(entry, self.copies[name].entry):
+            self._planned[key] = entry
+            self.run.carry(expression.fixes)
+        if copy := self.read_back(key, entry, self.settings):
+            self.copies[name] = copy
+
+    def remove(self, name: str) -> None:
+        self._planned[self.copies.pop(name).key] = None
+
+    def rename(self, old: str, current: str, new: str) -> None:
+        """The entry, which stands under `current`, keeps its text. What restricted it under `old` moves with it."""
+        copy = self.copies[current]
+        key = copy.key if current == old else old
+        before = self.read_back(key, copy.entry, self.settings) or copy
+        self.plan_settings(key, self.express(key, before.plain, before).settings, {})
+        self.draft([Rename((*self.keys, copy.key), new)] if current != new else [])
+        self.load()
+        after = self.copies[new]
+        restricted = after.plain | {field: before.plain[field] for field in (DISABLED,) if field in before.plain}
+        if DENIED in before.plain:
+            restricted[DENIED] = list(dict.fromkeys([*after.plain.get(DENIED, ()), *before.plain[DENIED]]))
+        self.update(new, self.express(after.key, after.plain, after), self.express(after.key, restricted, after))
+        self.save()
+
+    def save(self) -> None:
+        """Drafts what is planned, and reads the result."""
+        planned, self._planned = self._planned, {}
+        # Apart, or a new server would be taken for the old one in its place, and inherit its comments.
+        self.draft([Set((*self.keys, key), entry) for key, entry in planned.items() if entry is not None])
+        self.draft([Remove((*self.keys, key)) for key, entry in planned.items() if entry is None])
+        if self.is_outdated:
+            self.load()
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.run.files.exists(self.path) and self.run.files.read(self.path) is not self.document.source
+
+
+def _is_extra(key: str, value: Json) -> bool:
+    is_nested = any(row.unpacked({key: value}) for row in rows_of({key: value}, Nested))
+    return not is_nested and field_meant(key) not in _LAUNCH_FIELDS

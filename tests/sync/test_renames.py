@@ -1,0 +1,93 @@
+"""A server that one side renames keeps all that the others say of it."""
+
+import pytest
+
+from tests.sync.support import CODEX, CURSOR, GEMINI, HUB, SETTINGS, conflict, edit, in_codex, npx, put, settled
+
+OWN = """# The database.
+[mcp_servers.db]  # Ours.
+url = "https://db.test/mcp"
+disabled_tools = ["a.b"]
+startup_timeout_sec = 20
+tool_timeout_sec = 90
+
+[mcp_servers.db.oauth]
+callback_port = 4000
+
+[mcp_servers.web]
+command = "web"
+"""
+
+
+@pytest.mark.parametrize("where", [HUB, CODEX, GEMINI])
+def test_a_rename_keeps_the_other_sides_fields_and_moves_the_rules(project, where):
+    project.write(CODEX, OWN)
+    project.write(SETTINGS, {"permissions": {"allow": ["mcp__db__read"]}})
+    settled(project, "--to", "codex,gemini")
+    before = {name: project.text(name) for name in (HUB, CODEX, GEMINI)}
+    spelled = {HUB: ('"db"', '"store"'), GEMINI: ('"db"', '"store"'), CODEX: ("servers.db", "servers.store")}
+    edit(project, where, *spelled[where])
+    assert "renamed (from db in" in settled(project).said
+    for name, text in before.items():
+        assert project.text(name) == text.replace(*spelled[name])
+    assert project.read(SETTINGS)["permissions"] == {"allow": ["mcp__store__read"], "deny": ["mcp__store__a_b"]}
+
+
+def test_a_list_of_allowed_tools_stays(synced):
+    edit(synced, CODEX, '["b@1"]', '["b@1"]\nenabled_tools = ["read"]')
+    edit(synced, CURSOR, '"b":', '"c":')
+    assert "Claude Code offers tools that this list lacks" in synced.run("sync", "--write").said
+    assert in_codex(synced)["c"]["enabled_tools"] == ["read"]
+
+
+def test_a_rename_with_a_new_version_keeps_restrictions_and_gains_no_grant(synced):
+    synced.write(SETTINGS, {"permissions": {"allow": ["mcp__b__read"], "deny": ["mcp__b__drop"]}})
+    settled(synced)
+    put(synced, HUB, b=None, c=npx("b", 2))
+    settled(synced)
+    assert synced.read(SETTINGS)["permissions"] == {"allow": ["mcp__b__read"], "deny": ["mcp__c__drop"]}
+    assert in_codex(synced)["c"] == npx("b", 2, disabled_tools=["drop"])
+    assert list(synced.servers(CURSOR)) == ["d", "f"]
+
+
+def test_another_server_in_its_place_inherits_nothing(synced):
+    edit(synced, CODEX, '["b@1"]', '["b@1"]\nstartup_timeout_sec = 20')
+    put(synced, HUB, b=None, c=npx("c"))
+    settled(synced)
+    assert (in_codex(synced)["c"], "b" in in_codex(synced)) == (npx("c"), False)
+
+
+def test_a_twin_that_a_client_never_had_is_no_new_name(project):
+    put(project, HUB, dev=npx("db"), prod=npx("db"), web=npx("web"))
+    permissions = {"allow": ["mcp__dev__drop"], "deny": ["mcp__prod__drop"]}
+    project.write(SETTINGS, {"permissions": permissions})
+    settled(project, "--to", "cursor")
+    put(project, HUB, dev=None)
+    settled(project)
+    assert (project.read(SETTINGS)["permissions"], list(project.servers(CURSOR))) == (permissions, ["web"])
+
+
+def test_gemini_goes_on_allowing_it(synced):
+    synced.write(GEMINI, {"mcp": {"allowed": ["b", "d", "f"]}})
+    settled(synced, "--to", "gemini")
+    edit(synced, HUB, '"b":', '"c":')
+    settled(synced)
+    assert "c" in synced.read(GEMINI)["mcp"]["allowed"]
+    assert not synced.path(SETTINGS).exists()
+
+
+@pytest.mark.parametrize(("preferred", "name"), [("claude-code", "x"), ("cursor", "y")])
+def test_two_new_names_are_a_conflict(synced, preferred, name):
+    edit(synced, HUB, '"b":', '"x":')
+    edit(synced, CURSOR, '"b":', '"y":')
+    assert "calls b x now, and .cursor/mcp.json y" in conflict(synced)
+    settled(synced, "--prefer", preferred)
+    assert list(synced.servers()) == list(synced.servers(CURSOR)) == list(in_codex(synced)) == [name, "d", "f"]
+
+
+def test_renamed_here_and_removed_there(synced):
+    edit(synced, HUB, '"b":', '"x":')
+    put(synced, CURSOR, b=None)
+    for _ in range(2):
+        assert "has removed this server" in synced.run("sync", "--write").said
+    assert ("x" in synced.servers(), "x" in synced.servers(CURSOR)) == (True, False)
