@@ -8,6 +8,7 @@ import string
 
 B62, LOWER36, HEX = string.ascii_letters + string.digits, string.ascii_lowercase + string.digits, "0123456789abcdef"
 UPPER36, URL64 = LOWER36.upper(), B62 + "-_"
+DIGITS, LOWER = string.digits, string.ascii_lowercase
 
 
 def of(*parts):
@@ -49,3 +50,7 @@ def url(address):
 
 def header(name, value="@@"):
     return url("https://mcp.example.com/mcp") | {"headers": {name: value}}
+
+
+def helper(line):
+    return url("https://mcp.example.com/mcp") | {"headersHelper": line}

@@ -35,12 +35,22 @@ def cases(origin, seed):
     ]
 
 
-def verdict(project, is_secret, value, entry):
-    def shows(text):
-        """Any ten characters of a secret count."""
-        pieces = [value[at : at + 10] for at in range(max(len(value) - 9, 1))]
-        return any(piece in text and piece not in json.dumps(entry).replace(value, "") for piece in pieces)
+def shows(text, value, entry):
+    """Any ten characters of a secret count, unless the rest of its entry has them too."""
+    spelled = json.dumps(value, ensure_ascii=False)[1:-1]
+    rest = json.dumps(entry, ensure_ascii=False).replace(spelled, "")
+    pieces = [each[at : at + 10] for each in (value, spelled) for at in range(max(len(each) - 9, 1))]
+    return any(piece in text and piece not in rest for piece in pieces)
 
+
+def look_alike_verdict(project, entry):
+    """It is moved if anything in its entry is."""
+    project.write("cursor.json", {"mcpServers": {"demo": entry}})
+    command = ("convert", "cursor.json", "--format", "json")
+    return "left alone" if project.run(*command).out == project.run(*command, "--secrets", "keep").out else "moved"
+
+
+def secret_verdict(project, value, entry):
     project.write("cursor.json", {"mcpServers": {"demo": entry}})
     shared = "".join(project.run("convert", "cursor.json", "--format", form).said for form in ("json", "add-json"))
     printed = project.run("convert", "cursor.json").said + project.run("convert", "cursor.json", "--write").said
@@ -52,12 +62,9 @@ def verdict(project, is_secret, value, entry):
     printed += project.run("fix").said + project.run("fix", "--unsafe").said
     project.write(".mcp.json", {"mcpServers": {"demo": entry}})
     printed += project.run("doctor").said + project.run("doctor", "--format", "json").said
-    rules = project.rules()
-    if not is_secret:
-        return "moved" if "literal-secret" in rules else "warned" if "possible-secret" in rules else "left alone"
-    if shows(printed):
-        return "missed"
-    return "found" if not shows(shared) else "masked and warned" if "possible-secret" in rules else "missed"
+    if shows(shared, value, entry):
+        return "shared"
+    return "printed" if shows(printed, value, entry) else "kept out"
 
 
 def main(origin="held_out", seed=1):
@@ -71,9 +78,9 @@ def main(origin="held_out", seed=1):
                     ("HOME", "USERPROFILE", "XDG_STATE_HOME", "LOCALAPPDATA", "CLAUDE_CONFIG_DIR"), str(project.home)
                 )
             )
-            result = verdict(project, is_secret, value, entry)
+            result = secret_verdict(project, value, entry) if is_secret else look_alike_verdict(project, entry)
         counts[is_secret][result] += 1
-        if result not in ("found", "left alone"):
+        if result not in ("kept out", "left alone"):
             print(f"{result}: {json.dumps(entry)[:200]}")
     for is_secret, name in ((True, "secrets"), (False, "look-alikes")):
         total = counts[is_secret].total()

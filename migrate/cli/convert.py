@@ -73,6 +73,10 @@ def convert(
         Literal["env", "keep"] | None,
         typer.Option(help="Move literal secrets to variables, or keep them. Default: env for a project, else keep."),
     ] = None,
+    share: Annotated[
+        list[str] | None,
+        typer.Option(metavar="VARIABLE", help="Write this unsure value out, for all to read. May be repeated."),
+    ] = None,
     on_conflict: Annotated[
         Literal["keep", "replace"] | None, typer.Option(help="What to do when the target has another entry of a name.")
     ] = None,
@@ -127,6 +131,7 @@ def convert(
         server or (),
         rules=MergeRules(on_conflict, any_clone=check),
         keep_secrets=secrets == "keep" if secrets else sources.scope != "project",
+        share=share or (),
         include_disabled=include_disabled,
         entries_only=prints_entries,
         reads_target=not (prints_entries and output_format == "json"),

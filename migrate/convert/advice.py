@@ -13,6 +13,7 @@ from migrate.command.bridges import resolved_by_bridge
 from migrate.command.launcher.launch import PYTHON_VARIABLE, ROOT
 from migrate.convert.inputs.received import ARGUMENT, read_file
 from migrate.convert.restrictions import ALLOWED_TOOLS
+from migrate.convert.sharing import unsure_values
 from migrate.convert.sources import Sources
 from migrate.convert.translating import Translation
 from migrate.lint.run import Run
@@ -65,6 +66,10 @@ def variables_to_set(items: list[Translation]) -> list[Variable]:
                     user = item.fate.name if name in made else f"{item.fate.name} ({label(field)})"
                     uses.setdefault(name, {})[user] = None
                     required.update([name] if reference["default"] is None else [])
+        for each in item.variables:
+            if each.name in str(item.entry.get("headersHelper")):  # The helper's shell expands it.
+                uses.setdefault(each.name, {})[item.fate.name] = None
+                required.add(each.name)
     return [
         Variable(name, f"{listed(users)}: {made[name]}" if name in made else listed(users), name not in required)
         for name, users in uses.items()
@@ -188,6 +193,9 @@ def next_steps(
     if needed := [variable.name for variable in outcome.variables if not variable.optional]:
         is_shared = sources.target.path == sources.root / PROJECT_FILE
         yield f"Set {listed(needed)}{', or have `migrate setup` store each' * is_shared}."
+    if unsure := dict.fromkeys(each.variable for each in unsure_values(_arriving(items))):
+        command = invocation.again(f"--share={next(iter(unsure)) if len(unsure) == 1 else 'VARIABLE'}")
+        yield f"{listed(unsure)} may be no secret. To write a value out, for all to read, run: {command}"
     if outcome.servers:
         yield from _in_claude_code(sources, _arriving(items))
         yield from filter(None, dict.fromkeys(_about_the_clients(sources, _arriving(items))))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from migrate.claude.places import CONTAINER, PROJECT_FILE, Scope, has_solution, is_state_file
 from migrate.clients.shapes import meant_entries
 from migrate.command.launcher.wrappers import command_index, run_one_launcher_file
-from migrate.convert import restrictions
+from migrate.convert import restrictions, sharing
 from migrate.convert.advice import Invocation, next_steps, variables_to_set
 from migrate.convert.merging import Merger, MergeRules
 from migrate.convert.sources import Sources
@@ -37,6 +37,7 @@ class Request(NamedTuple):
     servers: Collection[str] = ()
     rules: MergeRules = MergeRules()
     keep_secrets: bool = False
+    share: Collection[str] = ()  # Variables whose unsure values are written out instead.
     include_disabled: bool = False
     entries_only: bool = False  # The output has no place for a setting.
     reads_target: bool = True
@@ -180,10 +181,22 @@ def conversion_run(workspace: Workspace, options: Options, scope: Scope) -> Run:
     return Run(workspace, options, choices=choices.minding("literal-secret"))
 
 
+def _with_shared_values(run: Run, sources: Sources, request: Request, present: Entry) -> Request:
+    """A trial shows what the variables stand for. An entry that an earlier run wrote with them is written anew."""
+    trial_run = conversion_run(Workspace(root=sources.root), request.options, sources.scope)
+    trial = merge(trial_run, sources, request, present)
+    chosen = sharing.named_values(trial_run, trial.items, request.share)
+    sharing.share(run, chosen, remember=sources.scope == "project" and not request.entries_only)
+    unedited = {item.fate.name for item in trial.items if item.entry == present.get(trial.keys[item.fate.name])}
+    return request._replace(rules=request.rules._replace(replacing=unedited & {each.server for each in chosen}))
+
+
 def convert(sources: Sources, request: Request, invocation: Invocation) -> Outcome:
     run = conversion_run(Workspace(root=sources.root), request.options, sources.scope)
     path, keys = sources.target
     present, faults = present_servers(run, sources) if request.reads_target else ({}, [])
+    if request.share:
+        request = _with_shared_values(run, sources, request, present)
     conversion = merge(run, sources, request._replace(is_check=invocation.is_check), present)
     if request.reads_target:
         run.files.edit_json(path, [Set((*keys, name), entry) for name, entry in conversion.servers.items()])

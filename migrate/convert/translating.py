@@ -9,13 +9,14 @@ from typing import NamedTuple
 from migrate.claude.variables import REFERENCE
 from migrate.clients.client import Reading
 from migrate.clients.incoming import COUNTS_AS_DISABLED
+from migrate.convert.privacy import Privacy
 from migrate.lint.entries import Repaired, placed, renames, repair
 from migrate.lint.run import Run
 from migrate.model.edit import Set, edited
 from migrate.model.finding import Finding, Variable
-from migrate.model.node import Entry
+from migrate.model.node import Entry, leaves
 from migrate.model.outcome import Fate
-from migrate.model.server import Server, texts_of
+from migrate.model.server import Server
 from migrate.model.source import Source
 from migrate.rules.context import Context, VariableNames
 from migrate.rules.entry.fields import only_what_is_read
@@ -40,7 +41,8 @@ class Translation(NamedTuple):
     def entry(self) -> Entry:
         entry = only_what_is_read(self.result.server.entry) if self.result else {}
         if self.names:
-            entry = edited(entry, (Set(field, self._renamed(text)) for field, text in texts_of(entry)))
+            texts = ((field, text) for field, text in leaves(entry) if isinstance(text, str))
+            entry = edited(entry, (Set(field, self._renamed(text)) for field, text in texts))
         return entry | {"type": "http"} if entry.get("type") == "streamable-http" else entry
 
     @property
@@ -95,8 +97,9 @@ def translations(
     texts = [source.text.replace("${env:", "${") for source, _ in readings]
     texts += [str(entry) for name, entry in target.items() if name not in ours]
     names = VariableNames(reference["name"] for text in texts for reference in REFERENCE.finditer(text))
+    shared = shared._replace(variable_names=names, is_private=Privacy(run, target).is_private)
     for source, reading in readings:
-        context = _context_for(reading, shared._replace(variable_names=names))
+        context = _context_for(reading, shared)
         remarks: dict[str, list[Finding]] = {}
         for finding in reading.findings:
             if finding.server is not None and run.wants(finding.rule, finding.server):

@@ -10,7 +10,7 @@ from migrate.claude.variables import AMBIENT
 from migrate.model.server import argv_of
 from migrate.model.windows import WINDOWS_ROOT
 from migrate.secrets.arguments import argument_names
-from migrate.secrets.detect import suspects_in
+from migrate.secrets.detect import private_in, suspects_in
 from migrate.secrets.mask import MASK, masked
 
 _SHORTEST_SECRET = 4
@@ -32,7 +32,8 @@ class Redactor:
         entry, argv = expansion.entry, argv_of(expansion.entry)
         arguments = zip(argument_names(argv), argv, strict=True)
         self._inherited = inherited_secrets
-        self._values = secret_values(arguments if argv else [("", entry["url"])])
+        given = arguments if argv else [("url", entry["url"])]
+        self._values = {value[part.start : part.end] for name, value in given for part in private_in(value, name)}
         self.learn(expansion.values)
         self.learn(entry["env" if argv else "headers"])
 

@@ -39,6 +39,8 @@ class Run:
         self.named = named
         self.paths: list[Path] = []  # What to inspect. A file may add another that it leads to.
         self.variables: dict[str, Variable] = {}
+        self.shared_values: set[str] = set()  # Unsure values that the user lets into a shared file.
+        self.needless_variables: set[str] = set()  # What shared values would have been called.
         self.notes: dict[str, None] = {}
         self.has_withheld = False  # Whether the selection has kept a fix from being made.
 

@@ -20,6 +20,7 @@ class Variable(NamedTuple):
     optional: bool = False
     replaces: str = ""  # The literal that it stands for; never shown.
     is_secret: bool = True
+    verdict: str = "sure"  # On the literal. Unless it is surely a secret, the user may choose to share it.
 
 
 class Restriction(NamedTuple):

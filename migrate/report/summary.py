@@ -7,14 +7,22 @@ from pathlib import Path
 from migrate.model.finding import Finding, label
 from migrate.model.outcome import Conflict, Fate, Outcome
 from migrate.model.source import InputError, RefusedError
-from migrate.model.spelling import counted, json_text, listed, shown, shown_line
+from migrate.model.spelling import counted, listed, shown, shown_line
 from migrate.report.ending import Ending, Row, print_ending
 from migrate.report.findings import excerpt, place, print_text
 from migrate.report.terminal import SEVERITY_STYLES, Terminal, safe
-from migrate.secrets.mask import masked
+from migrate.secrets.mask import masked_field
 
 NOT_WRITTEN = "Nothing has been written yet: add --write to apply this."
-_STATUS_STYLES = {"added": "green", "replaced": "green", "conflict": "red", "left out": "red", "disabled": "yellow"}
+_STATUS_STYLES = {
+    "added": "green",
+    "replaced": "green",
+    "conflict": "red",
+    "left out": "red",
+    "disabled": "yellow",
+    "removed": "red",
+    "outdated": "yellow",
+}
 _REASONS = {"disabled": "left out; see --include-disabled", "excluded": "by .migrate.toml"}
 _LONGEST_SOURCE = 36
 
@@ -70,8 +78,7 @@ def print_conflict(terminal: Terminal, conflict: Conflict) -> None:
     for field, ours, theirs, in_secrets in conflict.differences:
         terminal.line(f"  {label(field)}{' holds another secret' * in_secrets}")
         for path, value in () if in_secrets else zip(paths, (theirs, ours), strict=True):
-            # Masked under its key, which may be all that marks it as a secret.
-            text = masked(json_text({field[-1]: value}))[len(json_text(field[-1])) + 3 : -1]
+            text = masked_field(field, value)
             terminal.paragraph("not set" if value is None else text, f"    {safe(path).ljust(max(map(len, paths)))}  ")
 
 

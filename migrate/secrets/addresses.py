@@ -3,15 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from migrate.secrets.names import Hint, hint_of
-from migrate.secrets.randomness import is_generated, is_hex, is_random
+from migrate.secrets.randomness import is_generated
 from migrate.secrets.values import BLANK, Secret, verdict_on
-from migrate.secrets.vendors import ID_HOSTS, PUBLIC_PREFIXES, TOKEN_PATHS
 
 _AFTER_SCHEME = re.compile(r'(?<=://)(?:(?!://)[^\s"])++')
 _USER = re.compile(r"(?P<user>[^/:?#;]*+):(?![\d" + BLANK + r"]*+(?:[/?#,;]|$))")
-_HOST_AND_PATH = re.compile(r"(?:[^/?#@]*+@)*+(?P<host>[^/?#]*+)(?P<path>[^?#'`]*+)")
-_SEGMENT = re.compile(r"/(?P<segment>[^/]*+)")
+_SEGMENT = re.compile(r"(?<=/)[\w=+:%-]{16,}+(?![^/?#])")
 # Go's `user:password@tcp(host)/db`, `user:password@host:5432` and Oracle's `user/password@host`.
 _WITHOUT_SCHEME = re.compile(
     rf"""(?<![^\s="'])[\w.{BLANK}-]++(?<!jdbc):(?!//)(?P<colon>[^\s"]{{1,128}})@(?:(?:tcp6?|unix)\(|(?!sha\d)[\w.-]++(?::\d|/))"""
@@ -25,8 +22,8 @@ def in_addresses(text: str, name: str) -> Iterator[Secret]:
     for address in _AFTER_SCHEME.finditer(text):
         if "@" in address[0]:
             yield from _in_user_part(address[0], address.start())
-        if text.endswith(("http://", "https://", "ws://", "wss://"), 0, address.start()):
-            yield from _in_path(address[0], address.start(), "hook" in name.lower())
+        if "hook" in name.lower() or "hook" in address[0][:200]:
+            yield from _in_webhook(address[0], address.start())
     if "@" in text:
         for match in _WITHOUT_SCHEME.finditer(text):
             start, end = match.span(match.lastgroup or 0)
@@ -50,28 +47,8 @@ def _in_user_part(address: str, at: int) -> Iterator[Secret]:
         yield Secret(at, at + len(user), "token")
 
 
-def _in_path(address: str, at: int, is_webhook: bool) -> Iterator[Secret]:
-    if not (parts := _HOST_AND_PATH.match(address)):
-        return
-    host, path = parts["host"], parts["path"]
-    is_endpoint = "mcp" in host or "/mcp" in path or path.endswith("/sse")
-    previous = ""
-    for match in _SEGMENT.finditer(address, *parts.span("path")):
-        segment, (start, end) = match["segment"], match.span("segment")
-        before, previous = previous, segment
-        if not re.fullmatch(r"[\w=+:%-]{12,}", segment) or segment.startswith(PUBLIC_PREFIXES):
-            continue
-        is_marked = is_webhook or any(mark in address[: min(start + len("private-"), 200)] for mark in TOKEN_PATHS)
-        if (is_marked and is_generated(segment, 16)) or (is_endpoint and not before and _is_a_handle(segment)):
-            yield Secret(at + start, at + end, "token")
-        elif host.endswith(ID_HOSTS) or (hint_of(before.removesuffix("s")) == Hint.PUBLIC and "server" not in before):
-            continue
-        elif is_generated(segment):
-            is_key = is_random(segment) and not (is_hex(segment) or segment.islower() or segment.isupper())
-            if is_key or is_endpoint:
-                yield Secret(at + start, at + end, "token", "sure" if is_key else "unsure")
-
-
-def _is_a_handle(segment: str) -> bool:
-    """First in an endpoint's path, it picks the account, and mostly opens it too."""
-    return is_generated(segment, 12) or bool(re.fullmatch(r"(?=.*[a-f])[0-9a-f]++", segment[:64]))
+def _in_webhook(address: str, at: int) -> Iterator[Secret]:
+    """Whoever knows its path can use it."""
+    for segment in _SEGMENT.finditer(address):
+        if is_generated(segment[0], 16):
+            yield Secret(at + segment.start(), at + segment.end(), "token")

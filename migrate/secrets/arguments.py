@@ -1,5 +1,6 @@
 """The name that each word of a command line stands under."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -13,6 +14,7 @@ _PASSWORD_OPTIONS = {
 }
 _GLUING = ("mysql", "mariadb", "mysqladmin", "mysqldump", "mysqlsh", "sshpass")  # They take `-pSECRET`.
 _USER_OPTIONS = ("-u", "-U", "--user", "--username")
+_BEFORE_A_PASSWORD = re.compile(r"admin|root|sa|password|passwd|pin|[\w.+-]++@[a-z-]++\.[a-z.]++")
 # Names for words of which only a part is the password.
 GLUED = "-pPASSWORD"
 AFTER_USER = "USER:PASSWORD"
@@ -40,8 +42,12 @@ def argument_names(argv: Sequence[str]) -> list[str]:
             pass
         elif previous.startswith("-"):
             name = _option_name(argv, index, programs)
+        elif previous in ("npx", "uvx", "bunx", "dlx") and not word.startswith("-"):
+            name = "package"
         elif index > 1 and argv[index - 2] in ("-H", "--headers") and ":" not in previous:
             name = previous
+        elif index > 1 and _BEFORE_A_PASSWORD.fullmatch(previous) and _program(argv[0]) != "ssh":
+            name = "value"  # So that even a plain word is unsure.
         names.append(name)
         if takes_a_password(word):
             programs.add(_program(word))

@@ -5,35 +5,47 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from migrate.secrets.names import Hint, hint_of
+from migrate.secrets.names import Expected, Hint, expected_under, hint_of
+from migrate.secrets.vocabulary import COMMON_VALUES
 
 if TYPE_CHECKING:
     from migrate.secrets.values import Secret
 
 # Words, short numbers and references between separators: nearly every flag, package, path and URL.
 _PLAIN = re.compile(
-    r"(?:[a-z]++://|@)?(?:(?:[A-Za-z][a-z]{0,14}+\d{0,5}+|[A-Z]{2,15}+|\d{1,5}+|\$\{\w++\})(?![^\W_])"
+    r"(?:[a-z]++://|@)?(?:(?:[A-Za-z][a-z]{0,10}+\d?|\d{1,5}+|\$\{\w++\})(?![^\W_])"
     r"|[-_./\\~+]|:(?=[\d.]++(?:/|$)|latest$)|@(?=\d\d?\b|latest$))*+"
 )
-_ASSIGNMENT = re.compile(r"(?:--[a-z-]{1,40}+|[A-Z_]{1,40}+)=(?=.)")
-_ONLY_A_REFERENCE = re.compile(r"(?:Bearer )?\$\{(?:env:|input:)?\w++\}")
+# Where no name vouches for it: a flag, a short word, a path, a URL or a server's package.
+_PLAIN_ANYWHERE = re.compile(
+    r"--|-[a-zA-Z]$|~/|@\w++/|\.{0,2}/|https?://|\$\{|[a-z]{1,7}$|.{0,60}(?:\bmcp\b|\bserver\b|\.js$|\.py$)"
+)
+_ONLY_A_REFERENCE = re.compile(r"(?:Bearer )?\$\{(?:env:|input:)?\w++\}|\d{1,3}")
 
 
-def is_plain(value: str, name: str) -> bool:
+def _is_plain(value: str, name: str) -> bool:
     """A cheap test that spares most values the real one, and most runs its loading."""
-    if hint_of(name) <= Hint.NONE and (pair := _ASSIGNMENT.match(value)):
-        name, value = pair[0], value[pair.end() :]
-    return bool((_PLAIN if hint_of(name) <= Hint.NONE else _ONLY_A_REFERENCE).fullmatch(value))
+    if value in COMMON_VALUES and hint_of(name) < Hint.LOGIN:
+        return True
+    if _ONLY_A_REFERENCE.fullmatch(value):
+        return True
+    expected = expected_under(name)
+    if expected == Expected.SECRET or not _PLAIN.fullmatch(value):
+        return False
+    is_keyed = len(name.lstrip("-")) > 1
+    return expected != Expected.UNKNOWN or (not is_keyed and bool(_PLAIN_ANYWHERE.match(value)))
 
 
 @lru_cache(maxsize=4096)
 def findings_in(value: str, name: str = "") -> "tuple[Secret, ...]":
     """Every verdict, in order and apart. `name` is the key or flag that the value stands under."""
-    if is_plain(value, name):
+    if _is_plain(value, name):
         return ()
     from migrate.secrets.scanning import scan
+    from migrate.secrets.unsure import unsure_parts
 
-    return tuple(apart(scan(value, name)))
+    secrets = apart(scan(value, name))
+    return tuple(apart([*secrets, *unsure_parts(value, name, secrets)]))
 
 
 def secrets_in(value: str, name: str = "") -> "list[Secret]":
@@ -41,17 +53,25 @@ def secrets_in(value: str, name: str = "") -> "list[Secret]":
 
 
 def suspects_in(value: str, name: str = "") -> "list[Secret]":
-    """What is to be masked: the secrets, and what may be one."""
+    """What is masked in any text: the secrets, and what looks like one."""
+    return [secret for secret in findings_in(value, name) if secret.verdict in ("sure", "likely")]
+
+
+def private_in(value: str, name: str = "") -> "list[Secret]":
+    """What is masked in an entry's value: all that is not plainly harmless."""
     return [secret for secret in findings_in(value, name) if secret.verdict != "variable"]
 
 
 def apart(secrets: "Iterable[Secret]") -> "list[Secret]":
     """Spans that overlap become one, as sure as the surest of them."""
+    from migrate.secrets.values import SUREST_FIRST
+
     found: list[Secret] = []
     for secret in sorted(secrets, key=lambda secret: (secret.start, -secret.end, secret.name == "token")):
         if found and secret.start < found[-1].end:
             last = found[-1]
-            found[-1] = last._replace(end=max(last.end, secret.end), verdict=min(last.verdict, secret.verdict))
+            verdict = min(last.verdict, secret.verdict, key=SUREST_FIRST.index)
+            found[-1] = last._replace(end=max(last.end, secret.end), verdict=verdict)
         else:
             found.append(secret)
     return found

@@ -1,6 +1,7 @@
 """Decodes a text while remembering where each character was written."""
 
 import re
+from binascii import a2b_base64
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
@@ -15,6 +16,7 @@ _LETTERS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
 class Decoded:
     def __init__(self, written: str, escapes: re.Pattern[str] | None, start: int = 0) -> None:
         """`written` stands at `start` of a longer text."""
+        self.start = start
         self._places = [0]
         self._shifts = [start]
         self.text = escapes.sub(self._character, written) if escapes else written
@@ -31,3 +33,12 @@ class Decoded:
     def as_written(self, secrets: Iterable[Secret]) -> Iterator[Secret]:
         for start, end, name, verdict in secrets:
             yield Secret(self._written_at(start), self._written_at(end), name, verdict)
+
+
+def from_base64(run: str) -> str | None:
+    digits = run.rstrip("=").replace("-", "+").replace("_", "/")
+    try:
+        text = a2b_base64(digits + "=" * (-len(digits) % 4), strict_mode=True).decode("ascii")
+    except ValueError:
+        return None
+    return text if "".join(text.split()).isprintable() else None

@@ -1,14 +1,16 @@
 """Where secrets are written in the raw text of files."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
-from migrate.secrets.detect import apart, suspects_in
+from migrate.secrets.detect import apart, private_in, suspects_in
 from migrate.secrets.escapes import Decoded
 from migrate.secrets.known import Known
 from migrate.secrets.shapes import PRIVATE_KEY
 from migrate.secrets.tokens import named_tokens
+from migrate.secrets.values import Secret
 
 _CODE = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".go", ".java", ".cs", ".rb", ".php")
 _YAML = (".yaml", ".yml", ".md")
@@ -17,6 +19,15 @@ _STRING_OR_COMMENT = re.compile(
 )
 _PLAIN_SCALAR = re.compile(
     r"""^[ \t]*+(?:-[ ]++)*+(?:(?P<key>[\w.-]++):[ \t]++)?+(?P<value>[^\s"'\#\[\]{}|>&*](?:(?![ ]\#)[^\r\n])*+)""",
+    re.MULTILINE,
+)
+_QUOTED = r""""(?:[^"\\\r\n]|\\.)*+"?|'[^'\r\n]*+'?"""
+_FIELD = r"\b(?:env|environment|args|command|(?:server|http)?[uU]r[li]|(?:http_|request)?[hH]eaders(?:_?[hH]elper)?)"
+# Where an entry's values stand: in brackets or quotes, in a TOML table, or in a YAML block.
+_ENTRY_VALUES = re.compile(
+    rf"""{_FIELD}["']?\s*+[:=]\s*+(?:[\[{{](?:{_QUOTED}|\$\{{[^{{}}]*+\}}|[^\]}}])*+|{_QUOTED})"""
+    rf"|^[ \t]*+\[[^\]\n]{{0,200}}\.{_FIELD}\](?:[^\n]|\n(?!\[))*+"
+    rf"|^(?P<indent>[ -]*+){_FIELD}:(?![ ]*+[\[{{])[^\n]*+(?:\n(?:(?P=indent)[ -]|(?=\r?\n))[^\n]*+)*+",
     re.MULTILINE,
 )
 
@@ -35,9 +46,18 @@ def _values(text: str, suffix: str) -> Iterator[tuple[Decoded, str]]:
         yield Decoded(match[0], None, match.start()), ""
 
 
+def _judged(text: str, suffix: str) -> Iterator[tuple[Decoded, list[Secret]]]:
+    """What is only unsure counts among an entry's values. The rest of a file is full of words that we do not know."""
+    bounds = [bound for match in _ENTRY_VALUES.finditer(text) for bound in match.span()]
+    for value, name in _values(text, suffix):
+        is_in_entry = bisect_right(bounds, value.start) % 2 == 1
+        find = private_in if is_in_entry else suspects_in
+        yield value, find(value.text, name)
+
+
 def secret_spans(texts: Sequence[tuple[str, str]]) -> Iterator[list[tuple[int, int]]]:
     """Values are judged as decoded and located as written, so no spelling of a secret is missed."""
-    judged = [[(value, suspects_in(value.text, name)) for value, name in _values(*text)] for text in texts]
+    judged = [list(_judged(text, suffix)) for text, suffix in texts]
     found = {value.text[start:end] for values in judged for value, secrets in values for start, end, *_ in secrets}
     known = Known((spelling, "") for text in found for spelling in (text, quote(text, safe="", errors="replace")))
     for values in judged:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from migrate.model.edit import TextEdit, spliced
 from migrate.model.finding import label
-from migrate.model.node import KeyPath
+from migrate.model.node import Json, KeyPath
 from migrate.model.server import Server
+from migrate.model.spelling import json_text
 from migrate.secrets.detect import suspects_in
 from migrate.secrets.entries import holdings
 
@@ -29,6 +30,13 @@ def masked_together(texts: Sequence[tuple[str, str]]) -> list[str]:
     ]
 
 
+def masked_field(field: KeyPath, value: Json) -> str:
+    """As JSON. It is masked under its keys, which may be all that marks it as a secret."""
+    opening = "".join(f"{{{json_text(key)}: " for key in field)
+    text = masked(opening + json_text(value))
+    return text.split('": ', len(field))[-1]
+
+
 def masked_message(text: str) -> str:
     """For our own sentences, where a word after `TOKEN:` or `--key` is prose."""
     return re.sub(
@@ -41,7 +49,7 @@ def masked_message(text: str) -> str:
 def masked_quotations(message: str, server: Server, field: KeyPath) -> str:
     """A sentence about a field may quote a part of it, without the name that makes it a secret."""
     holding = holdings(server).get(field)
-    if not holding or not (secrets := holding.judged("sure", "unsure")[:_MOST_QUOTED]):
+    if not holding or not (secrets := holding.judged("sure", "likely", "unsure")[:_MOST_QUOTED]):
         return message
     values = [holding.text[secret.start : secret.end] for secret in secrets]
 

@@ -5,14 +5,19 @@ from itertools import pairwise
 
 # Each letter, then those that often follow it in English and in the names that programmers choose.
 _FOLLOWERS = (
-    "abcdgiklmnprstuvwy baeiloruy cacehiklortu dabdeiorsu eacdefglmnprstvwx faefilortu gaehilnoprsu haeiotu "
+    "abcdgiklmnprstuvwy baeiloruy cacehikloprtu dabdeiorsu eacdefglmnprstvwx faefilortu gaehilnoprsu haeiotu "
     "iabcdefglmnoprstvz jaeosu kaeis ladeilostuy mabceimopu nacdefgiknostuvy oabcdfgjklmnoprstuvw pacehiloprstuy qlu "
     "racdegikmnorstuvy sacehiklopqstuy taehiloprstuy uabcdegilmnprst vaeio waehios xaeipt ypst zaeo"
 )
 _USUAL = frozenset(row[0] + follower for row in _FOLLOWERS.split() for follower in row[1:])
 _RUN = re.compile(r"[A-Za-z0-9]+")
-_HEX = re.compile(r"(?:0x)?[0-9a-f]{16,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_TERMS = ("oauth1", "oauth2", "auth0", "base64", "sha256", "sha512", "ed25519", "rs256", "hs256", "python3", "sigv4")
+UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_HEX = re.compile(rf"(?:0x)?[0-9a-f]{{16,}}|{UUID.pattern}", re.IGNORECASE)
+_TERM = re.compile(
+    r"(?:o?auth|base|sha|ed|[ehr]s|python|sqlite|sigv|utf|ipv|http|win|arm|amd|node|net|java|int|float)\d++",
+    re.IGNORECASE,
+)
+_SYLLABLE = re.compile(r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])|\d++")
 _SAMPLE = 256
 
 
@@ -41,11 +46,31 @@ def is_random(text: str, shortest: int = 20) -> bool:
 def is_generated(text: str, shortest: int = 20) -> bool:
     """Also where a label stands in front, as in `live_9f3c...`."""
     longest = max(_RUN.findall(text), key=len, default="")
-    return any(is_hex(part) or is_random(part, shortest) for part in (text, longest))
+    return bool(UUID.search(text)) or any(is_hex(part) or is_random(part, shortest) for part in (text, longest))
+
+
+def is_term(text: str) -> bool:
+    """A word that is written with a number, such as `python3`."""
+    return bool(_TERM.fullmatch(text))
+
+
+def _is_jumbled(run: str) -> bool:
+    if len(run) < 6 or run.isdigit() or is_term(run):
+        return False
+    syllables = len(_SYLLABLE.findall(run))
+    unusual = sum(not _is_usual(*pair) for pair in pairwise(run))
+    if run.isalpha() and (run.islower() or run.isupper()):
+        return len(run) > 7 and unusual > 0.35 * len(run)
+    return (syllables > 3 and len(run) < 3 * syllables) or unusual > 0.45 * len(run) or is_hex(run)
+
+
+def has_jumbled_word(text: str) -> bool:
+    """It also notices a short key, at the price of some abbreviations."""
+    return is_generated(text, 12) or any(_is_jumbled(run[:_SAMPLE]) for run in _RUN.findall(text))
 
 
 def is_wordy(text: str) -> bool:
     """Made of words, numbers and short labels such as `v2`."""
     runs = _RUN.findall(text)
-    is_plain = all(run.isalpha() or run.isdigit() or len(run) < 5 or run.lower() in _TERMS for run in runs)
+    is_plain = all(run.isalpha() or run.isdigit() or len(run) < 5 or is_term(run) for run in runs)
     return is_plain and not re.search(r"[^\w .,:/-]", text) and not is_generated(text, 10)

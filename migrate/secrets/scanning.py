@@ -1,20 +1,18 @@
-"""Takes a value apart by its structure, down to the parts that can be judged."""
+"""Finds the parts of a value that their name, their place or their shape shows to be secret."""
 
 import re
-from binascii import a2b_base64
 from collections.abc import Iterator
 
 from migrate.secrets.addresses import in_addresses
 from migrate.secrets.arguments import AFTER_USER, GLUED
-from migrate.secrets.escapes import OUTSIDE_QUOTES, Decoded
+from migrate.secrets.escapes import OUTSIDE_QUOTES, Decoded, from_base64
 from migrate.secrets.names import Hint, hint_of, is_secret_name
 from migrate.secrets.randomness import is_wordy
 from migrate.secrets.shapes import known_shapes
 from migrate.secrets.tokens import named_tokens
-from migrate.secrets.values import BLANK, Secret, verdict_on
+from migrate.secrets.values import BLANK, REFERENCE, SUREST_FIRST, Secret, verdict_on
 
 _DEEPEST = 10
-_REFERENCE = re.compile(r"\$\{\{[^{}]*+\}\}|\$\{(?:(?P<name>\w++):-(?P<default>[^{}]++)|[^{}]*+)\}")
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token|Api-?Key|Key|Bot|SSWS|OAuth)[ \t]++", re.IGNORECASE)
 _BEARER = re.compile(r"\b(?:Bearer|Basic)[ \t]++(?P<value>[^\s\"'\\,)`]++)")
 # Only the name is consumed, so that a pair inside another's value is seen too.
@@ -36,9 +34,11 @@ def scan(text: str, name: str = "", depth: int = 0) -> list[Secret]:
     """The spans may overlap. Each level reads disjoint parts of the one above, which keeps the time linear."""
     if name in (GLUED, AFTER_USER):
         return list(_judged(text, "password", 2 if name == GLUED else text.find(":") + 1, len(text)))
-    blanked = _REFERENCE.sub(lambda match: BLANK * len(match[0]), text) if "${" in text else text
+    blanked = REFERENCE.sub(lambda match: BLANK * len(match[0]), text) if "${" in text else text
     found = list(_judged(blanked, name, 0, len(text)))
     if found and found[0].verdict == "sure" and is_secret_name(name):
+        if hint_of(name) == Hint.PASSWORD and text.strip(" ") == text[found[0].start : found[0].end]:
+            return [Secret(0, len(text), name)]  # A space at either end may be part of a password.
         return found
     for start, end in known_shapes(blanked):
         found.append(
@@ -54,9 +54,13 @@ def scan(text: str, name: str = "", depth: int = 0) -> list[Secret]:
     if depth < _DEEPEST:
         found += _in_defaults(text, name, depth + 1)
         found += _in_parts(text, blanked, name, depth + 1)
-    if found and _CALL.search(text) and _STATEMENT.search(text):
+    if found and is_code(text):
         return [secret for secret in found if not _EXPRESSION.match(text, secret.start)]
     return found
+
+
+def is_code(text: str) -> bool:
+    return bool(_CALL.search(text) and _STATEMENT.search(text))
 
 
 def _judged(text: str, name: str, start: int, end: int) -> Iterator[Secret]:
@@ -64,9 +68,7 @@ def _judged(text: str, name: str, start: int, end: int) -> Iterator[Secret]:
     start, end = start + len(value) - len(value.lstrip()), start + len(value.rstrip())
     if is_secret_name(name) and (scheme := _SCHEME.match(text, start, end)):
         start = scheme.end()
-    value = text[start:end]
-    # Base64 looks random whatever it holds, so with no telling name its content decides.
-    if (verdict := verdict_on(value, name)) and (hint_of(name) > Hint.NONE or _from_base64(value) is None):
+    if verdict := verdict_on(text[start:end], name):
         yield Secret(start, end, name or "token", verdict)
 
 
@@ -99,13 +101,13 @@ def _in_pairs(text: str) -> Iterator[Secret]:
 
 def _in_defaults(text: str, name: str, depth: int) -> Iterator[Secret]:
     """Defaults do not nest, so one that holds a secret has to go whole."""
-    for match in _REFERENCE.finditer(text) if ":-" in text else ():
+    for match in REFERENCE.finditer(text) if ":-" in text else ():
         if match["default"]:
             key = re.search(r"(?<![\w-])[\w-]++(?==$)", text[max(match.start() - 40, 0) : match.start()])
             telling = max(match["name"], key[0] if key else name, key=hint_of)
             verdicts = {secret.verdict for secret in scan(match["default"], telling, depth)} - {"variable"}
             if verdicts:
-                yield Secret(*match.span("default"), match["name"], min(verdicts))
+                yield Secret(*match.span("default"), match["name"], min(verdicts, key=SUREST_FIRST.index))
 
 
 def _in_parts(text: str, blanked: str, name: str, depth: int) -> Iterator[Secret]:
@@ -120,16 +122,7 @@ def _in_parts(text: str, blanked: str, name: str, depth: int) -> Iterator[Secret
         yield from decoded.as_written(scan(decoded.text, name, depth))
     else:
         for run in _BASE64.finditer(blanked):
-            content = _from_base64(run[0]) or ""
+            content = from_base64(run[0]) or ""
             is_login = re.fullmatch(r"[\w.@+-]++:[^\s:/]{4,}", content) and hint_of(name) != Hint.PUBLIC
             if is_login or (content and any(secret.verdict == "sure" for secret in scan(content, "", depth))):
                 yield Secret(*run.span(), name or "token")
-
-
-def _from_base64(run: str) -> str | None:
-    digits = run.rstrip("=").replace("-", "+").replace("_", "/")
-    try:
-        text = a2b_base64(digits + "=" * (-len(digits) % 4), strict_mode=True).decode("ascii")
-    except ValueError:
-        return None
-    return text if "".join(text.split()).isprintable() else None

@@ -54,4 +54,6 @@ def named_tokens(text: str, *, is_file: bool = False, is_code: bool = False) -> 
 
 def _ends_as_a_key(word: str) -> bool:
     """`TOKEN=` and `token:`, but not base64 with its padding."""
-    return word.endswith(":") or (word.endswith("=") and hint_of(word) != Hint.NONE and not word.endswith("=="))
+    if word.endswith("=") and not word.endswith("=="):
+        return hint_of(word) != Hint.NONE or bool(re.fullmatch(r"[A-Z_]++=", word))
+    return word.endswith(":")

@@ -1,4 +1,4 @@
-"""How vendors' tokens begin, and which services carry one in the path of a URL."""
+"""How vendors' tokens begin."""
 
 PREFIXES = {
     "1Password": "ops_",
@@ -75,34 +75,6 @@ PREFIXES = {
 # These begin an id, a digest or a key that is made to be published.
 PUBLIC_PREFIXES = (
     *("pk_live_", "pk_test_", "pk-lf-", "phc_", "sb_publishable_", "age1", "sha1-", "sha256-", "sha384-", "sha512-"),
-    *("org-", "org_", "proj_", "prj_", "team_", "user_", "acct_", "cus_", "price_", "prod_", "asst_", "vs_", "file-"),
-    *("bafy", "Qm", "AAAAB3Nza", "AAAAC3Nza"),
-)
-
-# Found in the address up to the start of the segment. There, hex and UUIDs are secrets too.
-TOKEN_PATHS = (
-    *(
-        "hooks.",
-        "hook.",
-        "/hook",
-        "/private-",
-        "/private_",
-        "/webhook",
-        "webhook.office.com",
-        "api.telegram.org",
-        "/token/",
-        "/key/",
-    ),
-    *("zapier.com", "mcp.pipedream.net", "composio.dev", "make.com/mcp", "n8n.", "activepieces.com", "gumloop.com"),
-    *("infura.io", "alchemy.com", "quiknode.pro", "chainstack.com"),
-)
-# Hosts whose addresses hold the ids of documents and commits.
-ID_HOSTS = (
-    "google.com",
-    "github.com",
-    "githubusercontent.com",
-    "figma.com",
-    "notion.so",
-    "notion.site",
-    "airtable.com",
+    *("org-", "org_", "proj_", "prj_", "team_", "acct_", "cus_", "price_", "asst_", "vs_", "file-"),
+    *("bafy", "npub1", "ocid1.", "AAAAB3Nza", "AAAAC3Nza"),
 )

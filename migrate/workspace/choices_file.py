@@ -1,20 +1,24 @@
-"""Reads `.migrate.toml` by its schema. jsonschema would double the start-up time of every hook."""
+"""Reads `.migrate.toml` by its schema, and adds to it. jsonschema would double the start-up time of every hook."""
 
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
+from migrate.changes.draft import Draft
 from migrate.claude.names import normalised
 from migrate.model.node import Json, Node
-from migrate.model.source import InputError
+from migrate.model.source import InputError, Source
 from migrate.model.spelling import suggestion
 from migrate.syntax import toml
 from migrate.syntax.files import read_source
 from migrate.syntax.schemas import published
-from migrate.workspace.choices import Choices
+from migrate.workspace.choices import CHOICES_FILE, Choices
 
 Vocabulary = Mapping[str, Callable[[], Collection[str]]]
 
+_HEAD = "# Choices for `migrate`. Commit this file. It never holds a secret's value.\nversion = 1\n"
 _TYPES = {
     "object": (dict, "a table"),
     "array": (list, 'a list, such as ["a", "b"]'),
@@ -77,3 +81,30 @@ def read_choices(path: Path, rule_names: Callable[[], Collection[str]]) -> Choic
         {name: table["description"] for name, table in variables.items() if table.get("description")},
         frozenset(name for name, table in variables.items() if table.get("secret") is False),
     )
+
+
+@contextmanager
+def editing_choices(files: Draft, choices: Choices, root: Path) -> Iterator[Any]:
+    """Gives the file as a document. What is changed in it is drafted, around whatever the file already says."""
+    import tomlkit
+
+    path = choices.path or root / CHOICES_FILE
+    old = files.read(path) if files.exists(path) else Source(path, _HEAD)
+    document = tomlkit.parse(old.text.replace(old.newline, "\n"))
+    before = document.as_string()
+    yield document
+    if document.as_string() != before:
+        files.write(old.with_text(document.as_string().replace("\n", old.newline)))
+
+
+def ignore_for_servers(files: Draft, choices: Choices, root: Path, rule: str, servers: list[str]) -> Choices:
+    """Returns the choices as they then stand."""
+    by_server = dict(choices.ignore_by_server)
+    with editing_choices(files, choices, root) as document:
+        for server in dict.fromkeys(servers):
+            if not choices.ignores(rule, server):
+                by_server[server] = by_server.get(server, frozenset()) | {rule}
+                if "servers" not in document:
+                    document["servers"] = {server: {}}
+                document["servers"].setdefault(server, {}).setdefault("ignore", []).append(rule)
+    return choices._replace(ignore_by_server=by_server)

@@ -98,6 +98,7 @@ SECRETS = {
     "digits before an address": (args("postgres://me:20481@10.0.0.1/main"), "20481"),
     "word and year": (args("Otter@2048"), "Otter@2048"),
     "query": (remote(f"https://a.example/mcp?x=1&api_key={WORD}"), WORD),
+    "helper": (remote() | {"headersHelper": f"""echo '{{"Authorization": "Bearer {WORD}"}}'"""}, WORD),
     "weak query key": (remote(f"https://a.example/mcp?code={HEX}"), HEX),
 }
 
@@ -106,9 +107,34 @@ UNSURE = {
     "UUID under any name": (env(SEARCH=UUID), UUID),
     "hex in an endpoint": (remote(f"https://a.example/v1/{HEX}/mcp"), HEX),
     "words as a key": (env(VAULT_KEY="open-sesame"), "open-sesame"),
+    "64 hex digits": (args(HEX * 2), HEX * 2),
+    "cookie under a vendor's name": (env(SHOP_VISIT=HEX[:26]), HEX[:26]),
+    "session under an id's name": (env(FORUM_SESSION_ID="otter"), "otter"),
+    "access code": (env(PORTAL_ACCESS_CODE="481516"), "481516"),
+    "word under an unknown name": (env(DOOR="marmalade"), "marmalade"),
+    "phrase under an unknown name": (env(DOOR="gravel otter plum"), "otter"),
+    "word after an unknown flag": (args("--door", "marmalade"), "marmalade"),
+    "word in an unknown header": (remote(Door="marmalade"), "marmalade"),
+    "word in a header argument": (args("--header", "X-Door: marmalade"), "marmalade"),
+    "word in a query": (remote("https://a.example/mcp?door=marmalade"), "marmalade"),
+    "word in JSON": (args(json.dumps({"door": "marmalade"})), "marmalade"),
+    "word in a shell line": (args("-c", "DOOR=marmalade demo", command="sh"), "marmalade"),
+    "word after a user": (args("10.0.0.1", "admin", "marmalade"), "marmalade"),
+    "user:password:host": (args("me:marmalade:db.example.com"), "marmalade"),
+    "short argument": (args(WORD), WORD),
+    "short path segment": (remote(f"https://a.example/s/{WORD}/mcp"), WORD),
+    "key under a setting's name": (env(CONTEXT=HEX), HEX),
+    "bytes": (env(SOLANA_ID=str(list(range(100, 132)))), "117, 118"),
+    "argument of a helper": (remote() | {"headersHelper": f"./headers.sh {WORD}"}, WORD),
 }
 
 HARMLESS = [
+    env(AWS_SECRET="prod/shop/db", DB_PASSWORD="vault:secret/data/shop#password", API_KEY="/prod/shop/api-key"),
+    env(
+        LOG_LEVEL="chatty", POSTGRES_DB="shop2024", WAIT="86400", CHUNK="1048576", CONTACT="ops@example.com", X_Y="info"
+    ),
+    args("serve", "--rm", "worker", "-t", "fast", "src/tools", "--hosts=a.internal,b.internal", "postgres:alpine"),
+    remote() | {"headersHelper": 'echo "{\\"Authorization\\": \\"Bearer $(security find-token)\\"}"'},
     env(API_TOKEN="${API_TOKEN}", A_TOKEN="${A_TOKEN:-}", B_TOKEN="", API_KEY="op://vault/item/key"),
     env(
         MAX_TOKENS="4096", AUTH_MODE="interactive", TOKEN_URL="https://login.example/token", TOKEN_ENCODING="o200k_base"

@@ -16,9 +16,9 @@ def literal(text):
     return "".join(f"\\u{ord(character):04x}" for character in text)
 
 
-@pytest.mark.parametrize("place", SECRETS)
+@pytest.mark.parametrize("place", SECRETS | UNSURE)
 def test_a_secret_stays_in_its_source(project, place):
-    entry, secret = SECRETS[place]
+    entry, secret = (SECRETS | UNSURE)[place]
     project.write("cursor.json", {"mcpServers": {"demo": entry}})
     said = project.run("convert", "cursor.json").said + project.run("convert", "cursor.json", "--write").said
     assert secret not in said + project.text(".mcp.json")
@@ -72,18 +72,10 @@ def test_a_finding_quotes_no_part_of_it(project, form):
     assert "literal-secret" in said and "VEIL" not in said
 
 
-@pytest.mark.parametrize("place", UNSURE)
-def test_what_may_be_one_is_masked_and_named_but_stays(project, place):
-    entry, value = UNSURE[place]
-    project.write("cursor.json", {"mcpServers": {"demo": entry}})
-    preview = project.run("convert", "cursor.json")
-    assert value not in preview.said and re.search(r"`(args\[0\]|env\.\w+|url)` may hold a secret", preview.said)
-    project.run("convert", "cursor.json", "--write")
-    assert (value in project.text(".mcp.json"), project.rules()) == (True, ["possible-secret"])
-
-
 @pytest.mark.parametrize("entry", HARMLESS, ids=range(len(HARMLESS)))
 def test_what_is_not_a_secret(project, entry):
+    project.write("cursor.json", {"mcpServers": {"demo": entry}})
+    assert "${MCP_" not in project.run("convert", "cursor.json", "--format", "json").out
     project.write(".mcp.json", json.dumps({"servers": {"demo": entry}}))
     assert "********" not in project.run("fix", "--write", "--select", "wrapper").out + project.run("undo").out
     assert project.rules("--select", "literal-secret,possible-secret") == []

@@ -1,51 +1,78 @@
 """Secrets that are written out, and placeholders where one should be."""
 
+import os
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from migrate.claude.entries import host_of
+from migrate.command.launcher.wrappers import command_index
+from migrate.command.parser import parse
 from migrate.model.edit import Remove, Set, TextEdit, spliced
 from migrate.model.finding import Fix, Problem, Variable, fix, label
 from migrate.model.node import KeyPath, as_dict
-from migrate.model.server import Server
+from migrate.model.server import Server, argv_field
 from migrate.model.spelling import shown
 from migrate.rules.context import Context
 from migrate.secrets.entries import holdings
+from migrate.secrets.names import words
 from migrate.secrets.placeholders import holds_placeholder
 
 if TYPE_CHECKING:
     from migrate.secrets.values import Secret, Verdict
 
 _CLIENT_SECRET = ("oauth", "clientSecret")
+_HELPER: KeyPath = ("headersHelper",)
 
 
-def _found(server: Server, context: Context, verdict: "Verdict") -> "Iterator[tuple[KeyPath, list[Secret], bool]]":
-    """Each field, its secrets, and whether Claude Code expands a variable there."""
+def _found(server: Server, context: Context, *verdicts: "Verdict") -> "Iterator[tuple[KeyPath, list[Secret], bool]]":
+    """Each field, its secrets, and whether a variable is expanded there."""
     if held := holdings(server):
-        expanded = dict(server.texts)
+        expanded = {field for field, _ in server.texts}
+        if server.is_remote:
+            expanded.add(_HELPER)
         for field, holding in held.items():
-            stays = field in expanded or field == ("headersHelper",) or not context.policy.drops_unread
-            if stays and field != _CLIENT_SECRET and (secrets := holding.judged(verdict)):
+            stays = field in expanded or not context.policy.drops_unread
+            if stays and field != _CLIENT_SECRET and (secrets := holding.judged(*verdicts)):
                 yield field, secrets, field in expanded
 
 
-def _moved(server: Server, context: Context, field: KeyPath, secrets: "list[Secret]", *, safe: bool) -> Fix:
+class _Move(NamedTuple):
+    edit: TextEdit
+    variable: Variable
+
+
+def _move(server: Server, context: Context, field: KeyPath, secret: "Secret") -> _Move:
     text = holdings(server)[field].text
+    start, end, key, verdict = secret
+    value = text[start:end]
+    if default := re.search(r"\$\{(\w+):-$", text[max(0, start - 200) : start]):
+        name = default[1]
+        edit = TextEdit(start - 2, end, "")
+    elif field == _HELPER:
+        from migrate.claude.expansion import is_credential
+        from migrate.command.helper_line import as_variable
+
+        # Claude Code keeps a variable from the helper if its name is like a credential's.
+        plain_words = [word for word in words(server.name) if not is_credential(word, "")]
+        name = context.variable_names.for_purpose(value, *plain_words, "helper")
+        reference, value = as_variable(text, start, end, name, on_windows=context.on_windows)
+        edit = TextEdit(start, end, reference)
+    else:
+        name = context.variable_names.for_secret(value, server.name, key or "token")
+        edit = TextEdit(start, end, f"${{{name}}}")
+
     line = server.source.position(server.node_at(field).lead)[0]
     where = f"on line {line} of {shown(server.source.path)}" if context.policy.keeps_source else "in the backup"
     receiver = f", for {host}" if (host := host_of(str(server.entry.get("url", "")))) else ""
-    edits, variables = [], []
-    for start, end, key, _ in secrets:
-        value = text[start:end]
-        if default := re.search(r"\$\{(\w+):-$", text[max(0, start - 200) : start]):
-            name = default[1]
-            edits.append(TextEdit(start - 2, end, ""))
-        else:
-            name = context.variable_names.for_secret(value, server.name, key or "token")
-            edits.append(TextEdit(start, end, f"${{{name}}}"))
-        variables.append(Variable(name, f"the secret in `{label(field)}`{receiver}; it is {where}", replaces=value))
-    return Fix((Set(field, spliced(text, edits)),), safe, tuple(variables))
+    what = "the secret" if verdict == "sure" else "a possible secret"
+    purpose = f"{what} in `{label(field)}`{receiver}; it is {where}"
+    return _Move(edit, Variable(name, purpose, replaces=value, verdict=verdict))
+
+
+def _moved(server: Server, field: KeyPath, moves: list[_Move], *, safe: bool) -> Fix:
+    text = spliced(holdings(server)[field].text, (move.edit for move in moves))
+    return Fix((Set(field, text),), safe, tuple(move.variable for move in moves))
 
 
 def _rotation(server: Server, context: Context) -> str:
@@ -65,16 +92,46 @@ def literal_secret(server: Server, context: Context) -> Iterator[Problem]:
         if not expands:
             yield Problem(field, message, "Take it out of the file.", severity="warning")
             continue
-        moved = _moved(server, context, field, secrets, safe=context.policy.keeps_source)
+        moves = [_move(server, context, field, secret) for secret in secrets]
+        moved = _moved(server, field, moves, safe=context.policy.keeps_source)
         # A fix that is made is soon off the screen, but the old secret still works.
         notes = (f"Get new secrets for {server.name}.{rotation}",) * bool(rotation)
         yield Problem(field, message, f"Use `${{{moved.variables[0].name}}}`.", moved._replace(notes=notes), "warning")
+    if context.policy.keeps_source and not context.keep_secrets:
+        yield from _private_values(server, context)
+
+
+def _runner_words(argv: list[str]) -> set[str]:
+    """Those up to and including the package, image or script that is run."""
+    target = parse(argv).target if argv else None
+    return {target.text, *argv[: target.position]} if target else set()
+
+
+def _private_values(server: Server, context: Context) -> Iterator[Problem]:
+    """In a conversion, an unsure value that is not shared yet counts as a secret."""
+    our_wrapper = {argv_field(index) for index in range(command_index(server.argv))}
+    runner_words = _runner_words(server.argv)
+    for field, parts, expands in _found(server, context, "likely", "unsure"):
+        if not expands or field in our_wrapper:
+            continue
+        moves = []
+        for part in parts:
+            value = holdings(server)[field].text[part.start : part.end]
+            if part.verdict == "unsure" and (value in runner_words or os.path.lexists(f"{context.root}/{value}")):
+                continue
+            move = _move(server, context, field, part)
+            if context.is_private(server.source.path, value, move.variable.name):
+                moves.append(move)
+        if moves:
+            message = f"`{label(field)}` may hold a secret, and this file is made to be shared."
+            remedy = f"Use `${{{moves[0].variable.name}}}`."
+            yield Problem(field, message, remedy, _moved(server, field, moves, safe=True), "warning")
 
 
 def possible_secret(server: Server, context: Context) -> Iterator[Problem]:
-    for field, secrets, expands in () if context.keep_secrets else _found(server, context, "unsure"):
+    for field, secrets, expands in () if context.keep_secrets else _found(server, context, "likely"):
         if expands:
-            moved = _moved(server, context, field, secrets, safe=False)
+            moved = _moved(server, field, [_move(server, context, field, secret) for secret in secrets], safe=False)
             message = f"`{label(field)}` may hold a secret, or only an id, and this file is made to be shared."
             rotation = ", and rotate it, as git tracks the file" * context.is_tracked(server.source.path)
             yield Problem(
@@ -100,7 +157,7 @@ def placeholder(server: Server, context: Context) -> Iterator[Problem]:
         text, (start, end, *_) = holdings(server)[field].text, names[0]
         # A server that is given the variable too looks it up by this name.
         is_looked_up = field[0] != "env" and text[start:end] in as_dict(server.entry.get("env"))
-        if expands and not is_looked_up:
+        if expands and field != _HELPER and not is_looked_up:
             reference = f"${{{text[start:end]}}}"
             message = f"`{label(field)}` holds the name of a variable, and the server gets that name, not its value."
             guess = fix(Set(field, text[:start] + reference + text[end:]), safe=False)

@@ -1,0 +1,257 @@
+"""Finds the parts of a value that are not plainly harmless. Nothing has to show that they are secret."""
+
+import re
+from collections.abc import Iterator
+
+from migrate.secrets.escapes import OUTSIDE_QUOTES, Decoded, from_base64
+from migrate.secrets.harmless import has_password_signs, is_always_harmless, is_harmless, is_keyed
+from migrate.secrets.names import Expected, Hint, expected_under, hint_of
+from migrate.secrets.randomness import UUID, has_jumbled_word, is_generated, is_hex, is_random
+from migrate.secrets.scanning import is_code
+from migrate.secrets.tokens import named_tokens
+from migrate.secrets.values import BLANK, REFERENCE, Secret, Verdict
+from migrate.secrets.vendors import PUBLIC_PREFIXES
+from migrate.secrets.vocabulary import BEFORE_AN_ID
+
+_DEEPEST = 10
+_REVISION = re.compile(r"[@#]sha\d++[:=][0-9a-f]++|(?<=\w)[@#][0-9a-f]{7,40}+(?![^#\s])")
+_PLACE = re.compile(r"\*?@(?:ROOT|HOME)@\*?")  # A launcher fills these in.
+_URL = re.compile(
+    r"(?:[A-Za-z][\w+.-]*+:){1,3}//(?:(?P<user>[^/?#]*)@)?(?P<host>[^/?#;]*+)(?P<path>[^?#;]*+)(?:[?#;](?P<query>.*+))?",
+    re.DOTALL,
+)
+_JSON = re.compile(r"""[\[{]\s*+["'\[{]|\{\s*+\w++\s*+:""")
+_BYTES = re.compile(r"\[(?:\s*+\d{1,3}+\s*+,){15,}+\s*+\d{1,3}+\s*+\]")
+_SHELL_SYNTAX = re.compile(r"""(?P<expansion>\$\(|\$[A-Z_]{2,}+\b|(?<![^\s"'=])\$[a-z_]++\b)|[);]++(?=[\s"']|$)""")
+_LITERAL = re.compile(r"""(?<=["'])([^\W_][\w!#*+/=.@~:?&-]{5,}+)(?=["'])""")
+_KEY = r"[-/]{0,2}+[A-Za-z_$][\w.:/-]*+"
+_ASSIGNMENT = re.compile(rf"(?P<key>{_KEY}(?: [A-Za-z]++)?)=(?!=|$)")
+_NEXT_ASSIGNMENT = re.compile(rf"[;&,#?] ?(?={_KEY}(?: [A-Za-z]++)?=(?!=))|;$")
+_LONG_LABEL = re.compile(r"[a-z0-9]{24,}+(?=\.)|" + UUID.pattern)
+_GLUED = re.compile(r"-[a-z](.{6,}+)")  # `-pSECRET`
+# `X-Door:value`, but not `my-image:tag`.
+_HEADER = re.compile(r"(?P<key>(?:x|[A-Z][A-Za-z]*+)-[\w-]++):(?P<value>[^,\n]++)")
+# `user:password:host`, `user:password@host` and `me@example.com:password`.
+_LOGIN = re.compile(
+    r"[\w.@-]++(?:[:|][^\s:|/]++){2,}+|[\w.-]++[:/][^\s:/@]++@(?![\d^~]++(?:\.\d++){0,2}$|latest$)[\w.:/-]++"
+    r"|(?:[\w.+-]++@[\w-]++\.[\w.-]++|admin|root|user|guest|deploy|app|svc|service|bot|api)[:|,;][^\s/@]{6,}+"
+)
+# These have several colons too: a mount, a resource's name, Maven's coordinates, a script's name and an address.
+_NO_LOGIN = re.compile(
+    r"(?:urn|jdbc|npm|jsr|github|mcp|start|dev|build|run):|git@|.*:(?:ro|rw|v?\d++\.\d++(?:\.\d++)?(?:-\w++)?)$|[\w.-]*+[\d.:]*+$|.*[*,].*[*,]"
+)
+
+
+def unsure_parts(text: str, name: str, secrets: list[Secret]) -> Iterator[Secret]:
+    """Among what is left of the text beside the `secrets` that were found in it, which stand in order and apart."""
+    pieces, done = [], 0
+    for secret in secrets:
+        pieces += [text[done : secret.start], BLANK * (secret.end - secret.start)]
+        done = secret.end
+    text = "".join(pieces) + text[done:]
+
+    for reference in REFERENCE.finditer(text):
+        if reference["default"] and _is_unsure_default(reference, name):
+            default = reference["default"]
+            yield Secret(*reference.span("default"), reference["name"], _verdict(default, reference["name"]))
+    for pattern in (REFERENCE, _REVISION, _PLACE):
+        text = pattern.sub(lambda match: BLANK * len(match[0]), text)
+    yield from _in_value(text, 0, name, 0)
+
+
+def _is_unsure_default(reference: re.Match[str], name: str) -> bool:
+    if expected_under(name) == Expected.UNKNOWN or len(reference[0]) < len(reference.string):
+        name = reference["name"]
+    if expected_under(name) == Expected.UNKNOWN:
+        name = ""  # Whoever wrote a default meant it for others, so a plain word is no password.
+    return any(_in_value(reference["default"], 0, name, 0))
+
+
+def _is_long_key(word: str, shortest: int) -> bool:
+    """Most ids are shorter, or in one letter case."""
+    return not (word.islower() or word.isupper() or is_hex(word)) and is_random(word, shortest)
+
+
+def _verdict(word: str, name: str) -> Verdict:
+    if hint_of(name) == Hint.PUBLIC or not re.fullmatch(r"[\w+/.~!#*&$@%^|:-]++=*+", word):
+        return "unsure"
+    if _is_long_key(word, 32):
+        return "sure"
+    if len(word) >= 20 and is_generated(word):
+        return "likely"
+    if has_password_signs(word) and re.fullmatch(r"(?=\D*+\d)[^\W_][^:/]{7,40}+", word):
+        return "likely"
+    return "unsure"
+
+
+def _whole(text: str, at: int, name: str) -> Secret:
+    verdict = _verdict(text, name)
+    if name in ("", "package"):
+        name = "value" if verdict == "unsure" else "token"
+    return Secret(at, at + len(text), name, verdict)
+
+
+def _in_value(text: str, at: int, name: str, depth: int) -> Iterator[Secret]:
+    """`text` stands at `at`. Each level reads disjoint parts of the one above, which keeps the time linear."""
+    at += len(text) - len(text.lstrip())
+    text = text.strip()
+    if is_always_harmless(text):
+        return
+    depth += 1
+    is_secret_expected = expected_under(name) == Expected.SECRET and BLANK not in text
+    has_spaces = bool(re.search(r"""[\s"']""", text))
+    if depth > _DEEPEST:
+        yield from _between_blanks(text, at, name)
+    elif '\\"' in text and text.find('"') == text.find('\\"') + 1:
+        yield from _in_decoded(text, at, name, depth)
+    elif _BYTES.fullmatch(text):
+        yield _whole(text, at, name)
+    elif _JSON.match(text):
+        yield from _in_tokens(text, at, "", depth)
+    elif not has_spaces and (url := _URL.fullmatch(text)):
+        yield from _in_url(url, at, name, depth)
+    elif is_secret_expected and not text.startswith(("$(", "`")):
+        if not is_harmless(text, name):
+            yield _whole(text, at, name)
+    elif is_code(text):
+        for literal in _LITERAL.finditer(text):
+            yield from _in_value(literal[1], at + literal.start(1), "", depth)
+    elif _is_assignments(text) or (name in ("-e", "--env") and _ASSIGNMENT.match(text)):
+        yield from _in_assignments(text, at, depth)
+    elif header := _HEADER.fullmatch(text):
+        yield from _in_value(header["value"], at + header.start("value"), header["key"], depth)
+    elif has_spaces:
+        yield from _in_line(text, at, name, depth)
+    elif "://" in text and "," in text:
+        for item in re.finditer(r"[^,]++", text):
+            yield from _in_value(item[0], at + item.start(), name, depth)
+    else:
+        yield from _in_word(text, at, name, depth)
+
+
+def _between_blanks(text: str, at: int, name: str) -> Iterator[Secret]:
+    for piece in re.finditer(f"[^{BLANK}]++", text):
+        yield _whole(piece[0], at + piece.start(), name)
+
+
+def _in_word(word: str, at: int, name: str, depth: int) -> Iterator[Secret]:
+    if BLANK in word:
+        yield from _beside_references(word, at, name, depth)
+    elif _is_login(word, name):
+        yield _whole(word, at, name)
+    elif glued := _GLUED.fullmatch(word):
+        yield from _in_value(glued[1], at + 2, "", depth)
+    elif re.match(r"/[a-z]{2,}+/", word):
+        yield from _in_path(word, at)
+    elif not is_harmless(word, name):
+        content = from_base64(word) or ""
+        if not _JSON.match(content) or any(_in_value(content, 0, "", depth)):
+            yield _whole(word, at, name)
+
+
+def _is_login(word: str, name: str) -> bool:
+    if _NO_LOGIN.match(word[:200]):
+        return False
+    is_under_a_user = re.search(r"(?i)(?:user|account)s?$", name) and name not in ("--user", "-u")
+    return bool(_LOGIN.fullmatch(word) or (is_under_a_user and ":" in word))
+
+
+def _beside_references(word: str, at: int, name: str, depth: int) -> Iterator[Secret]:
+    if re.match(rf"{BLANK}++[/\\]", word) and hint_of(name) <= Hint.NONE and not re.search(r"(?i)ur[il]|hook", name):
+        return  # A path.
+    for piece in re.finditer(rf"[^{BLANK}:,;@][^{BLANK}]*+", word):
+        # What stands before the first reference is a scheme, a user or a variable that is being set.
+        is_lead_in = piece.start() == 0 and (expected_under(name) == Expected.SECRET or piece[0].endswith("="))
+        piece_name = "" if is_lead_in else name
+        yield from _in_value(piece[0].rstrip(":,;@="), at + piece.start(), piece_name, depth)
+
+
+def _in_decoded(text: str, at: int, name: str, depth: int) -> Iterator[Secret]:
+    decoded = Decoded(text, OUTSIDE_QUOTES, at)
+    yield from decoded.as_written(_in_value(decoded.text, 0, name, depth))
+
+
+def _in_tokens(text: str, at: int, name: str, depth: int) -> Iterator[Secret]:
+    for token, key in named_tokens(text):
+        for part in token.as_written(_in_value(token.text, 0, key or name, depth)):
+            yield part._replace(start=at + part.start, end=at + part.end)
+
+
+def _in_line(text: str, at: int, name: str, depth: int) -> Iterator[Secret]:
+    """A command line or a header is taken apart. A phrase is one value."""
+    expected = expected_under(name)
+    is_phrase = (
+        is_keyed(name) and expected == Expected.UNKNOWN and not re.search(rf"""(?:^|\s)-|: |[="/{BLANK}]""", text)
+    )
+    if is_phrase and re.search(r"[^\W_]{3}", text):
+        yield _whole(text, at, name)
+    elif re.fullmatch(r"(?:[^\W_]{4} ){3,}+[^\W_]{4}", text):
+        yield _whole(text, at, name)  # An app password, in groups.
+    else:
+        is_command = re.search(r"(?i)command|cmd|helper|args|opt", name) or " -" in text
+        is_described = expected not in (Expected.UNKNOWN, Expected.SECRET) and not is_command
+        yield from _in_tokens(_SHELL_SYNTAX.sub(_as_a_gap, text), at, name if is_described else "", depth)
+
+
+def _as_a_gap(syntax: re.Match[str]) -> str:
+    """What the shell expands is a reference, and what ends a command is no part of the word before it."""
+    if syntax[0] == "$(":
+        return BLANK + " "
+    return (BLANK if syntax["expansion"] else " ") * len(syntax[0])
+
+
+def _is_assignments(text: str) -> bool:
+    """`--flag=value`, a query or a connection string, but not a shell line that begins with an assignment."""
+    first = _ASSIGNMENT.match(text)
+    if not first or has_jumbled_word(first["key"]) or "://" in first["key"]:
+        return False
+    if " " in first["key"] and ";" not in text:
+        return False
+    is_option = text.startswith("-") and not re.search(r"\s-", text)
+    return is_option or not re.search(r"""["']|\s(?:-|[\w.]++=)|^[A-Z_]++=\S*+\s""", text.replace("; ", ";"))
+
+
+def _in_assignments(text: str, at: int, depth: int) -> Iterator[Secret]:
+    separators = [match.span() for match in _NEXT_ASSIGNMENT.finditer(text)]
+    starts = [0, *(end for _, end in separators)]
+    ends = [*(start for start, _ in separators), len(text)]
+    for start, end in zip(starts, ends, strict=True):
+        assignment = _ASSIGNMENT.match(text, start, end)
+        key = assignment["key"] if assignment else ""
+        start = assignment.end() if assignment else start
+        decoded = Decoded(text[start:end], OUTSIDE_QUOTES, at + start)
+        yield from decoded.as_written(_in_value(decoded.text, 0, key, depth))
+
+
+def _in_url(url: re.Match[str], at: int, name: str, depth: int) -> Iterator[Secret]:
+    for piece in re.finditer(f"[^:{BLANK}]++", url["user"] or ""):
+        is_password = piece.start() > 0 and url["user"][piece.start() - 1] == ":"
+        is_alone = ":" not in url["user"]
+        if is_password and piece[0] not in ("x-oauth-basic", "api_token") and not is_always_harmless(piece[0]):
+            yield _whole(piece[0], at + url.start("user") + piece.start(), "password")
+        elif is_generated(piece[0], 12) or (is_alone and has_jumbled_word(piece[0])):
+            yield _whole(piece[0], at + url.start("user") + piece.start(), "")
+    if "." not in url["host"] and BLANK not in url["host"] and is_generated(url["host"], 16):
+        yield _whole(url["host"], at + url.start("host"), "")  # Notification services put a token there.
+    elif (label := _LONG_LABEL.match(url["host"])) and is_generated(label[0]):
+        yield Secret(at + url.start("host"), at + url.start("host") + label.end(), "subdomain", "unsure")
+    if not url[0].startswith(("file:", "sqlite:")):
+        yield from _in_path(url["path"], at + url.start("path"))
+    if url["query"]:
+        yield from _in_assignments(url["query"], at + url.start("query"), depth)
+
+
+def _in_path(path: str, at: int) -> Iterator[Secret]:
+    """Of a URL. A segment that looks made up may open the endpoint, unless the one before it says whose id it is."""
+    before = ""
+    for match in re.finditer(f"[^/{BLANK}]++", path):
+        segment = match[0]
+        is_id = expected_under(before) in (Expected.ID, Expected.THING) and not _is_long_key(segment, 24)
+        is_public = is_id or before in BEFORE_AN_ID or segment.startswith(PUBLIC_PREFIXES)
+        before = segment
+        if is_public:
+            continue
+        is_version = re.fullmatch(r"v\d++[a-z]*+\d*+", segment)
+        is_made_up = has_jumbled_word(segment) or has_password_signs(segment.replace("%20", ""))
+        if (is_made_up and not is_version) or re.fullmatch(r"\d{12,}+", segment):
+            yield _whole(segment, at + match.start(), "")

@@ -1,0 +1,113 @@
+"""The names and values that we know to be harmless. A missing word costs a needless variable, not a leak."""
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# The last word of a name whose value is made up of words, numbers or an address.
+SETTINGS = word_set(
+    """
+    URL URI ENDPOINT HOST HOSTNAME DOMAIN FILE FILENAME PATH DIR DIRECTORY LOCATION NAME TYPE MODE METHOD SCHEME
+    PROVIDER ENV VAR VARIABLE USER USERNAME EMAIL REGION SCOPE LIMIT TIMEOUT TTL EXPIRY EXPIRATION LIFETIME PREFIX
+    SUFFIX FORMAT ENABLED DISABLED REQUIRED COMMAND CMD HELPER STORAGE SOURCE ISSUER AUDIENCE SERVER STRATEGY FLOW
+    ALGORITHM VERSION PROFILE ARN PORT STDIN THROUGH ENCODING POLICY LENGTH SIZE COUNT BUDGET FIELD COLUMN PARAM
+    BACKEND MANAGER CACHE SYMBOL INTERVAL SECONDS MS DAYS PATTERN LABEL
+    """
+)
+# The same, but after a secret's word they leave that name a secret's: TOKEN_DEFAULT, PASSWORD_DB.
+OTHER_SETTINGS = word_set(
+    """
+    ACCEPT ACTION ADAPTER ADDR AGENT ALIAS ALLOW ALLOWLIST APPROVAL ARCH ARG ASSIGNEE AUTHENTICATOR AUTHOR AUTHORITY
+    BACKOFF BEHAVIOR BIN BINARY BIND BLOCKLIST BOOTSTRAP BROKER BROWSER BYTES CAP CAPABILITY CATALOG CATEGORY CHARSET
+    CIPHER CITY CLASS CLASSPATH CLOUD COLLATION COLOR COLOUR COMPANY COMPRESSION CONCURRENCY CONFIG CONFIGURATION
+    CONTEXT COUNTRY CRON CURRENCY CWD DATACENTER DATE DB DBNAME DEBUG DELAY DELIMITER DENY DEPTH DESC DESCRIPTION DETACH
+    DIALECT DIMENSION DISPLAY DISTRO DN DRIVER DURATION EDITION EDITOR EFFORT EMBEDDER EMBEDDING ENCODER ENGINE
+    ENTRYPOINT ENVIRONMENT EXCLUDE EXECUTABLE EXPERIMENTAL EXPORTER EXT EXTENSION EXTRA FAMILY FEATURE FILTER FLAG
+    FLAVOR FONT FORCE FRAMEWORK FROM FROZEN GATEWAY GLOB GRANT HEADLESS HEIGHT HOME HOUR IGNORE IMPL INCLUDE INIT INPUT
+    INSTRUCTION INTERACTIVE INTERFACE INTERPRETER IP ISOLATED JQL KEEP KEYSPACE KEYWORD KIND LANG LANGUAGE LAT LATITUDE
+    LAYOUT LEVEL LIB LISTEN LLM LOADER LOCALE LOCKED LOG LOGGER LOGGING LOGLEVEL LON LONGITUDE MAILBOX MARGIN MARKET MAX
+    MECHANISM MEMORY MESSAGE METRIC MIN MINUTE MIRROR MODULE MOUNT NAMESPACE NETWORK OFFLINE ONLY OPT OPTION ORDER
+    ORIGIN OS OUT OUTPUT OWNER PACKAGE PAGER PARSER PERIOD PERMISSION PIPE PLAN PLATFORM PLUGIN PRECISION PRESET
+    PRIORITY PROMPT PROTO PROTOCOL PROXY PULL PYTHON QUALITY QUERY QUESTION QUEUE QUIET RANGE RATE RATIO READONLY REALM
+    REDIRECT REGEX REGISTRY REPO REPOSITORY RESOLUTION RESULT RETENTION RETRY RM ROLE RULE RUNNER RUNTIME SANDBOX
+    SCHEDULE SCHEMA SCRIPT SDK SEC SELECTOR SENDER SEPARATOR SERVICE SEVERITY SHELL SILENT SITE SOCK SOCKET SORT SPEC
+    SSL SSLMODE STACK STAGE STATUS STDIO STYLE SUBDOMAIN SUBJECT TARGET TELEMETRY TEMP TEMPERATURE TEMPLATE TERM THEME
+    THREAD THRESHOLD TIER TIME TIMEZONE TITLE TLS TMP TO TOKENIZER TOOL TOOLCHAIN TOOLSET TOPIC TRACE TRANSPORT TTY TZ
+    UNIT VARIANT VENDOR VERBOSE VERBOSITY VIEW VIEWPORT VOLUME WARNING WATCH WEIGHT WHITELIST WIDTH WINDOW WITH WORKDIR
+    WORKER
+    """
+)
+# Names that programs spell as one word: PGDATABASE, PYTHONIOENCODING.
+SETTING_ENDINGS = ("PATH", "DIR", "FILE", "HOST", "USER", "NAME", "MODE", "DATABASE", "ENCODING", "WARNINGS", "PROXY")
+# The first word of a name that switches something or sets a bound.
+SWITCHES = word_set("NO USE SKIP ENABLE DISABLE REQUIRE MAX MIN ALLOW ASK PROMPT SHOW HIDE")
+# Before CODE, these make it no access code.
+CODES = word_set(
+    "LANGUAGE LANG LOCALE COUNTRY CURRENCY REGION AREA ZIP POSTAL CITY STATUS EXIT PROJECT PRODUCT COMPANY"
+)
+
+# The last word of a name whose value looks random and is public.
+DIGESTS = word_set(
+    """
+    REV REVISION COMMIT SHA DIGEST CHECKSUM INTEGRITY ETAG MD FINGERPRINT THUMBPRINT ADDRESS CONTRACT MINT PUBKEY
+    CERT CERTIFICATE CA TENANT SHEET SPREADSHEET RELEASE
+    """
+)
+IDS = word_set("ID UID UUID GUID CID REF")
+# Things that have an id. `BOARD_ID` may be any id, and a bare `BOARD` a short one.
+THINGS = word_set(
+    """
+    SUBSCRIPTION ACCOUNT ORG ORGANIZATION TEAM WORKSPACE PROJECT SPACE DATABASE PAGE FOLDER DOCUMENT DOC BASE TABLE
+    BUCKET CHANNEL BOARD ZONE DATASET COLLECTION INDEX IMAGE BUILD DEPLOYMENT CLUSTER WAREHOUSE DEVICE VOICE PLAYLIST
+    LIST PROGRAM ROOT BRANCH TAG MODEL STORE
+    """
+)
+OTHER_THINGS = word_set(
+    """
+    ASSISTANT CALENDAR CAMPAIGN CHAIN CHAT COMPARTMENT CONTAINER CUSTOMER DASHBOARD DATASOURCE DISTRIBUTION DRIVE FORM
+    GIST GROUP GUILD INSTANCE ISSUE JOB KB LIBRARY NOTEBOOK ORGANISATION PARENT PIPELINE POOL PORTAL PRICE PRODUCT
+    PROPERTY RESOURCE ROOM SUBNET TASK VIDEO VPC WORKFLOW
+    """
+)
+# These have an id too, but the bare word may name a credential.
+OWNERS = word_set(
+    "CLIENT APPLICATION BOT INSTALLATION MEASUREMENT TRACKING MERCHANT OBJECT REQUEST CORRELATION RUN CLOUD VAULT"
+)
+# In a URL's path, the segment before the id of a document or a commit.
+BEFORE_AN_ID = word_set("d design blob raw tree archive ipfs")
+
+# A word that leaves no value plainly harmless, even a word or a number. It need not prove a secret, as `names` does.
+SECRETIVE = word_set(
+    """
+    ACCESS ACTIVATION ANSWER AUTHCODE CHALLENGE CODE CODEWORD COMBINATION COMBO COMMUNITY CRED ENTITLEMENT GATE GUARD
+    HANDSHAKE INVITE JOIN LOCK MAGIC MASTER MFA NONCE PAIRING PHRASE PRESHARED PROOF RECOVERY REFRESH SERIAL SESS SHARED
+    SID SIGN SIGNER SIGNING UNLOCK UNSEAL VERIFICATION VERIFIER VERIFY VOUCHER WATCHWORD WORD WORDS
+    CLAVE CHAVE SCHLUESSEL PAROL PAROLA HASLO HESLO MIMA PASSE LOSENORD SALASANA SIFRE
+    """
+)
+
+# Values that are settings under any name.
+COMMON_VALUES = word_set(
+    """
+    true false yes no on off null none nil auto default required optional enabled disabled enable disable always never
+    all any include omit same-origin empty unused strict lax full minimal basic standard normal low medium high
+    trace debug verbose info notice warn warning error critical fatal silent quiet
+    dev development test testing stage staging prod production local remote sandbox live preview beta stable latest
+    stdio sse http https ws tcp udp grpc rest graphql streamable-http json yaml xml csv text markdown html utf-8 utf8
+    read write readonly read-only read-write public private internal main master localhost memory file env system
+    light dark chrome chromium firefox webkit edge safari linux windows macos docker node python
+    oauth oauth1 oauth2 pkce oidc saml sso iam ntlm kerberos digest bearer token jwt apikey api-key api_key anonymous
+    interactive browser externalbrowser device_code device-code client_credentials authorization_code managed-identity
+    cli azcli azure-cli gcloud adc aws azure gcp google github gitlab openai anthropic claude claude-code cursor vscode
+    gemini ollama keychain keyring sqlite mysql
+    """
+)
+
+FILE_ENDINGS = word_set(
+    """
+    json jsonc jsonl yaml yml toml ini cfg conf config env txt md csv xml html log lock db sqlite sqlite3 duckdb sql
+    pem key p8 p12 pfx crt cer pub jks kdbx keytab gpg age enc pickle session sock properties
+    js mjs cjs ts py rb php go sh ps1 bat cmd exe dll jar whl zip gz tgz wasm bin gguf onnx csproj sln png pdf
+    """
+)
