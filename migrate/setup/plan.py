@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from migrate.claude.places import Scope, state_file
 from migrate.command.pointer import is_pointer
+from migrate.convert.agreements import record_conversion
 from migrate.convert.plan import Conversion
 from migrate.model.arrangement import Arrangement
 from migrate.model.finding import Variable
@@ -98,6 +99,8 @@ def plan(project: Project, decisions: Decisions, moves_secrets: bool = True) -> 
     # A teammate's run, which shares nothing new, leaves the repository as it is.
     if decisions.excluded or any(change.path == project.shared_file for change in files.changes()):
         remember(drafting.run, decisions.excluded, for_the_team(arranged, items))
+    for scope, conversion in drafting.conversions.items():
+        record_conversion(drafting.run, drafting.sources(scope), conversion.items, create=True)
     drafting.record.keep_declined(decisions.declined)
     if decisions.adds_hooks and (config := hooks.with_hooks(files, project.root)):
         files.write(config)
