@@ -3,6 +3,7 @@
 import re
 
 import pytest
+import tomlkit
 
 from conformance.receipts import DIRECTORIES, entries, stdio
 
@@ -118,3 +119,40 @@ def test_rules_survive_a_rename(world):
         tools = world.session(cwd=directory).tools
         assert {tool.split("__")[1] for tool in tools} == {"a_b", "a_b-2", "workspace-mcp", "My_Server"}
         assert [tool for tool in tools if tool.endswith("delete_all")] == []
+
+
+def test_after_setup_only_the_allowed_tools_are_on_offer_for_the_lead_and_a_teammate(world):
+    world.git_init()
+    table = world.stdio(enabled_tools=["echo", "dotted.name"])
+    world.write(".codex/config.toml", tomlkit.dumps({"mcp_servers": {"db": table}}))
+    world.migrate("setup", "--yes")
+    assert [tools_of(world, "db", directory) for directory in DIRECTORIES] == [set(), set()]
+    assert world.migrate("setup", "--yes", "--connect").process.returncode == 0
+    allowed = {"echo", "dotted_name"}
+    assert [tools_of(world, "db", directory) for directory in DIRECTORIES] == [allowed, allowed]
+
+    world.git_commit()
+    world.run("git", "clone", ".", "../clone")
+    assert "delete_all" in tools_of(world, "db", "../clone/sub")
+    assert "copies it" in said(world.migrate("doctor", cwd="../clone"))
+    assert world.migrate("setup", "--yes", cwd="../clone").process.returncode == 0
+    assert tools_of(world, "db", "../clone/sub") == allowed
+
+
+def test_a_teammates_setup_switches_off_and_on_again_with_the_shared_file(world):
+    world.git_init()
+    world.servers({"off": world.stdio()})
+    world.write(".claude/settings.json", {"disabledMcpjsonServers": ["off"]})
+    world.migrate("setup", "--yes")
+    assert world.session(cwd="sub").launches == []
+    world.write(".claude/settings.json", {})
+    world.migrate("setup", "--yes")
+    assert world.session(cwd="sub").statuses == {"off": "connected"}
+
+
+def test_doctor_names_exactly_the_tools_that_claude_code_offers_beyond_the_list(world):
+    world.servers({"db": world.stdio()})
+    record = {"version": 1, "allowLists": {"db": {"tools": ["echo"]}}}
+    world.write(".claude/settings.json", {"permissions": {"deny": ["mcp__db__del*"]}, "claude-mcp-migrate": record})
+    assert tools_of(world, "db", ".") == {"echo", "dotted_name", "spaced_name"}
+    assert "nor denied: dotted_name, spaced_name." in said(world.migrate("doctor", "--connect", "--server", "db"))
