@@ -178,10 +178,11 @@ def _allow_lists(items: list[Translation]) -> Iterator[str]:
         return
     names = listed(dict.fromkeys(fate.name for fate in fates))
     paths = list(dict.fromkeys(fate.source.path for fate in fates))
-    if all(path not in (STDIN, ARGUMENT) for path in paths):
-        yield f"To bring in {names} with only the allowed tools, run: migrate setup {' '.join(map(typed, paths))}"
+    aim = f"To bring in {names} with only the allowed tools"
+    if STDIN in paths or ARGUMENT in paths:
+        yield f"{aim}, save the text in a file and run: migrate setup --connect FILE"
     else:
-        yield f"To bring in {names} with only the allowed tools, save the text in a file and run: migrate setup FILE"
+        yield f"{aim}, run: migrate setup --connect {' '.join(map(typed, paths))}"
 
 
 def next_steps(

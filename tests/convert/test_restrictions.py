@@ -48,7 +48,7 @@ def test_a_server_with_an_allow_list_is_left_out_and_the_others_are_written(proj
     project.write(path, content)
     result = project.run("convert", "--write")
     assert (result.code, list(project.servers())) == (1, ["notes"])
-    assert f"To bring in db with only the allowed tools, run: migrate setup {path}" in result.said
+    assert f"To bring in db with only the allowed tools, run: migrate setup --connect {path}" in result.said
     assert project.run("convert", "--write", "--ignore", "allowed-tools").code == 0
     assert list(project.servers()) == ["notes", "db"]
     assert project.run("convert", "--check").code == 1

@@ -222,7 +222,7 @@ REPORTED = {
     "placeholder path": ("placeholder", "warning", run("node", "/path/to/a.js"), "`args[0]`"),
     "approvals": ("auto-approval", "warning", run("demo", alwaysAllow=["read"]), "mcp__demo__read"),
     "allow list of a program": ("allowed-tools", "error", run("demo", includeTools=["read"]), "`includeTools`"),
-    "allow list of a remote": ("allowed-tools", "error", http(tools=["read"]), "`migrate setup`"),
+    "allow list of a remote": ("allowed-tools", "error", http(tools=["read"]), "`migrate setup --connect`"),
     "env of a remote": ("ignored-field", "warning", http(env={"A": "1"}), "no process"),
     "url beside command": ("ignored-field", "warning", run("demo", url=URL), "starts the command"),
     "second url": ("ignored-field", "warning", http(serverUrl=URL + "/v2"), "`serverUrl`"),

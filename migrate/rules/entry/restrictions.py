@@ -85,7 +85,7 @@ def _allow_list(server: Server, key: str, tools: list[str], skips: bool, context
     elif not context.keeps_allow_list(server.name, tools):
         remedy = f"Each tool but {listed(tools)} has to be denied by name."
         if context.can_deny:
-            remedy += " `migrate setup` asks the server for its tools, and does that."
+            remedy += " `migrate setup --connect` asks the server for its tools, and does that."
         yield Problem((key,), message, remedy, fatal=True)
     elif skips:
         yield Problem((key,), message, "Remove it; the settings deny the other tools.", fix(Remove((key,))))

@@ -49,7 +49,7 @@ def _verdict(strays: Strays, server: Server, last: Server) -> Problem:
     if present is not None and strays.has_arrived(server, present):
         return problem._replace(severity="warning", remedy=f"Remove it; {target} has the same server.", fix=Fix())
     if allow_list(server.entry):
-        remedy = f"It has an allow list: bring it in with `migrate setup {typed(path)}`, then remove it here."
+        remedy = f"It has an allow list: bring it in with `migrate setup --connect {typed(path)}`, then remove it here."
         return problem._replace(remedy=remedy)
     if strays.is_private or masked(written) != written:
         why = "The file is private" if strays.is_private else "It holds a secret"
