@@ -9,6 +9,7 @@ from migrate.clients.shapes import meant_entries
 from migrate.command.launcher.wrappers import command_index, run_one_launcher_file
 from migrate.convert import restrictions, sharing
 from migrate.convert.advice import Invocation, next_steps, variables_to_set
+from migrate.convert.agreements import record_conversion
 from migrate.convert.merging import Merger, MergeRules
 from migrate.convert.sources import Sources
 from migrate.convert.translating import Translation, translations
@@ -200,6 +201,8 @@ def convert(sources: Sources, request: Request, invocation: Invocation) -> Outco
     conversion = merge(run, sources, request._replace(is_check=invocation.is_check), present)
     if request.reads_target:
         run.files.edit_json(path, [Set((*keys, name), entry) for name, entry in conversion.servers.items()])
+    if not (invocation.is_preview or request.entries_only):
+        record_conversion(run, sources, conversion.items)
     changes = run.files.changes()
     refuse_escapes(changes, sources.root, [path] if request.named_target else [])
     outcome = Outcome(
