@@ -50,6 +50,8 @@ def items_in(settings: Entry) -> list[Item]:
 
 def local_settings(root: Path) -> Path:
     """The file that holds in the whole repository. A worktree uses its main checkout's."""
+    if os.path.isdir(os.path.join(root, ".git")):  # The usual case, asked once for each file that is checked.
+        return root / LOCAL_SETTINGS
     return Path(confirmed_key(root)) / LOCAL_SETTINGS
 
 
@@ -76,13 +78,15 @@ class LocalCopy:
         self._files = workspace.files
         self._root = root
         self._top = workspace.tracking.top(root) or root
-        self.path = local_settings(root)
+        self.path = local_settings(self._top)
         # Outside a repository the local file holds no further than the shared one. A link leads to someone else's file.
         self.is_possible = bool(workspace.tracking.top(root)) and not os.path.islink(self.path)
 
     @property
     def is_broken(self) -> bool:
-        return self.is_possible and any(list_at(self._files, self.path, keys) is None for keys in (DENY, OFF))
+        if not self.is_possible or not self._files.exists(self.path):
+            return False
+        return any(list_at(self._files, self.path, keys) is None for keys in (DENY, OFF))
 
     def _data(self, path: Path) -> Entry:
         document = self._files.json(path)
@@ -140,10 +144,11 @@ class LocalCopy:
 
     def _lifted(self) -> list[Item]:
         """A shared file with a fault lifts nothing: it may be in the middle of a merge."""
+        kept = set(items_in(self._data(self.path)))
         for name in (".", *self._packages):
             if list_at(self._files, self._top / name / SHARED_SETTINGS, DENY) is None:
                 return []
-        kept = set(items_in(self._data(self.path))) - set(self._wanted())
+            kept -= set(self._shared(self._top / name))
         return [item for item in items_in(self._record) if item in kept]
 
     def missing(self) -> list[Item]:
@@ -169,9 +174,9 @@ class LocalCopy:
 
     def only_in_root(self) -> list[Item]:
         """The root's restrictions that no copy can carry into its subdirectories."""
-        carried = (
-            set(items_in(self._data(self.path)) + self.missing()) if self._workspace.tracking.top(self._root) else ()
-        )
+        if not self._workspace.tracking.top(self._root):
+            return self._shared(self._root)
+        carried = set(items_in(self._data(self.path)) + self.missing())
         return [item for item in self._shared(self._root) if item not in carried]
 
     def refresh(self) -> bool:

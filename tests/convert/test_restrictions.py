@@ -182,6 +182,12 @@ def test_a_packages_rule_is_copied_unless_it_would_reach_another_server(reposito
     assert "holds only when Claude Code starts in the project root" in said
 
 
+def test_a_later_server_of_the_same_name_lifts_no_copied_rule(repository):
+    block(repository, "drop", folder="web")
+    block(repository, "wipe")
+    assert denied(repository, LOCAL) == [DROP, "mcp__db__wipe"]
+
+
 def test_outside_a_repository_no_copy_would_hold(project):
     assert "Run `git init`" in block(project, "drop").said
     assert not project.path(LOCAL).exists()
