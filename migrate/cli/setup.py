@@ -19,6 +19,7 @@ def setup(
         ),
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Take the defaults without asking.")] = False,
+    connect: Annotated[bool, typer.Option("--connect", help="Start or contact each server afterwards.")] = False,
 ) -> None:
     """Pick servers, store their secrets, approve them and connect.
 
@@ -31,7 +32,7 @@ def setup(
     from migrate.report import setup as report
     from migrate.report import terminal
     from migrate.report.doctor import ProgressLine
-    from migrate.setup import finishing
+    from migrate.setup import finishing, restrictions
     from migrate.setup.answers import Defaults
     from migrate.setup.dialogue import Dialogue
     from migrate.setup.origins import look
@@ -62,10 +63,10 @@ def setup(
     dialogue.ask_for_values()
     dialogue.offer_hooks()
     done = dialogue.plan
-    offers_to_connect = any(server.action != "keep" for server in done.servers)
-    connect = offers_to_connect and answers.confirm(
-        "Then start or contact each server, to see that it connects?", False
-    )
+    if not connect and done.limited:
+        connect = answers.confirm("Then start or contact each server? An allow list needs its tools' names.", False)
+    elif not connect and any(server.action != "keep" for server in done.servers):
+        connect = answers.confirm("Then start or contact each server, to see that it connects?", False)
 
     done = done._replace(outcome=finishing.write(project, dialogue.decisions, seen))
     try:
@@ -73,7 +74,10 @@ def setup(
     except KeyboardInterrupt:
         out.paragraph("Stopped. The files had been written; `migrate undo --write` takes that back.")
         raise
-    steps = list(finishing.next_steps(project, done, list(found.values()), connect))
+    done = done._replace(outcome=restrictions.deny_the_rest(project.root, done.limited, found, done.outcome))
+    unfinished = restrictions.unfinished(project.root, done.limited)
+    steps = [*unfinished, *finishing.next_steps(project, done, list(found.values()), connect)]
     report.print_result(out, done.servers, found, done.outcome, steps)
     lacks_value = any(server.missing or server.needs_export for server in done.servers)
-    raise typer.Exit(1 if lacks_value or done.outcome.count("error") or any(one.fault for one in found.values()) else 0)
+    has_fault = done.outcome.count("error") or any(one.fault for one in found.values())
+    raise typer.Exit(1 if lacks_value or unfinished or has_fault else 0)

@@ -52,7 +52,8 @@ class Drafting:
     def merge(self, run: Run, sources: Sources, present: Entry, replacing: Collection[str] = ()) -> Conversion:
         chosen = {name for scope, name in self.decisions.replacing if scope == sources.scope}
         rules = MergeRules(replacing={*replacing, *chosen}, any_clone=sources.scope == "project")
-        conversion = self.conversions[sources.scope] = merge(run, sources, Request(run.options, rules=rules), present)
+        request = Request(run.options, rules=rules, keeps_allow_lists=True)
+        conversion = self.conversions[sources.scope] = merge(run, sources, request, present)
         self.findings += conversion.findings
         self.notes += run.notes
         return conversion

@@ -12,7 +12,7 @@ from migrate.model.arrangement import Arrangement
 from migrate.model.finding import Variable
 from migrate.model.outcome import PRIVATE, Outcome
 from migrate.model.spelling import shown
-from migrate.setup import approving, hooks, private, shared
+from migrate.setup import hooks, private, restrictions, shared
 from migrate.setup.conduct import described
 from migrate.setup.drafting import Decisions, Drafting
 from migrate.setup.origins import Project
@@ -31,6 +31,7 @@ class Plan(NamedTuple):
     committed: dict[str, Literal]  # Values in tracked files, for variables that have no other.
     removed: list[str]  # Local entries of ours that are no longer needed.
     exposures: list[str]  # What to do about the sources that hold a secret.
+    limited: list[restrictions.Limited]  # The servers that have an allow list.
 
     @property
     def has_changes(self) -> bool:
@@ -50,6 +51,7 @@ def plan(project: Project, decisions: Decisions, moves_secrets: bool = True) -> 
     drafting = Drafting(project, decisions)
     files = drafting.files
     clone_values, user_values = drafting.values_of("project"), drafting.values_of("user")
+    restrictions.prepare(drafting.run)
     moved = shared.repair(drafting, moves_secrets)
     entries = shared.convert(drafting)
 
@@ -106,9 +108,9 @@ def plan(project: Project, decisions: Decisions, moves_secrets: bool = True) -> 
         files.write(config)
     in_use = [drafting.values_of(server.scope) for server in servers if server.variables]
     values = [each for each in (clone_values, user_values) if each.new or each in in_use]
-    return Plan(
-        _outcome(drafting), servers, drafting.conversions, values, committed, removed, list(_exposures(drafting))
-    )
+    exposures = list(_exposures(drafting))
+    limited = restrictions.limited_servers(drafting.run, drafting.conversions, servers)
+    return Plan(_outcome(drafting), servers, drafting.conversions, values, committed, removed, exposures, limited)
 
 
 def _may_leave_the_file(secret: Variable, servers: list[Arrangement], values: Values) -> bool:
@@ -118,10 +120,9 @@ def _may_leave_the_file(secret: Variable, servers: list[Arrangement], values: Va
 
 
 def _outcome(drafting: Drafting) -> Outcome:
-    listing = approving.keep_out_of_git(drafting.run)
     own = (state_file(), record_file())
     changes = [each._replace(mode=PRIVATE) if each.path in own else each for each in drafting.files.changes()]
-    refuse_escapes(changes, drafting.project.root, [record_file(), *([listing] if listing else [])])
+    refuse_escapes(changes, drafting.project.root, [record_file()])
     conversions = drafting.conversions.values()
     return Outcome(
         drafting.findings,
