@@ -10,12 +10,14 @@ from migrate.convert.agreements import record_conversion
 from migrate.convert.plan import Conversion
 from migrate.model.arrangement import Arrangement
 from migrate.model.finding import Variable
+from migrate.model.node import Entry, as_dict
 from migrate.model.outcome import PRIVATE, Outcome
 from migrate.model.spelling import shown
 from migrate.setup import hooks, private, restrictions, shared
 from migrate.setup.conduct import described
 from migrate.setup.drafting import Decisions, Drafting
 from migrate.setup.origins import Project
+from migrate.setup.own_entries import OwnEntries
 from migrate.setup.remembering import remember
 from migrate.setup.values import Literal, Values, for_the_team
 from migrate.workspace.git import could_add
@@ -52,23 +54,12 @@ def plan(project: Project, decisions: Decisions, moves_secrets: bool = True) -> 
     files = drafting.files
     clone_values, user_values = drafting.values_of("project"), drafting.values_of("user")
     restrictions.prepare(drafting.run)
+    written = shared.present(drafting)
     moved = shared.repair(drafting, moves_secrets)
     entries = shared.convert(drafting)
 
-    # The local scope holds both the user's own servers, and what stands for shared ones.
-    stand_ins, local, user = (
-        drafting.own_entries("project"),
-        drafting.own_entries("local"),
-        drafting.own_entries("user"),
-    )
-    for name in stand_ins.templates.keys() & entries.keys():
-        stand_ins.adopt(name, entries[name])  # So that an old copy's value outlives the renaming of its variable.
-    stand_ins.entries = {
-        name: entry
-        for name, entry in stand_ins.entries.items()
-        if name in stand_ins.templates or (is_pointer(entry) and name not in local.templates)
-    }
-    local.entries = {name: entry for name, entry in local.entries.items() if name not in stand_ins.entries}
+    stand_ins, local = _local_entries(drafting, written, entries)
+    user = drafting.own_entries("user")
     unshadowed = {name: entry for name, entry in entries.items() if name not in local.entries}
     local_servers, local_items = private.convert(drafting, local, unshadowed)
     user_servers, user_items = private.convert(drafting, user, {})
@@ -111,6 +102,21 @@ def plan(project: Project, decisions: Decisions, moves_secrets: bool = True) -> 
     exposures = list(_exposures(drafting))
     limited = restrictions.limited_servers(drafting.run, drafting.conversions, servers)
     return Plan(_outcome(drafting), servers, drafting.conversions, values, committed, removed, exposures, limited)
+
+
+def _local_entries(drafting: Drafting, written: Entry, repaired: Entry) -> tuple[OwnEntries, OwnEntries]:
+    """Local scope holds what stands in for shared servers, and the user's own."""
+    stand_ins = drafting.own_entries("project")
+    own = drafting.own_entries("local")
+    for name, entry in (*written.items(), *repaired.items()):
+        if name in stand_ins.templates:
+            stand_ins.adopt(name, as_dict(entry))  # So that an old copy's value outlives the renaming of its variable.
+    for name, entry in list(own.entries.items()):
+        if name in stand_ins.templates or (is_pointer(entry) and name not in own.templates):
+            del own.entries[name]
+        else:
+            del stand_ins.entries[name]
+    return stand_ins, own
 
 
 def _may_leave_the_file(secret: Variable, servers: list[Arrangement], values: Values) -> bool:

@@ -12,7 +12,7 @@ from migrate.lint.run import Run
 from migrate.model.arrangement import Arrangement
 from migrate.model.edit import Set
 from migrate.model.finding import Variable
-from migrate.model.node import Entry
+from migrate.model.node import Entry, as_dict
 from migrate.model.outcome import Outcome
 from migrate.model.spelling import listed
 from migrate.private.pointers import script_path, servers_elsewhere
@@ -36,6 +36,12 @@ def _fixed(drafting: Drafting, only: str | None = None) -> Outcome:
     drafting.findings += [finding for finding in outcome.findings if finding.applied]
     drafting.notes += outcome.notes
     return outcome
+
+
+def present(drafting: Drafting) -> Entry:
+    """The file's servers, as the draft has them now."""
+    document = drafting.files.json(drafting.project.shared_file)
+    return as_dict(as_dict(document.root.data).get(CONTAINER)) if document else {}
 
 
 def repair(drafting: Drafting, moves_secrets: bool) -> list[Variable]:
@@ -98,7 +104,7 @@ def deliver_values(drafting: Drafting, stand_ins: OwnEntries, servers: list[Arra
     delivered = []
     for server in servers:
         server = values.settled(described(server))
-        entry = drafting.files.parse(path).root.data[CONTAINER][server.name]
+        entry = present(drafting)[server.name]
         # It is added even where this user needs a relay, so that a teammate's run has nothing to commit.
         if fits_helper(server) and not has_our_helper(entry):
             drafting.files.edit_json(path, [Set((CONTAINER, server.name, "headersHelper"), HEADERS_HELPER)])
