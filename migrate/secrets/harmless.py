@@ -30,7 +30,7 @@ _SIGN = re.compile(r"[!#$%^&*?+~@]")
 # Where those signs belong: in a scope, a channel, a version, an address, a file pattern and a date's format.
 _USUAL_SIGN = re.compile(
     r"(?:^|(?<=[,:/=]))[@#!~^]|@(?:[\^~v]?\d++(?:\.|$)(?<!\d{3})|[a-z][a-z0-9-]*+(?:[.:]|$))|[!~]="
-    r"|\*++(?=[./,:_-])|(?<=[./,:_-])\*++|%[A-Za-z](?![A-Za-z0-9]{2})|\$(?:[A-Z_]{2,}+\b|[a-z]\b)|(?<=[a-z])\+(?=[a-z])"
+    r"|\*{1,2}+(?=[./,:_-])|(?<=[./,:_-])\*++|%[A-Za-z](?![A-Za-z0-9]{2})|\$(?:[A-Z_]{2,}+\b|[a-z]\b)|(?<=[a-z])\+(?=[a-z])"
 )
 # How people make up a password: `hunter2`, `blue-heron-42`, `CorrectHorseBattery`, `correct-horse-battery-staple`.
 _MADE_UP = re.compile(
@@ -41,7 +41,7 @@ _MADE_UP = re.compile(
 # A list, a path, a pattern, an identifier, a version, a locale or a colour: no form in which people write a password.
 _STRUCTURED = re.compile(
     r"(?=.*[,/\\*])(?:[a-z\d./\\*,:@!_-]++|[\w./\\*,:-]++)|[-.#@][A-Za-z_.-]++|[a-z]++[_.][a-z]++|[A-Z]++(?:_[A-Z]++)++"
-    r"|[\w.@:^~<>=-]*\d\.\d[\w.:-]*+|[\w.-]++@[\w.-]++:\w{0,5}+|..[-_]..|[\w.-]++:(?:\d{1,5}+|latest)|<\|?\w++\|?>|#[0-9a-fA-F]{6}"
+    r"|(?=.*\d\.\d)[\w.@:^~<>=-]++|[\w.-]++@[\w.-]++:\w{0,5}+|..[-_]..|[\w.-]++:(?:\d{1,5}+|latest)|<\|?\w++\|?>|#[0-9a-fA-F]{6}"
 )
 _PACKAGE = re.compile(r"@[\w.-]++/|(?<![a-z])(?:mcp|server)(?![a-z])", re.IGNORECASE)
 

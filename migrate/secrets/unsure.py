@@ -22,7 +22,7 @@ _URL = re.compile(
 )
 _JSON = re.compile(r"""[\[{]\s*+["'\[{]|\{\s*+\w++\s*+:""")
 _BYTES = re.compile(r"\[(?:\s*+\d{1,3}+\s*+,){15,}+\s*+\d{1,3}+\s*+\]")
-_SHELL_SYNTAX = re.compile(r"""(?P<expansion>\$\(|\$[A-Z_]{2,}+\b|(?<![^\s"'=])\$[a-z_]++\b)|[);]++(?=[\s"']|$)""")
+_SHELL_SYNTAX = re.compile(r"""(?P<expansion>\$\(|\$[A-Z_]{2,}+\b|(?<![^\s"'=])\$[a-z_]++\b)|[);]{1,3}+(?=[\s"']|$)""")
 _LITERAL = re.compile(r"""(?<=["'])([^\W_][\w!#*+/=.@~:?&-]{5,}+)(?=["'])""")
 _KEY = r"[-/]{0,2}+[A-Za-z_$][\w.:/-]*+"
 _ASSIGNMENT = re.compile(rf"(?P<key>{_KEY}(?: [A-Za-z]++)?)=(?!=|$)")
