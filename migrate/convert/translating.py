@@ -67,7 +67,8 @@ def _context_for(reading: Reading, shared: Context) -> Context:
     own = reading.root or Path(shared.root)
     # A wrapper finds the folder of the .mcp.json. One that lies off to the side is taken to be on its way to the root.
     folder = shared.launcher.path.parent if shared.launcher else own
-    is_in_line = shared.launcher and (own.is_relative_to(folder) or folder.is_relative_to(own))
+    has_folder = shared.launcher and shared.host == "project"
+    is_in_line = has_folder and (own.is_relative_to(folder) or folder.is_relative_to(own))
     found = folder if is_in_line else Path(shared.root)
     is_portable = shared.paths == "portable"
     if own == found:
@@ -75,7 +76,9 @@ def _context_for(reading: Reading, shared: Context) -> Context:
     if (is_portable or shared.wants_launcher_file) and shared.host != "user" and (is_in_line or found in own.parents):
         subfolder = Path(os.path.relpath(own, found)).as_posix()
         return context._replace(root=str(found), subfolder=subfolder, paths="portable" if is_portable else "absolute")
-    return context._replace(root=str(own), paths="absolute", launcher=None)
+    # The launcher cannot find this source's root, so its paths stay in full.
+    launcher = shared.launcher and shared.launcher._replace(is_wanted=False)
+    return context._replace(root=str(own), paths="absolute", launcher=launcher)
 
 
 def _repaired(run: Run, server: Server, context: Context, written_name: str) -> Repaired:
