@@ -71,7 +71,7 @@ def is_always_harmless(text: str) -> bool:
 def has_password_signs(word: str) -> bool:
     if len(word) < 6 or not re.search(r"[A-Za-z]", word):
         return False
-    if re.fullmatch(r"[A-Z][a-z]++@[a-z]++", word):
+    if re.fullmatch(r"[A-Z][a-z]++@(?!latest)[a-z\d]++", word):
         return True
     return bool(_SIGN.search(_USUAL_SIGN.sub("", word)))
 

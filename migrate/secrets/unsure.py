@@ -14,16 +14,20 @@ from migrate.secrets.vendors import PUBLIC_PREFIXES
 from migrate.secrets.vocabulary import BEFORE_AN_ID
 
 _DEEPEST = 10
-_REVISION = re.compile(r"[@#]sha\d++[:=][0-9a-f]++|(?<=\w)[@#][0-9a-f]{7,40}+(?![^#\s])")
+_REVISION = re.compile(r"[@#]sha\d++[:=][0-9a-f]++|(?<=\w)[@#](?=\d*+[a-f])[0-9a-f]{7,40}+(?![^#\s])")
 _PLACE = re.compile(r"\*?@(?:ROOT|HOME)@\*?")  # A launcher fills these in.
 _URL = re.compile(
-    r"(?:[A-Za-z][\w+.-]*+:){1,3}//(?:(?P<user>[^/?#]*)@)?(?P<host>[^/?#;]*+)(?P<path>[^?#;]*+)(?:[?#;](?P<query>.*+))?",
+    r"(?:[A-Za-z][\w+.-]*+:){1,3}//(?:(?P<user>[^/?#]*)@)?(?P<host>[^/?#;]*+)"
+    r"(?P<path>[^?#;]*+)(?:[?#;](?P<query>.*+))?",
     re.DOTALL,
 )
 _JSON = re.compile(r"""[\[{]\s*+["'\[{]|\{\s*+\w++\s*+:""")
 _BYTES = re.compile(r"\[(?:\s*+\d{1,3}+\s*+,){15,}+\s*+\d{1,3}+\s*+\]")
 _SHELL_SYNTAX = re.compile(r"""(?P<expansion>\$\(|\$[A-Z_]{2,}+\b|(?<![^\s"'=])\$[a-z_]++\b)|[);]{1,3}+(?=[\s"']|$)""")
-_LITERAL = re.compile(r"""(?<=["'])([^\W_][\w!#*+/=.@~:?&-]{5,}+)(?=["'])""")
+# In code only these can be values: a word in quotes, and one after `NAME=` or a flag in the shell line around it.
+_LITERAL = re.compile(
+    r"""(?<=["'])[^\W_][\w!#*+/=.@~:?&-]{5,}+(?=["'])|(?<!\S)(?:[A-Z_]++=|--[a-z-]++[ =])[\w!#*+/=.@~:-]++(?!\S)"""
+)
 _KEY = r"[-/]{0,2}+[A-Za-z_$][\w.:/-]*+"
 _ASSIGNMENT = re.compile(rf"(?P<key>{_KEY}(?: [A-Za-z]++)?)=(?!=|$)")
 _NEXT_ASSIGNMENT = re.compile(rf"[;&,#?] ?(?={_KEY}(?: [A-Za-z]++)?=(?!=))|;$")
@@ -38,7 +42,8 @@ _LOGIN = re.compile(
 )
 # These have several colons too: a mount, a resource's name, Maven's coordinates, a script's name and an address.
 _NO_LOGIN = re.compile(
-    r"(?:urn|jdbc|npm|jsr|github|mcp|start|dev|build|run):|git@|.*:(?:ro|rw|v?\d++\.\d++(?:\.\d++)?(?:-\w++)?)$|[\w.-]*+[\d.:]*+$|.*[*,].*[*,]"
+    r"(?:urn|jdbc|npm|jsr|github|mcp|start|dev|build|run):|git@"
+    r"|.*:(?:ro|rw|v?\d++\.\d++(?:\.\d++)?(?:-\w++)?)$|[\w.-]*+[\d.:]*+$|.*[*,].*[*,]"
 )
 
 
@@ -68,8 +73,10 @@ def _is_unsure_default(reference: re.Match[str], name: str) -> bool:
 
 
 def _is_long_key(word: str, shortest: int) -> bool:
-    """Most ids are shorter, or in one letter case."""
-    return not (word.islower() or word.isupper() or is_hex(word)) and is_random(word, shortest)
+    """Most ids are shorter, in one letter case, or joined to a word."""
+    if word.islower() or word.isupper() or re.search(r"[0-9a-f]{32}|(?<![^/.:])[a-z]{4,}+[/.:]", word):
+        return False
+    return not is_hex(word) and is_random(word, shortest)
 
 
 def _verdict(word: str, name: str) -> Verdict:
@@ -115,7 +122,7 @@ def _in_value(text: str, at: int, name: str, depth: int) -> Iterator[Secret]:
             yield _whole(text, at, name)
     elif is_code(text):
         for literal in _LITERAL.finditer(text):
-            yield from _in_value(literal[1], at + literal.start(1), "", depth)
+            yield from _in_value(literal[0], at + literal.start(), "", depth)
     elif _is_assignments(text) or (name in ("-e", "--env") and _ASSIGNMENT.match(text)):
         yield from _in_assignments(text, at, depth)
     elif header := _HEADER.fullmatch(text):
@@ -157,7 +164,7 @@ def _is_login(word: str, name: str) -> bool:
 
 
 def _beside_references(word: str, at: int, name: str, depth: int) -> Iterator[Secret]:
-    if re.match(rf"{BLANK}++[/\\]", word) and hint_of(name) <= Hint.NONE and not re.search(r"(?i)ur[il]|hook", name):
+    if re.match(rf"{BLANK}++[/\\]", word) and expected_under(name) != Expected.SECRET and not is_generated(word):
         return  # A path.
     for piece in re.finditer(rf"[^{BLANK}:,;@][^{BLANK}]*+", word):
         # What stands before the first reference is a scheme, a user or a variable that is being set.
@@ -178,12 +185,10 @@ def _in_tokens(text: str, at: int, name: str, depth: int) -> Iterator[Secret]:
 
 
 def _in_line(text: str, at: int, name: str, depth: int) -> Iterator[Secret]:
-    """A command line or a header is taken apart. A phrase is one value."""
+    """A command line is taken apart. A phrase is one value."""
     expected = expected_under(name)
-    is_phrase = (
-        is_keyed(name) and expected == Expected.UNKNOWN and not re.search(rf"""(?:^|\s)-|: |[="/{BLANK}]""", text)
-    )
-    if is_phrase and re.search(r"[^\W_]{3}", text):
+    has_structure = re.search(rf"""(?:^|\s)-|: |[="/{BLANK}]""", text)
+    if is_keyed(name) and expected == Expected.UNKNOWN and not has_structure and re.search(r"[^\W_]{3}", text):
         yield _whole(text, at, name)
     elif re.fullmatch(r"(?:[^\W_]{4} ){3,}+[^\W_]{4}", text):
         yield _whole(text, at, name)  # An app password, in groups.

@@ -124,11 +124,15 @@ UNSURE = {
     "short argument": (args(WORD), WORD),
     "short path segment": (remote(f"https://a.example/s/{WORD}/mcp"), WORD),
     "key under a setting's name": (env(CONTEXT=HEX), HEX),
+    "password that ends like a revision": (args("Otter@20480101"), "20480101"),
+    "path after a variable": (args(f"${{BASE}}/in/{HEX}"), HEX),
+    "variable before code": (args("-c", f"DOOR={WORD} python -c 'import a; a.b()'", command="sh"), WORD),
     "bytes": (env(SOLANA_ID=str(list(range(100, 132)))), "117, 118"),
     "argument of a helper": (remote() | {"headersHelper": f"./headers.sh {WORD}"}, WORD),
 }
 
 HARMLESS = [
+    args("-c", "import os; os.chdir('server2.d'); run(os.environ['DOOR'])", command="python"),
     env(AWS_SECRET="prod/shop/db", DB_PASSWORD="vault:secret/data/shop#password", API_KEY="/prod/shop/api-key"),
     env(
         LOG_LEVEL="chatty", POSTGRES_DB="shop2024", WAIT="86400", CHUNK="1048576", CONTACT="ops@example.com", X_Y="info"
