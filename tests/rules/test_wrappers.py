@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from migrate.command.launcher.file import launcher_text
+from migrate.command.launcher.wrappers import unwrapped
 from tests.support.entry_tables import cases, converted, put, run
 from tests.support.project import FIXTURES, posix_only
 
@@ -69,6 +70,21 @@ def test_a_private_scope_has_its_launcher_in_claude_codes_folder_which_may_be_a_
     assert source.rules(str(source.path("~/.claude.json"))) == ["launcher-file"]
     source.run("fix", str(source.path("~/.claude.json")), "--write")
     assert source.text("~/.claude/mcp-launcher.sh") == launcher_text(".sh")
+
+
+@cases({"default": (), "file": FILE})
+def test_a_source_from_another_folder_keeps_its_paths_and_gets_a_file(source, case):
+    other = source.write("~/other/.vscode/mcp.json", {"servers": {"other": run("node", "-v", envFile=".env")}})
+    assert source.run("convert", ".vscode/mcp.json", str(other), "-o", ".mcp.json", "--write", *case).code == 0
+    entry = source.servers()["other"]
+    assert max(map(len, entry["args"])) <= 300
+    assert unwrapped(entry).env_file.replace("\\", "/") == source.path("~/other/.env").as_posix()
+
+
+def test_the_user_scope_gets_a_file_when_converted_from_the_home_folder(project):
+    project.write("~/.cursor/mcp.json", {"mcpServers": {"demo": run("node", "-v", envFile="${userHome}/.env")}})
+    assert project.run("convert", "--scope", "user", "--write", cwd=project.home).code == 0
+    assert len(list(project.path("~/.claude").glob("mcp-launcher.*"))) == 1
 
 
 def test_the_file_is_previewed_written_and_undone_with_its_entries(source):
