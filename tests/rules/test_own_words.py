@@ -69,6 +69,7 @@ NEED_THE_ROOT = {
     "database URL": env(DATABASE="sqlite:///notes.db"),
     "new file with no ending": line("demo --store out/notes"),
     "name of a folder": line("demo --store docs"),
+    "in JSON": run("demo", "--options", '{"store": "./new"}'),
     "in a list": line("demo --read a,docs"),
     "the project's module": line("python -m srv.main", PYTHONPATH="/lib"),
     "the project's package": line("npx notes@2"),
@@ -78,6 +79,7 @@ NEED_THE_ROOT = {
 NEED_NOTHING = {
     "package": line("npx -y @scope/pkg --browser chrome"),
     "names": line("demo --repo owner/name", TZ="Europe/Berlin", API_URL="https://example.com/docs"),
+    "full paths with spaces": run("/opt/My Tools/demo.sh", "/srv/team docs"),
     "installed module": line("python -m mcp_server_time"),
     "directory of its own": line("uv --directory /srv/a run a.py ./docs"),
     "container": line("docker run -i --rm owner/image ./docs"),
@@ -144,6 +146,11 @@ def test_the_root_stays_in_full_for_a_word_that_is_read_from_elsewhere(project):
 def test_convert_keeps_a_word_that_it_is_told_to_leave(project):
     entry = converted(project, line("demo ./docs"), "--ignore", "relative-path")[0]
     assert unwrapped(entry) == unwrapped(line("demo ./docs"))._replace(cwd=str(project.root))
+
+
+def test_a_bare_tilde_is_the_home_for_a_client_that_expands_it(project):
+    entry = converted(project, line("demo --root ~", NICK="~"), source=".vscode/mcp.json")[0]
+    assert (entry["args"], entry["env"]) == (["--root", "${HOME}"], {"NICK": "~"})
 
 
 @cases({"bare": line("demo --root ~"), "on another machine": line("demo --host a.example.com --path ~/docs")})

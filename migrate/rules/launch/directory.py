@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from migrate.command.launcher.launch import ROOT, Launch
 from migrate.command.parser import SOURCE_FILE, parse, without_version
 from migrate.command.paths import joined, own_directory, relative_paths, slots, with_uv_directory
+from migrate.command.slot import ANCHORED
 from migrate.model.finding import Problem
 from migrate.model.server import Server
 from migrate.rules.context import Context
@@ -65,7 +66,8 @@ def possible_reliance(launch: Launch, context: Context) -> str | None:
     if command.kind == "package" and any(map(context.in_project, installed)):
         return target
     for slot in slots(launch):
-        if is_secret_name(slot.name) and not slot.is_relative:
+        is_full_path = ANCHORED.match(slot.text) and not slot.text.startswith("{")
+        if not slot.is_relative and (is_full_path or is_secret_name(slot.name)):
             continue
         if slot.is_plain and "/" in slot.text and not slot.is_named_as_no_path:
             return slot.text
