@@ -165,7 +165,9 @@ def _in_project(
     elif can_wrap(server, context):
         yield problem(own, found, PORTABLE)
     else:
-        other = "`--paths portable --launcher file`" if context.launcher else "`--paths absolute`"
+        other = "`--paths absolute`"
+        if context.launcher and context.host == "project":
+            other = "`--paths portable --launcher file`"
         yield problem(own, found, f"Start Claude Code in the root, or use {other}.")
 
 
