@@ -5,7 +5,7 @@ import os
 import re
 from typing import NamedTuple
 
-from migrate.budgets.code import Code
+from migrate.budgets.code import Code, around
 from migrate.budgets.languages import Language, language_of
 from migrate.budgets.model import Script
 from migrate.budgets.reader import REQUEST, Options, Reading, Setting
@@ -15,6 +15,8 @@ from migrate.model.spelling import counted
 from migrate.model.timing import seconds
 
 DEFAULT_RETRIES = 2
+_LOOP = re.compile(r"\b(?:for|foreach|while|until|loop)\b|\.(?:each|map|times|forEach|Select)\b")
+_FUNCTION = re.compile(r"\bdef (\w+)|(\w+) *=.*=>|(?<![.\w])(?!if|catch|switch)(\w+)\([^()]*\)[^;=()]*\{")
 
 
 def backoff(retries: float) -> float:
@@ -82,6 +84,14 @@ class Program:
         others = [each for each in self.sources if users and REQUEST.search(each.text) and language_of(each)]
         return [source.read_by(_read) for source in dict.fromkeys(users + others)]
 
+    def may_repeat(self, request: Options) -> bool:
+        """Whether the request is in a loop, or in a function that is retried, called twice or called in a loop."""
+        function = _FUNCTION.search(request.blocks)
+        call = re.compile(rf"\b{function[function.lastindex or 0]}\(" if function else "(?!)")
+        uses = [around(each.text, use.start()) for each in self.sources for use in call.finditer(each.text)]
+        is_retried = re.search(r"@[\w.]*(?:retry|backoff)", request.code.text)
+        return bool(len(uses) > 2 or is_retried or _LOOP.search("\n".join([request.blocks, *uses])))
+
 
 def _read(source: Source) -> Reading:
     language = language_of(source)
@@ -92,14 +102,12 @@ def _read(source: Source) -> Reading:
 def calls_in(readings: list[Reading]) -> list[Call]:
     """Any client may make any request. With no request in sight, a library makes one."""
     requests = [request for reading in readings for request in reading.requests]
-    change = next((reading.change for reading in readings if reading.change), "")
-    deadline = next((reading.deadline for reading in readings if reading.deadline), "")
+    elsewhere = max((reading.change or reading.deadline for reading in readings), default="")
     calls = []
     for client in (client for reading in readings for client in reading.clients):
         for request in requests or [Options(client.code, client.start, client.end)]:
-            timeout, retries = _settings(client, request)
-            unless = request.unread or client.unread or change or deadline
-            calls.append(Call(timeout, retries, unless, request.has_deadline))
+            unless = request.unread or client.unread or elsewhere
+            calls.append(Call(*_settings(client, request), unless, request.has_deadline))
     return list(dict.fromkeys(calls))
 
 

@@ -81,14 +81,15 @@ class Code:
             return ""
         return "".join(values[0])
 
-    def around(self, offset: int) -> str:
-        """The line of an offset, and the first line of each block that it is in, as the indentation shows them."""
-        found, least_indent = [], math.inf
-        for line in reversed((self.text[:offset] + self.text[offset:].partition("\n")[0]).split("\n")):
-            indent = len(line) - len(line.lstrip())
-            if indent < least_indent and re.search(r"\w", line):
-                found.append(line)
-                least_indent = indent
-            if least_indent == 0:
-                break
-        return "\n".join(found)
+
+def around(text: str, offset: int) -> str:
+    """The line of an offset, and the first line of each block that it is in, as the indentation shows them."""
+    found, least_indent = [], math.inf
+    for line in reversed((text[:offset] + text[offset:].partition("\n")[0]).split("\n")):
+        indent = len(line) - len(line.lstrip())
+        if indent < least_indent and re.search(r"\w", line):
+            found.append(line)
+            least_indent = indent
+        if least_indent == 0:
+            break
+    return "\n".join(found)

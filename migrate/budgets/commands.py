@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from migrate.budgets.imports import first_file, nearest, sources_below
-from migrate.budgets.languages import BY_SUFFIX, LANGUAGES, language_of
+from migrate.budgets.languages import LANGUAGES, language_of
 from migrate.budgets.model import Script
 from migrate.budgets.shell import COMPUTED, Shell, joined
 from migrate.changes.draft import Draft
@@ -92,7 +92,7 @@ class Follower:
         source = Source(path, "")
         with suppress(InputError):
             source = self.files.read(path)
-        if path.suffix in BY_SUFFIX or language_of(source):
+        if language_of(source):
             self.scripts.append(way)
         elif source.text and (is_shell or path.suffix == ".sh" or _SHELL_SHEBANG.match(source.text)):
             given = {str(number): word for number, word in enumerate([path.as_posix(), *arguments])}

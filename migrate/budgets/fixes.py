@@ -26,7 +26,8 @@ def can_write(setting: Setting, form: str) -> bool:
         return False
     if setting.written:
         return bool(re.match(code.language.replaceable, setting.written.data))
-    return bool(form and not place.unread and (place.brackets or _first_options(place, "")))
+    has_room = place.brackets and not any("<<" in last.data for last in place.brackets.children[-1:])  # A heredoc.
+    return bool(form and not place.unread and (has_room or _first_options(place, "")))
 
 
 def edits_for(changes: Changes) -> dict[Source, list[TextEdit]]:

@@ -78,19 +78,13 @@ def required_files(source: Source, script: Script) -> Iterator[Path]:
             yield from first_file(folders, name, ("", ".rb"))
 
 
-def _project_of(script: Script) -> Path | None:
+def project_files(source: Source, script: Script) -> Iterator[Path]:
+    """A C# project is compiled whole. Elsewhere a class that is named is in a file of its name."""
     folders = folders_above(script.path, script.top)
-    return next((folder for folder in folders if any(any(folder.glob(name)) for name in _PROJECT_FILES)), None)
-
-
-def named_classes(source: Source, script: Script) -> Iterator[Path]:
-    """A class is in a file of its name."""
-    names = set(re.findall(r"\b[A-Z]\w*", source.text))
-    paths = sources_below(_project_of(script) or script.path.parent, source.path.suffix or ".php")
-    return (path for path in paths if path.stem in names)
-
-
-def csharp_project(source: Source, script: Script) -> Iterator[Path]:
-    """A project is compiled whole."""
-    if source.path == script.path and (project := _project_of(script)):
+    project = next((folder for folder in folders if any(any(folder.glob(name)) for name in _PROJECT_FILES)), None)
+    if source.path.suffix != ".cs":
+        names = set(re.findall(r"\b[A-Z]\w*", source.text))
+        paths = sources_below(project or script.path.parent, source.path.suffix or ".php")
+        yield from (path for path in paths if path.stem in names)
+    elif project and source.path == script.path:
         yield from sources_below(project, ".cs")

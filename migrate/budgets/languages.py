@@ -26,7 +26,7 @@ class Language(NamedTuple):
     timeout: str  # It matches one argument, and its group holds the value.
     retries: str
     import_statement: str = NEVER
-    imported_name: str = NEVER  # Found in an `import_statement`. Its last word is the name.
+    imported_name: str = r"\w+"  # Found in an `import_statement`. Its last word is the name.
     harmless: str = NEVER  # Any other argument may hide a timeout, which is then unknown.
     nested: str = NEVER  # An argument that holds more options, up to their opening bracket.
     harmless_nested: str = ""
@@ -75,6 +75,7 @@ PYTHON = Language(
     units={"None": math.inf, r"[\w.]*Timeout\((?:.*read\s*=|timeout\s*=)?([^,]*).*\)": 1},
     write=("timeout={}", "max_retries={}"),
     write_seconds=lambda seconds: f"{seconds}.0",
+    replaceable=r"(?!.*Timeout\()",  # One number in its place could raise its other limits.
     deadline=r"\b(?:wait_for|asyncio\.timeout|fail_after|move_on_after|signal\.alarm|signal\.setitimer)\b",
     ignores_proxy=r"(?s)\bhttp_client\s*=(?:.{0,400}?(?:trust_env\s*=\s*False|HTTPTransport\())",
     sets_proxy=r"\b(?:proxy|mounts)\s*=",
@@ -117,7 +118,6 @@ GO = Language(
     imports=imports.go_packages,
     uses_sdk=r"github\.com/anthropics/anthropic-sdk-go",
     import_statement=r'\w+(?= +"github\.com/anthropics/anthropic-sdk-go(?:/v\d+)?")',
-    imported_name=r"\w+",
     client=r"\b(?:anthropic|NAMES)\.NewClient(?=\()",
     parameters=2,
     timeout=r"\w+\.WithRequestTimeout\((.*)\)",
@@ -143,7 +143,7 @@ JAVA = Language(
     suffixes=".java",
     runners="java|jbang",
     text_kinds="line_comment block_comment string_literal character_literal",
-    imports=imports.named_classes,
+    imports=imports.project_files,
     uses_sdk=r"\bcom\.anthropic\.",
     client=r"\bAnthropicOkHttpClient(?:Async)?(?=\s*\.(?:fromEnv|builder\(\)[^;]{0,2000}\.build)\(\))",
     copy=r"\.withOptions",
@@ -177,7 +177,7 @@ CSHARP = Language(
     suffixes=".cs",
     runners="dotnet",
     text_kinds="comment string_literal verbatim_string_literal raw_string_literal interpolated_string_expression",
-    imports=imports.csharp_project,
+    imports=imports.project_files,
     uses_sdk=rf"(?s)\A(?!.*\busing Anthropic\.SDK\b).*?\bAnthropic{_CLOUD}Client\b",  # That is another library.
     import_statement=rf"\bAnthropic{_CLOUD}Client\??\s+\w+",  # What is declared so can be given a bare `new()`.
     imported_name=r"\s\w+(?![\w?])",
@@ -224,7 +224,7 @@ PHP = Language(
     suffixes=".php",
     runners="php",
     text_kinds="comment string encapsed_string heredoc nowdoc",
-    imports=lambda *place: [*imports.required_files(*place), *imports.named_classes(*place)],
+    imports=lambda *place: [*imports.required_files(*place), *imports.project_files(*place)],
     uses_sdk=r"\bAnthropic\\",
     import_statement=rf"\buse\s+\\?Anthropic\\(?:{_CLOUD}\\)?(?:Client\b[^;]*|\{{[^;]*)",
     imported_name=r"\bClient\b(?:\s+as\s+\w+)?",
@@ -241,9 +241,9 @@ PHP = Language(
 )
 
 LANGUAGES = (PYTHON, TYPESCRIPT, GO, JAVA, CSHARP, RUBY, PHP)
-BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes.split()}
 
 
 def language_of(source: Source) -> Language | None:
+    by_suffix = [each for each in LANGUAGES if source.path.suffix in each.suffixes.split()]
     by_shebang = (each for each in LANGUAGES if re.match(rf"#!.{{0,200}}\b(?:{each.runners})\b", source.text))
-    return BY_SUFFIX.get(source.path.suffix) or next(by_shebang, None)
+    return next(iter(by_suffix or by_shebang), None)

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from migrate.changes.draft import Draft
 from migrate.claude import places
-from migrate.command.model import Command
 from migrate.command.parser import parse
 from migrate.model.node import as_dict
 from migrate.model.server import argv_of
@@ -36,11 +35,9 @@ def may_lead_to_script(files: Draft, path: Path) -> bool:
 def _may_run_own_code(files: Draft, path: Path) -> bool:
     document = files.json(path)
     root = as_dict(document and document.root.data)
-    entries = as_dict(root.get(places.CONTAINER, root)).values()
-    return any(_may_be_own(parse(argv_of(as_dict(entry)))) for entry in entries)
-
-
-def _may_be_own(command: Command) -> bool:
-    if command.kind == "package":
-        return bool(command.step("go")) or any(command.options("package"))
-    return command.kind not in ("container", "nothing")
+    for entry in as_dict(root.get(places.CONTAINER, root)).values():
+        command = parse(argv_of(as_dict(entry)))
+        may_be_folder = command.step("go") or any(command.options("package"))
+        if may_be_folder or command.kind not in ("package", "container", "nothing"):
+            return True
+    return False

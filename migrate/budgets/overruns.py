@@ -1,6 +1,7 @@
 """Compares the time that a script's Anthropic SDK calls can take with the time that Claude Code gives it."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +24,7 @@ class Overrun(NamedTuple):
     call: Call
     budget: Budget
     requests: int  # How many may have to share the budget.
+    is_imported: bool
 
 
 Places = dict[Options, list[Overrun]]  # By the client or request whose timeout is too long.
@@ -30,19 +32,22 @@ Places = dict[Options, list[Overrun]]  # By the client or request whose timeout 
 
 def overruns_by_file(runs: Iterable[tuple[Program, Budget]], faults: dict[Path, InputError]) -> dict[Source, Places]:
     """The files that cannot be read are added to `faults`."""
-    found: dict[Source, Places] = {}
+    requests: Counter[Budget] = Counter()
+    late = []
     for program, budget in sorted(runs, key=lambda run: run[1].seconds):
         try:
             readings = program.readings()
         except InputError as error:
             faults[error.source.path] = error
             continue
-        # Each of a server's requests is taken to answer a tool call of its own.
-        requests = sum(len(reading.requests) for reading in readings) if budget.event else 1
-        for call in calls_in(readings):
-            if call.outlasts(budget.seconds):
-                places = found.setdefault(call.timeout.place.code.source, {})
-                places.setdefault(call.timeout.place, []).append(Overrun(call, budget, requests or 1))
+        if budget.event:  # Each of a server's requests is taken to answer a tool call of its own.
+            requests[budget] += sum(len(reading.requests) for reading in readings)
+        late += [(call, budget, program) for call in calls_in(readings) if call.outlasts(budget.seconds)]
+    found: dict[Source, Places] = {}
+    for call, budget, program in late:
+        place, source = call.timeout.place, call.timeout.place.code.source
+        overrun = Overrun(call, budget, requests[budget] or 1, is_imported=source is not program.sources[0])
+        found.setdefault(source, {}).setdefault(place, []).append(overrun)
     return found
 
 
@@ -61,7 +66,9 @@ def _fitting_values(overrun: Overrun) -> tuple[int, int] | None:
 def _lowered(overruns: Sequence[Overrun], timeout: int, retries: int) -> Changes:
     """Empty unless every edit is plain."""
     changes = {}
-    for call, _, _ in overruns:
+    for call, _, _, is_imported in overruns:
+        if is_imported and call.timeout.written:  # It may have been chosen for another program.
+            return {}
         language = call.language
         if (call.timeout.value or 0) > timeout:
             changes[call.timeout] = language.write_seconds(timeout), language.write[0]

@@ -76,5 +76,4 @@ def server_budget(name: str, entry: Entry, timers: Timers) -> Budget:
 
 def _filled(word: str, way: Script) -> str:
     known = {**way.variables, "PWD": way.directory, "workspaceFolder": way.directory}
-    filled = REFERENCE.sub(lambda found: known.get(found["name"]) or found["default"] or COMPUTED, word)
-    return filled.replace("\\", "/")
+    return REFERENCE.sub(lambda name: known.get(name["name"]) or name["default"] or COMPUTED, word).replace("\\", "/")

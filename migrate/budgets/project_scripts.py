@@ -1,18 +1,20 @@
 """The scripts that a project's own files run. No file outside it counts, so every machine gets the same answer."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from migrate.budgets import hook_files
 from migrate.budgets.calls import Program
-from migrate.budgets.http_servers import reaches, serves_http
 from migrate.budgets.model import Budget, Script
 from migrate.budgets.owners import Owner, Site, server_budget
 from migrate.budgets.shell import COMPUTED
 from migrate.claude import places
 from migrate.claude.timers import Timers
+from migrate.claude.variables import REFERENCE
+from migrate.model.node import Entry
 from migrate.model.server import is_remote
 from migrate.model.source import InputError, Source
 from migrate.workspace.project_settings import ProjectSettings
@@ -20,6 +22,11 @@ from migrate.workspace.workspace import Workspace
 
 # The `env` of a settings file bears on servers too, and a manifest stands for its plugin.
 _CONFIGS = (places.SHARED_SETTINGS, places.LOCAL_SETTINGS, places.PLUGIN_MANIFEST)
+_SERVES_HTTP = re.compile(
+    r"\.run(?:_async)?\(\s*(?:[^()]*transport\s*=\s*)?[\"'](?:http|streamable-http|sse)[\"']"
+    r"|(?:http_app|sse_app|_http_async|run_sse_async|StreamableHTTPSessionManager|SseServerTransport)\("
+)
+_LOOPBACK_PORT = re.compile(r"https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]):(\d{1,5})(?:/|$)")
 
 
 def programs_for(workspace: Workspace, paths: list[Path], served: Iterable[Path]) -> Iterator[tuple[Program, Budget]]:
@@ -45,7 +52,7 @@ def programs_for(workspace: Workspace, paths: list[Path], served: Iterable[Path]
 
     for path in dict.fromkeys([*paths, *served]):
         with suppress(InputError):
-            if path.suffix == ".py" and serves_http(source := workspace.files.read(path)):
+            if path.suffix == ".py" and _SERVES_HTTP.search((source := workspace.files.read(path)).text):
                 top = workspace.tracking.top(path.parent) or workspace.root
                 needs_entry = path in chosen or os.path.realpath(path) not in named
                 for budget in _http_budgets(workspace, source, needs_entry):
@@ -78,9 +85,23 @@ def _http_budgets(workspace: Workspace, server: Source, needs_entry: bool) -> li
     budgets = []
     for own in above:
         for _, name, entry in own.servers:
-            if is_remote(entry) and reaches(name, entry, server):
+            if is_remote(entry) and _reaches(name, entry, server):
                 budgets.append(server_budget(name, entry, own.timers))
     if budgets or needs_entry:
         return budgets
     timers = next((own.timers for own in above if own.documents or own.servers), Timers([]))
     return [Budget("an HTTP server with no entry here", timers.of_server({"type": "http"}).cutoff)]
+
+
+def _reaches(name: str, entry: Entry, server: Source) -> bool:
+    """An entry is named like the server, its file or its folder, or else it is on the server's loopback port."""
+    names = re.findall(r"(?:MCP|Server)\(\s*(?:name\s*=\s*)?[\"']([^\"'\n]+)", server.text)
+    if _letters(name) in map(_letters, [*names, server.path.stem, server.path.parent.name]):
+        return True
+    address = _LOOPBACK_PORT.match(REFERENCE.sub(r"\g<default>", str(entry.get("url"))))
+    ports = re.findall(r"\bport\s*=\s*(\d*)", server.text) or ["8000"]  # One that is computed is empty, and may be any.
+    return bool(address and (address[1] in ports or "" in ports))
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())

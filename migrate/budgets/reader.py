@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from migrate.budgets.code import Code
+from migrate.budgets.code import Code, around
 from migrate.model.node import Node
 
 # All SDKs name their requests alike: `.messages.create`, `.Beta.Messages.New`, `.messages().create`.
@@ -13,10 +13,9 @@ REQUEST = re.compile(
     r"(?:messages|models|batches)(?:\(\))?\s*(?:\.|->)(?:with_\w{3,9}_response\.)?"
     r"(?:create|new|parse|stream|count_?tokens|tool_?runner|list|retrieve)\w*(?=\()"
 )
-_REPEATS = re.compile(r"\b(?:for|foreach|while|until|loop)\b|\.(?:each|map|times|forEach|Select)\b")
 # A builder's chain, or Ruby's arguments.
 _WITHOUT_BRACKETS = re.compile(r"\s*\.builder| +(?:\w+: |:\w|\*)")
-_SET_LATER = r"(?i)(?<!self)(?<!this)\.(?:timeout|max_?retries)(?= *=[^=])"
+_SET_LATER = r"(?i)(?<!self)(?<!this)\.(?:timeout|max_?retries)(?= *=[^=])|\bpartial(?=\([\w.]*messages)"
 
 
 class Setting(NamedTuple):
@@ -37,7 +36,8 @@ class Options:
         self.brackets: Node | None = None  # Those that would take more options.
         self.unread = ""  # The first word of an argument that may hide options.
         self.has_deadline = False
-        self.doubt = ""  # Why a request may take longer than one call does.
+        self.streams = False
+        self.blocks = ""  # The first line of each block that a request is in.
 
     def read(self, arguments: Sequence[Node], harmless: str) -> None:
         """Later options win over earlier ones."""
@@ -72,7 +72,7 @@ class Reading:
         self.code = code
         self.deadline = _first(code.language.deadline, code.text)
         self._copies = {each.start(): code.arguments(each.end()) for each in re.finditer(code.language.copy, code.text)}
-        self._loose_copies = {code.after_space(brackets.end): brackets for brackets in self._copies.values()}
+        self._loose_copies = {code.after_space(brackets.end) for brackets in self._copies.values()}
         self.requests = [self._request(found) for found in REQUEST.finditer(code.text)]
         self.clients = [self._client(found) for found in self._constructors()]
         # Options that are tied to no client and no request.
@@ -96,24 +96,26 @@ class Reading:
             client.brackets = brackets = self._copies.get(offset) or code.arguments(offset)
             client.read(brackets.children, harmless)
             offset = code.after_space(brackets.end)
-            self._loose_copies.pop(offset, None)
+            self._loose_copies.discard(offset)
         return client
 
     def _request(self, found: re.Match[str]) -> Options:
         code, language = self.code, self.code.language
         request = Options(code, found.start(), found.end())
-        if copy := self._loose_copies.pop(found.start(), None):
-            request.read(copy.children, language.harmless)
+        receiver = _first(r"\w+\Z", code.text[max(found.start() - 80, 0) : found.start()])
+        for start, copy in self._copies.items():
+            end, line = code.after_space(copy.end), code.text[code.text.rfind("\n", 0, start) + 1 : start]
+            if end == found.start() or (receiver and re.search(rf"\b{receiver} *=[^=;]*\Z", line)):
+                self._loose_copies.discard(end)
+                request.read(copy.children, language.harmless)
         request.brackets = brackets = code.arguments(found.end())
         request.read(brackets.children[language.parameters :], language.harmless)
 
-        around, arguments = code.around(found.start()), code.text[brackets.start : brackets.end]
+        request.blocks = around(code.text, found.start())
+        arguments = code.text[brackets.start : brackets.end]
         is_handed_one = self.deadline and re.search(language.takes_deadline, arguments)
-        request.has_deadline = bool(is_handed_one or re.search(language.deadline, around))
-        if re.search("(?i)stream", found[0]) or re.search(r"(?i)\bstream\W+true\b", arguments):
-            request.doubt = "it streams, and a stream has no overall limit"
-        elif _REPEATS.search(around) or "runner" in found[0].lower():
-            request.doubt = "it runs in a loop"
+        request.has_deadline = bool(is_handed_one or re.search(language.deadline, request.blocks))
+        request.streams = bool(re.search("(?i)stream|runner", found[0]) or re.search(r"(?i)stream\W+true", arguments))
         return request
 
 

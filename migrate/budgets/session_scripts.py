@@ -41,8 +41,10 @@ class SessionScripts:
 
     def times(self, owner: Owner) -> list[ScriptTime]:
         """One for each script that uses the SDK, or of which that cannot be told."""
-        times = [self._time(script, owner.budget) for script in owner.scripts]
-        return list(dict.fromkeys(filter(None, times)))
+        times = list(filter(None, (self._time(script, owner.budget) for script in owner.scripts)))
+        if all(time.fits for time in times) and sum(time.seconds or 0 for time in times) >= owner.budget.seconds:
+            return [_unknown(owner.scripts[0], owner.budget, f"it may run {len(times)} scripts in turn")]
+        return list(dict.fromkeys(times))
 
     def _time(self, script: Script, budget: Budget) -> ScriptTime | None:
         if script.doubt:
@@ -69,12 +71,13 @@ class SessionScripts:
         longest = calls[0].wait or 0
         doubts = ["a value is computed at run time" for call in calls if call.wait is None]
         doubts += [f"`{call.unless}` may change the wait" for call in calls if call.unless]
-        doubts += [request.doubt for request in requests if request.doubt]
+        doubts += ["it streams, or runs tools in a loop" for request in requests if request.streams]
+        doubts += ["it may ask again, as in a loop" for request in requests if program.may_repeat(request)]
         if budget.event and longest * len(requests) >= budget.seconds < math.inf:
             doubts.append(f"it may make {len(requests)} requests, of up to {seconds(longest)} each")
         if doubts:
             return _unknown(script, budget, doubts[0])
-        return ScriptTime(script.path, longest, calls[0].arithmetic(), True)
+        return ScriptTime(script.path, longest, f"{calls[0].arithmetic()}, if it calls once", True)
 
 
 def _unknown(script: Script, budget: Budget, doubt: str) -> ScriptTime:

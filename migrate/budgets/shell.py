@@ -19,6 +19,7 @@ _LONGEST_VALUE = 4096
 _PLAIN_LINE = re.compile(r"[\w./-][\w./@:+-]*(?: [\w ./@:+=-]*)?")
 _EXPANSION = re.compile(r"\$\{?(\w+)(?:\[0\])?(:?[-=?]|%/\*)?(?(2).*|\}?)", re.DOTALL)
 _SUBSHELLS = ("subshell", "pipeline", "process_substitution", "command_substitution")
+Start = Callable[[list[str], str, Mapping[str, str]], None]
 
 
 def joined(directory: str, path: str) -> str:
@@ -71,10 +72,8 @@ class Shell:
             self.directory = joined(self.directory, last)
         elif name == "dirname":
             return posixpath.dirname(last) or "."
-        elif name == "pwd":
-            return self.directory
-        elif name in ("realpath", "readlink"):
-            return joined(self.directory, last)
+        elif name in ("pwd", "realpath", "readlink"):
+            return joined(self.directory, "." if name == "pwd" else last)
         elif name in ("echo", "which") or argv[:2] == ["command", "-v"]:
             return last
         elif name == "git" and "--show-toplevel" in argv:
@@ -112,6 +111,3 @@ class Shell:
         if value is None or len(value) > _LONGEST_VALUE:
             return COMPUTED
         return posixpath.dirname(value) if found[2] == "%/*" else value
-
-
-Start = Callable[[list[str], str, Mapping[str, str]], None]

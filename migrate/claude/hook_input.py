@@ -34,7 +34,7 @@ def sample_input(hook: Hook, directory: Path, scratch: Path) -> bytes:
     data: Entry = {"session_id": "sample", "transcript_path": str(transcript), "cwd": str(directory)}
     data |= {"permission_mode": "default", "hook_event_name": hook.event}
     if hook.event in _TOOL_EVENTS:
-        tool = [*re.findall(r"\w[\w-]*", hook.matcher), "Bash"][0]
+        tool = [*re.findall(r"\w[\w-]*", hook.matcher.replace("__.*", "__sample__sample")), "Bash"][0]
         tool_input = {"file_path": str(file), "content": "x = 1\n", "old_string": "0", "new_string": "1"}
         if tool == "Bash":
             tool_input = {"command": "echo sample"}

@@ -1,6 +1,7 @@
 """`migrate timeouts`."""
 
 import sys
+from contextlib import suppress
 from functools import partial
 from typing import Annotated
 
@@ -42,20 +43,20 @@ def timeouts(
 
 def _measure(event: str, yes: bool, output_format: str) -> int:
     from migrate.doctor.measure import hooks_of, measure
-    from migrate.report import measure as report
-    from migrate.report import terminal
+    from migrate.report import terminal, timeouts
     from migrate.workspace.workspace import Workspace
 
     session, err = Workspace().session, terminal.err()
     hooks = hooks_of(session, event)
-    report.print_plan(err, [run for run, _ in hooks])
-    if not yes and not (sys.stdin and sys.stdin.isatty() and err.is_interactive):
-        raise RefusedError("Nothing was run, as there is no terminal to ask on. To run these hooks, add --yes.")
-    if not yes and not typer.confirm("Run them?", err=True):
-        raise RefusedError("Nothing was run.")
-    runs = measure(session, hooks, partial(report.print_progress, err))
+    timeouts.print_plan(err, [run for run, _ in hooks])
+    with suppress(typer.Abort):
+        if not yes and sys.stdin and sys.stdin.isatty() and err.is_interactive:
+            yes = typer.confirm("Run them?", err=True)
+    if not yes:
+        raise RefusedError("Nothing was run. To run these hooks, agree on a terminal or add --yes.")
+    runs = measure(session, hooks, partial(timeouts.print_progress, err))
     if output_format == "json":
-        terminal.out().write(report.as_json(event, runs))
+        terminal.out().write(timeouts.runs_as_json(event, runs))
     else:
-        report.print_text(terminal.out(), runs)
+        timeouts.print_runs(terminal.out(), runs)
     return int(any(run.fits is False for run in runs))

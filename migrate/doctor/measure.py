@@ -31,7 +31,8 @@ from migrate.workspace.session import Session
 
 _PLACEHOLDER = "sk-ant-placeholder"
 _KEY = re.compile(r"sk-ant-[\w-]+")
-_CREDENTIAL = re.compile(r"(?i).*ANTHROPIC.*(?:KEY|TOKEN)|CLAUDE_(?:CODE_OAUTH_\w*TOKEN|API_KEY)")
+_CREDENTIAL = r"\w*ANTHROPIC\w*(?:KEY|TOKEN)|CLAUDE_(?:CODE_OAUTH_\w*TOKEN|API_KEY)|AWS_BEARER_TOKEN_BEDROCK"
+_SHELL_WORD = r"""(?:"[^"]*"|'[^']*'|\$\([^)]*\)|`[^`]*`|[^\s;&|)"'])*"""
 _BASE_URLS = [f"ANTHROPIC{cloud}_BASE_URL" for cloud in ("", "_BEDROCK", "_VERTEX", "_FOUNDRY")]
 _CLOSED = (OSError, anyio.EndOfStream, anyio.BrokenResourceError, anyio.ClosedResourceError)
 
@@ -42,11 +43,10 @@ def hooks_of(session: Session, event: str) -> Hooks:
     owners = list(SessionScripts(session, timers_of(session)).hooks())
     hooks = []
     for owner in owners:
-        if owner.hook and owner.hook.event == event:
-            command = " ".join(owner.hook.words)
-            hooks.append((HookRun(owner.hook.source.path, owner.hook.line, command, owner.budget.limit), owner))
+        if (hook := owner.hook) and hook.event == event:
+            hooks.append((HookRun(hook.source.path, hook.line, " ".join(hook.words), owner.budget.limit), owner))
     if not hooks:
-        events = ", ".join(sorted({owner.budget.event for owner in owners})) or "none"
+        events = ", ".join(sorted({owner.budget.event for owner in owners})) or "none, or `disableAllHooks` is set"
         ignored = [f"Claude Code ignores {shown(path)}: {error}" for path, error in session.unreadable.items()]
         raise RefusedError(f"No command hook runs on `{event}` here. Events that have one: {events}.", *ignored)
     return hooks
@@ -69,11 +69,10 @@ def measure(session: Session, hooks: Hooks, progress: Callable[[float, int], Non
                 while len(runs) < len(hooks):
                     progress(time.monotonic() - started, len(hooks) - len(runs))
                     await anyio.sleep(0.1)
+        progress(0, 0)
         return scope.cancel_called
 
-    was_interrupted = anyio.run(every)
-    progress(0, 0)
-    if was_interrupted:
+    if anyio.run(every):
         raise KeyboardInterrupt
     return [runs[index] for index in sorted(runs)]
 
@@ -101,7 +100,7 @@ async def _measured(session: Session, run: HookRun, owner: Owner, scratch: Path)
                     while process.returncode is None:
                         await anyio.sleep(POLL_SECONDS)
                 ended = time.monotonic()
-                seen = [Attempt(min(hung_up, ended) - began, hung_up < math.inf) for began, hung_up in requests]
+                seen = [Attempt(at - started, min(until, ended) - at, until < math.inf) for at, until in requests]
                 run = run._replace(seconds=ended - started, exit_code=process.returncode, attempts=seen)
         except (OSError, ValueError) as error:
             run = run._replace(fault=f"It cannot be started: {error}.")
@@ -128,7 +127,7 @@ async def _discard(stream: ByteReceiveStream) -> None:
 
 
 def _environment(variables: Mapping[str, str], url: str) -> dict[str, str]:
-    keys = {value for name, value in variables.items() if value and _CREDENTIAL.fullmatch(name)}
+    keys = {value for name, value in variables.items() if value and re.fullmatch(_CREDENTIAL, name)}
     env = {name: _PLACEHOLDER if value in keys else _KEY.sub(_PLACEHOLDER, value) for name, value in variables.items()}
     env.pop("ANTHROPIC_CUSTOM_HEADERS", None)  # A gateway's key may be among them.
     for name in ("NO_PROXY", "no_proxy"):
@@ -138,6 +137,8 @@ def _environment(variables: Mapping[str, str], url: str) -> dict[str, str]:
 
 def _argv(hook: Hook, env: Mapping[str, str]) -> list[str]:
     words = [_KEY.sub(_PLACEHOLDER, word) for word in hook.words]
+    for names, value in ((_CREDENTIAL, _PLACEHOLDER), ("|".join(_BASE_URLS), env["ANTHROPIC_BASE_URL"])):
+        words = [re.sub(rf"\b({names})={_SHELL_WORD}", rf"\1={value}", word) for word in words]
     if "args" in hook.node.data:
         words = [re.sub(r"\$\{(CLAUDE_\w+)\}", lambda found: env.get(found[1], found[0]), word) for word in words]
         return [shutil.which(words[0], path=env.get("PATH")) or words[0], *words[1:]]

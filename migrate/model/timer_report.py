@@ -51,6 +51,7 @@ class TimerReport(NamedTuple):
 
 
 class Attempt(NamedTuple):
+    began: float  # Seconds after the hook started.
     seconds: float
     gave_up: bool  # Otherwise it was still waiting when the hook or its budget ended.
 

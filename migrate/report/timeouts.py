@@ -2,15 +2,15 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from migrate.model.node import Entry
-from migrate.model.spelling import json_text, shown
-from migrate.model.timer_report import ScriptTime, ServerTimers, TimerRemark, TimerReport
+from migrate.model.spelling import counted, json_text, shown
+from migrate.model.timer_report import HookRun, ScriptTime, ServerTimers, TimerRemark, TimerReport
 from migrate.model.timing import Limit, duration
 from migrate.report.terminal import Terminal, safe
-from migrate.secrets.mask import masked_message
+from migrate.secrets.mask import masked, masked_message
 
 _VERDICTS = {True: ("fit", "green"), False: ("too long", "yellow"), None: ("unknown", "")}
 _WAITS = {
@@ -81,7 +81,7 @@ def print_text(out: Terminal, report: TimerReport) -> None:
             out.write(lead + f"\n{' ' * len(lead)}".join(out.paint(line, style) for line in lines) + "\n")
 
 
-def limit_json(limit: Limit) -> Entry:
+def _limit(limit: Limit) -> Entry:
     return {"ms": limit.ms and round(limit.ms), "origin": limit.origin, "setting": limit.setting or None}
 
 
@@ -102,8 +102,8 @@ def _server(server: ServerTimers) -> Entry:
         "scope": server.scope,
         "path": shown(server.path),
         "transport": server.transport,
-        "limits": {key: limit_json(limit) for key, limit in limits.items()},
-        "ends_first": {"limit": next(key for key in limits if limits[key].title == cutoff.title), **limit_json(cutoff)},
+        "limits": {key: _limit(limit) for key, limit in limits.items()},
+        "ends_first": {"limit": next(key for key in limits if limits[key].title == cutoff.title), **_limit(cutoff)},
         "retries": {"connect": server.connect_retries, "reconnect": server.reconnect_retries},
         "scripts": [*map(_script, server.scripts)],
         "notes": list(server.notes),
@@ -114,12 +114,73 @@ def as_json(report: TimerReport) -> str:
     data = {
         "servers": [*map(_server, report.servers)],
         "output": report.output._asdict(),
-        "session": {key: limit_json(limit) for key, limit in report.session.items()},
+        "session": {key: _limit(limit) for key, limit in report.session.items()},
         "hooks": [
-            {"event": event, "path": shown(path), "line": line, "budget": limit_json(budget), "script": _script(script)}
+            {"event": event, "path": shown(path), "line": line, "budget": _limit(budget), "script": _script(script)}
             for event, path, line, budget, script in report.hooks
         ],
         "warnings": [*map(_remark, report.warnings)],
         "problems": [*map(_remark, report.problems)],
     }
     return json_text(data, 2) + "\n"
+
+
+def print_plan(err: Terminal, runs: Sequence[HookRun]) -> None:
+    for run in runs:
+        err.line(f"{shown(run.path)}:{run.line}  {masked(run.command)}")
+    longest = duration(max(run.budget.ms or 0 for run in runs))
+    err.paragraph(
+        f"These hooks run for real, for up to {longest}, with a sample input, a placeholder key and an API that "
+        "never answers. A hook that loads a key or an address of its own still uses it."
+    )
+
+
+def print_progress(err: Terminal, seconds: float, waiting: int) -> None:
+    if err.is_interactive:
+        text = f"{seconds:.0f} s gone, waiting for {counted(waiting, 'hook')}" if waiting else ""
+        err.write(f"\r{text:<39}\r")
+
+
+def _verdict(run: HookRun) -> tuple[str, str]:
+    budget = f"its budget of {(run.budget.ms or 0) / 1000:g} s"
+    if run.fault:
+        return f"Not run. {run.fault}", ""
+    if run.fits is False:
+        made = counted(len(run.attempts), "request")
+        return f"Too long: it made {made}, and outlasted {budget}. Shorten it, or raise {run.budget.setting}.", "red"
+    ended = f"it ended after {run.seconds:.1f} s with exit code {run.exit_code}"
+    if run.fits:
+        return f"Fits: {ended}, inside {budget}.", "green"
+    cause = "it may have failed before its call" if run.exit_code else "other input may make it call"
+    return f"No request: {ended}. That is no proof: {cause}.", "yellow"
+
+
+def print_runs(out: Terminal, runs: Sequence[HookRun]) -> None:
+    for run in runs:
+        out.heading(f"{shown(run.path)}:{run.line}  {masked(run.command)}")
+        for number, attempt in enumerate(run.attempts, 1):
+            outcome = "gave up" if attempt.gave_up else "was still waiting"
+            out.line(f"  attempt {number} began at {attempt.began:.1f} s and {outcome} after {attempt.seconds:.1f} s")
+        verdict, style = _verdict(run)
+        out.paragraph(verdict, "  ", style=style)
+        for line in run.stderr:
+            out.line(f"  | {line}", "dim")
+
+
+def runs_as_json(event: str, runs: Sequence[HookRun]) -> str:
+    hooks = [
+        {
+            "path": shown(run.path),
+            "line": run.line,
+            "command": masked(run.command),
+            "budget": _limit(run.budget),
+            "attempts": [{"waited_ms": round(each.seconds * 1000), "gave_up": each.gave_up} for each in run.attempts],
+            "elapsed_ms": round(run.seconds * 1000),
+            "exit_code": run.exit_code,
+            "stderr": run.stderr,
+            "fits": run.fits,
+            "reason": masked_message(_verdict(run)[0]),
+        }
+        for run in runs
+    ]
+    return json_text({"event": event, "hooks": hooks}, 2) + "\n"

@@ -108,6 +108,10 @@ BY_HAND = {
         go(f"wait := time.Hour\n\tc := anthropic.NewClient(option.WithRequestTimeout(wait))\n\tc.{GO_ASK}"),
         GO_FIT,
     ),
+    "heredoc.rb": (
+        f"{RB}Anthropic::Client.new.messages.create(\n  max_tokens: 9,\n  system: <<~P\n    Classify\n  P\n)\n",
+        "request_options: {timeout: 13",
+    ),
     "parameters.rb": (f"{RB}Anthropic::Client.new.messages.create(params)\n", "request_options: {timeout: 13"),
     "defaults.php": (f"{PHP}$c = new Client();\n$c->{PHP_ASK};\n", GUZZLE(13).replace("] )", "])")),
     "ignored.php": (

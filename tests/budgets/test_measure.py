@@ -73,8 +73,8 @@ def test_a_call_in_a_subprocess_that_outlasts_the_budget(project):
     hook(project, "import subprocess, sys\nsubprocess.run([sys.executable, 'client.py', '90'])", timeout=3)
     result = project.run("timeouts", "--measure", "Stop", "--yes")
     assert result.code == 1
-    assert "attempt 1 was still waiting after" in result.out
-    assert "Too long: it outlasted its budget of 3 s" in result.out
+    assert "s and was still waiting after" in result.out
+    assert "Too long: it made 1 request, and outlasted its budget of 3 s" in result.out
 
 
 def test_no_request_is_no_proof_and_shows_the_error_without_secrets(project, monkeypatch):
@@ -96,6 +96,16 @@ def test_no_real_key_reaches_the_hook_or_the_report(project, monkeypatch):
     seen = project.read("seen.json")["env"]
     assert (seen["KEPT"], seen["ANTHROPIC_API_KEY"]) == ("yes", "sk-ant-placeholder")
     assert seen["NO_PROXY"].startswith("127.0.0.1")
+
+
+@posix_only
+def test_a_key_or_an_address_that_the_command_sets_is_replaced(project, monkeypatch):
+    monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", "gateway-4471")
+    project.write("hook.py", RECORDER)
+    line = 'export ANTHROPIC_API_KEY=gateway-4472; ANTHROPIC_AUTH_TOKEN="$(echo gateway-4473)"'
+    project.write(SETTINGS, hooks(f"{line} ANTHROPIC_BASE_URL=http://127.0.0.1:9/own {sys.executable} hook.py", "Stop"))
+    measured(project)
+    assert not any(text in project.text("seen.json") for text in ("gateway-447", ":9/own"))
 
 
 @pytest.mark.parametrize(("matcher", "tool", "field"), [("", "Bash", "command"), ("Edit|Write", "Edit", "file_path")])
@@ -127,7 +137,7 @@ def test_nothing_runs_without_consent_or_for_another_event(project):
 
 
 @posix_only
-@pytest.mark.parametrize(("answer", "code"), [("y", 0), ("", 2)])
+@pytest.mark.parametrize(("answer", "code"), [("y", 0), ("", 2), ("\x04", 2)])
 def test_a_terminal_is_asked(project, answer, code):
     import pexpect
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.scripts import hooked, versions, waits
+from tests.support.scripts import SETTINGS, hooked, hooks, versions, waits
 
 ASK = 'messages.create(model="m", max_tokens=9, messages=[])'
 IMPORT = "from anthropic import Anthropic\n"
@@ -22,8 +22,6 @@ FIXED = {
     "only_retries.py": f"{IMPORT}c = Anthropic(timeout=10[[|, max_retries=1]])\nc.{ASK}\n",
     "no_retries.py": f"{IMPORT}c = Anthropic(max_retries=0[[|, timeout=27.0]])\nc.{ASK}\n",
     "no_limit.py": f"{IMPORT}c = Anthropic(timeout=[[None|27.0]], max_retries=0)\nc.{ASK}\n",
-    "httpx.py": f"{IMPORT}import httpx\n"
-    f"c = Anthropic(timeout=[[httpx.Timeout(5, read=60)|27.0]], max_retries=0)\nc.{ASK}\n",
     "with_options.py": f"{IMPORT}c = Anthropic(timeout=5, max_retries=0)\n"
     f"c.with_options(timeout=[[(90)|27.0]]).{ASK}\n",
     "per_call.py": f"{IMPORT}c = Anthropic(timeout=5, max_retries=0)\nc.messages.create(timeout=[[90|27.0]])\n",
@@ -70,6 +68,7 @@ SILENT = {
     "article.py": f"{IMPORT}c = Anthropic(\n    timeout=8.0,\n    max_retries=1,\n)\nc.{ASK}\n",
     "article.ts": f"{JS_IMPORT}const c = new Anthropic({{ timeout: 8000, maxRetries: 1 }});\nc.{JS_ASK};\n",
     "narrowed.py": f"{IMPORT}c = Anthropic()\nc.with_options(timeout=5, max_retries=0).{ASK}\n",
+    "named_copy.py": f"{IMPORT}c = Anthropic()\nfast = c.with_options(timeout=5, max_retries=0)\nfast.{ASK}\n",
     "narrowed.ts": f"{JS_IMPORT}const c = new Anthropic().withOptions({{ timeout: 5000 }});\nc.{JS_ASK};\n",
     "per_call.py": f"{IMPORT}Anthropic().messages.create(timeout=8)\n",
     "httpx.py": f"{IMPORT}from httpx import Timeout\nAnthropic(timeout=Timeout(8.0, connect=2)).{ASK}\n",
@@ -89,6 +88,7 @@ SILENT = {
     "other_library.py": f"import anthropic\nfrom mine import Anthropic\nAnthropic().{ASK}\n",
     "comment.py": f'"""\nimport anthropic\nanthropic.Anthropic().{ASK}\n"""\n',
 }
+HELPER = f"{IMPORT}def ask():\n    Anthropic(timeout=8).{ASK}\n"
 UNKNOWN = {
     "computed.py": (SILENT["computed.py"], "computed"),
     "shadowed.py": (SILENT["shadowed.py"], "computed"),
@@ -96,9 +96,17 @@ UNKNOWN = {
     "options.js": (f"{JS_IMPORT}new Anthropic(options).{JS_ASK};\n", "computed"),
     "overridden.js": (f"{JS_IMPORT}new Anthropic({{ timeout: 5000, ...rest }}).{JS_ASK};\n", "computed"),
     "spread_request.py": (f"{IMPORT}Anthropic(timeout=5).messages.create(**options)\n", "`**options`"),
-    "copied.py": (f"{IMPORT}c = Anthropic(timeout=5)\nd = c.with_options(timeout=90)\nd.{ASK}\n", "with_options"),
+    "copied.py": (f"{IMPORT}c = Anthropic(timeout=5)\nuse(c.with_options(timeout=90))\nc.{ASK}\n", "with_options"),
     "set_later.py": (f"{IMPORT}c = Anthropic(timeout=5)\nc.timeout = 90\nc.{ASK}\n", "`.timeout`"),
     "two_calls.py": (f"{IMPORT}c = Anthropic(timeout=8)\nc.{ASK}\nc.{ASK}\n", "2 requests"),
+    "helper_in_loop.py": (f"{HELPER}for x in y:\n    ask()\n", "loop"),
+    "helper_twice.py": (f"{HELPER}ask()\nask()\n", "ask again"),
+    "helper_retried.py": (HELPER.replace("def", "@retry(stop=five)\ndef") + "ask()\n", "ask again"),
+    "helper_in_loop.js": (
+        f"{JS_IMPORT}async function ask() {{ new Anthropic({{ timeout: 5 }}).{JS_ASK} }}\nfor (f of fs) await ask();\n",
+        "loop",
+    ),
+    "partial.py": (f"{IMPORT}c = Anthropic(timeout=5)\nask = partial(c.messages.create, timeout=99)\n", "`partial`"),
     "loop.py": (SILENT["short_loop.py"], "loop"),
     "stream.py": (f"{IMPORT}with Anthropic(timeout=5).messages.stream() as s:\n    pass\n", "streams"),
     "stream.ts": (f"{JS_IMPORT}new Anthropic({{ timeout: 5 }}).messages.create({{ stream: true }});\n", "streams"),
@@ -106,6 +114,7 @@ UNKNOWN = {
     "latin1.py": (f"{IMPORT}# é\n".encode("latin-1"), "cannot be read"),
 }
 NO_FIX = {
+    "httpx.py": (f"{IMPORT}Anthropic(timeout=httpx.Timeout(5, read=60)).{ASK}\n", "60 s"),
     "broken.py": (f"{IMPORT}def (:\n", "cannot be read"),
     "long.py": (IMPORT + "#" * 500_000, "longer than the limit"),
     "broken.js": (f"{JS_IMPORT}new Anthropic({{ timeout: 9, ;; c.messages.create(\n", "cannot be read"),
@@ -162,3 +171,24 @@ def test_deep_nesting_is_no_obstacle(project):
     script = hooked(project, "a.py", f"{IMPORT}Anthropic(api_key={'(' * 5000}k{')' * 5000})\n")
     project.run("fix", "--write", "--unsafe")
     assert script.read_text().endswith(f"), {FIT})\n")
+
+
+def test_a_helper_that_is_called_once_fits(project):
+    hooked(project, "a.py", f"{HELPER}for x in y:\n    pass\nask()\n")
+    assert [wait["fits"] for wait in waits(project)] == [True]
+
+
+def test_the_scripts_of_one_hook_share_its_budget(project):
+    project.write(SETTINGS, hooks("python3 a.py; python3 b.py"))
+    scripts = [project.write(name, f"{IMPORT}Anthropic().{ASK}\n") for name in ("a.py", "b.py")]
+    project.run("fix", "--write", "--unsafe")
+    assert [wait["worst_case_ms"] for wait in waits(project)] == [12_500, 12_500]
+    for script in scripts:
+        script.write_text(f"{HELPER}ask()\n")
+    assert [(wait["fits"], "2 scripts" in wait["reason"]) for wait in waits(project)] == [(None, True)]
+
+
+def test_a_timeout_that_an_imported_module_chose_is_not_changed(project):
+    hooked(project, "a.py", "import llm\n")
+    project.write("hooks/llm.py", f"{IMPORT}def report():\n    Anthropic().messages.create(timeout=900)\n")
+    assert [(finding["path"], finding["fix"]) for finding in project.findings()] == [("hooks/llm.py", None)]
