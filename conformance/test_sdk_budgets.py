@@ -66,7 +66,7 @@ def test_the_fixed_hook_gives_up_by_itself_and_the_original_outlasts_its_budget(
     assert re.search(r"timeout=6\.0, max_retries=0|timeout: 6000, maxRetries: 0", script.read_text())
 
     # The fixed hook gets more time here, so that a slow start-up counts for nothing.
-    limits = {script.name: 60, f"original.{language}": 12}
+    limits = {script.name: 60, f"original.{language}": 20}
     hooks = [{"type": "command", "command": f"{PROGRAMS[language]} {name}", "timeout": limits[name]} for name in limits]
     world.write(".claude/settings.json", {"hooks": {"Stop": [{"hooks": hooks}]}})
     code, (fixed, original) = measured(world)

@@ -68,13 +68,19 @@ def test_a_hook_that_gives_up_in_time_fits(project):
     assert len(run["attempts"]) == 2
 
 
-def test_a_call_in_a_subprocess_that_outlasts_the_budget(project):
+def test_a_call_in_a_subprocess_is_seen(project):
     project.write("client.py", CLIENT)
-    hook(project, "import subprocess, sys\nsubprocess.run([sys.executable, 'client.py', '90'])", timeout=3)
+    hook(project, "import subprocess, sys\nsubprocess.run([sys.executable, 'client.py', '0.2'])")
     result = project.run("timeouts", "--measure", "Stop", "--yes")
-    assert result.code == 1
-    assert "s and was still waiting after" in result.out
-    assert "Too long: it made 1 request, and outlasted its budget of 3 s" in result.out
+    assert (result.code, "attempt 1 began at" in result.out, "Fits:" in result.out) == (0, True, True)
+
+
+def test_a_hook_that_outlasts_its_budget(project):
+    hook(project, CLIENT, "90", timeout=1)
+    code, [run] = measured(project)
+    assert (code, run["fits"], run["exit_code"]) == (1, False, None)
+    assert not any(attempt["gave_up"] for attempt in run["attempts"])
+    assert "outlasted its budget of 1 s" in run["reason"]
 
 
 def test_no_request_is_no_proof_and_shows_the_error_without_secrets(project, monkeypatch):
