@@ -109,10 +109,12 @@ def _arguments(command: Command) -> Iterator[Slot]:
             start, name = pair.end(), pair[1]
         elif not text.startswith("-"):
             start, name = 0, command.flag_before(position)
+        elif re.match(r"-[A-Za-z].*/", text):  # `-cconf/a.yml`
+            start, name = 2, text[:2]
         else:
             continue
         is_folder = takes_folders and name in ("", "-r", "--repository")
-        doubted = command.boundary == "code"
+        doubted = command.boundary == "code" or (start > 0 and not pair)
         yield Slot(position, start, text[start:], name, is_folder, doubted=doubted, expands_home=expands_home)
 
 

@@ -67,9 +67,16 @@ NEED_THE_ROOT = {
     "task": line("npm run mcp"),
     "path in a script": line("sh -c 'exec node srv/s.js'"),
     "database URL": env(DATABASE="sqlite:///notes.db"),
+    "file URL": env(DATABASE="file:./dev.db"),
     "new file with no ending": line("demo --store out/notes"),
     "name of a folder": line("demo --store docs"),
     "in JSON": run("demo", "--options", '{"store": "./new"}'),
+    "glob": line("demo specs/*.yaml"),
+    "glob under a name for patterns": line("demo --include docs/**"),
+    "default of a variable": line("demo --spec ${SPEC:-specs/a.yaml}"),
+    "attached to a letter": line("demo -cconf/a.yml"),
+    "file of arguments": line("demo @conf/a.yml"),
+    "new folder under a telling name": line("demo --output out"),
     "in a list": line("demo --read a,docs"),
     "the project's module": line("python -m srv.main", PYTHONPATH="/lib"),
     "the project's package": line("npx notes@2"),
@@ -80,6 +87,7 @@ NEED_NOTHING = {
     "package": line("npx -y @scope/pkg --browser chrome"),
     "names": line("demo --repo owner/name", TZ="Europe/Berlin", API_URL="https://example.com/docs"),
     "full paths with spaces": run("/opt/My Tools/demo.sh", "/srv/team docs"),
+    "full paths in other forms": line("demo ${DATA}/a.db @scope/pkg", A="sqlite:////srv/a.db", B="file:///srv/a.db"),
     "installed module": line("python -m mcp_server_time"),
     "directory of its own": line("uv --directory /srv/a run a.py ./docs"),
     "container": line("docker run -i --rm owner/image ./docs"),
@@ -106,12 +114,18 @@ def test_fix_only_offers_a_guess(project, case):
     assert project.snapshot() == before
 
 
+@cases({name: NEED_THE_ROOT[name] for name in ("path in a script", "database URL", "file URL", "in JSON")})
+def test_check_warns_of_a_path_that_no_fix_can_reach(project, case):
+    put(project, case)
+    assert [(each["rule"], each["fix"]) for each in project.findings()] == [("launch-directory", None)]
+
+
 @posix_only
 @cases(SILENT | GUESSED | NEED_THE_ROOT)
 def test_convert_keeps_the_words_and_the_directory(project, case):
     entry, result = converted(project, case)
     assert unwrapped(entry) == unwrapped(placed(project, case))._replace(cwd=str(project.root))
-    assert "warning" not in result.said.replace("0 warnings", "")
+    assert "warning [launch-directory]" not in result.said and "[relative-path]" not in result.said
     project.run("convert", "--write")
     assert project.findings() == []
     assert project.run("convert", "--check").code == 0

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from migrate.command.launcher.launch import ROOT, Launch
 from migrate.command.parser import SOURCE_FILE, parse, without_version
 from migrate.command.paths import joined, own_directory, relative_paths, slots, with_uv_directory
-from migrate.command.slot import ANCHORED
+from migrate.command.slot import ANCHORED, Slot, name_words
 from migrate.model.finding import Problem
 from migrate.model.server import Server
 from migrate.rules.context import Context
@@ -18,9 +18,13 @@ _RELIES = "{} may depend on starting in the project root, and Claude Code starts
 _START_THERE = "Start the server in the project root."
 _BRINGS_ITS_OWN = ("--with", "--with-requirements", "--with-editable", "--no-project")
 _FIRST_CD = re.compile(r"""\bcd (?P<relative>(?!-)[\w.][\w./-]*+(?!:)|(['"])\w[\w ./-]*+\2)?""")
-# A word in a list or in JSON, or the file in `sqlite:///notes.db`.
-_INNER_WORD = re.compile(r"""(?:(?<=[\s,="'])|^file:|^sqlite[\w+]*:///)((?:\.\.?/)?\w[\w./-]*+)(?![:=@])""")
-_INNER_PATH = re.compile(r"(?:^|[\s=\"']|:/+)(\.\.?/[\w.][\w./@-]*)")
+# `./a` in a script, a URL or JSON, and the file in `sqlite:///notes.db`.
+_INNER_PATH = re.compile(
+    r"""(?:(?:^|[\s="']|:/+)(?=\.\.?/[\w.])|^sqlite[\w+]*:///|^file:)([\w.][\w./@-]*+)(?!:[/\\])"""
+)
+# A whole word, an item of a list or of JSON, a default, or an `@file`.
+_PIECE = re.compile(r"""(?:^@?|[\s,="']|:-)([\w.*][\w./*-]*+)(?![:=@])""")
+_PLACE_NAME = re.compile("PATHS?|FILES?|FOLDERS?|DIRS|OUT|OUTPUT|WORKSPACE|STORE|STORAGE|CACHE")
 
 
 def reliance(launch: Launch, context: Context, thorough: bool = False) -> str | None:
@@ -46,7 +50,10 @@ def reliance(launch: Launch, context: Context, thorough: bool = False) -> str | 
         return step_in[0] if step_in["relative"] else None
     if moved := next((slot for slot in slots(launch) if slot.moved and slot.certain and slot.is_relative), None):
         return moved.text
-    inner = code + [text for text in launch.texts if ":/" in text and not text.startswith("http")]
+    for word in " ".join(code).split():
+        if SOURCE_FILE.search(word) and not ANCHORED.match(word) and context.in_project(word):
+            return word
+    inner = code + [text for text in launch.texts if re.match(r"(?!http).*:/|file:|(?:[\w-]+=)?\{", text)]
     inner.append(str(launch.env.get("NODE_OPTIONS", "")))
     path = next(filter(None, map(_INNER_PATH.search, inner)), None)
     return path[1] if path else None
@@ -65,17 +72,22 @@ def possible_reliance(launch: Launch, context: Context) -> str | None:
     installed = (f"node_modules/{target}/package.json", f"node_modules/.bin/{target}")
     if command.kind == "package" and any(map(context.in_project, installed)):
         return target
-    for slot in slots(launch):
-        is_full_path = ANCHORED.match(slot.text) and not slot.text.startswith("{")
-        if not slot.is_relative and (is_full_path or is_secret_name(slot.name)):
-            continue
-        if slot.is_plain and "/" in slot.text and not slot.is_named_as_no_path:
-            return slot.text
-        for text in (slot.text, *_INNER_WORD.findall(slot.text)):
-            word = slot._replace(text=text, certain=False)
-            if word.is_relative or (word.is_plain and context.in_project(text)):
-                return text
-    return None
+    return next((slot.text for slot in slots(launch) if _may_be_path(slot, context)), None)
+
+
+def _may_be_path(slot: Slot, context: Context) -> bool:
+    if slot.is_relative:
+        return True
+    if is_secret_name(slot.name) or re.match(r"[/\\~%]|[A-Za-z]:|\$\{?\w+[}/]|\w+://", slot.text):
+        return False
+    is_hinted = "/" in slot.text or _PLACE_NAME.fullmatch(name_words(slot.name)[-1])
+    if is_hinted and slot.is_plain and not slot.is_named_as_no_path:
+        return True
+    for piece in _PIECE.findall(slot.text):
+        as_word = slot._replace(text=piece.replace("*", "x"), certain=False)
+        if as_word.is_relative or (piece.strip(".") and context.in_project(piece.partition("/")[0])):
+            return True
+    return False
 
 
 def launch_directory(server: Server, context: Context) -> Iterator[Problem]:
