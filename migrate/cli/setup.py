@@ -51,6 +51,7 @@ def setup(
 
     dialogue.pick_servers()
     dialogue.settle_conflicts()
+    dialogue.ask_what_is_shared()
     dialogue.offer_committed_values()
     seen = dialogue.plan
     report.print_plan(out, seen.servers, seen.removed, seen.outcome, seen.places())

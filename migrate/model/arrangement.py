@@ -7,6 +7,7 @@ from migrate.model.finding import Variable
 from migrate.model.node import Entry
 
 Action = Literal["add", "replace", "approve", "update", "keep"]
+Route = Literal["pointer", "relay", "helper"]
 
 
 class Arrangement(NamedTuple):
@@ -16,9 +17,8 @@ class Arrangement(NamedTuple):
     template: Entry  # With a reference wherever a private value goes.
     values: Mapping[str, str] = {}  # For each variable, where its value is from, such as "from .cursor/mcp.json".
     missing: Sequence[Variable] = ()  # To be asked for.
-    route: Literal["pointer", "relay", "helper", None] = None  # How those two reach the server.
-    obstacle: str = ""  # Why there can be no route.
-    needs_export: Sequence[str] = ()  # Variables with no value, which no store may give it.
+    route: Route | None = None  # How those two reach the server.
+    needs_export: Mapping[str, str] = {}  # Variables with no value, and why the store cannot give one.
     is_redirected: bool = False  # A stored value last went to another program or host.
     conduct: Sequence[str] = ()  # What it runs or contacts, with secrets masked.
     receiver: str = ""  # Who gets its values.

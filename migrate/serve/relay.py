@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 import threading
-from typing import Any, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
 import anyio
 from mcp.shared import inbound
@@ -71,7 +71,10 @@ class _Relay:
         self.is_done = False
 
     async def serve(self) -> None:
-        threading.Thread(target=self._read_input, args=(asyncio.get_running_loop(),), daemon=True).start()
+        # The thread reads from a copy. On Windows, a waiting read of standard input holds up whatever else touches that.
+        lines = open(os.dup(0), "rb")  # noqa: SIM115
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        threading.Thread(target=self._read_input, args=(lines, asyncio.get_running_loop()), daemon=True).start()
         while not self.is_done:
             if self.subject.entry.get("headersHelper") and self.subject.may_run_helper:
                 await run_helper(self.subject, self.contact.helper)
@@ -81,9 +84,8 @@ class _Relay:
                 self._warn_if_refused()
                 raise
 
-    def _read_input(self, loop: asyncio.AbstractEventLoop) -> None:
-        # A reader of our own, as Python cannot exit while a thread holds the lock of `sys.stdin`.
-        for line in open(os.dup(0), "rb"):  # noqa: SIM115
+    def _read_input(self, lines: BinaryIO, loop: asyncio.AbstractEventLoop) -> None:
+        for line in lines:
             if received := parsed(line):
                 loop.call_soon_threadsafe(self.from_claude.put_nowait, received.message)
         loop.call_soon_threadsafe(self.from_claude.put_nowait, None)

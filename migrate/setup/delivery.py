@@ -3,7 +3,7 @@
 from migrate.claude import credentials, places
 from migrate.claude.filling import filled
 from migrate.command.pointer import HEADERS_HELPER, is_pointer, pointer_to
-from migrate.model.arrangement import Arrangement
+from migrate.model.arrangement import Arrangement, Route
 from migrate.model.node import Entry
 from migrate.model.server import is_remote
 from migrate.private.names import names_in
@@ -24,14 +24,19 @@ def fits_helper(server: Arrangement) -> bool:
 
 def deliver(drafting: Drafting, own: OwnEntries, server: Arrangement) -> Arrangement:
     """Drafts the server's entry in the state file, and records what the user is shown."""
-    server = _with_route(drafting, own, server)
-    before = drafting.files.revision
-    old_values = own.plain_values(server.name)
-    if old_values and server.obstacle:
+    server = server._replace(route=_route(drafting, own, server))
+    obstacle = _obstacle(drafting, own, server)
+    if obstacle and own.plain_values(server.name):
         # Nothing else would keep it working, so from now on it is the user's own entry.
-        own.templates.pop(server.name)
-        drafting.notes.append(f"Your entry for {server.name} keeps its values in plain text. {server.obstacle}")
-        return server._replace(needs_export=(), obstacle="")
+        del own.templates[server.name]
+        drafting.notes.append(f"Your entry for {server.name} keeps its values in plain text. {obstacle}")
+        return server._replace(route=None)
+    if obstacle:
+        exported = drafting.workspace.session.environment()
+        needs_export = {name: obstacle for name in server.variables if name not in exported}
+        server = server._replace(route=None, values={}, missing=(), needs_export=needs_export)
+
+    before = drafting.files.revision
     own.put(drafting.files, server.name, _entry(own, server))
     own.templates[server.name] = server.template
 
@@ -47,15 +52,14 @@ def deliver(drafting: Drafting, own: OwnEntries, server: Arrangement) -> Arrange
     return server
 
 
-def _with_route(drafting: Drafting, own: OwnEntries, server: Arrangement) -> Arrangement:
-    if not server.variables:
-        return server._replace(route="pointer") if _serves_another_branch(drafting, own, server) else server
+def _route(drafting: Drafting, own: OwnEntries, server: Arrangement) -> Route | None:
     if fits_helper(server) and helper_is_on_path():
-        return server._replace(route="helper")
-    if obstacle := _obstacle(drafting, own, server):
-        needs_export = [name for name in server.variables if name not in drafting.workspace.session.environment()]
-        return server._replace(values={}, missing=(), needs_export=needs_export, obstacle=obstacle)
-    return server._replace(route="relay" if is_remote(server.template) else "pointer")
+        return "helper"
+    if server.variables and is_remote(server.template):
+        return "relay"
+    if server.variables or _serves_another_branch(drafting, own, server):
+        return "pointer"
+    return None
 
 
 def _serves_another_branch(drafting: Drafting, own: OwnEntries, server: Arrangement) -> bool:
@@ -70,8 +74,10 @@ def _serves_another_branch(drafting: Drafting, own: OwnEntries, server: Arrangem
 
 def _obstacle(drafting: Drafting, own: OwnEntries, server: Arrangement) -> str:
     """Why the server can have no pointer."""
+    if server.route in (None, "helper"):
+        return ""
     entry = server.template
-    if is_remote(entry):
+    if server.route == "relay":
         url = filled(entry, own.plain_values(server.name))["url"]
         if "oauth" in entry or credentials.is_signed_in(places.config_dir(), server.name, url):
             return "It signs in by OAuth, which a relay cannot do."

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from migrate.changes.draft import Draft
 from migrate.claude.places import Scope, git_top
+from migrate.convert.sharing import unsure_values
 from migrate.model.arrangement import Arrangement
 from migrate.model.finding import Variable
 from migrate.model.outcome import Conflict
@@ -93,6 +94,18 @@ class Dialogue:
 
     def _conflicts(self) -> Iterator[tuple[Scope, Conflict]]:
         return ((scope, each) for scope, conversion in self.plan.conversions.items() for each in conversion.conflicts)
+
+    def ask_what_is_shared(self) -> None:
+        if not self.answers.is_asking:
+            return
+        unsure = unsure_values(self.plan.conversions["project"].items)
+        arriving = [each for each in unsure if each.status in ("added", "replaced")]
+        answers: dict[str, bool] = {}
+        for each in arriving:
+            if each.variable not in answers:
+                answers[each.variable] = self.answers.confirm(each.question, False)
+        shared = frozenset(each for each in arriving if answers[each.variable])
+        self._decide(self.decisions._replace(shared=shared))
 
     def offer_committed_values(self) -> None:
         typed = dict(self.decisions.typed)

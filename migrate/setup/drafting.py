@@ -6,6 +6,7 @@ from typing import NamedTuple
 from migrate.claude.places import Scope, servers_place
 from migrate.convert.merging import MergeRules
 from migrate.convert.plan import Conversion, Request, conversion_run, merge, present_servers
+from migrate.convert.sharing import Unsure, share
 from migrate.convert.sources import Sources
 from migrate.lint.run import Options, Run
 from migrate.model.arrangement import Action
@@ -27,6 +28,7 @@ class Decisions(NamedTuple):
     excluded: tuple[str, ...] = ()  # Declined for the whole team.
     replacing: frozenset[tuple[Scope, str]] = frozenset()
     typed: Mapping[tuple[Store, str], str] = {}
+    shared: frozenset[Unsure] = frozenset()  # Values that may be secrets, and that the user says are not.
     adds_hooks: bool = False
 
 
@@ -38,6 +40,7 @@ class Drafting:
         self.record = SetupRecord(self.files, project.root)
         self.run = conversion_run(self.workspace, Options(fixing=True, default_paths="portable"), "project")
         self.run.options = self.run.options._replace(launcher=self.run.choices.launcher or "file")
+        share(self.run, decisions.shared)
         self.conversions: dict[Scope, Conversion] = {}
         self.findings: list[Finding] = []
         self.notes = list(project.unread)

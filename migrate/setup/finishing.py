@@ -52,11 +52,8 @@ def next_steps(project: Project, done: Plan, found: Sequence[Diagnosis], has_con
     for name, literal in done.committed.items():
         yield f"The value for {name} in {shown(literal.path)} is in git and may not be yours, so it was not stored."
     for server in done.servers:
-        names = listed(server.needs_export)
-        if names and server.obstacle:
-            yield f"Export {names} for {server.name}. {server.obstacle}"
-        elif names:
-            yield f"Claude Code, a shell or a loader acts on {names}, so it is never stored. See: migrate doctor"
+        for name, reason in server.needs_export.items():
+            yield f"{server.name} needs {name} exported. {reason}"
     if any(server.fault for server in found):
         yield f"To see why a server will not work, run: migrate doctor{' --connect' * has_connected}"
     changed = [server for server in done.servers if server.action != "keep"]

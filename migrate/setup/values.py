@@ -8,7 +8,7 @@ from migrate.claude.expansion import Expansion
 from migrate.claude.variables import AMBIENT
 from migrate.command.bridges import resolved_by_bridge
 from migrate.command.pointer import without_our_helper
-from migrate.convert.translating import Translation
+from migrate.convert.translating import OUR_PREFIX, Translation
 from migrate.model.arrangement import Arrangement
 from migrate.model.finding import Variable
 from migrate.model.spelling import shown
@@ -20,6 +20,7 @@ from migrate.workspace.choices import Choices
 from migrate.workspace.workspace import Workspace
 
 _SECONDS_TO_UNLOCK = 30
+_NEVER_STORED = "Claude Code, a shell or a loader acts on that name, so it is never stored. See: migrate doctor"
 
 
 class Literal(NamedTuple):
@@ -101,7 +102,10 @@ class Values:
                 origins[name] = self._origins.get(key, "as stored")
         unset = [name for name in self._unset(server) if name not in origins]
         missing = [self._question(name) for name in unset if name in storable]
-        needs_export = [name for name in unset if name not in storable and not AMBIENT.fullmatch(name)]
+        needs_export = {name: _NEVER_STORED for name in unset if name not in storable and not AMBIENT.fullmatch(name)}
+        for name in names_in(entry.get("headersHelper", "")):
+            if name.startswith(OUR_PREFIX) and name not in self._workspace.session.environment():
+                needs_export[name] = "Its own `headersHelper` takes that from the shell."
         return server._replace(values=origins, missing=missing, needs_export=needs_export)
 
     def _unset(self, server: Arrangement) -> list[str]:

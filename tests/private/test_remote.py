@@ -40,7 +40,7 @@ def test_the_helper_gives_nothing_to_another_host_or_server_or_to_a_terminal(pro
 
 def test_a_server_that_signs_in_by_oauth_gets_no_relay(project):
     result = set_up(project, a={"type": "http", "url": "https://a.test/${KEY}", "oauth": {"clientId": "x"}})
-    assert (result.code, private(project), "Export KEY for a" in result.said) == (1, {}, True)
+    assert (result.code, private(project), "a needs KEY exported" in result.said) == (1, {}, True)
 
 
 @contextmanager
@@ -125,3 +125,10 @@ def test_a_refusal_does_not_quote_the_value(project, site, kind, path):
     said = project.spawn("run", "a", input=f"{request}\n").said
     assert ("hunter2" in said, "Traceback" in said) == (False, False)
     assert ("HTTP 401" if path == "/401" else "not followed") in said
+
+
+def test_a_token_from_an_entrys_own_helper_has_to_be_exported(project):
+    entry = {"type": "http", "url": "https://a.test/mcp", "headersHelper": f"get-headers --token {TOKEN}"}
+    project.write("old.json", servers(a=entry))
+    result = project.run("setup", "--yes", "old.json")
+    assert (result.code, "a needs MCP_A_HELPER exported" in result.said) == (1, True)

@@ -260,7 +260,7 @@ def test_where_a_policy_would_block_the_pointer_there_is_none(project, monkeypat
     allowed = {"allowedMcpServers": [{"serverCommand": [GH["command"], *GH["args"]]}]}
     project.write("~/managed/managed-settings.json", allowed)
     result = set_up(project, gh=GH)
-    assert (result.code, private(project), "Export KEY for gh" in result.said) == (1, {}, True)
+    assert (result.code, private(project), "gh needs KEY exported" in result.said) == (1, {}, True)
 
 
 @posix_only
