@@ -71,7 +71,7 @@ class _Relay:
         self.is_done = False
 
     async def serve(self) -> None:
-        # The thread reads from a copy. On Windows, a waiting read of standard input holds up whatever else touches that.
+        # The thread reads a copy. On Windows, a waiting read of standard input holds up all else that touches it.
         lines = open(os.dup(0), "rb")  # noqa: SIM115
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         threading.Thread(target=self._read_input, args=(lines, asyncio.get_running_loop()), daemon=True).start()

@@ -1,5 +1,6 @@
 """Settles where the value of each variable comes from, or that it has to be asked for."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -7,10 +8,12 @@ from typing import NamedTuple
 from migrate.claude.expansion import Expansion
 from migrate.claude.variables import AMBIENT
 from migrate.command.bridges import resolved_by_bridge
+from migrate.command.parser import parse
 from migrate.command.pointer import without_our_helper
 from migrate.convert.translating import OUR_PREFIX, Translation
 from migrate.model.arrangement import Arrangement
 from migrate.model.finding import Variable
+from migrate.model.server import argv_of, texts_of
 from migrate.model.spelling import shown
 from migrate.private.names import names_in, storable_names
 from migrate.private.store import Item, Store
@@ -110,11 +113,13 @@ class Values:
 
     def _unset(self, server: Arrangement) -> list[str]:
         entry, session = without_our_helper(server.template), self._workspace.session
+        scripts = parse(argv_of(entry)).code_fields
         names = {}
         for field, name in Expansion(entry, session.environment(with_project=False), session.environment()).unset:
             is_left_to_helper = field[0] == "headers" and bool(entry.get("headersHelper"))
             is_left_to_bridge = field[0] != "env" and name in resolved_by_bridge(entry)
-            if not is_left_to_helper and not is_left_to_bridge:
+            is_left_to_script = field in scripts and _assigns(dict(texts_of(entry))[field], name)
+            if not (is_left_to_helper or is_left_to_bridge or is_left_to_script):
                 names[name] = True
         return list(names)
 
@@ -122,6 +127,11 @@ class Values:
         known = self._described.get(name, Variable(name, ""))
         is_secret = (known.is_secret and name not in self._choices.not_secret) or is_secret_name(name)
         return Variable(name, self._choices.descriptions.get(name, known.purpose), is_secret=is_secret)
+
+
+def _assigns(script: str, name: str) -> bool:
+    """Claude Code leaves an unset `${name}` as it is, and the script's shell then fills in its own."""
+    return bool(re.search(rf"(?:^|[\s;(])(?:{name}=(?![\"']?\$\{{{name}\}})|for {name} in )", script))
 
 
 def for_the_team(servers: Iterable[Arrangement], items: Iterable[Translation]) -> list[Variable]:

@@ -1,6 +1,7 @@
 """Our headers helper, and the relay."""
 
 import json
+import os
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ HEADERS = {"authorization": "Bearer ${KEY}", "X-Team": "core"}
 TRACKER = {"type": "http", "url": "https://tracker.test/mcp", "headers": HEADERS}
 GREETING = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 ADD = {"name": "add", "arguments": {"a": 1, "b": 2}}
+
+relays = pytest.mark.skipif(os.name == "nt", reason="loads slowly under Wine, where conformance/wine runs it")
 
 
 def test_a_header_comes_from_the_helper_and_the_entry_stays_ordinary(project):
@@ -66,6 +69,7 @@ def greet(ask):
 
 
 @pytest.mark.parametrize(("kind", "path"), [("http", "/mcp"), ("sse", "/sse"), ("http", "/events"), ("ws", "/ws")])
+@relays
 def test_a_value_in_the_url_is_relayed(project, site, kind, path):
     said = set_up(project, a=site.entry(kind, f"{path}?key=${{KEY}}")).said
     assert "OAuth" in said and private(project)["a"]["args"] == ["run", "a"]
@@ -78,6 +82,7 @@ def test_a_value_in_the_url_is_relayed(project, site, kind, path):
     assert path != "/mcp" or site.requests[-1]["mcp-protocol-version"] == GREETING["protocolVersion"]
 
 
+@relays
 def test_the_relay_carries_the_revision_that_has_no_greeting(project, site):
     set_up(project, a=site.entry("http", "/mcp?key=${KEY}"))
     prefix = "io.modelcontextprotocol"
@@ -87,6 +92,7 @@ def test_the_relay_carries_the_revision_that_has_no_greeting(project, site):
         assert ask("tools/call", ADD | meta)["result"]["content"][0]["text"] == "3"
 
 
+@relays
 def test_the_relay_renews_a_session_that_the_server_forgot(project, site):
     import httpx2
 
@@ -99,6 +105,7 @@ def test_the_relay_renews_a_session_that_the_server_forgot(project, site):
         assert ask("tools/call", ADD)["result"]["content"][0]["text"] == "3"
 
 
+@relays
 def test_a_header_is_relayed_where_the_helper_is_not_on_path(project, site, off_path):
     off_path()
     set_up(project, a=site.entry("http", headers=HEADERS))
@@ -107,6 +114,7 @@ def test_a_header_is_relayed_where_the_helper_is_not_on_path(project, site, off_
     assert (site.requests[-1]["authorization"], site.requests[-1]["x-team"]) == (f"Bearer {TOKEN}", "core")
 
 
+@relays
 def test_an_entrys_own_helper_is_left_alone_and_still_runs(project, site):
     script = project.write("helper.py", f"print({json.dumps({'X-Own': ROTATED})!r})")
     entry = site.entry("http", headers=HEADERS, headersHelper=f'"{sys.executable}" "{script}"')
@@ -119,6 +127,7 @@ def test_an_entrys_own_helper_is_left_alone_and_still_runs(project, site):
 
 
 @pytest.mark.parametrize(("kind", "path"), [("http", "/401"), ("sse", "/401"), ("ws", "/401"), ("http", "/307")])
+@relays
 def test_a_refusal_does_not_quote_the_value(project, site, kind, path):
     set_up(project, "hunter2", a=site.entry(kind, f"{path}?http://127.0.0.1:9/${{KEY}}"))
     request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": GREETING})

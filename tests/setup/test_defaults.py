@@ -267,3 +267,8 @@ def test_not_tried_is_no_failure(project):
     project.write(".mcp.json", servers(a={"command": sys.executable, "args": ["-c", "open('started', 'w')"]}))
     result = project.run("setup", "--yes")
     assert (result.code, "not tried" in result.said, project.path("started").exists()) == (0, True, False)
+
+
+def test_a_variable_that_a_script_assigns_is_not_asked_for(project):
+    project.write(".mcp.json", servers(a={"command": "sh", "args": ["-c", "D=docs; KEY=${KEY} exec srv ${D}"]}))
+    assert "Still without a value: KEY." in project.run("setup", "--yes").said
