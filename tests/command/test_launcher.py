@@ -13,7 +13,7 @@ from tests.support.entry_tables import cases, put, run
 
 REPORT = "import json, os, sys; print(json.dumps([os.getcwd(), sys.argv[1:], dict(os.environ)]))"
 SERVER = (sys.executable, "-S", "-c", REPORT)
-AWKWARD = ["a b", "", "*", "it's", '"q"', "a\\nb", "-n", "é\n日本", "x; touch ran"]
+AWKWARD = ["a b", "", "*", "it's", '"q"', "a\\nb", "-n", "é\n日本", "x; touch ran", "@ROOT@", "@HOME@/x"]
 
 ENV_FILES = {
     "spaces": ("A = one two  \n", {"A": "one two"}),

@@ -10,6 +10,7 @@ WINDOWS_HOME = "${USERPROFILE}"
 # What a wrapper fills in at launch.
 ROOT_MARK = "@ROOT@"
 HOME_MARK = "@HOME@"
+AT_MARK = "@AT@"  # A plain @, where a server's own text would read as a mark.
 PYTHON_VARIABLE = "MCP_PYTHON"  # Names the Python that runs a wrapper, where the server brings none.
 
 Language = Literal["sh", "cmd", "git", "node", "python"]

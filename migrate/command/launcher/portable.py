@@ -9,6 +9,7 @@ from migrate.claude.names import normalised
 from migrate.command.launcher import earlier
 from migrate.command.launcher.file import SUFFIXES, home_stem, inline_text
 from migrate.command.launcher.launch import (
+    AT_MARK,
     HOME,
     HOME_MARK,
     ROOT,
@@ -50,6 +51,8 @@ _SET_LATE: dict[Language, str] = {
 }
 _TAG = re.compile(r"migrate:[\w-]*:")
 _OPTION = re.compile(r"--no-root\Z|--(?:cwd|envfile|keep)=|[^-=][^=]*=")
+_MARK = re.compile("@(?:ROOT|HOME|AT)@")
+_STARTS_FALSE_MARK = re.compile(r"@(?=(?:ROOT|HOME|AT)(?:@|\$\{))")
 _LAST_TAG_POSITION = 9
 _PLACES: tuple[Place, ...] = ("project", "home", "inline")  # The last one costs reading the programs.
 
@@ -107,7 +110,8 @@ def _given(option: str, words: list[str]) -> list[str]:
 
 
 def unwrapped(argv: list[str], env: Entry, found: Wrapped) -> Launch:
-    words = [word.replace(ROOT_MARK, ROOT).replace(HOME_MARK, HOME) for word in argv]
+    meanings = {ROOT_MARK: ROOT, HOME_MARK: HOME, AT_MARK: AT_MARK if found.is_outdated else "@"}
+    words = [_MARK.sub(lambda mark: meanings[mark[0]], word) for word in argv]
     _, after = _around_script(found.wrapper.language, found.wrapper.place)
     tag = found.script + len(after) + 1
     options = words[tag + 1 : found.command - 1]
@@ -144,7 +148,8 @@ def wrapped(launch: Launch, name: str, wrapper: Wrapper) -> tuple[list[str], Ent
         words += [f"--keep={key}" for key in env]
     words += [f"{key}={value}" for key, value in late.items()]
     words += ["--", *launch.argv]
-    marked = [word.replace(ROOT, ROOT_MARK).replace(HOME, HOME_MARK) for word in words]
+    escaped = [_STARTS_FALSE_MARK.sub(AT_MARK, word) for word in words]
+    marked = [word.replace(ROOT, ROOT_MARK).replace(HOME, HOME_MARK) for word in escaped]
 
     before, after = _around_script(wrapper.language, wrapper.place)
     script = _script(wrapper.language, wrapper.place)

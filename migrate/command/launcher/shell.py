@@ -84,6 +84,12 @@ def unwrapped(argv: list[str], env: Entry, start: int) -> Launch:
     return Launch(command, env, cwd, place(words[4]) if steps.env_file else None, steps.find_root)
 
 
+def fits(launch: Launch) -> bool:
+    """These scripts read no env file, and cannot tell the root's mark from a server's own text."""
+    has_false_mark = launch.rooted and any("@ROOT" in text for text in launch.texts)
+    return not launch.env_file and not has_false_mark
+
+
 def wrapped(launch: Launch, name: str) -> tuple[list[str], Entry]:
     late = {key: value for key, value in launch.env.items() if _must_follow_shell(key, value)}
     cwd = None if launch.rooted and launch.cwd == ROOT else launch.cwd

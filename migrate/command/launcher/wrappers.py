@@ -38,6 +38,6 @@ def wrapped(launch: Launch, name: str, wrapper: Wrapper = shell.SHELL) -> tuple[
         return launch.argv, launch.env
     if wrapper == cmd.CMD:
         return cmd.wrapped(launch), launch.env
-    if wrapper == shell.SHELL and not launch.env_file:
+    if wrapper == shell.SHELL and shell.fits(launch):
         return shell.wrapped(launch, name)
     return portable.wrapped(launch, name, wrapper)

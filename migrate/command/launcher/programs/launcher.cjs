@@ -10,7 +10,7 @@
 //     --keep=NAME     Do not let FILE change NAME.
 //     --no-root       Resolve paths from the current folder, and not from the root.
 //
-// In any argument, @ROOT@ stands for the project root and @HOME@ for the home folder.
+// In any argument, @ROOT@ stands for the project root, @HOME@ for the home folder and @AT@ for @.
 
 "use strict";
 
@@ -139,9 +139,9 @@ function start(command, args) {
 }
 
 function main() {
-  const places = { "@ROOT@": findRoot(), "@HOME@": os.homedir() };
-  const fill = (mark) => places[mark].split(path.sep).join("/");
-  const words = process.argv.slice(tagPosition + 1).map((word) => word.replace(/@ROOT@|@HOME@/g, fill));
+  const marks = { "@ROOT@": findRoot(), "@HOME@": os.homedir(), "@AT@": "@" };
+  const fill = (mark) => marks[mark].split(path.sep).join("/");
+  const words = process.argv.slice(tagPosition + 1).map((word) => word.replace(/@(ROOT|HOME|AT)@/g, fill));
   const options = words.slice(0, words.indexOf("--"));
   const [command, ...args] = words.slice(options.length + 1);
 
@@ -156,7 +156,7 @@ function main() {
     else if (!name.startsWith("-")) ownVariables[name] = value;
   }
 
-  if (!options.includes("--no-root")) process.chdir(places["@ROOT@"]);
+  if (!options.includes("--no-root")) process.chdir(marks["@ROOT@"]);
   if (envFile) {
     const found = findEnvFile(envFile);
     if (!found) fail("the env file", envFile, "is missing in", process.cwd());

@@ -10,7 +10,7 @@
 #     --keep=NAME     Do not let FILE change NAME.
 #     --no-root       Resolve paths from the current folder, and not from the root.
 #
-# In any argument, @ROOT@ stands for the project root and @HOME@ for the home folder.
+# In any argument, @ROOT@ stands for the project root, @HOME@ for the home folder and @AT@ for @.
 
 from __future__ import annotations
 
@@ -143,7 +143,8 @@ def main() -> None:
     tag, *words = sys.argv[1:]
     root = find_root(tag)
     home = os.path.expanduser("~").replace(os.sep, "/")
-    words = [word.replace("@ROOT@", root.as_posix()).replace("@HOME@", home) for word in words]
+    marks = {"@ROOT@": root.as_posix(), "@HOME@": home, "@AT@": "@"}
+    words = [re.sub("|".join(marks), lambda mark: marks[mark[0]], word) for word in words]
     options = words[: words.index("--")]
     command, *arguments = words[len(options) + 1 :]
 

@@ -10,7 +10,7 @@
 #     --keep=NAME     Do not let FILE change NAME.
 #     --no-root       Resolve paths from the current folder, and not from the root.
 #
-# In any argument, @ROOT@ stands for the project root and @HOME@ for the home folder.
+# In any argument, @ROOT@ stands for the project root, @HOME@ for the home folder and @AT@ for @.
 #
 # shellcheck shell=sh disable=SC2046,SC2086,SC2163 # Lists are split on purpose.
 # Git may have checked this file out with Windows line ends. If so, start again without them.
@@ -56,10 +56,11 @@ native_path() (
 fill_marks() {
     awk 'BEGIN {
         rest = ARGV[1]
-        place["@ROOT@"] = ARGV[2]
-        place["@HOME@"] = ARGV[3]
-        while (match(rest, /@ROOT@|@HOME@/)) {
-            printf "%s%s", substr(rest, 1, RSTART - 1), place[substr(rest, RSTART, RLENGTH)]
+        marks["@ROOT@"] = ARGV[2]
+        marks["@HOME@"] = ARGV[3]
+        marks["@AT@"] = "@"
+        while (match(rest, /@(ROOT|HOME|AT)@/)) {
+            printf "%s%s", substr(rest, 1, RSTART - 1), marks[substr(rest, RSTART, RLENGTH)]
             rest = substr(rest, RSTART + RLENGTH)
         }
         printf "%s\037", rest
@@ -178,7 +179,7 @@ fi
 for mcp_word do
     shift
     case $mcp_word in
-        *@ROOT@* | *@HOME@*) set -- "$@" $(fill_marks "$mcp_word") ;;
+        *@ROOT@* | *@HOME@* | *@AT@*) set -- "$@" $(fill_marks "$mcp_word") ;;
         *) set -- "$@" "$mcp_word" ;;
     esac
 done
