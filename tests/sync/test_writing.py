@@ -116,6 +116,7 @@ def test_opencode_2_keeps_its_format(project):
         ("codex", {"command": "a", "args": ["${KEY}"]}, "cannot expand `${KEY}` in `args`"),
         ("codex", {"command": "a", "env": {"A": "${KEY}"}}, "would have to be `${A}`"),
         ("codex", {"type": "sse", "url": "https://a.test/sse"}, "no `sse` transport"),
+        ("codex", {"type": "http", "url": "https://a.test/sse"}, "does not fall back to SSE"),
         ("cursor", {"type": "ws", "url": "wss://a.test"}, "no `ws` transport"),
         ("opencode", {"type": "http", "url": "https://a.test", "headersHelper": "auth"}, "`headersHelper`"),
         ("vscode", {"type": "http", "url": "${BASE_URL}/mcp"}, "cannot parse a `url` that starts with a variable"),
@@ -142,6 +143,8 @@ SIGN_IN = {"type": "http", "url": "https://a.test/mcp", "oauth": {"callbackPort"
         ("vscode", {"command": "a", "env": {"PATH": "${PATH}:/opt/bin"}}, "env", {"PATH": "/opt/bin"}),
         ("vscode", {"type": "http", "url": "https://${HOST}/mcp"}, "url", "https://${env:HOST}/mcp"),
         ("opencode", {"command": "a", "timeout": 5000}, "timeout", None),
+        ("gemini", {"command": "a", "timeout": 5000}, "timeout", None),
+        ("gemini", {"type": "http", "url": "https://a.test/sse"}, "url", "https://a.test/sse"),
     ],
 )
 def test_a_field_takes_the_clients_form(project, client, entry, field, written):

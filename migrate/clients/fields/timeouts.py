@@ -47,12 +47,26 @@ class Timeouts(Field):
 
     def write(self, server: Outgoing) -> None:
         for timer in self._for_calls:
-            ms = server.take("timeout")
-            if ms and timer.limits == "both" and ms < (Timers([]).startup().ms or 0):
-                what = f"limits the start with the timer for calls, so it gets no `timeout` of {duration(ms)}"
-                server.lacks(("timeout",), "detail", what)
-            elif ms:
+            if timer.limits == "both":
+                _spare_the_start(server)
+            if ms := server.take("timeout"):
                 server.put(timer.field, ms / timer.unit_ms if ms % timer.unit_ms else ms // timer.unit_ms)
+
+
+class CallAndStartTimeout(Field):
+    """Claude Code's own `timeout`, in a client that limits the start with it too."""
+
+    def write(self, server: Outgoing) -> None:
+        _spare_the_start(server)
+        server.put(self.key, server.take("timeout"))
+
+
+def _spare_the_start(server: Outgoing) -> None:
+    """Drops a limit for calls that would give the server less time to start than it has in Claude Code, or there."""
+    enough = min(Timers([]).startup().ms or 0, _number(server.present.get("timeout")) or math.inf)
+    if server.rest.get("timeout", enough) < enough:
+        limit = duration(server.take("timeout"))
+        server.lacks(("timeout",), "detail", f"would limit the start to {limit} too, so it gets no `timeout`")
 
 
 def _taken(timer: Timer, server: Incoming, config: Config) -> float | None:

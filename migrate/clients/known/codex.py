@@ -1,5 +1,6 @@
 """Codex CLI, which names variables in fields of their own and expands nothing."""
 
+from migrate.claude.entries import transport_for
 from migrate.claude.variables import REFERENCE, is_blanked
 from migrate.clients.adapters import ignoring
 from migrate.clients.client import Client, Writing
@@ -101,6 +102,12 @@ class _Forwarded(Field):
                 server.lacks(("env", name), "need", what, other["name"])
 
 
+class _NoFallback(Field):
+    def write(self, server: Outgoing) -> None:
+        if server.transport == "http" and transport_for(server.rest.get("url", "")) == "sse":
+            server.lacks(("url",), "need", "does not fall back to SSE, which a path that ends in /sse usually speaks")
+
+
 CODEX = Client(
     "codex",
     Dialect(
@@ -118,6 +125,7 @@ CODEX = Client(
     settings_names=("*config.toml",),
     fields=(
         Transports(stdio=None, http=None),
+        _NoFallback("url"),
         Same("cwd"),
         _Forwarded("env_vars"),
         BearerVariable("bearer_token_env_var"),

@@ -9,6 +9,7 @@ from migrate.clients.client import Client, Writing
 from migrate.clients.fields.names import OAuthField, Redirect, Renamed, Same, Transports
 from migrate.clients.fields.restrictions import DISABLED, Allowed, Approved, Blocked
 from migrate.clients.fields.row import Field
+from migrate.clients.fields.timeouts import CallAndStartTimeout
 from migrate.clients.incoming import Config
 from migrate.clients.outgoing import Outgoing
 from migrate.clients.outside.files import user_folder
@@ -61,6 +62,13 @@ def _linked(path: Path) -> Path | None:
     return linked_manifest(path)
 
 
+class _HttpUrl(Renamed):
+    def write(self, server: Outgoing) -> None:
+        """Only a `url` with no type falls back to SSE, as Claude Code's `http` does."""
+        if transport_for(str(server.rest.get("url"))) != "sse":
+            super().write(server)
+
+
 class _Excluded(Field):
     def write(self, server: Outgoing) -> None:
         if server.take(DISABLED):
@@ -84,9 +92,9 @@ GEMINI = Client(
     marks=("httpUrl", "trust", "includeTools", "excludeTools", "/mcp", "/excludeTools", "/contextFileName"),
     fields=(
         Transports(stdio=None, http=None, sse="sse"),
-        Renamed("httpUrl", "url", transport="http"),
+        _HttpUrl("httpUrl", "url", transport="http"),
         Same("cwd"),
-        Same("timeout"),
+        CallAndStartTimeout("timeout"),
         OAuthField("oauth.clientId", "clientId"),
         OAuthField("oauth.scopes", "scopes", is_list=True),
         Redirect("oauth.redirectUri"),
