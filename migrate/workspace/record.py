@@ -6,6 +6,7 @@ A project's shared files have theirs in `.migrate.lock`. Ignored and user-level 
 import json
 import os
 from collections.abc import Collection, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -120,12 +121,16 @@ class Records:
     def exist(self) -> bool:
         return self.shared.exists or self.own.exists
 
+    @cached_property
+    def _is_all_private(self) -> bool:
+        return is_private(self.claude_file, self._root)
+
     def of(self, path: Path) -> dict[str, Agreement]:
         """The agreements with one client's file, by server. `save` keeps what the caller changes in them."""
         if self._is_user:
             return self.own.by_file.setdefault(path.as_posix(), {})
         name = Path(os.path.relpath(path, self._root)).as_posix()
-        if is_private(path, self._root) or is_private(self.claude_file, self._root):
+        if self._is_all_private or is_private(path, self._root):
             return self.own.by_file.setdefault(name, {})
         tracking = self._workspace.tracking
         agreements = self.shared.by_file.setdefault(name, {})

@@ -17,6 +17,7 @@ from collections import Counter
 from pathlib import Path
 
 from tests.support.project import Project
+from tests.sync.memory import remember_conversions
 from tests.sync.team import CANNOT_RESTRICT, FILES, ClientFile, Folder, Repository
 
 VALUES = {
@@ -43,6 +44,7 @@ class Server:
         self.edits = {}  # Since then: the state in each client's file that someone has touched.
         self.outcomes = None  # After both branches of a merge changed it: for each field, the values that may win.
         self.was_restricted = False
+        self.is_parked = False  # A merge may have left it, switched off, in a client alone. There it stays.
 
     def state_in(self, client):
         if client in CANNOT_RESTRICT and self.agreed and (self.agreed["off"] or self.agreed["denied"]):
@@ -84,6 +86,7 @@ class Server:
             # Whoever merges keeps an entry that one branch edited and the other removed, and so decides.
             names = before["name"] | self.outcomes["name"] | {(base.agreed or {}).get("name")}
             self.outcomes = {field: set(VALUES[field]) for field in VALUES} | {"name": names, "exists": {True, False}}
+        self.is_parked |= other.is_parked
         self.was_restricted |= other.was_restricted
         return self
 
@@ -173,7 +176,7 @@ class History:
             return kind == "version" and self._edit_merged(file, package)
         if kind == "add":
             # The rules of a removed server stay in the settings, and would hold for a new one of its name.
-            if server.agreed or server.edits or server.was_restricted:
+            if server.agreed or server.edits or server.was_restricted or server.is_parked:
                 return False
             new = NEW | {"name": package[1]}
             file.add(package, new)
@@ -248,8 +251,11 @@ class History:
             self._hold(bool(state) in expected["exists"], f"{package}: {'revived' if state else 'deleted'}")
             for field, value in (state or {}).items():
                 self._hold(value in expected[field], f"{package}: {field} is {value}, not {expected[field]}")
+            left = [view[package]["off"] for view in views.values() if package in view]
+            if server.outcomes and not state and left and all(left):
+                server.is_parked = True
             server.agreed, server.edits, server.outcomes = state, {}, None
-            for client, view in views.items():
+            for client, view in () if server.is_parked else views.items():
                 self._hold(view.get(package) == server.state_in(client), f"{package}: {client} has {view.get(package)}")
 
     def _hold(self, condition, message):
@@ -301,6 +307,7 @@ def main():
     parser.add_argument("--program")
     options = parser.parse_args()
     run = through_a_program(options.program) if options.program else through_the_plan
+    remember_conversions()
     counts, wrong = Counter(), Counter()
     with tempfile.TemporaryDirectory() as folder:
         project = Project(Path(folder).resolve() / "project", Path(folder).resolve() / "home")
