@@ -45,6 +45,22 @@ def user_files(client: Client | None) -> Search:
     return _search((*place, each) for each in _clients(client) for place in places.user_places(each, folders))
 
 
+def file_to_write(client: Client, root: Path | None) -> Path | None:
+    """In the project at `root`, or else the user's own. None if the client has no such file that we can write."""
+    if not client.writing or (root and not client.writing.project_file):
+        return None
+    if root:
+        default, search = root / str(client.writing.project_file), project_files(root, client)
+    else:
+        base, _, rest = client.writing.user_file.partition("/")
+        folders = user_folders()[base] or [Path.home() / ".config"]
+        default, search = folders[0] / rest, user_files(client)
+    # One that has servers, else one that is there, such as `opencode.jsonc`, else the place for a new one.
+    found = [path for path, owner in search.found if owner is client]
+    found += [path for path in search.looked if path.parent == default.parent and os.path.isfile(path)]
+    return next((path for path in found if path.stem == default.stem), default)
+
+
 def _clients(client: Client | None) -> Iterable[Client]:
     return [each for each in CLIENTS.values() if not client or each.answers_to(client)]
 

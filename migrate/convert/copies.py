@@ -1,6 +1,6 @@
 """One file's copy of a server, in a form that belongs to no client."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ from migrate.changes.draft import parse_json
 from migrate.claude.entries import fields_read, transport_of
 from migrate.claude.names import normalised, tool_key, tool_name
 from migrate.claude.places import CONTAINER, Scope
+from migrate.claude.variables import REFERENCE
 from migrate.clients.client import Client, Reading
 from migrate.clients.fields.restrictions import DENIED, DISABLED
 from migrate.clients.fields.row import Lost
@@ -15,14 +16,16 @@ from migrate.clients.incoming import Incoming
 from migrate.clients.registry import CLAUDE_CODE
 from migrate.clients.tool_lists import ToolNames
 from migrate.clients.vocabulary import allow_list, rows_of
-from migrate.command.comparison import meaning
+from migrate.command.comparison import compare, meaning
 from migrate.command.launcher.launch import ROOT, Launch
 from migrate.command.launcher.wrappers import recognised, unwrapped
 from migrate.command.pointer import without_our_helper
 from migrate.convert.translating import Translation
 from migrate.model.node import Entry, as_dict, as_strings
+from migrate.model.outcome import Difference
 from migrate.model.server import Server
 from migrate.model.source import Source
+from migrate.workspace.restrictions import AllowList
 from migrate.workspace.workspace import Workspace
 
 RESTRICTIONS = {(DISABLED,), (DENIED,)}
@@ -102,6 +105,26 @@ def with_implied(entry: Entry, implied: Entry, wanted: Entry) -> Entry:
         elif key in wanted:
             result.setdefault(key, value)
     return result
+
+
+def differing(ours: Entry, theirs: Entry, made_up: Iterable[str]) -> list[Difference]:
+    """Of two meanings. A literal secret matches any reference in its place, so neither ever replaces the other."""
+    pairs = [*compare(ours, theirs).counterparts.items(), *compare(theirs, ours).counterparts.items()]
+    for_secrets = [name for name, other in pairs if not REFERENCE.fullmatch(other)]
+    return compare(ours, theirs, {*made_up, *for_secrets}).differences
+
+
+def between(ours: Copy, theirs: Copy, wanted: Copy, wild: Collection[str] = ()) -> list[Difference]:
+    """What a client only implies counts where `wanted` spells it out. A `wild` variable matches any other."""
+    first = with_implied(ours.meaning, ours.implied, wanted.meaning)
+    second = with_implied(theirs.meaning, theirs.implied, wanted.meaning)
+    if theirs.allowed is not None:
+        # Claude Code keeps an allow list by denying the other tools, which such a client need not do.
+        for meant in (first, second):
+            meant[DENIED] = list(filter(AllowList(theirs.allowed).allows, meant.get(DENIED, ()))) or None
+    if first == second:
+        return []
+    return differing(first, second, [*ours.item.made_up, *theirs.item.made_up, *wild])
 
 
 def settings_in(workspace: Workspace, path: Path) -> Entry:

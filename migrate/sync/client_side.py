@@ -13,10 +13,10 @@ from migrate.lint.run import Run
 from migrate.model.align import same
 from migrate.model.edit import Edit, Remove, Set, edited
 from migrate.model.node import Entry, Node, as_dict, as_strings
+from migrate.model.patch import patched
 from migrate.model.source import InputError, Source
 from migrate.model.spelling import json_text
 from migrate.sync.directories import placed
-from migrate.sync.patch import patched
 from migrate.sync.side import Expression, Side
 from migrate.workspace.record import Agreement, Records
 

@@ -31,9 +31,8 @@ def placed(
     relative = [] if launch.cwd else relative_paths(launch)
     paths = [slot for slot in relative if slot.is_proven]
     uses_root = bool(paths) or any(slot.is_dotted for slot in relative) or any(ROOT in text for text in launch.texts)
-    carried = [
-        field for field, value in ((_CWD, launch.cwd), (_ENV_FILE, launch.env_file)) if value and field in lacking
-    ]
+    values = {_CWD: launch.cwd, _ENV_FILE: launch.env_file}
+    carried = [field for field in values if values[field] and field in lacking]
     wrapper = wrapper_for(server, context)
     if uses_root and not client.dialect.starts_in_project:
         return launch, [Shortfall((), "need", f"{client.title} has no open project for this server's paths.")]
@@ -54,6 +53,9 @@ def placed(
         elif uses_root:
             message = f"{client.title} has no word for the project root, so start it there."
             return launch, [Shortfall(_CWD, "detail", message)]
-    what = f"has no `{carried[0][0]}`" if carried and carried[0] in lacking else "has no word for the project root"
-    message = f"{client.title} {what}, so a wrapper starts this server{', which needs `sh`' * (wrapper == SHELL)}."
-    return launch, [Shortfall(field, "detail", message) for field in carried[:1]]
+    if not carried:
+        return launch, []
+    what = f"`{carried[0][0]}`" if carried[0] in lacking else "word for the project root"
+    needs = ", which needs `sh`" if wrapper == SHELL else ""
+    message = f"{client.title} has no {what}, so a wrapper starts this server{needs}."
+    return launch, [Shortfall(carried[0], "detail", message)]

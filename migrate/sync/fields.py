@@ -1,11 +1,10 @@
 """Decides for each field of a server which side's value holds. Every change passes through Claude Code's side."""
 
-from migrate.convert.copies import RESTRICTIONS
+from migrate.convert.copies import RESTRICTIONS, between
 from migrate.model.finding import label
 from migrate.model.node import KeyPath
 from migrate.model.spelling import shown
 from migrate.sync.client_side import ClientSide
-from migrate.sync.differences import between
 from migrate.sync.server import SyncedServer, named
 from migrate.sync.side import Side
 

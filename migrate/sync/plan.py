@@ -128,7 +128,5 @@ def _share_tool_names(clients: list[ClientSide]) -> None:
 def _new_variables(sync: Sync, changes: Sequence[Change]) -> list[Variable]:
     """Those that are made up, or that Claude Code meets for the first time, and that a file now refers to."""
     texts = [(each.before.text if each.before else "", each.after.text) for each in changes if each.after]
-    variables = variables_to_set(sync.origins)
-    return [
-        each for each in variables if any(each.name in after and each.name not in before for before, after in texts)
-    ]
+    found = variables_to_set(sync.origins)
+    return [each for each in found if any(each.name in after and each.name not in before for before, after in texts)]

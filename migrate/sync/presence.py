@@ -81,6 +81,10 @@ def _remove(server: SyncedServer, remover: Side) -> None:
             server.unsettled.add(side)
         elif side.may_flow(server.claude) or not _edited(server, side, side.agreement(server.name).client):
             server.remove(side, remover)
+        else:
+            server.say(
+                side, "conflict", "warning", f"{shown(remover.path)} has removed this server, which you changed."
+            )
 
 
 def _fault_in(side: Side, name: str) -> str:

@@ -1,23 +1,21 @@
 """One server in a sync: makes a side follow another, reports that, and records what they then agree on."""
 
-import os
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from migrate.clients.outgoing import Shortfall
-from migrate.convert.copies import RESTRICTIONS, Copy
+from migrate.convert.copies import RESTRICTIONS, Copy, between
 from migrate.convert.snapshots import Snapshot
 from migrate.convert.translating import Translation
 from migrate.model.finding import Finding, Severity, label
 from migrate.model.node import Entry, KeyPath
 from migrate.model.outcome import Conflict, Difference, Fate, Status
+from migrate.model.patch import patched
 from migrate.model.spelling import listed, shown
 from migrate.sync.claude_side import ClaudeSide
 from migrate.sync.client_side import ClientSide
-from migrate.sync.differences import between
-from migrate.sync.patch import followed, patched
 from migrate.sync.side import Expression, Side
-from migrate.workspace.git import could_add
+from migrate.sync.values import followed
+from migrate.workspace.git import reaches_git
 from migrate.workspace.record import UNKNOWN, Agreement
 
 CANNOT_EXPRESS = "cannot-express"
@@ -94,12 +92,11 @@ class SyncedServer:
         """What a side could write down, but must not."""
         if not to.read_back(self.name, expression.entry, expression.settings):
             return [Shortfall((), "need", f"{to.client.title} would not read this server as it is meant.")]
-        real = Path(os.path.realpath(to.path))
         # The user's own files keep their secrets as they are, which a file in a repository must not.
-        if to.scope == "user" and (to.run.workspace.tracking.is_tracked(real) or (real != to.path and could_add(real))):
+        if to.scope == "user" and reaches_git(to.path):
             present = self.claude.secrets_in(self.copy(to).plain) if self.name in to.copies else set()
             if self.claude.secrets_in(plain) - present:
-                message = f"This server holds a secret, and {shown(real)} is in a git repository. Use a variable."
+                message = f"This server holds a secret, and {shown(to.path)} is in a git repository. Use a variable."
                 return [Shortfall((), "need", message)]
         return []
 

@@ -12,7 +12,7 @@ from migrate.clients.fields.restrictions import DENIED, DISABLED
 from migrate.clients.outgoing import Shortfall
 from migrate.clients.vocabulary import field_meant, rows_of
 from migrate.command.launcher.launch import ROOT
-from migrate.convert.copies import RESTRICTIONS, Copy, copy_of
+from migrate.convert.copies import RESTRICTIONS, Copy, between, copy_of
 from migrate.convert.snapshots import Snapshot, snapshots
 from migrate.convert.translating import Translation, translations
 from migrate.lint.loop import Offer
@@ -21,10 +21,9 @@ from migrate.model.align import same
 from migrate.model.edit import Edit, Remove, Rename, Set
 from migrate.model.node import Document, Entry, Json, KeyPath, as_dict
 from migrate.model.outcome import Difference, Fate
+from migrate.model.patch import patched
 from migrate.model.source import Source
 from migrate.rules.context import AS_A_COPY, Context, VariableNames
-from migrate.sync.differences import between
-from migrate.sync.patch import patched
 from migrate.workspace.record import is_private
 
 _LAUNCH_FIELDS = ("type", "command", "args", "env", "cwd", "envFile", "url", "headers")

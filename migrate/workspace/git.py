@@ -74,3 +74,9 @@ def exclude_file(root: Path) -> Path | None:
     """The list of ignored files that is this clone's alone."""
     named = git_output(root, "rev-parse", "--git-path", "info/exclude")
     return Path(os.path.abspath(root / os.fsdecode(named).strip())) if named else None
+
+
+def reaches_git(path: Path) -> bool:
+    """Whether git tracks one of the user's own files, or a link leads from it to where git would take it."""
+    real = Path(os.path.realpath(path))
+    return Tracking().is_tracked(real) or (real != path and could_add(real))

@@ -311,3 +311,12 @@ def test_no_secret_goes_through_a_link_into_a_repository(project, linked):
     put(project, other, b=npx("b", env={"TOKEN": SECRET}))
     assert "is in a git repository" in conflict(project, "--scope", "user")
     assert (list(project.servers("dotfile.json")), SECRET in project.text("dotfile.json")) == (["b", "d"], False)
+
+
+def test_nor_does_convert_send_one_there(project):
+    project.write("dotfile.json", {})
+    project.track()
+    project.path("~/.claude.json").symlink_to(project.path("dotfile.json"))
+    put(project, f"~/{CURSOR}", gh=npx("gh", env={"TOKEN": SECRET}))
+    project.run("convert", "--scope", "user", "--write")
+    assert project.servers("dotfile.json")["gh"]["env"] == {"TOKEN": "${MCP_GH_TOKEN}"}

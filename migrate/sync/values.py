@@ -1,45 +1,16 @@
-"""Carries a change from one form of a server to another, and leaves the rest as it is written."""
+"""Takes fields from one copy of a server into another, which keeps its own words where they mean the same."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from migrate.claude.variables import REFERENCE
 from migrate.command.bridges import Native, native_form
 from migrate.command.comparison import unasked
-from migrate.convert.copies import Copy
-from migrate.model.align import gaps, same
+from migrate.convert.copies import Copy, differing
+from migrate.model.align import gaps
 from migrate.model.edit import TextEdit, copied, spliced
-from migrate.model.node import Entry, Json, KeyPath, as_dict
+from migrate.model.node import Entry, Json, KeyPath
+from migrate.model.patch import patched
 from migrate.secrets.detect import secrets_in
-from migrate.sync.differences import differing
-
-
-def patched(actual: Json, old: Json, new: Json, *, as_sets: bool = False) -> Json:
-    """`actual`, with the change that leads from `old` to `new`. None stands for a missing value."""
-    if same(old, new):
-        return actual
-    if isinstance(actual, dict) and isinstance(new or old, dict):
-        old, new = as_dict(old), as_dict(new)
-        keys = [*old, *new]
-        changes = {key: patched(actual.get(key), old.get(key), new.get(key), as_sets=as_sets) for key in keys}
-        return {key: value for key, value in (actual | changes).items() if value is not None or key not in keys} or None
-    if isinstance(actual, list) and as_sets:
-        kept = [item for item in actual if item in (new or ()) or item not in (old or ())]
-        return kept + [item for item in new or () if item not in kept] or None
-    if isinstance(actual, list) and isinstance(old, list) and isinstance(new, list):
-        return _patched_words(actual, old, new)
-    return new
-
-
-def _patched_words(actual: list[Json], old: list[Json], new: list[Json]) -> list[Json]:
-    has, had, wants = ([*map(repr, words)] for words in (actual, old, new))
-    uneven = [(ours, theirs) for ours, theirs in gaps(had, has) if len(ours) != len(theirs)]
-    result = list(actual)
-    for gone, come in reversed(list(gaps(had, wants))):
-        if any(ours.start < gone.stop and gone.start < ours.stop for ours, _ in uneven):
-            return new
-        shift = sum(len(theirs) - len(ours) for ours, theirs in uneven if ours.stop <= gone.start)
-        result[gone.start + shift : gone.stop + shift] = new[come.start : come.stop]
-    return result
 
 
 def followed(own: Copy, other: Copy, fields: Collection[KeyPath]) -> Entry:
@@ -67,16 +38,14 @@ def _unbridged(plain: Entry) -> Entry:
 def _taken(own: Entry, other: Entry, fields: Collection[KeyPath], made_up: Collection[str]) -> Entry:
     result: Entry = copied(own)
     for field in fields:
-        holder, source, key = result, other, str(field[0])
-        theirs = key
-        if field[1:]:
-            holder, source = result.setdefault(key, {}), as_dict(other.get(key))
-            key, theirs = (_spelling(field, names) for names in (holder, source))
-            key = key if key in holder else theirs
-        if theirs in source:
-            holder[key] = _keeping(field, holder.get(key), source[theirs], made_up)
+        ours, theirs = result, other
+        if len(field) > 1:
+            ours, theirs = result.setdefault(str(field[0]), {}), other.get(str(field[0]), {})
+        our_key, their_key = _key_in(ours, field), _key_in(theirs, field)
+        if their_key:
+            ours[our_key or their_key] = _keeping(field, ours.get(our_key), theirs[their_key], made_up)
         else:
-            holder.pop(key, None)
+            ours.pop(our_key, None)
     if ("args",) in fields and "command" in own and own["command"] == result.get("command"):
         # A word that means nothing, such as the `-y` of npx, is neither added nor taken away.
         before, after = (unasked([own["command"], *each.get("args", ())])[1:] for each in (own, result))
@@ -84,9 +53,9 @@ def _taken(own: Entry, other: Entry, fields: Collection[KeyPath], made_up: Colle
     return {key: value for key, value in result.items() if value} | {"type": result.get("type", "stdio")}
 
 
-def _spelling(field: KeyPath, names: Iterable[str]) -> str:
-    """A meaning has header names in lower case."""
-    return next((name for name in names if field[0] == "headers" and name.lower() == field[1]), str(field[1]))
+def _key_in(holder: Entry, field: KeyPath) -> str:
+    """Empty if it lacks the field. A meaning has header names in lower case."""
+    return next((key for key in holder if field[-1] == key or field == ("headers", key.lower())), "")
 
 
 def _keeping(field: KeyPath, own: Json, other: Json, made_up: Collection[str]) -> Json:
