@@ -44,7 +44,7 @@ def launcher_steps(run: Run, config: Path) -> list[FileStep]:
         return bool(mention.search(source.text) or mention.search(_local_entries(run, config.parent)))
 
     def views(source: Source) -> Iterator[tuple[object, ...]]:
-        yield launcher, lambda name: is_used(name, source)
+        yield launcher, lambda name: is_used(name, source), bool(run.choices.descriptions)
 
     return rule_steps("launcher", views)
 

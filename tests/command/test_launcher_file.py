@@ -257,4 +257,4 @@ def test_each_file_passes_its_own_syntax_check(project, case):
 
 def test_a_changed_launcher_has_a_new_format():
     texts = "".join(map(launcher_text, (".cjs", ".py", ".sh")))
-    assert (FORMAT, hashlib.sha256(texts.encode()).hexdigest()[:16]) == (2, "e6ade1b72dcbb581")
+    assert (FORMAT, hashlib.sha256(texts.encode()).hexdigest()[:16]) == (2, "1b7222182bb59ba0")

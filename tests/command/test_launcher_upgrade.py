@@ -121,3 +121,22 @@ def test_the_old_file_stays_until_the_local_copies_are_upgraded_too(project, old
     assert unwrapped(after) == unwrapped(before["file-node"])
     if shutil.which("node"):
         assert report(project.root, "sub", after)[0] == project.path("tools")
+
+
+def test_the_old_file_stays_for_teammates_who_may_have_private_copies(project, old):
+    old("file-node")
+    project.write(".migrate.toml", '[variables.MCP_TOKEN]\ndescription = "a token"\nsecret = true\n')
+    assert "migrate setup" in project.run("fix", "--write").said
+    assert launchers(project) == [".mcp-launcher", ".mcp-launcher.cjs"]
+    project.run("fix", "--write", "--unsafe")
+    assert launchers(project) == [".mcp-launcher.cjs"]
+
+
+def test_a_local_copy_whose_old_file_is_gone_will_not_start(project, old):
+    before = old("file-python")
+    project.run("fix", "--write")
+    project.write("~/.claude.json", {"projects": {project.root.as_posix(): {"mcpServers": before}}})
+    result = project.run("doctor")
+    assert result.code == 1
+    assert "will not start" in result.said
+    assert ".mcp-launcher, which is missing" in result.said

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from migrate.claude.places import PROJECT_FILE
 from migrate.command.launcher.file import PROJECT_STEM, SUFFIXES, LauncherFile
 from migrate.command.launcher.launch import Wrapped
 from migrate.command.launcher.wrappers import recognised, unwrapped
 from migrate.model.edit import FileEdit, WriteOrder
-from migrate.model.finding import Fix, Problem, problem_at
+from migrate.model.finding import Fix, Problem, Severity, problem_at
 from migrate.model.server import Server, argv_of
 from migrate.model.spelling import shown
 from migrate.rules.context import Context
@@ -56,15 +57,25 @@ def launcher_file(server: Server, context: Context) -> Iterator[Problem]:
 
 def _out_of_reach(server: Server, found: Wrapped, context: Context) -> Iterator[Problem]:
     """In place, a local copy of a project's entry still finds the project's file, for as long as that is there."""
+    name = PROJECT_STEM if found.is_outdated else PROJECT_STEM + SUFFIXES[found.wrapper.language]
+    severity: Severity = "warning"
     if context.policy.keeps_source:
         message = "Its launcher file stays behind."
+    elif context.host == "local" and _is_missing_from_project(name, context):
+        message, severity = f"This entry starts through the project's {name}, which is missing.", "error"
     elif found.is_outdated and context.launcher:
-        message = f"This entry starts through a project's {PROJECT_STEM}, which is from an earlier release."
+        message = f"This entry starts through the project's {name}, which is from an earlier release."
     else:
         return
     if wrapper := wrapper_for(server, context):
         fix = rewrapped(server, unwrapped(server.entry), wrapper, context)
-        yield Problem(_COMMAND, message, "Use a launcher that this entry can reach.", fix, "warning")
+        yield Problem(_COMMAND, message, "Use a launcher that this entry can reach.", fix, severity)
+
+
+def _is_missing_from_project(name: str, context: Context) -> bool:
+    if not context.launcher or not context.in_project(PROJECT_FILE):
+        return False
+    return context.launcher.standing(Path(context.root, name)) == "missing"
 
 
 def _upgrade(server: Server, found: Wrapped, launcher: LauncherFile, context: Context) -> Problem:
@@ -98,9 +109,16 @@ def _not_current(path: Path, launcher: LauncherFile, was_rewrapped: bool) -> Ite
         yield Problem(_COMMAND, message, "Replace it.", replaced, "warning" if standing == "edited" else "error")
 
 
-def unused_launcher(launcher: LauncherFile, is_used: Callable[[str], bool]) -> Iterator[Problem]:
+def unused_launcher(launcher: LauncherFile, is_used: Callable[[str], bool], has_secrets: bool) -> Iterator[Problem]:
+    """An earlier `setup` gave each teammate a private copy of an entry with a secret, which runs the first file."""
     for suffix in dict.fromkeys(["", *SUFFIXES.values()]):
         path = launcher.path.with_name(PROJECT_STEM + suffix)
-        if launcher.standing(path) in ("current", "outdated") and not is_used(path.name):
-            deleted = Fix(files=(FileEdit(path, None, WriteOrder.REMOVAL),))
-            yield problem_at(0, f"No entry starts through {shown(path)}.", "Delete it.", deleted, severity="warning")
+        if launcher.standing(path) not in ("current", "outdated") or is_used(path.name):
+            continue
+        message, remedy = f"No entry here starts through {shown(path)}.", "Delete it."
+        deleted = Fix(files=(FileEdit(path, None, WriteOrder.REMOVAL),))
+        if has_secrets and not suffix:
+            message += " A teammate's private entries may, until they run `migrate setup` again."
+            remedy = "Delete it once all have."
+            deleted = deleted._replace(safe=False)
+        yield problem_at(0, message, remedy, deleted, severity="warning")

@@ -10,7 +10,7 @@
 //     --keep=NAME     Do not let FILE change NAME.
 //     --no-root       Resolve paths from the current folder, and not from the root.
 //
-// In any argument, @ROOT@ stands for the project root, @HOME@ for the home folder and @AT@ for @.
+// In any argument, @ROOT@ is the project root, @HOME@ the home folder and @AT@ an @.
 
 "use strict";
 
@@ -20,14 +20,18 @@ const os = require("os");
 const path = require("path");
 
 // Text in any of the three kinds of quotes. A quote after a backslash does not end it.
-const QUOTED = /"(?:\\[^]|[^"\\])*"|'(?:\\[^]|[^'\\])*'|`(?:\\[^]|[^`\\])*`/.source;
+const QUOTED = /"(?:\\[^]|[^"\\])*"|'(?:\\[^]|[^'\\])*'|`(?:\\[^]|[^`\\])*`/
+  .source;
 // NAME=VALUE or NAME: VALUE. A value that is quoted as a whole may span lines.
-const NAME = /^[^\S\n]*(?:export [^\S\n]*)?(\w[\w.-]*)[^\S\n]*[=:][^\S\n]*/.source;
+const NAME = /^[^\S\n]*(?:export [^\S\n]*)?(\w[\w.-]*)[^\S\n]*[=:][^\S\n]*/
+  .source;
 const VALUE = "((?:" + QUOTED + ")[^\\S\\n]*(?:#[^\\n]*)?$|[^\\n]*)";
 const SETTING = new RegExp(NAME + VALUE, "gm");
 const BEFORE_COMMENT = new RegExp("^(?:" + QUOTED + "|[^#\"'`])*(?=#)");
 
-const tagPosition = process.argv.findIndex((word) => word.startsWith("migrate:"));
+const tagPosition = process.argv.findIndex((word) =>
+  word.startsWith("migrate:"),
+);
 const tag = process.argv[tagPosition];
 
 function fail(...message) {
@@ -74,11 +78,14 @@ function findEnvFile(file) {
 // The syntax is that of VS Code's `envFile`. Nothing is expanded.
 function parseEnvFile(text) {
   const variables = {};
-  for (const [, name, written] of text.replace(/\r\n?/g, "\n").matchAll(SETTING)) {
+  for (const [, name, written] of text
+    .replace(/\r\n?/g, "\n")
+    .matchAll(SETTING)) {
     const beforeComment = written.match(BEFORE_COMMENT);
     let value = (beforeComment ? beforeComment[0] : written).trim();
     if (/^(["'`])[^]*\1$/.test(value)) {
-      if (value[0] === '"') value = value.replace(/\\n/g, "\n").replace(/\\r/g, "\r");
+      if (value[0] === '"')
+        value = value.replace(/\\n/g, "\n").replace(/\\r/g, "\r");
       value = value.slice(1, -1);
     }
     variables[name] = value;
@@ -94,16 +101,26 @@ function quoteForCmd(argument) {
 
 // Node looks only for .exe files, and only cmd.exe runs a batch file such as npx.cmd.
 function spawnOnWindows(command, args) {
-  const folders = /[\\/]/.test(command) ? ["."] : (process.env.PATH || "").split(";");
-  const endings = /\.(exe|cmd|bat)$/i.test(command) ? [""] : [".exe", ".cmd", ".bat"];
+  const folders = /[\\/]/.test(command)
+    ? ["."]
+    : (process.env.PATH || "").split(";");
+  const endings = /\.(exe|cmd|bat)$/i.test(command)
+    ? [""]
+    : [".exe", ".cmd", ".bat"];
   const program = folders
-    .flatMap((folder) => endings.map((ending) => path.resolve(folder, command + ending)))
+    .flatMap((folder) =>
+      endings.map((ending) => path.resolve(folder, command + ending)),
+    )
     .find(isFile);
   if (!program || /\.exe$/i.test(program)) {
     return spawn(program || command, args, { stdio: "inherit" });
   }
-  const line = '/d /s /c ""' + program + '" ' + args.map(quoteForCmd).join(" ") + '"';
-  return spawn(process.env.ComSpec, [line], { stdio: "inherit", windowsVerbatimArguments: true });
+  const line =
+    '/d /s /c ""' + program + '" ' + args.map(quoteForCmd).join(" ") + '"';
+  return spawn(process.env.ComSpec, [line], {
+    stdio: "inherit",
+    windowsVerbatimArguments: true,
+  });
 }
 
 // If this process is killed, the watcher's input closes and it kills the server.
@@ -120,7 +137,8 @@ function spawnWithWatcher(command, args) {
 
 // Node cannot replace itself with the server, so it passes on signals and the way it ends.
 function start(command, args) {
-  const spawnServer = process.platform === "win32" ? spawnOnWindows : spawnWithWatcher;
+  const spawnServer =
+    process.platform === "win32" ? spawnOnWindows : spawnWithWatcher;
   const server = spawnServer(command, args);
   server.on("error", (error) => {
     if (error.code !== "ENOENT") fail("cannot start:", error.message);
@@ -141,7 +159,9 @@ function start(command, args) {
 function main() {
   const marks = { "@ROOT@": findRoot(), "@HOME@": os.homedir(), "@AT@": "@" };
   const fill = (mark) => marks[mark].split(path.sep).join("/");
-  const words = process.argv.slice(tagPosition + 1).map((word) => word.replace(/@(ROOT|HOME|AT)@/g, fill));
+  const words = process.argv
+    .slice(tagPosition + 1)
+    .map((word) => word.replace(/@(ROOT|HOME|AT)@/g, fill));
   const options = words.slice(0, words.indexOf("--"));
   const [command, ...args] = words.slice(options.length + 1);
 
@@ -152,7 +172,8 @@ function main() {
     const [name, value] = option.split(/=(.*)/s);
     if (name === "--cwd") directory = value;
     else if (name === "--envfile") envFile = value;
-    else if (name === "--keep" && value in process.env) ownVariables[value] = process.env[value];
+    else if (name === "--keep" && value in process.env)
+      ownVariables[value] = process.env[value];
     else if (!name.startsWith("-")) ownVariables[name] = value;
   }
 
@@ -163,7 +184,8 @@ function main() {
     Object.assign(process.env, parseEnvFile(fs.readFileSync(found, "utf8")));
   }
   Object.assign(process.env, ownVariables);
-  if (!fs.existsSync(directory)) fail("the directory", directory, "is missing in", process.cwd());
+  if (!fs.existsSync(directory))
+    fail("the directory", directory, "is missing in", process.cwd());
   process.chdir(directory);
   process.env.PWD = process.cwd();
   start(command, args);

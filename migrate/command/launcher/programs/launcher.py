@@ -10,7 +10,7 @@
 #     --keep=NAME     Do not let FILE change NAME.
 #     --no-root       Resolve paths from the current folder, and not from the root.
 #
-# In any argument, @ROOT@ stands for the project root, @HOME@ for the home folder and @AT@ for @.
+# In any argument, @ROOT@ is the project root, @HOME@ the home folder and @AT@ an @.
 
 from __future__ import annotations
 
@@ -144,7 +144,8 @@ def main() -> None:
     root = find_root(tag)
     home = os.path.expanduser("~").replace(os.sep, "/")
     marks = {"@ROOT@": root.as_posix(), "@HOME@": home, "@AT@": "@"}
-    words = [re.sub("|".join(marks), lambda mark: marks[mark[0]], word) for word in words]
+    any_mark = re.compile("|".join(marks))
+    words = [any_mark.sub(lambda mark: marks[mark[0]], word) for word in words]
     options = words[: words.index("--")]
     command, *arguments = words[len(options) + 1 :]
 

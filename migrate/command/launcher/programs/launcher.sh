@@ -10,7 +10,7 @@
 #     --keep=NAME     Do not let FILE change NAME.
 #     --no-root       Resolve paths from the current folder, and not from the root.
 #
-# In any argument, @ROOT@ stands for the project root, @HOME@ for the home folder and @AT@ for @.
+# In any argument, @ROOT@ is the project root, @HOME@ the home folder and @AT@ an @.
 #
 # shellcheck shell=sh disable=SC2046,SC2086,SC2163 # Lists are split on purpose.
 # Git may have checked this file out with Windows line ends. If so, start again without them.
