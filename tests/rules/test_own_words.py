@@ -80,6 +80,8 @@ NEED_THE_ROOT = {
     "in a list": line("demo --read a,docs"),
     "the project's module": line("python -m srv.main", PYTHONPATH="/lib"),
     "the project's package": line("npx notes@2"),
+    "script behind an unknown runner": line("ionice -t bash -c 'exec demo'"),
+    "task behind an unknown runner": line("ionice npm start"),
     "behind an unknown runner": line("within srv node s.js"),
 }
 

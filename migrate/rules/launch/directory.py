@@ -64,8 +64,8 @@ def possible_reliance(launch: Launch, context: Context) -> str | None:
     if own_directory(launch):  # What is read from there does not depend on where the command starts.
         return next((slot.text for slot in relative_paths(launch)), None)
     command = parse(launch.argv)
-    if command.boundary == "code":
-        return command.steps[-1].program.text
+    if (command.code or command.inner) and not command.runs_elsewhere:  # We cannot see what it opens.
+        return command.programs[-1].text
     target = without_version(command.target.text) if command.target else ""
     if command.kind == "module" and context.in_project(target.partition(".")[0]):
         return target
