@@ -55,11 +55,7 @@ _POSSIBLE = word_set(
 )
 # A last word that makes the value a fact about a secret, or something that is looked up by a random name.
 _PUBLIC = (
-    vocabulary.SETTINGS
-    | vocabulary.DIGESTS
-    | vocabulary.IDS
-    | vocabulary.THINGS
-    | {"HASH", "IDS", "SID", "SCOPES", "WALLET"}
+    vocabulary.SETTINGS | vocabulary.DIGESTS | vocabulary.IDS | vocabulary.THINGS | {"HASH", "IDS", "SCOPES", "WALLET"}
 )
 # A last word that changes nothing: API_KEY_PROD, TOKEN_B64.
 _QUALIFIERS = word_set("VALUE B BASE64 HEX STRING PEM JSON PROD PRODUCTION DEV STAGING TEST OLD NEW RO RW")

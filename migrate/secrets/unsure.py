@@ -73,8 +73,8 @@ def _is_unsure_default(reference: re.Match[str], name: str) -> bool:
 
 
 def _is_long_key(word: str, shortest: int) -> bool:
-    """Most ids are shorter, in one letter case, or joined to a word."""
-    if word.islower() or word.isupper() or re.search(r"[0-9a-f]{32}|(?<![^/.:])[a-z]{4,}+[/.:]", word):
+    """Most ids are shorter, or in one letter case."""
+    if word.islower() or word.isupper() or re.search(r"[0-9a-f]{32}", word):
         return False
     return not is_hex(word) and is_random(word, shortest)
 
@@ -82,6 +82,8 @@ def _is_long_key(word: str, shortest: int) -> bool:
 def _verdict(word: str, name: str) -> Verdict:
     if hint_of(name) == Hint.PUBLIC or not re.fullmatch(r"[\w+/.~!#*&$@%^|:-]++=*+", word):
         return "unsure"
+    if len(re.findall(r"(?<![^/.:])[a-z]{3,}+(?![^/.:])", word)) > len(word) // 64 and not has_password_signs(word):
+        return "unsure"  # A word between separators makes it a path, a host or an image, with an id inside.
     if _is_long_key(word, 32):
         return "sure"
     if len(word) >= 20 and is_generated(word):
@@ -149,7 +151,7 @@ def _in_word(word: str, at: int, name: str, depth: int) -> Iterator[Secret]:
     elif glued := _GLUED.fullmatch(word):
         yield from _in_value(glued[1], at + 2, "", depth)
     elif re.match(r"/[a-z]{2,}+/", word):
-        yield from _in_path(word, at)
+        yield from (part._replace(verdict="unsure") for part in _in_path(word, at))
     elif not is_harmless(word, name):
         content = from_base64(word) or ""
         if not _JSON.match(content) or any(_in_value(content, 0, "", depth)):
@@ -241,7 +243,11 @@ def _in_url(url: re.Match[str], at: int, name: str, depth: int) -> Iterator[Secr
     elif (label := _LONG_LABEL.match(url["host"])) and is_generated(label[0]):
         yield Secret(at + url.start("host"), at + url.start("host") + label.end(), "subdomain", "unsure")
     if not url[0].startswith(("file:", "sqlite:")):
-        yield from _in_path(url["path"], at + url.start("path"))
+        is_endpoint = bool(re.search(r"mcp|/sse$|/private|/v\d/[^/]++$", url[0]))
+        for part in _in_path(url["path"], at + url.start("path")):
+            # Elsewhere hex in an address is mostly a digest or a page's id, and `check` should not warn of it.
+            is_telling = is_endpoint or _is_long_key(url.string[part.start - at : part.end - at], 20)
+            yield part if is_telling else part._replace(verdict="unsure")
     if url["query"]:
         yield from _in_assignments(url["query"], at + url.start("query"), depth)
 

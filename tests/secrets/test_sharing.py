@@ -134,7 +134,16 @@ def test_check_raises_no_error(project, place):
     assert project.rules("--select", "literal-secret") == [] and project.run("check").code == 0
 
 
-@pytest.mark.parametrize(("value", "rules"), [(HEX, ["possible-secret"]), ("marmalade", [])])
+@pytest.mark.parametrize(
+    ("value", "rules"),
+    [
+        (HEX, ["possible-secret"]),
+        ("marmalade", []),
+        (f"https://a.example/{HEX}/a", []),
+        (f"/builds/{HEX}", []),
+        (f"cache/{HEX}", []),
+    ],
+)
 def test_check_warns_only_of_what_looks_like_a_key(project, value, rules):
     project.write(".mcp.json", {"mcpServers": {"demo": env(DOOR=value)}})
     assert project.rules() == rules
