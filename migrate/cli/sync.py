@@ -64,10 +64,16 @@ def sync(
 
         outcome, backups = carry_out(partial(plan_sync, request))
     else:
-        preview(outcome := plan_sync(request._replace(is_preview=True)), request.root)
+        outcome = plan_sync(request._replace(is_preview=True))
+        # The lock's fingerprints would bury the changes that a person has to read.
+        readable = [change for change in outcome.changes if change.path != request.root / LOCK_FILE]
+        preview(outcome._replace(changes=readable), request.root)
     steps = [summary.NOT_WRITTEN] * bool(outcome.changes and not write)
-    if write and any(change.path == request.root / LOCK_FILE for change in outcome.changes):
-        steps.append(f"Commit {LOCK_FILE} with the other files: it tells the next sync which side has changed.")
+    if any(change.path == request.root / LOCK_FILE for change in outcome.changes):
+        verb = "is" if write else "will be"
+        steps.append(f"{LOCK_FILE} {verb} updated. Commit it too: it tells the next sync which side has changed.")
+    if scope == "project" and any(fate.status == "renamed" for fate in outcome.fates):
+        steps.append("If a renamed server gets a private value, run `migrate setup` again.")
     summary.print_summary(terminal.err(), outcome, steps, backups, _verdict(outcome, write))
     raise typer.Exit(1 if outcome.count("error") or (outcome.changes and not write) else 0)
 

@@ -70,7 +70,7 @@ class Agreements:
         is_gone = name not in self._claude and item.fate.written_name not in table.members()
         agreement = agreements.get(name, Agreement())
         if agreement.both_had_it:
-            in_source = now[name].hiding(item).changed_since(agreement.client)
+            in_source = now[name].changed_since(agreement.client)
             ours = self._claude.get(name, Snapshot())
             in_claude = ours.changed_since(agreement.claude) & now[name].changed_since(ours.fingerprints)
             return Changes(in_source, in_claude, is_gone)
@@ -89,7 +89,7 @@ class Agreements:
         name = item.fate.name
         if name not in now or name not in self._claude:
             return
-        snapshot = now[name].hiding(item)
+        snapshot = now[name]
         ours, theirs = self._claude[name].fingerprints, snapshot.fingerprints
         if not is_in_claude_file and ours[RUNS] != theirs[RUNS]:
             return

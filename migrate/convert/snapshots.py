@@ -12,7 +12,7 @@ from migrate.command.comparison import fields_of
 from migrate.command.launcher.launch import ROOT
 from migrate.command.parser import parse
 from migrate.convert.copies import Copy, copy_of, with_implied
-from migrate.convert.translating import Translation, translations
+from migrate.convert.translating import translations
 from migrate.lint.run import Options, Run
 from migrate.model.finding import label
 from migrate.model.node import Entry
@@ -33,26 +33,26 @@ _VERSION = re.compile(r"(?<=.)(?:@|==|:)[^/ ]*$")
 
 
 class Snapshot(NamedTuple):
-    texts: dict[str, str] = {}  # noqa: RUF012  # Each field as JSON, with a mark in the place of a sure secret.
-    private: tuple[str, ...] = ()  # Values that may be secrets, and that this user does not share.
-
-    def hiding(self, item: Translation) -> "Snapshot":
-        return self._replace(private=tuple(each.replaces for each in item.variables if each.replaces))
+    texts: dict[str, str] = {}  # noqa: RUF012  # Each field, as JSON.
+    secrets: dict[str, str] = {}  # noqa: RUF012  # Each reference in them that stands for a secret, with that secret.
 
     @property
     def fingerprints(self) -> Fingerprints:
+        return self._fingerprints(shown="")
+
+    def _fingerprints(self, shown: str) -> Fingerprints:
         found = {}
         for field, text in self.texts.items():
-            for value in self.private:
-                text = text.replace(json.dumps(value)[1:-1], _SECRET)
+            for reference, secret in self.secrets.items():
+                text = text.replace(reference, json.dumps(secret)[1:-1] if reference == shown else _SECRET)
             found[field] = sha256(text.encode()).hexdigest()[:8]
         return found
 
     def changed_since(self, recorded: Fingerprints) -> set[str]:
-        """The names of the fields. A value that has only become private since has not changed."""
-        now, unhidden = self.fingerprints, Snapshot(self.texts).fingerprints
-        fields = (now.keys() | recorded.keys()) - {RUNS}
-        return {field for field in fields if recorded.get(field) not in (now.get(field), unhidden.get(field))}
+        """The names of the fields. A value that was shared then, and counts as a secret now, has not changed."""
+        readings = [self._fingerprints(shown) for shown in ("", *self.secrets)]
+        fields = (self.texts.keys() | recorded.keys()) - {RUNS}
+        return {field for field in fields if all(recorded.get(field) != each.get(field) for each in readings)}
 
 
 def snapshots(
@@ -67,7 +67,6 @@ def snapshots(
         paths="portable",
         policy=AS_A_COPY,
         keeps_allow_list=lambda server, tools: True,
-        is_tracked=lambda path: True,
     )
     reading = reading._replace(root=None, is_user_level=scope == "user")
     entries = {server.name: server.written for server in reading.servers}
@@ -83,14 +82,9 @@ def _snapshot(copy: Copy) -> Snapshot:
     if meant.get("cwd") == ROOT:
         del meant["cwd"]
     values = fields_of(meant) | {(RUNS,): _what_runs(meant)}
-    texts = {}
-    for field, value in values.items():
-        text = json.dumps(value, sort_keys=True, default=str)
-        for variable in copy.item.variables:
-            if variable.replaces:
-                text = text.replace(f"${{{variable.name}}}", _SECRET)
-        texts[label(field)] = text
-    return Snapshot(texts)
+    texts = {label(field): json.dumps(value, sort_keys=True, default=str) for field, value in values.items()}
+    secrets = {f"${{{each.name}}}": each.replaces for each in copy.item.variables if each.replaces}
+    return Snapshot(texts, secrets)
 
 
 def _what_runs(meant: Entry) -> str:

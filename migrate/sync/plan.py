@@ -17,6 +17,7 @@ from migrate.model.finding import Variable
 from migrate.model.outcome import PRIVATE, Change, Outcome
 from migrate.model.source import RefusedError
 from migrate.model.spelling import shown
+from migrate.secrets.entries import holdings_in
 from migrate.sync.claude_side import ClaudeSide
 from migrate.sync.client_files import client_files
 from migrate.sync.client_side import ClientSide
@@ -94,6 +95,10 @@ def _settle(sync: Sync, excluded: set[str]) -> None:
     for side in sync.sides:
         # A pointer only starts a server that is defined elsewhere.
         excluded |= {name for name, copy in side.copies.items() if copy.key in excluded or is_pointer(copy.entry)}
+        if side.scope == "project":
+            # What has stayed in a copy as it is may be shared, whichever file it goes to.
+            held = [each for copy in side.copies.values() for each in holdings_in(copy.plain).values()]
+            side.run.shared_values.update(each.text[part.start : part.end] for each in held for part in each.secrets)
     disputed = follow_renames(sync, excluded)
     _share_tool_names(sync.clients)
     names = [name for side in sync.sides for name in side.copies]

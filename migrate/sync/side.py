@@ -79,7 +79,7 @@ class Side(ABC):
         self.copies = self.copies_in(source, reading, as_dict(table and table.data))
         self._places = {name: copy.item.fate for name, copy in self.copies.items()}
         found = snapshots(self.run.workspace, self.scope, source, reading, self.client)
-        self.snapshots = {name: found.get(name, Snapshot()).hiding(copy.item) for name, copy in self.copies.items()}
+        self.snapshots = {name: found.get(name, Snapshot()) for name in self.copies}
 
     @abstractmethod
     def read(self, source: Source) -> Reading:

@@ -139,6 +139,8 @@ class Records:
             if tracking.is_tracked(self.shared.path) and self._workspace.files.exists(path):
                 agreements = self.shared.by_file[name] = self.own.by_file.get(name, {})
             self.own.by_file[name] = agreements
+        else:
+            self.own.by_file.get(name, {}).clear()
         return agreements
 
     def files(self) -> Iterator[tuple[Path, dict[str, Agreement]]]:
