@@ -110,6 +110,7 @@ class History:
                 file.add(package, self.servers[package].agreed)
             file.save()
         self.sync()
+        self.store.commit(self.files)
         self.work(PACKAGES, PACKAGES)
         self.branch_and_merge()
         self.work(PACKAGES, PACKAGES, may_sync=False)
