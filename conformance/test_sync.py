@@ -49,6 +49,7 @@ def team(tmp_path_factory):
         world.write("tools/late", '#!/bin/sh\nsleep 2\nexec recorder "$@"\n').chmod(0o755)
         world.write("settings.env", "FROM_FILE=yes\nOWN=loses\n")
         source = world.write(".vscode/mcp.json", {"servers": entries(world, SERVERS)})
+        world.git_commit()  # What git tracks is shared already, so no value moves to a variable.
         world.migrate("convert", "--paths", "portable", "--include-disabled", "--write")
         source.unlink()
         world.approve()
@@ -64,8 +65,8 @@ def test_the_real_client_gives_each_server_what_claude_code_does(team, client):
     run = turn(world, client, env=SHELL)
     comparison = Comparison(in_claude_code, {name: receipt(run, name) for name in SERVERS}, said)
     differing = {name: found for name in SERVERS if (found := comparison.differences(name))}
-    if client == "codex" and comparison.after["late"]["started"]:
-        differing.pop("late", None)  # Codex does not hold its first turn back for a slow server's tools.
+    if client == "codex":
+        differing.pop("late", None)  # Codex ends its one turn without waiting for a slow server.
     assert differing == {name: {"started": (True, False)} for name in LEFT_OUT[client]}
     assert {line.split()[0] for line in said.splitlines() if "left out (of" in line and line[0] != "l"} == LEFT_OUT[
         client

@@ -69,19 +69,24 @@ class Agreements:
             return None
         is_gone = name not in self._claude and item.fate.written_name not in table.members()
         agreement = agreements.get(name, Agreement())
-        if agreement.both_had_it:
-            in_source = now[name].changed_since(agreement.client)
-            ours = self._claude.get(name, Snapshot())
-            in_claude = ours.changed_since(agreement.claude) & now[name].changed_since(ours.fingerprints)
-            return Changes(in_source, in_claude, is_gone)
-        # A file that never took part, such as a teammate's ignored one, may still hold what the team has removed.
-        if is_gone and not agreements and self._team_had(name):
-            return Changes(set(), set(), was_removed=True)
-        return None
+        if not agreements:
+            # A file that never took part, such as a teammate's ignored one, may still hold what the team once had.
+            known = self.records.shared.stored_for(name)
+            if is_gone and any(each.claude or not each.client for each in known):
+                return Changes(set(), set(), was_removed=True)
+            agreement = next((each for each in known if not now[name].changed_since(each.client)), agreement)
+        if not agreement.both_had_it:
+            return None
+        ours = self._claude.get(name, Snapshot())
+        in_claude = ours.changed_since(agreement.claude) & now[name].changed_since(ours.fingerprints)
+        return Changes(now[name].changed_since(agreement.client), in_claude, is_gone)
 
-    def _team_had(self, name: str) -> bool:
-        agreements = [each[name] for each in self.records.shared.by_file.values() if name in each]
-        return any(agreement.claude or not agreement.client for agreement in agreements)
+    def add_outdated(self, item: Translation) -> None:
+        """So that a file which joins the record now stays known as stale."""
+        agreements, now = self._of(item.fate.source)
+        name = item.fate.name
+        if name in now and not agreements.get(name, Agreement()).both_had_it:
+            agreements[name] = Agreement(now[name].fingerprints, now[name].fingerprints)
 
     def add(self, item: Translation, *, is_in_claude_file: bool) -> None:
         """What Claude Code's file alone has changed stays unrecorded, so that `sync` can still carry it over."""
@@ -117,4 +122,6 @@ def record_conversion(run: Run, sources: Sources, items: Iterable[Translation], 
     for item in items:
         if item.result and item.fate.status in _IN_TARGET:
             agreements.add(item, is_in_claude_file=sources.scope != "local")
+        elif item.fate.status == "outdated":
+            agreements.add_outdated(item)
     agreements.records.save()

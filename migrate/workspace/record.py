@@ -71,6 +71,10 @@ class Record:
         for (server, file), agreement in self._stored.items():
             self.by_file.setdefault(file, {})[server] = agreement
 
+    def stored_for(self, server: str) -> list[Agreement]:
+        """With any client, as the file has them."""
+        return [agreement for (name, _), agreement in self._stored.items() if name == server]
+
     def _current(self) -> dict[tuple[str, str], Agreement]:
         """A line never moves and never goes, or git would take that for a change of its neighbours."""
         keys = list(self._stored)

@@ -89,3 +89,21 @@ def test_convert_starts_no_record_and_refills_a_missing_file(project):
     project.path(HUB).unlink()
     project.run("convert", "--write")
     assert project.servers() == {"b": npx("b")}
+
+
+def test_a_teammates_own_stale_file_brings_nothing_back(project):
+    project.track()
+    put(project, CURSOR, b=npx("b"), d=npx("d"), f=npx("f"))
+    project.run("setup", "--yes")
+    stale = project.text(CURSOR)
+    put(project, HUB, b=None, d=npx("d", 2))
+    project.git("add", HUB, LOCK)
+    project.git("commit", "-qm", "change")
+    project.git("clone", "-q", ".", "../clone")
+    project.root = project.root.with_name("clone")
+    project.write(CURSOR, stale)
+    for _ in range(2):
+        assert project.run("setup", "--yes").code == 0
+        assert project.servers() == {"d": npx("d", 2), "f": npx("f")}
+    settled(project)
+    assert project.servers(CURSOR) == project.servers() == {"d": npx("d", 2), "f": npx("f")}
