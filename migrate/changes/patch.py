@@ -78,8 +78,8 @@ def taken_back(patch: Patch, now: Source) -> str:
         # Going by lines also brings back comments and layout.
         with suppress(EditedError, InputError):
             result = now.with_text(lines_taken_back(patch.lines, now, may_touch=True))
-            if _data(result) == wanted and _has_trailing_commas(result) <= _has_trailing_commas(now):
-                return result.text
+            if _data(result) == wanted:
+                return result.text if _trailing_commas(now) else _without_trailing_commas(result)
     if wanted == data:
         return now.text
     if suffix not in _JSON:
@@ -111,6 +111,11 @@ def _data(source: Source) -> Json:
     return {} if data is None else data
 
 
-def _has_trailing_commas(source: Source) -> bool:
-    """Removing a last member by lines would leave one, which Claude Code rejects."""
-    return source.path.suffix in _JSON and bool(source.read_by(parse_json).trailing_commas)
+def _trailing_commas(source: Source) -> tuple[int, ...]:
+    return source.read_by(parse_json).trailing_commas if source.path.suffix in _JSON else ()
+
+
+def _without_trailing_commas(source: Source) -> str:
+    """Removing a last member by lines leaves one, which Claude Code rejects."""
+    commas = set(_trailing_commas(source))
+    return "".join(character for offset, character in enumerate(source.text) if offset not in commas)

@@ -5,13 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from migrate.changes import journal
+from migrate.changes.backups import state_directory
 from migrate.changes.commit import carry_out, writing
 from migrate.changes.delta import old_text
 from migrate.changes.journal import Record, RecordedFile, file_digest
 from migrate.changes.patch import BINARY, as_text, taken_back
 from migrate.changes.staging import clear_leftovers, content_of, mode_of, real_path, remove_if_empty
 from migrate.changes.value_changes import EditedError, is_only_brackets
-from migrate.claude.places import LOCAL_SETTINGS, STATE_FILE, settings_file
+from migrate.claude.places import LOCAL_SETTINGS, PROJECT_FILE, STATE_FILE, settings_file
 from migrate.model.edit import WriteOrder
 from migrate.model.finding import label
 from migrate.model.outcome import PRIVATE, Change, Outcome
@@ -34,7 +35,9 @@ def private_paths(record: Record) -> set[Path]:
 
 
 def changed_keys(record: Record, path: Path) -> list[str]:
-    """What the run changed, for a file whose values are not to be shown."""
+    """What the run changed, for a file whose values are not to be shown. Our own records' keys tell a user nothing."""
+    if path.is_relative_to(state_directory()):
+        return []
     patches = [file.patch for file in record.files if file.patch and Path(file.path) == path]
     changes = [
         change for patch in patches for change in patch.values or () if change.keys and not is_only_brackets(change)
@@ -58,6 +61,7 @@ def reversal(record: Record) -> Outcome:
             notes.append(
                 f"Left as it is in {shown(path)}, since the old text held a secret and was not kept: {entries}"
             )
+            notes.append("Those servers get their values again only after you run: migrate setup")
         try:
             changes[file.path] = _reversed(file, changes.pop(file.path, None))
         except EditedError as error:
@@ -71,6 +75,9 @@ def reversal(record: Record) -> Outcome:
             "Take that edit back first, or undo the run by hand.",
             *edited,
         )
+    for change in _launchers_in_use(list(changes.values())):
+        changes = {key: each for key, each in changes.items() if each is not change}
+        notes.append(f"{shown(change.path)} stays, as an entry still runs it.")
     needed = [change for change in changes.values() if change.content != change.original or change.mode]
     return Outcome((), needed, notes=notes)
 
@@ -83,6 +90,13 @@ def undo(record: Record) -> Outcome:
         remove_if_empty(map(Path, record.folders))
         journal.mark_undone(record)
     return outcome
+
+
+def _launchers_in_use(changes: list[Change]) -> list[Change]:
+    """The removals of launcher files that an entry which was added since still needs."""
+    configs = [change.content or b"" for change in changes if change.path.name in (PROJECT_FILE, STATE_FILE)]
+    removals = [change for change in changes if change.content is None and "mcp-launcher" in change.path.name]
+    return [change for change in removals if any(change.path.name.encode() in config for config in configs)]
 
 
 def _is_ignore_list(file: RecordedFile) -> bool:

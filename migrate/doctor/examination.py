@@ -73,7 +73,8 @@ class _Examination:
 
     def of_files(self) -> list[Obstacle]:
         own = (one._replace(fatal=False) if self._is_named else one for one in self._loading.of_files())
-        return [*own, *self._stranded.notes, *restrictions.copy_differences(self._session)]
+        of_setup = [*restrictions.copy_differences(self._session), *pointers.renamed_folder(self._session)]
+        return [*own, *self._stranded.notes, *of_setup]
 
     def diagnosis(self, name: str) -> Diagnosis:
         session, strays = self._session, self._stranded.rows.get(name, [])
@@ -124,6 +125,7 @@ class _Examination:
             yield from Start(subject).obstacles()
         elif proxied := reaching.proxied_loopback(subject):
             yield proxied
+        yield from pointers.needless_relay(subject)
         yield from authentication.credential_faults(subject)
 
 

@@ -82,6 +82,8 @@ class Secrets:
         servers = self._servers(store)
         if name not in servers:
             yield f"No server here refers to ${{{name}}}.{suggestion(name, servers)}"
+        elif all(self._session.winners()[one.name].scope != one.scope for one in servers[name]):
+            yield "Another entry is used in place of each server that refers to it. To see which, run: migrate doctor"
         elif waiting := [one.name for one in servers[name] if not self._gets(one, name)]:
             yield f"To let {listed(waiting)} have it, run: migrate setup"
         else:
@@ -97,7 +99,9 @@ class Secrets:
         stores = [self._user] if user else self._stores
         for store in stores:
             if keys := store.keys_of(name):
-                store.remove(keys)
+                is_in_keychain = any(store.place_of(key) is None for key in keys)
+                if not store.remove(keys) and is_in_keychain:
+                    return f"{name} is no longer used. The keychain cannot be reached from here, so delete it there."
                 return f"Removed {name}."
         known = [key for store in stores for key in store.items]
         raise RefusedError(f"No value of that name is stored.{suggestion(name, known)}")

@@ -35,11 +35,10 @@ class Store:
         """With no `root`, it is the store of user scope."""
         self.root = root or Path.home()
         self.owner = USER
-        self._marker = None
+        self._markers: list[Path] = []
         if root:
-            markers = _markers(root.resolve())
-            self._marker = markers[0]
-            self.owner = _clone_id(markers) or os.urandom(16).hex()
+            self._markers = _markers(root.resolve())
+            self.owner = _clone_id(self._markers) or os.urandom(16).hex()
         self.path = _file_of(self.owner)
         self.items = _load(self.path)[1]
         self._from_keychain: dict[str, str] = {}
@@ -90,30 +89,42 @@ class Store:
                     item = item._replace(text=None)
                 self.items[key] = item
 
-    def remove(self, keys: list[str]) -> None:
+    def remove(self, keys: list[str]) -> bool:
+        """Returns whether a keychain was there to be cleared."""
         from migrate.private import keychain
 
+        has_keychain = keychain.exists()
         with self._editing():
             for key in keys:
-                if key in self.items and self.items.pop(key).text is None:
+                # A value in the file may have replaced one in the keychain, in a session that had none.
+                if has_keychain:
                     keychain.delete(self.owner, key)
+                self.items.pop(key, None)
+        return has_keychain
 
     @contextmanager
     def _editing(self) -> Iterator[None]:
         from migrate.changes.locks import our_turn
 
         with our_turn([]):
-            if self._marker:
-                # Another run may have marked this clone since we looked.
-                self.owner = _clone_id([self._marker]) or self.owner
-                self.path = _file_of(self.owner)
+            # Another run may have marked this clone since we looked.
+            self.owner = _clone_id(self._markers) or self.owner
+            self.path = _file_of(self.owner)
             self.items = _load(self.path)[1]
+            if self._markers and _id_in(self._markers[0]) != self.owner:
+                # The clone gets its name first, so that a kill strands no value under another.
+                self._write()
+                _replace(self._markers[0], self.owner)
+                for earlier in self._markers[1:]:
+                    if _id_in(earlier) == self.owner:
+                        earlier.unlink()
             yield
-            items = {key: item._asdict() for key, item in sorted(self.items.items())}
-            content = {"version": FORMAT, "marker": str(self._marker or ""), "items": items}
-            _replace(self.path, json.dumps(content, indent=2))
-            if self._marker and _id_in(self._marker) != self.owner:
-                _replace(self._marker, self.owner)
+            self._write()
+
+    def _write(self) -> None:
+        marker = str(self._markers[0]) if self._markers else ""
+        items = {key: item._asdict() for key, item in sorted(self.items.items())}
+        _replace(self.path, json.dumps({"version": FORMAT, "marker": marker, "items": items}, indent=2))
 
 
 def _file_of(owner: str) -> Path:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from migrate.claude.timers import Timers
 from migrate.claude.variables import as_stored
+from migrate.model.server import is_remote
 from migrate.model.source import RefusedError
 from migrate.model.spelling import listed
 from migrate.private.names import storable_names
@@ -16,21 +17,26 @@ from migrate.private.receiver import receiver_of
 from migrate.private.store import Store
 from migrate.workspace.session import Definition, Session
 
+HELPER_SECONDS = 6  # Claude Code gives a headers helper 10 s.
+
 
 class StoredValues(NamedTuple):
     store: Store
     granted: dict[str, str]  # By variable, the key of each item that the server may get.
     withheld: list[str]  # These are stored, but `setup` has not shown the entry as it now is.
+    is_remote: bool
 
-    def read(self, seconds: float) -> dict[str, str]:
-        """Runs the commands among them. All of it has `seconds`."""
+    def read(self, seconds: float, environment: Mapping[str, str] | None = None) -> dict[str, str]:
+        """Runs the commands among them, by default in our own environment. All of it has `seconds`."""
         deadline = time.monotonic() + seconds
         values = {}
         for name, key in self.granted.items():
             try:
-                values[name] = _value(self.store, key, deadline)
+                values[name] = _value(self.store, key, deadline, environment)
             except RefusedError as error:
                 raise RefusedError(f"{name} cannot be read. {error}") from error
+            if self.is_remote and "\n" in values[name]:
+                raise RefusedError(f"{name} has several lines, and a URL or a header takes one.")
         return values
 
     def refuse_if_withheld(self) -> None:
@@ -47,7 +53,7 @@ def store_for(definition: Definition) -> Store:
 
 def stored_values(definition: Definition, session: Session, exported: Mapping[str, str]) -> StoredValues:
     """An exported variable beats a stored one, so it is not among them."""
-    found = StoredValues(store_for(definition), {}, [])
+    found = StoredValues(store_for(definition), {}, [], is_remote(definition.entry))
     for name in storable_names(definition.entry):
         key = found.store.key_for(name, definition.name)
         if key not in found.store.items or as_stored(name) in exported:
@@ -60,27 +66,34 @@ def stored_values(definition: Definition, session: Session, exported: Mapping[st
 
 
 def seconds_to_read(session: Session) -> float:
-    """The other half of Claude Code's limit is left for the server to start."""
-    return (Timers(session.layers()).startup().ms or 0) / 1000 / 2
+    """A third of Claude Code's limit, since it starts a program that fails a second time."""
+    return (Timers(session.layers()).startup().ms or 0) / 1000 / 3
 
 
-def _value(store: Store, key: str, deadline: float) -> str:
+def _value(store: Store, key: str, deadline: float, environment: Mapping[str, str] | None) -> str:
     text = store.read(key, deadline - time.monotonic())
     if text is None:
         raise RefusedError("It is no longer in the keychain. Store it again with `migrate secret set`.")
     if store.items[key].is_command:
-        return _printed_by(text, store, deadline - time.monotonic())
+        return _printed_by(text, store, deadline - time.monotonic(), environment)
     return text
 
 
-def _printed_by(command: str, store: Store, seconds: float) -> str:
+def _printed_by(command: str, store: Store, seconds: float, environment: Mapping[str, str] | None) -> str:
     """The command and all its output may hold the secret, so an error quotes neither."""
     import signal
     import subprocess
 
     null = subprocess.DEVNULL  # Our standard input belongs to the server.
     process = subprocess.Popen(
-        command, shell=True, cwd=store.root, stdin=null, stdout=subprocess.PIPE, stderr=null, start_new_session=True
+        command,
+        shell=True,
+        cwd=store.root,
+        env=environment,
+        stdin=null,
+        stdout=subprocess.PIPE,
+        stderr=null,
+        start_new_session=True,
     )
     try:
         output = process.communicate(timeout=seconds)[0]

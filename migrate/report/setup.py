@@ -67,10 +67,10 @@ def print_plan(
         )
     if any(server.scope == "project" and server.action in ("add", "approve") for server in servers):
         terminal.paragraph("The shared servers above will be approved for you alone.")
-    for place in dict.fromkeys(places):
-        if place:
+    for folder in dict.fromkeys(place and place.parent for place in places):
+        if folder:
             terminal.paragraph(
-                f"With no keychain, values go into a file that only you can read, in {shown_from_home(place.parent)}."
+                f"With no keychain, values go into a file that only you can read, in {shown_from_home(folder)}."
             )
         else:
             terminal.paragraph("Values go into the system's keychain.")
@@ -82,7 +82,11 @@ def print_plan(
 
 
 def _files(outcome: Outcome) -> str:
-    return listed([shown_from_home(change.path) for change in outcome.changes], _MOST_FILES)
+    names = []
+    for change in outcome.changes:
+        name = shown_from_home(change.path)
+        names.append(f"{name} (deleted)" if change.content is None else name)
+    return listed(names, _MOST_FILES)
 
 
 def print_question(terminal: Terminal, variable: Variable, servers: Sequence[Arrangement]) -> None:

@@ -10,12 +10,10 @@ from migrate.model.server import is_remote
 from migrate.model.source import RefusedError
 from migrate.private.names import names_in
 from migrate.private.receiver import origin_of
-from migrate.private.values import stored_values
+from migrate.private.values import HELPER_SECONDS, stored_values
 from migrate.serve.checks import exported_variables, startable
 from migrate.workspace.session import Session
 from migrate.workspace.workspace import Workspace
-
-_SECONDS_TO_READ = 6  # Claude Code gives a helper 10 s.
 
 
 def print_headers() -> None:
@@ -41,7 +39,7 @@ def _headers(session: Session, name: str, url: str) -> dict[str, str]:
     # The caller may hold an older entry, or one of this name from `--mcp-config`.
     if origin_of(url) != origin_of(Expansion(entry, exported, exported).entry["url"]):
         raise RefusedError("Claude Code connects to another host than its entry names. Restart Claude Code.")
-    values = {as_stored(variable): text for variable, text in stored.read(_SECONDS_TO_READ).items()}
+    values = {as_stored(variable): text for variable, text in stored.read(HELPER_SECONDS).items()}
     filled = Expansion(entry, exported | values, session.environment() | values).entry["headers"]
     # Claude Code fills in the other headers itself, and sees exports that it hides from us.
     return {

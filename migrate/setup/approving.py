@@ -44,4 +44,5 @@ def approve(run: Run, names: Collection[str]) -> None:
     if names:
         listed = as_dict(run.files.parse(path).root.data).get(ENABLED, [])
         run.files.edit_json(path, [Set((ENABLED,), [*listed, *names])])
+    if run.files.exists(path):
         keep_out_of_git(run.workspace, path)

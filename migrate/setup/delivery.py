@@ -36,14 +36,17 @@ def deliver(drafting: Drafting, own: OwnEntries, server: Arrangement) -> Arrange
         needs_export = {name: obstacle for name in server.variables if name not in exported}
         server = server._replace(route=None, values={}, missing=(), needs_export=needs_export)
 
+    receiver = receiver_of(server.template)
+    had_another_receiver = bool(own.plain_values(server.name)) and receiver_of(own.templates[server.name]) != receiver
     before = drafting.files.revision
     own.put(drafting.files, server.name, _entry(own, server))
     own.templates[server.name] = server.template
 
     values = drafting.values_of(server.scope)
-    owner, receiver = values.store.owner, receiver_of(server.template)
+    owner = values.store.owner
     seen = [drafting.record.receivers(owner, server.name, name) for name in server.values]
-    server = server._replace(is_redirected=any(known and receiver not in known for known in seen))
+    if had_another_receiver or any(known and receiver not in known for known in seen):
+        server = server._replace(is_redirected=True)
     for name in server.variables:
         drafting.record.add_receiver(owner, server.name, name, receiver)
     has_new_value = any(values.key_for(name, server.name) in values.new for name in server.values)

@@ -110,7 +110,7 @@ class Dialogue:
     def offer_committed_values(self) -> None:
         typed = dict(self.decisions.typed)
         for name, literal in self.plan.committed.items() if self.answers.is_asking else ():
-            self.terminal.paragraph(f"{shown(literal.path)} is in git, and holds a value for {name}.")
+            self.terminal.paragraph(f"{shown(literal.path)} holds a value for {name}, and git tracks that file.")
             if self.answers.confirm("Store that as your own?", False):
                 store = next((each.store for each in self.plan.values if name in each.committed), None)
                 typed[store or self.project.clone_store, name] = literal.text

@@ -15,6 +15,7 @@ from migrate.model.node import Entry
 from migrate.private.store import Store
 from migrate.setup.origins import Pick, Project
 from migrate.setup.own_entries import OwnEntries
+from migrate.setup.renamed_folder import follow_rename
 from migrate.setup.values import Values
 from migrate.workspace.setup_record import SetupRecord
 from migrate.workspace.workspace import Workspace
@@ -37,6 +38,7 @@ class Drafting:
         self.project, self.decisions = project, decisions
         self.workspace = Workspace(project.root, project.root)
         self.files = self.workspace.files
+        follow_rename(self.files, project.root, project.clone_store.owner)
         self.record = SetupRecord(self.files, project.root)
         self.run = conversion_run(self.workspace, Options(fixing=True, default_paths="portable"), "project")
         self.run.options = self.run.options._replace(launcher=self.run.choices.launcher or "file")

@@ -50,7 +50,8 @@ def next_steps(project: Project, done: Plan, found: Sequence[Diagnosis], has_con
     if missing := {variable.name: None for server in done.servers for variable in server.missing}:
         yield f"Still without a value: {listed(missing, len(missing))}. To be asked, run: migrate setup"
     for name, literal in done.committed.items():
-        yield f"The value for {name} in {shown(literal.path)} is in git and may not be yours, so it was not stored."
+        where = shown(literal.path)
+        yield f"The value for {name} in {where} may not be yours, as git tracks that file. It was not stored."
     for server in done.servers:
         for name, reason in server.needs_export.items():
             yield f"{server.name} needs {name} exported. {reason}"

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from migrate.changes.draft import Draft
 from migrate.claude.filling import values_in
 from migrate.claude.places import Place, Scope
-from migrate.command.pointer import is_pointer, own_fields, without_our_helper
+from migrate.command.pointer import OWN_FIELDS, is_pointer, own_fields, without_our_helper
 from migrate.model.edit import Remove, Set
 from migrate.model.node import Entry, as_dict
 
@@ -40,7 +40,11 @@ class OwnEntries:
         return self.entries | self.templates
 
     def put(self, files: Draft, name: str, entry: Entry | None) -> None:
-        if entry == self.entries.get(name):
+        old = self.entries.get(name)
+        if old and entry and is_pointer(old) and is_pointer(entry):
+            # What the user added stays. The server inherits a pointer's `env`.
+            entry = entry | {field: value for field, value in old.items() if field not in (*entry, *OWN_FIELDS)}
+        if entry == old:
             return
         keys = (*self.place.keys, name)
         edit = Remove(keys) if entry is None else Set(keys, entry)

@@ -24,6 +24,8 @@ from migrate.workspace.git import could_add
 from migrate.workspace.links import refuse_escapes
 from migrate.workspace.setup_record import record_file
 
+_OLD_BACKUPS = "Claude Code's own backups of .claude.json, in its `backups` folder, may still hold your tokens."
+
 
 class Plan(NamedTuple):
     outcome: Outcome
@@ -73,6 +75,7 @@ def plan(project: Project, decisions: Decisions, moves_secrets: bool = True) -> 
         for server in own.templates:
             for name, text in own.plain_values(server).items():
                 drafting.values_of(own.scope).add_from_entry(name, server, text)
+                drafting.notes.append(_OLD_BACKUPS)
 
     shadowed = entries.keys() & {*local.entries, *(server.name for server in local_servers)}
     arranged = shared.arrange(drafting, entries, shadowed)
@@ -99,6 +102,8 @@ def plan(project: Project, decisions: Decisions, moves_secrets: bool = True) -> 
         files.write(config)
     in_use = [drafting.values_of(server.scope) for server in servers if server.variables]
     values = [each for each in (clone_values, user_values) if each.new or each in in_use]
+    if clone_values in values:
+        drafting.record.keep_folder(project.clone_store.owner)
     exposures = list(_exposures(drafting))
     limited = restrictions.limited_servers(drafting.run, drafting.conversions, servers)
     return Plan(_outcome(drafting), servers, drafting.conversions, values, committed, removed, exposures, limited)

@@ -1,11 +1,13 @@
 """What earlier runs of `setup` did on this machine. It is a stored format, and holds no variable's value.
 
 By state file and then by project, it has the user's own servers as `setup` took them over, and what the user declined.
-Under `shown`, it has the receivers that the user has seen for each variable of each server.
+Under `shown`, it has the receivers that the user has seen for each variable of each server, and under `folders`
+where each clone was.
 
-Format 1 lacked `shown`. Its templates of project scope stand for filled-in copies, until `setup` has upgraded those.
+Format 1 lacked those two. Its templates of project scope stand for filled-in copies, until `setup` has upgraded those.
 """
 
+import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -55,6 +57,14 @@ class SetupRecord:
 
     def keep_templates(self, scope: str, templates: Mapping[str, Entry]) -> None:
         self._set(self._keys(scope, scope), dict(templates))
+
+    def last_folder(self, owner: str) -> str | None:
+        """The project under which a clone was last set up, if that folder is gone."""
+        folder = self._get(("folders", owner))
+        return folder if isinstance(folder, str) and not os.path.exists(folder) else None
+
+    def keep_folder(self, owner: str) -> None:
+        self._set(("folders", owner), self._project)
 
     def shown_variables(self, owner: str, server: str) -> list[str]:
         return list(as_dict(self._get(("shown", owner, server))))

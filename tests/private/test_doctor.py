@@ -91,3 +91,24 @@ def test_a_pointer_is_never_converted_or_reported_as_stranded(project, clinic):
     project.path(".mcp.json").unlink()
     project.run("convert", project.path(STATE), "--from-project", old, "--write")
     assert not any(b"claude-mcp-migrate" in content for content in project.snapshot().values())
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("import os; print(os.environ['VAULT_TOKEN'])", "named like a credential"),
+        ("print(1); print(2)", "several lines"),
+    ],
+)
+def test_a_headers_command_runs_as_it_would_for_claude_code(project, clinic, site, monkeypatch, code, cause):
+    monkeypatch.setenv("VAULT_TOKEN", TOKEN)
+    set_up(project, a=site.entry("http", headers={"X-Key": "${KEY}"}))
+    project.run("secret", "set", "KEY", "--command", f'"{sys.executable}" -c "{code}"')
+    assert cause in clinic.problems("--connect")["a"]["unreadable-value"]["message"]
+
+
+def test_a_relay_that_is_no_longer_needed(project, clinic):
+    set_up(project, a={"type": "http", "url": "https://a.test/${KEY}"})
+    clinic.servers(a={"type": "http", "url": "https://a.test/mcp"})
+    project.run(*advised(clinic.problems()["a"]["stale-pointer"])[1:], "--yes")
+    assert private(project) == {}

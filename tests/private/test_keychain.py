@@ -103,3 +103,11 @@ def test_a_keychain_that_hangs_is_given_up_on(project, keychain):
     keychain.daemon.send_signal(signal.SIGSTOP)
     result = project.spawn("run", "gh", env=os.environ | {"MCP_TIMEOUT": "2000"})
     assert (result.code, "did not answer in time" in result.said) == (2, True)
+
+
+def test_remove_clears_the_keychain_of_a_value_that_a_file_has_replaced(project, keychain):
+    set_up_in_keychain(project)
+    with_no_keychain = os.environ | {"PYTHON_KEYRING_BACKEND": "keyring.backends.null.Keyring"}
+    project.spawn("secret", "set", "MCP_GH_API_KEY", input=ROTATED, env=with_no_keychain)
+    project.spawn("secret", "remove", "MCP_GH_API_KEY")
+    assert (keychain.values(), holders(project, ROTATED)) == ([HEADER], set())

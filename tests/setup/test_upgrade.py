@@ -97,6 +97,12 @@ def test_a_copy_that_no_pointer_can_replace_stays(project):
 
 def test_undo_loses_no_value(project):
     project.run("setup", "--yes")
-    project.run("undo", "--write")
+    assert "migrate setup" in project.run("undo", "--write").said
     project.run("setup", "--yes")
     assert (started(project), started(project, "own")) == (TOKENS["gh"], f"{TOKENS['own']} own")
+
+
+def test_a_redirect_since_the_copy_was_made_stands_out(project):
+    assert "another program or host" not in project.run("setup").said
+    replace(project, ".mcp.json", "feed.test", "other.test")
+    assert "another program or host" in project.run("setup").said

@@ -46,6 +46,3 @@ def contact_all(targets: Sequence[tuple[Subject, bool]], limit: float, progress:
     if was_interrupted:
         raise KeyboardInterrupt
     return contacts
-
-
-_cancelled_by_signals = cancelled_by_signals

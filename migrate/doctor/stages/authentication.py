@@ -74,6 +74,11 @@ def refusal(subject: Subject, contact: Contact) -> Obstacle:
             "Change the value with `migrate secret set`. To sign in by OAuth, export it instead, "
             "and run `migrate secret remove` and `migrate setup`."
         )
+        if not subject.private.texts:
+            message, step = (
+                f"HTTP {contact.status}: the server wants a sign-in, which a relay lacks.",
+                "Run `migrate setup`.",
+            )
         return Obstacle("authentication", "unauthorized", message, step, subject.position())
     if wants_sign_in(subject, contact):
         return signing_in.obstacle(subject, contact)

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
+from migrate.claude.places import git_top
 from migrate.command.pointer import SCRIPT, has_our_helper
 from migrate.doctor.machine.programs import can_start, found_command
 from migrate.doctor.subject import Subject
 from migrate.model.diagnosis import Obstacle, Position
 from migrate.model.spelling import listed, shell_word
+from migrate.private.names import storable_names
 from migrate.private.pointers import helper_is_on_path, servers_elsewhere
+from migrate.private.store import Store
 from migrate.workspace.session import Definition, Session
 
 _RUN_SETUP = "Run `migrate setup`."
@@ -45,9 +48,25 @@ def faults(subject: Subject) -> Iterator[Obstacle]:
     if private.fault:
         step = "Mend that, or store the value again with `migrate secret set`."
         yield Obstacle("will not start", "unreadable-value", private.fault, step, subject.position())
-    if private.awaiting_setup:
-        message = (
-            f"{listed(private.awaiting_setup)} is stored, but goes to a server only once `setup` has shown its "
-            "program and hosts in this folder."
-        )
+    if private.withheld:
+        message = f"{listed(private.withheld)} is withheld, as this server is new or has another program or host."
         yield Obstacle("will not start", "withheld-value", message, _RUN_SETUP, subject.position())
+    elif private.stranded:
+        message = f"{listed(private.stranded)} is stored, but from this folder no pointer or helper brings it."
+        step = _RUN_SETUP
+        if not git_top(subject.directory) and subject.directory != subject.root:
+            step = f"Outside a git repository, start Claude Code in {subject.root}."
+        yield Obstacle("will not start", "withheld-value", message, step, subject.position())
+
+
+def needless_relay(subject: Subject) -> Iterator[Obstacle]:
+    if subject.is_relayed and not storable_names(subject.definition.entry):
+        message = "It takes no stored value any more, yet it is still relayed, and so cannot sign in by OAuth."
+        yield Obstacle("not read", "stale-pointer", message, _RUN_SETUP, subject.position(), fatal=False)
+
+
+def renamed_folder(session: Session) -> Iterator[Obstacle]:
+    if folder := session.setup_record.last_folder(Store(session.workspace.root).owner):
+        message = f"This project was set up in {folder}. Claude Code keeps its pointers and local servers by that path."
+        position = Position(session.setup_record.source, 0)
+        yield Obstacle("not read", "stale-pointer", message, _RUN_SETUP, position, fatal=False)

@@ -1,0 +1,74 @@
+"""What `setup` does weeks after the first run."""
+
+import pytest
+
+from tests.setup.team import TOKEN, clone, editors, private, program, servers, set_up, started
+from tests.support.project import Project
+
+pytestmark = pytest.mark.usefixtures("installed")
+
+STATE = "~/.claude.json"
+
+
+def with_a_server_of_ones_own(project, *args):
+    project.git("init", "-q")
+    project.write(".gitignore", ".cursor/\n")
+    project.write(".cursor/mcp.json", servers(gh=program(*args, API_KEY=TOKEN)))
+    project.run("setup", "--yes")
+
+
+def edit_local_entries(project, change):
+    state = project.read(STATE)
+    change(state["projects"][project.root.as_posix()]["mcpServers"])
+    project.write(STATE, state)
+
+
+def test_a_stale_source_brings_back_no_server_and_fails_none(project):
+    editors(project)
+    project.run("setup", "--yes")
+    shared = project.servers()
+    del shared["gh"]
+    shared["plain"]["args"].append("--v2")
+    project.write(".mcp.json", servers(**shared))
+    said = project.run("setup", "--yes").said
+    assert (project.servers(), private(project), "conflict" in said) == (shared, {}, False)
+
+
+def test_a_local_server_that_the_user_removed_stays_away(project):
+    with_a_server_of_ones_own(project)
+    edit_local_entries(project, dict.clear)
+    project.run("setup", "--yes")
+    assert private(project) == {}
+
+
+def test_a_server_that_a_pull_switches_off_loses_its_pointer_and_stays_off(project):
+    teammate = clone(project)
+    teammate.run("setup", "--yes")
+    teammate.write(".claude/settings.json", {"disabledMcpjsonServers": ["gh"]})
+    teammate.run("setup", "--yes")
+    assert (private(teammate), teammate.read(".claude/settings.local.json")["disabledMcpjsonServers"]) == ({}, ["gh"])
+
+
+def test_what_the_user_added_to_a_pointer_stays(project):
+    with_a_server_of_ones_own(project)
+    edit_local_entries(project, lambda entries: entries["gh"].update(env={"MODE": "debug"}, timeout=5000))
+    before = private(project)
+    project.run("setup", "--yes")
+    assert private(project) == before
+
+
+def test_ones_own_server_moves_with_the_folder(project):
+    with_a_server_of_ones_own(project, project.write("data.txt", "").as_posix())
+    project.path(".cursor/mcp.json").unlink()
+    moved = Project(project.root.rename(project.root.with_name("moved")), project.home)
+    assert "migrate setup" in moved.run("doctor").said
+    assert moved.run("setup", "--yes").code == 0
+    assert (started(moved), private(project)) == (f"{TOKEN} {moved.root.as_posix()}/data.txt", {})
+    assert "migrate setup" not in moved.run("doctor").said
+
+
+def test_after_git_init_nothing_personal_can_be_committed(project):
+    set_up(project, gh=program(API_KEY="${KEY}"))
+    project.git("init", "-q")
+    project.run("setup", "--yes")
+    assert (".claude" in project.git("status", "--porcelain").stdout, started(project)) == (False, TOKEN)
