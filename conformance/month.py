@@ -15,20 +15,24 @@ SUBDIRECTORY = "sub/folder"
 
 def holding(values):
     """One server for each place that a secret can stand in, and one that has none."""
-    return {
-        "env": stdio(env={"API_KEY": values["env"]}),
-        "arg": stdio("--token", values["arg"]),
-        "url": http(f"/<id>?api_key={values['url']}"),
-        "header": http(headers={"Authorization": f"Bearer {values['header']}"}),
-        "other": stdio(),
+    servers = {
+        "env": stdio(env={"API_KEY": values.get("env")}),
+        "arg": stdio("--token", values.get("arg")),
+        "url": http(f"/<id>?api_key={values.get('url')}"),
+        "header": http(headers={"Authorization": f"Bearer {values.get('header')}"}),
     }
+    return {name: servers[name] for name in values} | {"other": stdio()}
 
 
 def assert_each_has(world, run, values):
-    assert_received(world, run, "env", {"$API_KEY": values["env"]})
-    assert_received(world, run, "arg", {"args": ["--token", values["arg"]]})
-    assert_received(world, run, "url", {"path": f"/url?api_key={values['url']}"})
-    assert_received(world, run, "header", {"authorization:": f"Bearer {values['header']}"})
+    for name, value in values.items():
+        expected = {
+            "env": {"$API_KEY": value},
+            "arg": {"args": ["--token", value]},
+            "url": {"path": f"/url?api_key={value}"},
+            "header": {"authorization:": f"Bearer {value}"},
+        }
+        assert_received(world, run, name, expected[name])
 
 
 def assert_each_has_its_own(world, run, values):
@@ -46,8 +50,8 @@ def install(world):
         (world.bin / "claude-mcp-migrate").symlink_to(scripts / "claude-mcp-migrate")
 
 
-def set_up(world):
-    source = world.write(".cursor/mcp.json", {"mcpServers": entries(world, holding(SECRETS))})
+def set_up(world, secrets=SECRETS):
+    source = world.write(".cursor/mcp.json", {"mcpServers": entries(world, holding(secrets))})
     assert world.migrate("setup", "--yes").process.returncode == 0
     source.unlink()
     world.trust()
@@ -63,18 +67,18 @@ def raise_version(world, path=".mcp.json"):
     world.write(path, config)
 
 
-def live_through(world, directory):
+def live_through(world, directory, secrets=SECRETS):
     def start():
         listing = world.mcp_list(cwd=directory)
         assert "ghp_" not in listing.text + world.state_file.read_text()
         return listing
 
-    set_up(world)
-    assert_each_has_its_own(world, start(), SECRETS)
+    set_up(world, secrets)
+    assert_each_has_its_own(world, start(), secrets)
 
     # A pull raises a version, and every token is rotated.
     raise_version(world)
-    values = {name: value.replace("Zq7", "Xw4") for name, value in SECRETS.items()}
+    values = {name: value.replace("Zq7", "Xw4") for name, value in secrets.items()}
     for name, value in values.items():
         command = [sys.executable, "-m", "migrate", "secret", "set", variable_of(world, name)]
         subprocess.run(command, input=value.encode(), cwd=world.root, env=world.env, check=True)
@@ -86,7 +90,7 @@ def live_through(world, directory):
     shared = world.read(".mcp.json")["mcpServers"]
     moved = {
         name: shared[name] | {"url": shared[name]["url"].replace("127.0.0.1", "localhost")}
-        for name in ("url", "header")
+        for name in secrets.keys() & {"url", "header"}
     }
     world.servers({"arg": shared["arg"], **moved})
     settings = world.write(".claude/settings.json", {"disabledMcpjsonServers": ["arg"]})
@@ -105,5 +109,4 @@ def live_through(world, directory):
     world.trust()
     listing = start()
     assert (listing.statuses["renamed"], listing.launch("env").env["API_KEY"]) == ("connected", values["env"])
-    assert_received(world, listing, "header", {"authorization:": f"Bearer {values['header']}"})
-    assert_received(world, listing, "url", {"path": f"/url?api_key={values['url']}"})
+    assert_each_has(world, listing, {name: value for name, value in values.items() if name != "env"})

@@ -9,7 +9,7 @@ from migrate.convert.sharing import unsure_values
 from migrate.model.arrangement import Arrangement
 from migrate.model.finding import Variable
 from migrate.model.outcome import Conflict
-from migrate.model.spelling import shown
+from migrate.model.spelling import shown, typed
 from migrate.private.store import Store
 from migrate.report import setup as report
 from migrate.report.summary import print_conflict
@@ -35,6 +35,20 @@ class Dialogue:
         )
         self.decisions = Decisions(declined, declined)
         self.plan: Plan = plan(project, self.decisions)
+        self._leave_out_what_was_removed()
+
+    def _leave_out_what_was_removed(self) -> None:
+        """A server of the user's own that an earlier run wrote, and that is gone, counts as unticked."""
+        record = SetupRecord(Draft(), self.project.root)
+        removed: set[Pick] = set()
+        for server, picks in self._offers():
+            was_ours = server.scope != "project" and server.name in record.templates(server.scope)
+            if was_ours and picks[0][0] not in self.project.named:
+                removed.update(picks)
+                command = f"migrate setup {typed(picks[0][0])}"
+                self.terminal.paragraph(f"You removed {server.name}, so it stays out. To add it again, run: {command}")
+        old = self.decisions
+        self._decide(old._replace(skipped=old.skipped | removed, declined=old.declined | removed))
 
     def _decide(self, decisions: Decisions) -> None:
         if decisions != self.decisions:
@@ -108,25 +122,25 @@ class Dialogue:
         self._decide(self.decisions._replace(shared=shared))
 
     def offer_committed_values(self) -> None:
-        typed = dict(self.decisions.typed)
+        given = dict(self.decisions.typed)
         for name, literal in self.plan.committed.items() if self.answers.is_asking else ():
             self.terminal.paragraph(f"{shown(literal.path)} holds a value for {name}, and git tracks that file.")
             if self.answers.confirm("Store that as your own?", False):
                 store = next((each.store for each in self.plan.values if name in each.committed), None)
-                typed[store or self.project.clone_store, name] = literal.text
-        self._decide(self.decisions._replace(typed=typed))
+                given[store or self.project.clone_store, name] = literal.text
+        self._decide(self.decisions._replace(typed=given))
 
     def ask_for_values(self) -> None:
         users: dict[tuple[Store, Variable], list[Arrangement]] = {}
         for server in self.plan.servers if self.answers.is_asking else ():
             for variable in server.missing:
                 users.setdefault((self.project.store_of(server.scope), variable), []).append(server)
-        typed = dict(self.decisions.typed)
+        given = dict(self.decisions.typed)
         for (store, variable), servers in users.items():
             report.print_question(self.terminal, variable, servers)
             if value := self.answers.value(variable.name, variable.is_secret):
-                typed[store, variable.name] = value
-        self._decide(self.decisions._replace(typed=typed))
+                given[store, variable.name] = value
+        self._decide(self.decisions._replace(typed=given))
 
     def offer_hooks(self) -> None:
         root = self.project.root

@@ -1,4 +1,4 @@
-"""Brings pointers and the user's own servers along when a clone's folder was renamed. Claude Code keeps them by path."""
+"""Brings pointers and local servers along when a clone was renamed. Claude Code keeps them by path."""
 
 import json
 import re

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from tests.setup.team import ROTATED, TOKEN, ask_helper, helped, private, servers, set_up
+from tests.support.project import posix_only
 
 pytestmark = pytest.mark.usefixtures("installed")
 
@@ -136,6 +137,7 @@ def test_a_refusal_does_not_quote_the_value(project, site, kind, path):
     assert ("HTTP 401" if path == "/401" else "not followed") in said
 
 
+@posix_only
 def test_a_token_from_an_entrys_own_helper_has_to_be_exported(project):
     entry = {"type": "http", "url": "https://a.test/mcp", "headersHelper": f"get-headers --token {TOKEN}"}
     project.write("old.json", servers(a=entry))
