@@ -106,6 +106,7 @@ def convert(
     from migrate.convert.sources import NoSourceError, gather
     from migrate.lint.run import Options
     from migrate.report import summary, terminal
+    from migrate.workspace.git import reaches_git
 
     if write and (check or output_format == "add-json"):
         raise typer.BadParameter(f"--write cannot be combined with {'--check' if check else '--format add-json'}.")
@@ -126,11 +127,12 @@ def convert(
             raise
         return terminal.err().line("No other client has a config here, so there is nothing to keep in step.")
     prints_entries = output_format != "diff" and not (write or check)
+    is_private = sources.scope != "project" and not reaches_git(sources.target.path)
     request = converting.Request(
         options,
         server or (),
         rules=MergeRules(on_conflict, any_clone=check),
-        keep_secrets=secrets == "keep" if secrets else sources.scope != "project",
+        keep_secrets=secrets == "keep" if secrets else is_private,
         share=share or (),
         include_disabled=include_disabled,
         entries_only=prints_entries,

@@ -25,6 +25,8 @@ class Options(NamedTuple):
     paths: PathMode | None = None
     launcher: LauncherMode | None = None
     default_paths: PathMode | None = None  # Where neither the flag nor the team has chosen.
+    asks_for_values: bool = False  # The user will be asked for each variable that has none.
+    unsafe_rules: frozenset[str] = frozenset()  # Their unsafe fixes are made too.
 
 
 class Run:
@@ -63,7 +65,10 @@ class Run:
     def accepts(self, offer: Offer) -> bool:
         """Whether later rules see this fix as made. A run that writes nothing assumes it, whatever is selected."""
         fix = offer.problem.fix
-        if not fix or not (fix.safe or self.options.unsafe):
+        if not fix:
+            return False
+        is_safe = fix.safe or (fix.asks and self.options.asks_for_values)
+        if not (is_safe or self.options.unsafe or offer.rule in self.options.unsafe_rules):
             return False
         is_withheld = self.options.fixing and not self.wants(offer.rule, offer.problem.server)
         self.has_withheld |= is_withheld

@@ -49,6 +49,7 @@ class Fix(NamedTuple):
     files: tuple[FileEdit, ...] = ()
     renamed: NewNames | None = None
     notes: tuple[str, ...] = ()  # Said once the change is made.
+    asks: bool = False  # It is safe after all where the user is asked for its variables.
 
 
 class Problem(NamedTuple):

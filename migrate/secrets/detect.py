@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from migrate.secrets.names import Expected, Hint, expected_under, hint_of
+from migrate.secrets.names import Expected, Hint, expected_under, hint_of, is_secret_name
+from migrate.secrets.placeholders import placeholder_spans
 from migrate.secrets.vocabulary import COMMON_VALUES
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ _PLAIN = re.compile(
 _PLAIN_ANYWHERE = re.compile(
     r"--|-[a-zA-Z]$|~/|@\w++/|\.{0,2}/|https?://|\$\{|[a-z]{1,7}$|.{0,60}(?:\bmcp\b|\bserver\b|\.js$|\.py$)"
 )
+_SAMPLE = "q7Zp2mKd"  # Too short to be a secret by its look alone.
+_MOST_PLACEHOLDERS = 10
 _ONLY_A_REFERENCE = re.compile(r"(?:Bearer )?\$\{(?:env:|input:)?\w++\}|\d{1,3}")
 
 
@@ -60,6 +63,17 @@ def suspects_in(value: str, name: str = "") -> "list[Secret]":
 def private_in(value: str, name: str = "") -> "list[Secret]":
     """What is masked in an entry's value: all that is not plainly harmless."""
     return [secret for secret in findings_in(value, name) if secret.verdict != "variable"]
+
+
+def awaited_secrets(value: str, name: str = "") -> list[tuple[int, int]]:
+    """The placeholders that stand for a secret: they say so, or a value in their place would be one."""
+    found = []
+    for start, end in placeholder_spans(value)[:_MOST_PLACEHOLDERS]:
+        filled = secrets_in(value[:start] + _SAMPLE + value[end:], name)
+        says_so = is_secret_name(re.sub(r"(?i)\W*here\W*$", "", value[start:end]))
+        if says_so or any(secret.start <= start < secret.end for secret in filled):
+            found.append((start, end))
+    return found
 
 
 def apart(secrets: "Iterable[Secret]") -> "list[Secret]":

@@ -27,21 +27,28 @@ def holdings(server: Server) -> dict[KeyPath, Holding]:
     return holdings_in(server.entry)
 
 
-def holdings_in(entry: Entry) -> dict[KeyPath, Holding]:
-    """A secret that its name gives away in one field is found in the others too."""
-    texts = [(field, text) for field, text in leaves(entry) if isinstance(text, str)]
+def field_names(entry: Entry) -> dict[KeyPath, str]:
+    """The key or flag that each value of the entry stands under."""
     args = entry.get("args")
-    names = argument_names([str(entry.get("command")), *map(str, args)]) if isinstance(args, list) else []
+    flags = argument_names([str(entry.get("command")), *map(str, args)]) if isinstance(args, list) else []
 
     def name_of(field: KeyPath) -> str:
         if isinstance(key := field[-1], str):
             return "directory" if field == ("env", "PWD") else key
-        return names[key + 1] if field[:-1] == ("args",) else str(field[-2])
+        return flags[key + 1] if field[:-1] == ("args",) else str(field[-2])
+
+    return {field: name_of(field) for field, text in leaves(entry) if isinstance(text, str)}
+
+
+def holdings_in(entry: Entry) -> dict[KeyPath, Holding]:
+    """A secret that its name gives away in one field is found in the others too."""
+    texts = [(field, text) for field, text in leaves(entry) if isinstance(text, str)]
+    names = field_names(entry)
 
     def findings_at(field: KeyPath, text: str) -> "list[Secret]":
         # A program's name, a transport and a description are no place for a secret that nothing gives away.
         takes_values = field[0] in _VALUE_FIELDS or (field == ("command",) and " " in text)
-        return [each for each in findings_in(text, name_of(field)) if takes_values or each.verdict != "unsure"]
+        return [each for each in findings_in(text, names[field]) if takes_values or each.verdict != "unsure"]
 
     found = [findings_at(field, text) for field, text in texts]
     if not any(found):

@@ -12,12 +12,20 @@ _INNER = re.compile(
     r"(?=[Yy</\\])(?:(?<!\w)(?:YOUR_[A-Z_]|<(?i:your)[\w .-]*+>|<[A-Z][A-Z_-]++>)|(?i:[/\\]path[/\\]to[/\\])"
     r"|(?<=://)your[-_]|(?<=[/\\:@=.-])<[A-Za-z][\w .-]*+>(?=[/\\:@&.?-]|$))"
 )
+_WORD = re.compile(r"\$\{[^{}]*+\}|<[A-Za-z][\w .-]*+>|[\w.*-]++")
 _IN_ENDPOINT = re.compile(r"[<{][A-Za-z][\w .-]*+[>}]")
 _REFERENCE = re.compile(r"\$\{\{[^{}]*+\}\}|\$\{[^{}]*+\}")
 
 
 def is_placeholder(value: str) -> bool:
     return len(value) < 200 and bool(_WHOLE.fullmatch(value))
+
+
+def placeholder_spans(text: str) -> list[tuple[int, int]]:
+    """Of those that are the whole text, or a word in it."""
+    if is_placeholder(text):
+        return [(0, len(text))]
+    return [word.span() for word in _WORD.finditer(text) if is_placeholder(word[0])]
 
 
 def holds_placeholder(text: str, *, is_endpoint: bool = False) -> bool:

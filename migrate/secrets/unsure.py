@@ -15,7 +15,11 @@ from migrate.secrets.vocabulary import BEFORE_AN_ID
 
 _DEEPEST = 10
 _REVISION = re.compile(r"[@#]sha\d++[:=][0-9a-f]++|(?<=\w)[@#](?=\d*+[a-f])[0-9a-f]{7,40}+(?![^#\s])")
-_PLACE = re.compile(r"\*?@(?:ROOT|HOME)@\*?")  # A launcher fills these in.
+# A path from a folder that a variable, or a launcher's mark, stands for.
+_ROOTED_PATH = re.compile(
+    r"(?:\$\{(?:env:)?(?:HOME|USERPROFILE|(?:LOCAL)?APPDATA|PWD|CLAUDE_\w++|userHome|workspace\w++)\}"
+    r"""|\*?@(?:ROOT|HOME)@\*?)(?:[/\\][^\s"',;=?&$]*+)?"""
+)
 _URL = re.compile(
     r"(?:[A-Za-z][\w+.-]*+:){1,3}//(?:(?P<user>[^/?#]*)@)?(?P<host>[^/?#;]*+)"
     r"(?P<path>[^?#;]*+)(?:[?#;](?P<query>.*+))?",
@@ -59,7 +63,7 @@ def unsure_parts(text: str, name: str, secrets: list[Secret]) -> Iterator[Secret
         if reference["default"] and _is_unsure_default(reference, name):
             default = reference["default"]
             yield Secret(*reference.span("default"), reference["name"], _verdict(default, reference["name"]))
-    for pattern in (REFERENCE, _REVISION, _PLACE):
+    for pattern in (_ROOTED_PATH, REFERENCE, _REVISION):
         text = pattern.sub(lambda match: BLANK * len(match[0]), text)
     yield from _in_value(text, 0, name, 0)
 

@@ -26,7 +26,7 @@ REFERENCE = re.compile(r"\$\{\{[^{}]*+\}\}|\$\{(?:(?P<name>\w++):-(?P<default>[^
 BLANK = "\ue000"  # Stands in for each character of a `${...}`, whose colons and slashes are not the text's own.
 
 _COMPUTED = re.compile(
-    rf"{BLANK}|\$[{{(]|\{{\{{|\{{(?:env|file):|@ROOT@|^(?:\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\d)$|\$env:|%\w+%$|`.*`$|\{{\w+\}}$)"
+    rf"{BLANK}|\$[{{(]|\{{\{{|\{{(?:env|file):|@(?:ROOT|HOME)@|^(?:\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\d)$|\$env:|%\w+%$|`.*`$|\{{\w+\}}$)"
 )
 # Where a secret is kept: a vault's address, or a name of several parts such as `prod/shop/db`.
 VAULT_REFERENCE = re.compile(

@@ -133,6 +133,7 @@ UNSURE = {
 
 HARMLESS = [
     args("-c", "import os; os.chdir('server2.d'); run(os.environ['DOOR'])", command="python"),
+    env(PRIVATE_KEY="${HOME}/.s3cr3t/X9f", TLS_KEY="@HOME@/.ssh/id_ed25519", CACHE=f"@ROOT@/.cache/{HEX}"),
     env(AWS_SECRET="prod/shop/db", DB_PASSWORD="vault:secret/data/shop#password", API_KEY="/prod/shop/api-key"),
     env(
         LOG_LEVEL="chatty", POSTGRES_DB="shop2024", WAIT="86400", CHUNK="1048576", CONTACT="ops@example.com", X_Y="info"

@@ -143,3 +143,22 @@ def test_a_variables_name_is_no_secret(project):
 def test_placeholders(project, entry, is_found):
     project.write(".mcp.json", {"mcpServers": {"a": entry}})
     assert project.rules() == ["placeholder"] * is_found
+
+
+@pytest.mark.parametrize(
+    ("entry", "fixed"),
+    [
+        (env(API_KEY="YOUR_API_KEY_HERE"), env(API_KEY="${MCP_A_API_KEY}")),
+        (env(DB_PASSWORD="changeme"), env(DB_PASSWORD="${MCP_A_DB_PASSWORD}")),
+        (args("<your token>"), args("${MCP_A_TOKEN}")),
+        (remote(Authorization="Bearer <value>"), remote(Authorization="Bearer ${MCP_A_AUTHORIZATION}")),
+        (args("postgres://me:<password>@db/main"), args("postgres://me:${MCP_A_PASSWORD}@db/main")),
+        (env(SITE="<site name>"), env(SITE="<site name>")),
+    ],
+)
+def test_a_placeholder_for_a_secret_becomes_a_variable_only_on_request(project, entry, fixed):
+    project.write("cursor.json", {"mcpServers": {"a": entry}})
+    project.run("convert", "cursor.json", "--write")
+    assert project.servers()["a"] == entry
+    project.run("fix", "--unsafe", "--write")
+    assert project.servers()["a"] == fixed

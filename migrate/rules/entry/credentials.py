@@ -14,7 +14,8 @@ from migrate.model.node import KeyPath, as_dict
 from migrate.model.server import Server, argv_field
 from migrate.model.spelling import shown
 from migrate.rules.context import Context
-from migrate.secrets.entries import holdings
+from migrate.secrets.detect import awaited_secrets
+from migrate.secrets.entries import field_names, holdings
 from migrate.secrets.names import words
 from migrate.secrets.placeholders import holds_placeholder
 
@@ -148,11 +149,27 @@ def client_secret(server: Server, context: Context) -> Iterator[Problem]:
         yield Problem(_CLIENT_SECRET, message, remedy, removal, "warning")
 
 
+def _awaiting(server: Server, context: Context, field: KeyPath, text: str, key: str) -> Fix | None:
+    """Puts a variable in place of each placeholder that stands for a secret."""
+    edits, variables = [], []
+    for start, end in awaited_secrets(text, key):
+        is_whole = text.removeprefix("Bearer ") == text[start:end]
+        stem = key if is_whole and key else re.sub(r"(?i)your|here|paste|insert|enter|put", "", text[start:end])
+        name = context.variable_names.for_purpose((server.name, field, start), server.name, stem)
+        edits.append(TextEdit(start, end, f"${{{name}}}"))
+        variables.append(Variable(name, f"the secret for `{label(field)}`"))
+    if not edits:
+        return None
+    return Fix((Set(field, spliced(text, edits)),), False, tuple(variables), asks=True)
+
+
 def placeholder(server: Server, context: Context) -> Iterator[Problem]:
-    for field, text in server.texts:
-        if holds_placeholder(text, is_endpoint=field == ("url",)):
-            message = f"`{label(field)}` looks like a placeholder that was never filled in."
-            yield Problem(field, message, "Write the real value, or a ${VARIABLE} for a secret.", severity="warning")
+    unfilled = [(field, text) for field, text in server.texts if holds_placeholder(text, is_endpoint=field == ("url",))]
+    keys = field_names(server.entry) if unfilled else {}
+    for field, text in unfilled:
+        message = f"`{label(field)}` looks like a placeholder that was never filled in."
+        remedy = "Write the real value, or a ${VARIABLE} for a secret."
+        yield Problem(field, message, remedy, _awaiting(server, context, field, text, keys[field]), "warning")
     for field, names, expands in _found(server, context, "variable"):
         text, (start, end, *_) = holdings(server)[field].text, names[0]
         # A server that is given the variable too looks it up by this name.
