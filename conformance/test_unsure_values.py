@@ -1,6 +1,9 @@
 """A value that `convert` keeps out of the shared file still reaches its server, and a shared one needs no variable."""
 
 import re
+import sys
+
+import pexpect
 
 from conformance.receipts import assert_received, entries, http, stdio
 
@@ -60,3 +63,23 @@ def test_a_shared_value_arrives_with_nothing_exported(world):
     world.migrate("convert", "--write", "--on-conflict", "replace")
     assert_received(world, world.mcp_list(), "hex", {"args": [DIGITS]})
     assert "possible-secret" not in [finding["rule"] for finding in world.findings()]
+
+
+def test_setup_shares_one_value_and_stores_the_other(world):
+    world.git_init()
+    servers = {"hex": stdio(DIGITS), "word": stdio(env={"DOOR": "marmalade"})}
+    world.write(".cursor/mcp.json", {"mcpServers": entries(world, servers)})
+    place = {"cwd": world.root, "env": world.env | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}}
+    turns = [("Which servers", ""), ("hex has a", "y"), ("word has a", "n"), ("Go on", ""), ("pre-commit", "n")]
+    with pexpect.spawn(sys.executable, ["-m", "migrate", "setup"], 60, encoding="utf-8", **place) as child:
+        for question, answer in [*turns, ("that it connects", "n")]:
+            child.expect(question)
+            child.send(f"{answer}\r")
+        child.expect(pexpect.EOF)
+    shared = (world.root / ".mcp.json").read_text()
+    assert DIGITS in shared and "marmalade" not in shared
+
+    world.trust()
+    listing = world.mcp_list(cwd="sub")
+    assert_received(world, listing, "hex", {"args": [DIGITS]})
+    assert_received(world, listing, "word", {"$DOOR": "marmalade"})

@@ -59,7 +59,9 @@ def is_path(text: str) -> bool:
 
 def is_always_harmless(text: str) -> bool:
     """Whatever name it stands under."""
-    if len(text) < 4 or text.lower() in COMMON_VALUES or is_placeholder(text) or is_path(text):
+    if len(text) < 4 or text.lower() in COMMON_VALUES or is_path(text):
+        return True
+    if is_placeholder(re.sub(r"^(?:Bearer|Basic|Token) ", "", text)):
         return True
     if VAULT_REFERENCE.match(text) or _PUBLISHED.match(text):
         return True
