@@ -40,7 +40,8 @@ class Drafting:
         self.files = self.workspace.files
         follow_rename(self.files, project.root, project.clone_store.owner)
         self.record = SetupRecord(self.files, project.root)
-        self.run = conversion_run(self.workspace, Options(fixing=True, default_paths="portable"), "project")
+        options = Options(fixing=True, default_paths="portable", asks_for_values=True)
+        self.run = conversion_run(self.workspace, options, "project")
         self.run.options = self.run.options._replace(launcher=self.run.choices.launcher or "file")
         share(self.run, decisions.shared)
         self.conversions: dict[Scope, Conversion] = {}

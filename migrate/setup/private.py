@@ -17,7 +17,7 @@ _FROM_SOURCE = ("type", "command", "args", "env", "url", "headers")
 
 def convert(drafting: Drafting, own: OwnEntries, shared: Entry) -> tuple[list[Arrangement], list[Translation]]:
     """A source's server that is the same as a `shared` one is not among them. It only lends that server its secrets."""
-    run = conversion_run(drafting.workspace, Options(fixing=True), own.scope)
+    run = conversion_run(drafting.workspace, Options(fixing=True, asks_for_values=True), own.scope)
     present = {name: without_our_helper(entry) for name, entry in own.as_templates().items()}
     # What an earlier run wrote, and nobody has edited, follows its source.
     replacing = {*shared, *own.templates}

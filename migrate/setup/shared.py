@@ -24,12 +24,10 @@ from migrate.setup.own_entries import OwnEntries
 from migrate.workspace.git import is_ignored
 
 
-def _fixed(drafting: Drafting, only: str | None = None) -> Outcome:
-    """With the safe fixes, or with any fix of `only` one rule."""
+def _fixed(drafting: Drafting, unsafe_rules: frozenset[str] = frozenset()) -> Outcome:
+    """With the safe fixes, and with any fix of these rules."""
     run = drafting.run
-    options = run.options._replace(
-        select=frozenset([only] if only else []), ignore=frozenset(["sdk-timeout"]), unsafe=bool(only)
-    )
+    options = run.options._replace(ignore=frozenset(["sdk-timeout"]), unsafe_rules=unsafe_rules)
     fixing = Run(drafting.workspace, options, choices=run.choices)
     fixing.include(drafting.project.shared_file)
     outcome = inspect(fixing, (), written=True)
@@ -44,14 +42,23 @@ def present(drafting: Drafting) -> Entry:
     return as_dict(as_dict(document.root.data).get(CONTAINER)) if document else {}
 
 
+def _secret_rules(drafting: Drafting) -> frozenset[str]:
+    """What only looks like a key moves too, unless git may have it already. A shared one's warning is ignored."""
+    paths = [drafting.project.shared_file, *(source.path for source, _ in drafting.sources("project").readings)]
+    if any(drafting.workspace.tracking.is_tracked(path) for path in paths):
+        return frozenset(["literal-secret"])
+    return frozenset(["literal-secret", "possible-secret"])
+
+
 def repair(drafting: Drafting, moves_secrets: bool) -> list[Variable]:
     """Returns the secrets that it moved out, whose values have to be kept."""
     path, moved = drafting.project.shared_file, []
     if drafting.files.exists(path):
         outcome = _fixed(drafting)
-        if moves_secrets and any(each.rule == "literal-secret" for each in outcome.findings) and not is_ignored(path):
-            moved = [variable for variable in _fixed(drafting, "literal-secret").variables if variable.replaces]
-            outcome = _fixed(drafting)
+        rules = _secret_rules(drafting)
+        if moves_secrets and any(each.rule in rules for each in outcome.findings) and not is_ignored(path):
+            outcome = _fixed(drafting, rules)
+            moved = [variable for variable in outcome.variables if variable.replaces]
         drafting.findings += [finding for finding in outcome.findings if not finding.applied]
     return moved
 
