@@ -96,20 +96,19 @@ def launch_directory(server: Server, context: Context) -> Iterator[Problem]:
         return
     if not context.dialect.starts_in_project or serves_any_project(context):
         return
-    is_portable = context.paths == "portable"
-    keeps_directory = context.policy.started_in_root and context.paths == "absolute" and not context.floating
+    was_in_root = context.policy.started_in_root and not context.floating
     reason = None if own_directory(launch) else reliance(launch, context)
-    if not reason and (keeps_directory or (is_portable and not context.floating)):
+    if not reason and was_in_root and context.paths != "relative":
         reason = possible_reliance(launch, context)
     if not reason:
         return
     field = next((field for field, text in server.texts if reason in text), ("command",))
     message = (RESOLVES if reason.startswith(".") else _RELIES).format(f"`{reason}`")
-    if keeps_directory and (in_root := _started_in_root(server, launch, context)):
+    if was_in_root and context.paths == "absolute" and (in_root := _started_in_root(server, launch, context)):
         yield Problem(field, message, _START_THERE, relaunch(server, in_root, context), "warning")
     elif not can_wrap(server, context):
         yield Problem(field, message, "Start Claude Code in the root.", severity="warning")
-    elif is_portable:
+    elif context.paths == "portable":
         yield Problem(field, message, _START_THERE, relaunch(server, launch._replace(rooted=True), context), "warning")
     else:
         yield Problem(field, message, PORTABLE, severity="warning")
