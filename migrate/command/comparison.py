@@ -17,7 +17,7 @@ from migrate.model.outcome import Difference
 from migrate.model.server import argv_of, is_remote
 from migrate.model.windows import WINDOWS_ROOT, is_windows_path
 from migrate.secrets.arguments import argument_names
-from migrate.secrets.detect import secrets_in
+from migrate.secrets.detect import awaited_secrets, secrets_in
 
 # A user adds these for Claude Code, often on our advice, so the source is not missed for lacking them.
 _ADDITIONS = {("timeout",), ("alwaysLoad",), ("headersHelper",), ("oauth",), ("headers", "authorization")}
@@ -133,6 +133,7 @@ def _split(field: KeyPath, value: Json) -> tuple[Json, list[str]]:
     for text, name in zip(texts, [str(field[-1])] if isinstance(value, str) else argument_names(texts), strict=True):
         spans = [found.span() for found in REFERENCE.finditer(text)]
         spans += [(secret.start, secret.end) for secret in secrets_in(text, name)]
+        spans += awaited_secrets(text, name)
         pieces, done = [], 0
         for start, end in sorted(spans):
             if start >= done:
