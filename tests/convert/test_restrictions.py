@@ -201,6 +201,31 @@ def test_with_a_local_file_that_claude_code_ignores_the_server_is_left_out(repos
     assert (list(repository.servers()), repository.text(LOCAL)) == (["notes"], text)
 
 
+def test_a_local_file_that_links_elsewhere_is_not_written(repository):
+    elsewhere = repository.write("~/dotfiles/settings.json", {})
+    repository.path(".claude").mkdir()
+    repository.path(LOCAL).symlink_to(elsewhere)
+    assert "holds only when Claude Code starts in the project root" in block(repository, "drop").said
+    assert (denied(repository, SHARED), repository.read(elsewhere)) == ([DROP], {})
+
+
+def test_an_allow_list_follows_a_rename(project):
+    project.write(SHARED, {RECORD: {"version": 1, "allowLists": {"workspace": {"tools": ["query"]}}}})
+    project.write(".mcp.json", servers(workspace=DB))
+    project.run("fix", "--write")
+    assert project.read(SHARED)[RECORD]["allowLists"]["workspace-mcp"] == {"tools": ["query"]}
+
+
+def test_sync_lifts_no_rule_that_keeps_an_allow_list(repository):
+    repository.write(".codex/config.toml", CODEX.format('disabled_tools = ["drop"]'))
+    repository.run("sync", "--write")
+    assert denied(repository, LOCAL) == [DROP]
+    repository.write(SHARED, denying(DROP, **{RECORD: {"version": 1, "allowLists": {"db": {"tools": ["query"]}}}}))
+    repository.write(".codex/config.toml", CODEX.format(""))
+    repository.run("sync", "--write")
+    assert denied(repository, SHARED) == denied(repository, LOCAL) == [DROP]
+
+
 def test_a_newer_record_is_refused(repository):
     repository.write(LOCAL, {RECORD: {"version": 2}})
     repository.write(".roo/mcp.json", servers(db=DB | {"disabledTools": ["drop"]}))
