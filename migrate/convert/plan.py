@@ -5,11 +5,12 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from migrate.claude.places import CONTAINER, PROJECT_FILE, Scope, has_solution, is_state_file
+from migrate.clients.fields.restrictions import DISABLED
 from migrate.clients.shapes import meant_entries
 from migrate.command.launcher.wrappers import command_index, run_one_launcher_file
 from migrate.convert import restrictions, sharing
 from migrate.convert.advice import Invocation, next_steps, variables_to_set
-from migrate.convert.agreements import record_conversion
+from migrate.convert.agreements import Agreements, record_conversion
 from migrate.convert.merging import Merger, MergeRules
 from migrate.convert.sources import Sources
 from migrate.convert.translating import Translation, translations
@@ -116,6 +117,26 @@ def _unpack(run: Run, sources: Sources, items: list[Translation], request: Reque
                 run.files.change(edit)
 
 
+def _translations(
+    run: Run, sources: Sources, context: Context, present: Entry, include_disabled: bool
+) -> list[Translation]:
+    """A server that its source has switched off since they last agreed is switched off in Claude Code too."""
+    settings, local = Controls(run, sources.scope, sources.root), Controls(run, "local", sources.root)
+    items = list(translations(run, sources.readings, context, present, include_disabled))
+    awake = [at for at, item in enumerate(items) if restrictions.is_on_in_target(item, present, settings, local)]
+    if not awake:
+        return items
+    agreements = Agreements(run, sources.scope)
+    with_disabled = list(translations(run, sources.readings, context, present, include_disabled=True))
+    for at in awake:
+        changes = agreements.changes(items[at])
+        if changes and DISABLED in changes.in_source and with_disabled[at].result:
+            items[at] = with_disabled[at]
+        else:
+            items[at] = restrictions.still_on(items[at])
+    return items
+
+
 def merge(run: Run, sources: Sources, request: Request, present: Entry) -> Conversion:
     """Drafts the settings that the servers need. Writing the servers themselves is left to the caller."""
     path = sources.target.path
@@ -146,7 +167,7 @@ def merge(run: Run, sources: Sources, request: Request, present: Entry) -> Conve
         Translation(item.fate._replace(status="excluded"), [])
         if not request.servers and not run.choices.exclude.isdisjoint((item.fate.name, item.fate.written_name))
         else item
-        for item in translations(run, sources.readings, shared, present, request.include_disabled)
+        for item in _translations(run, sources, shared, present, request.include_disabled)
     ]
     items = [restrictions.within_project_limits(item, sources, local, request.entries_only) for item in items]
     items = restrictions.without_unlisted_twins(items)

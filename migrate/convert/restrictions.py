@@ -7,6 +7,7 @@ from migrate.convert.translating import Translation
 from migrate.lint.run import Run
 from migrate.lint.settings import Controls
 from migrate.model.finding import Finding, Restriction
+from migrate.model.node import Entry
 from migrate.model.spelling import listed, shown
 from migrate.workspace.restrictions import RECORD, AllowList
 
@@ -17,6 +18,23 @@ _IN_TARGET = (*_ARRIVING, "already there")
 
 def _left_out(item: Translation, rule: str, findings: list[Finding]) -> Translation:
     return Translation(item.fate._replace(status="left out", reason=rule), findings)
+
+
+def is_on_in_target(item: Translation, present: Entry, settings: Controls, local: Controls) -> bool:
+    """Whether Claude Code starts a server that this source has switched off."""
+    name = normalised(item.fate.name)
+    if item.fate.status != "disabled" or name not in map(normalised, present):
+        return False
+    return name not in settings.disabled | local.disabled
+
+
+def still_on(item: Translation) -> Translation:
+    """Where no record shows that the source's switch is the newer decision, the user has to choose."""
+    fate = item.fate
+    message = "This server is switched off here, but Claude Code has it, and starts it."
+    remedy = "To switch it off there too, convert with `--include-disabled`, or use /mcp."
+    finding = Finding("ignored-disabled", "warning", fate.source, fate.offset, message, remedy, fate.written_name)
+    return Translation(fate._replace(reason="here, but on in Claude Code"), [finding])
 
 
 def without_unlisted_twins(items: list[Translation]) -> list[Translation]:

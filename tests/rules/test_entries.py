@@ -218,7 +218,7 @@ REPORTED = {
     "plugin root": ("plugin-variable", "error", run("node", "${CLAUDE_PLUGIN_ROOT}/s.js"), "only in a plugin"),
     "substitution": ("command-substitution", "error", env(T="$(print-token)"), "No shell runs"),
     "substitution in a header": ("command-substitution", "error", bearer("$(print-token)"), "`headersHelper`"),
-    "placeholder": ("placeholder", "warning", env(API_KEY="<your key>"), "`env.API_KEY`"),
+    "placeholder": ("placeholder", "warning", env(SITE="<your site>"), "`env.SITE`"),
     "placeholder path": ("placeholder", "warning", run("node", "/path/to/a.js"), "`args[0]`"),
     "approvals": ("auto-approval", "warning", run("demo", alwaysAllow=["read"]), "mcp__demo__read"),
     "allow list of a program": ("allowed-tools", "error", run("demo", includeTools=["read"]), "`includeTools`"),

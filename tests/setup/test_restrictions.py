@@ -16,7 +16,7 @@ def offering(*names, **plan):
 
 def causes(project, *options, cwd="."):
     report = project.run("doctor", "--format", "json", *options, cwd=cwd).json
-    ours = ("copy-missing", "copy-stale", "only-in-root", "tools-not-listed", "new-tools")
+    ours = ("copy-missing", "copy-stale", "only-in-root", "tools-not-listed", "new-tools", "unkept-allow-list")
     return [cause for cause in ours if repr(cause) in str(report)]
 
 
@@ -68,7 +68,10 @@ def test_a_rule_of_the_teams_own_against_all_tools_stays(project):
 def test_a_server_with_a_private_value_is_listed_through_its_pointer(project):
     project.write(GEMINI, servers(db=offering("query", "drop", env={"API_KEY": TOKEN}) | {"includeTools": ["query"]}))
     project.run("setup", "--yes", "--connect")
-    assert denied(project, SHARED) == [DROP]
+    assert (denied(project, SHARED), causes(project)) == ([DROP], [])
+    project.write(SHARED, project.read(SHARED) | denying())
+    project.path(LOCAL).write_text("{}")
+    assert causes(project, "--connect", "--server", "db") == ["new-tools"]
 
 
 def test_another_scopes_server_of_that_name_does_not_answer_for_it(project):
@@ -146,3 +149,44 @@ def test_outside_a_repository_doctor_warns_in_a_subdirectory(project):
     project.write(SHARED, denying(DROP))
     project.path("sub").mkdir()
     assert (causes(project), causes(project, cwd="sub")) == ([], ["only-in-root"])
+
+
+def test_a_server_that_the_source_switches_off_later_is_switched_off_once(project):
+    project.write(".cursor/mcp.json", servers(db=DB))
+    project.run("setup", "--yes")
+    project.write(".cursor/mcp.json", servers(db=DB | {"disabled": True}))
+    assert project.run("convert", "--check").code == 1
+    project.run("setup", "--yes")
+    assert project.read(SHARED)["disabledMcpjsonServers"] == ["db"]
+    assert project.run("convert", "--check").code == 0
+
+    project.write(SHARED, {})
+    assert "switched off here, but Claude Code has it" in project.run("setup", "--yes").said
+    assert project.read(SHARED) == {}
+
+
+def test_with_no_record_a_server_that_is_off_only_in_the_source_is_named(project):
+    project.write(".cursor/mcp.json", servers(db=DB | {"disabled": True}))
+    project.write(".mcp.json", servers(db=DB))
+    assert "disabled (here, but on in Claude Code)" in project.run("convert", "--write").said
+    assert not project.path(SHARED).exists()
+    project.run("convert", "--write", "--include-disabled")
+    assert project.read(SHARED)["disabledMcpjsonServers"] == ["db"]
+
+
+def test_the_rules_for_an_allow_list_do_not_hold_back_the_sources_next_change(project):
+    entry = offering("read", "write", "drop") | {"includeTools": ["read", "write"], "excludeTools": ["write"]}
+    project.write(GEMINI, servers(db=entry))
+    project.run("setup", "--yes", "--connect")
+    assert "already there" in project.run("convert", "--check").said
+    project.write(GEMINI, servers(db=entry | {"args": [*entry["args"], "--v2"]}))
+    assert project.run("convert", "--write", "--on-conflict", "replace").code == 0
+    assert project.servers()["db"]["args"][-1] == "--v2"
+
+
+def test_doctor_names_a_server_that_was_converted_without_its_list(project):
+    project.write(GEMINI, servers(db=offering("query", "drop") | {"includeTools": ["query"]}))
+    project.run("convert", "--write", "--ignore", "allowed-tools")
+    assert causes(project) == ["unkept-allow-list"]
+    project.run("setup", "--yes", "--connect")
+    assert causes(project) == []

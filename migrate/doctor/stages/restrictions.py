@@ -5,12 +5,14 @@ from pathlib import Path
 
 from migrate.claude.names import normalised, tool_name
 from migrate.claude.places import settings_file
+from migrate.clients.vocabulary import allow_list
 from migrate.doctor.subject import Subject
 from migrate.model.diagnosis import Obstacle, Position
-from migrate.model.spelling import listed, shown
+from migrate.model.server import Server
+from migrate.model.spelling import listed, shown, typed
 from migrate.workspace.local_copy import Item, LocalCopy, items_in, local_settings
 from migrate.workspace.restrictions import DENY, RECORD, AllowList, allow_lists, is_denied, list_at
-from migrate.workspace.session import Session
+from migrate.workspace.session import Definition, Session
 
 
 def _warning(cause: str, message: str, step: str, session: Session, path: Path) -> Obstacle:
@@ -47,21 +49,38 @@ def copy_differences(session: Session) -> Iterator[Obstacle]:
         yield _warning("only-in-root", message, f"Start Claude Code in {roots[0]}.", session, shared)
 
 
-def _allow_lists(subject: Subject) -> Iterator[tuple[Path, AllowList]]:
+def _allow_lists(session: Session, definition: Definition) -> Iterator[tuple[Path, AllowList]]:
     """The lists that `setup` recorded for the server, each with the file that has it."""
-    scope = subject.definition.scope
-    paths = [local_settings(subject.directory)]
-    if scope == "project":
-        paths.append(settings_file("project", subject.root))
-    if scope == "user":
-        paths.append(settings_file("user", subject.root))
+    paths = [local_settings(session.directory)]
+    if definition.scope == "project":
+        paths.append(settings_file("project", definition.holder.root))
+    elif definition.scope == "local":  # It may be a pointer to the project's.
+        paths += [settings_file("project", one.holder.root) for one in _shared(session, definition.name)]
+    elif definition.scope == "user":
+        paths.append(settings_file("user", session.directory))
     for path in paths:
-        if allowed := allow_lists(subject.session.workspace.files, path).get(normalised(subject.name)):
+        if allowed := allow_lists(session.workspace.files, path).get(normalised(definition.name)):
             yield path, allowed
 
 
+def _shared(session: Session, name: str) -> list[Definition]:
+    return [one for one in session.definitions.get(name, ()) if one.scope == "project"]
+
+
+def unkept_list(session: Session, server: Server) -> Iterator[Obstacle]:
+    """`server` stands in another client's file. An earlier release converted such servers without their lists."""
+    definitions = session.definitions.get(normalised(server.name))
+    if not definitions or not allow_list(server.entry):
+        return
+    if not any(_allow_lists(session, definitions[0])):
+        message = f"{server.name} has an allow list here, and nothing keeps it in Claude Code."
+        step = f"Run `migrate setup --connect {typed(server.source.path)}`, which denies its other tools."
+        position = Position(server.source, server.node.lead)
+        yield Obstacle("not allowed", "unkept-allow-list", message, step, position, fatal=False)
+
+
 def unlisted(subject: Subject) -> Iterator[Obstacle]:
-    for path, allowed in _allow_lists(subject):
+    for path, allowed in _allow_lists(subject.session, subject.definition):
         if allowed.is_pending:
             message = "All its tools are denied: it has an allow list, and its other tools have not been listed yet."
             step = "Run `migrate setup --connect`."
@@ -71,7 +90,7 @@ def unlisted(subject: Subject) -> Iterator[Obstacle]:
 def new_tools(subject: Subject, offered: Sequence[str]) -> Iterator[Obstacle]:
     """The tools that are neither on the server's allow list nor denied."""
     files = subject.session.workspace.files
-    for path, allowed in _allow_lists(subject):
+    for path, allowed in _allow_lists(subject.session, subject.definition):
         paths = [path, *(one.path for one in subject.session.settings)]
         new = [tool for tool in allowed.others(offered) if not is_denied(files, paths, tool_name(subject.name, tool))]
         if new:

@@ -11,6 +11,7 @@ from migrate.claude.names import normalised
 from migrate.clients.reading import read
 from migrate.clients.shapes import is_entry
 from migrate.convert.inputs.state import state_reading
+from migrate.doctor.stages import restrictions
 from migrate.doctor.stranded import files, projects
 from migrate.doctor.stranded.spot import Intent, Spot
 from migrate.model.diagnosis import Obstacle, Position
@@ -43,7 +44,8 @@ def search(session: Session, named: Collection[str], covered: Collection[os.Path
     least = Intent.UNLIKELY if named else Intent.POSSIBLE if has_none else Intent.LIKELY
     failing = Intent.UNLIKELY if named else Intent.LIKELY if has_none else Intent.CERTAIN
     loaded = [one for definitions in session.definitions.values() for one in definitions]
-    excluded = choices_for(session.directory, rule_names).exclude
+    choices = choices_for(session.directory, rule_names)
+    excluded = choices.exclude
     known = {normalised(name) for name in (*session.definitions, *excluded)} | {endpoint(one.entry) for one in loaded}
 
     found = Stranded({}, [], [])
@@ -60,6 +62,9 @@ def search(session: Session, named: Collection[str], covered: Collection[os.Path
             name: one for name, one in servers.items() if is_entry(one.entry) and one.entry.get("type") != "command"
         }
         found.names.extend(servers)
+        for name, server in servers.items():
+            if spot.client and name not in excluded and not choices.ignores("allowed-tools", name):
+                found.notes.extend(restrictions.unkept_list(session, server))
         if named:
             asked = (server for name, server in servers.items() if name in named or normalised(name) in named)
             lost = [one for one in asked if one.name not in session.definitions or endpoint(one.entry) not in known]
