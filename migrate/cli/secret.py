@@ -52,7 +52,7 @@ def set_secret(
 ) -> None:
     """Store a value, from a hidden prompt or standard input."""
     from migrate.private.secrets import Secrets, check_name
-    from migrate.private.store import Item
+    from migrate.private.store import StoredItem
     from migrate.report import terminal
 
     if context.args:
@@ -64,7 +64,7 @@ def set_secret(
     text = _read_value(name) if command is None else command
     if not text.strip() or "\0" in text:
         raise RefusedError("The value is empty or is not text, so nothing was stored.")
-    for line in secrets.set(name, Item(text, is_command=command is not None, is_typed=True), user=user):
+    for line in secrets.set(name, StoredItem(text, is_command=command is not None, is_typed=True), user=user):
         terminal.out().paragraph(line)
 
 

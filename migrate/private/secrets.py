@@ -10,7 +10,7 @@ from migrate.command.pointer import has_our_helper
 from migrate.model.source import RefusedError
 from migrate.model.spelling import listed, shown_from_home, suggestion
 from migrate.private.names import may_store, storable_names
-from migrate.private.store import USER, Item, Store
+from migrate.private.store import USER, Store, StoredItem
 from migrate.private.values import stored_values
 from migrate.workspace.session import Definition
 from migrate.workspace.workspace import Workspace
@@ -72,7 +72,7 @@ class Secrets:
         kept = f"a command, in {place}" if item.is_command else f"in {place}"
         return f"{kept}; also exported" if is_exported else kept
 
-    def set(self, name: str, item: Item, *, user: bool) -> Iterator[str]:
+    def set(self, name: str, item: StoredItem, *, user: bool) -> Iterator[str]:
         store = self._store_of(name, user)
         store.save({name: item})
         if own_values := [key for key in store.keys_of(name) if key != name]:

@@ -22,7 +22,7 @@ USER = "user"
 _MARKER = "migrate-id"
 
 
-class Item(NamedTuple):
+class StoredItem(NamedTuple):
     text: str | None  # The value or the command; None if that is in the keychain.
     is_command: bool = False
     is_typed: bool = False  # The user gave it, so no source replaces it.
@@ -77,7 +77,7 @@ class Store:
             )
         return self.path
 
-    def save(self, new: Mapping[str, Item]) -> None:
+    def save(self, new: Mapping[str, StoredItem]) -> None:
         from migrate.private import keychain
 
         uses_keychain = bool(new) and self.place_for_new_values() is None
@@ -165,13 +165,13 @@ def _clone_id(markers: list[Path]) -> str | None:
     return None
 
 
-def _load(path: Path) -> tuple[Path, dict[str, Item]]:
+def _load(path: Path) -> tuple[Path, dict[str, StoredItem]]:
     """Returns where the clone's marker last was, and the items."""
     try:
         content = json.loads(path.read_bytes())
         if content["version"] != FORMAT:
             raise RefusedError(f"A newer version of migrate wrote {shown(path)}. Upgrade migrate.")
-        return Path(content["marker"]), {key: Item(**item) for key, item in content["items"].items()}
+        return Path(content["marker"]), {key: StoredItem(**item) for key, item in content["items"].items()}
     except (FileNotFoundError, NotADirectoryError):
         return Path(), {}
     except OSError as error:

@@ -84,9 +84,10 @@ def print_plan(
 def _files(outcome: Outcome) -> str:
     names = []
     for change in outcome.changes:
-        name = shown_from_home(change.path)
+        # A record's own name is only a digest.
+        name = shown_from_home(change.path.parent if change.path.parent.name == "records" else change.path)
         names.append(f"{name} (deleted)" if change.content is None else name)
-    return listed(names, _MOST_FILES)
+    return listed(dict.fromkeys(names), _MOST_FILES)
 
 
 def print_question(terminal: Terminal, variable: Variable, servers: Sequence[Arrangement]) -> None:

@@ -8,8 +8,9 @@ from migrate.command.launcher.wrappers import unwrapped
 from migrate.model.arrangement import Arrangement
 from migrate.model.node import Entry, as_dict
 from migrate.model.server import is_remote
+from migrate.private.names import ACTED_ON
 from migrate.private.receiver import unusual_interpreter
-from migrate.secrets.mask import masked
+from migrate.secrets.mask import MASK, masked, masked_field
 
 
 def _words(words: list[str]) -> str:
@@ -17,9 +18,18 @@ def _words(words: list[str]) -> str:
     return " ".join(shlex.quote(word) if not word or not {" ", "'", '"'}.isdisjoint(word) else word for word in words)
 
 
+def _setting(field: str, name: str, value: str) -> str:
+    """Hides what may be a secret, unless it decides what runs: the user has to see that to agree."""
+    if ACTED_ON.fullmatch(name) or MASK not in (hidden := masked_field((field, name), value)):
+        return value
+    return hidden.strip('"')
+
+
 def _lines(entry: Entry) -> list[str]:
     if is_remote(entry):
-        headers = [f"{name}: {value}" for name, value in as_dict(entry.get("headers")).items()]
+        headers = [
+            f"{name}: {_setting('headers', name, value)}" for name, value in as_dict(entry.get("headers")).items()
+        ]
         helper = [f"runs {entry['headersHelper']}"] if entry.get("headersHelper") else []
         return [f"contacts {entry['url']}", *(f"with {header}" for header in headers), *helper]
     launch = unwrapped(entry)
@@ -27,7 +37,9 @@ def _lines(entry: Entry) -> list[str]:
     if interpreter := unusual_interpreter(entry):
         lines.append(f"through {_words(interpreter)}")
     lines += [f"in {launch.cwd}"] if launch.cwd not in (None, ROOT) else []
-    lines += [f"with {_words([f'{name}={value}' for name, value in launch.env.items()])}"] if launch.env else []
+    if launch.env:
+        settings = [f"{name}={_setting('env', name, value)}" for name, value in launch.env.items()]
+        lines.append(f"with {_words(settings)}")
     lines += [f"with the variables in {launch.env_file}"] if launch.env_file else []
     return [line.replace(ROOT, ".") for line in lines]
 

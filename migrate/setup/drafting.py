@@ -60,7 +60,11 @@ class Drafting:
         rules = MergeRules(replacing={*replacing, *chosen}, any_clone=sources.scope == "project")
         request = Request(run.options, rules=rules, keeps_allow_lists=True)
         conversion = self.conversions[sources.scope] = merge(run, sources, request, present)
-        self.findings += conversion.findings
+        in_conflict = {conflict.name for conflict in conversion.conflicts}
+        for finding in conversion.findings:
+            if finding.rule == "conflict" and finding.server in in_conflict:
+                finding = finding._replace(remedy="To choose one, run `migrate setup` in a terminal.")
+            self.findings.append(finding)
         self.notes += run.notes
         return conversion
 

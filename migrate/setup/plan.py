@@ -70,6 +70,7 @@ def plan(project: Project, decisions: Decisions, moves_secrets: bool = True) -> 
     for variable in moved:
         clone_values.add_literal(variable.name, Literal(variable.replaces, project.shared_file))
     clone_values.add_sources([*items, *local_items])
+    drafting.notes += clone_values.changed_in_conflicts(items)
     user_values.add_sources(user_items)
     for own in (stand_ins, local, user):
         for server in own.templates:

@@ -1,7 +1,7 @@
 """Settles where the value of each variable comes from, or that it has to be asked for."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from migrate.model.finding import Variable
 from migrate.model.server import argv_of, texts_of
 from migrate.model.spelling import shown
 from migrate.private.names import names_in, storable_names
-from migrate.private.store import Item, Store
+from migrate.private.store import Store, StoredItem
 from migrate.secrets.mask import masked_message
 from migrate.secrets.names import is_secret_name
 from migrate.workspace.choices import Choices
@@ -39,7 +39,7 @@ class Values:
 
     def __init__(self, store: Store, workspace: Workspace, choices: Choices) -> None:
         self.store = store
-        self.new: dict[str, Item] = {}
+        self.new: dict[str, StoredItem] = {}
         self.committed: dict[str, Literal] = {}  # Possibly someone else's, so taken only if the user says so.
         self._workspace = workspace
         self._choices = choices
@@ -55,12 +55,26 @@ class Values:
                 else:
                     self._described.setdefault(variable.name, variable)
 
+    def changed_in_conflicts(self, items: Iterable[Translation]) -> Iterator[str]:
+        """An entry in conflict may be another server, so its literals are not taken. The user has to know."""
+        for item in items:
+            for variable in item.variables if item.fate.status == "conflict" else ():
+                stored = self._item(variable.name)
+                if (
+                    variable.replaces
+                    and stored
+                    and not stored.is_typed
+                    and self.text(variable.name) != variable.replaces
+                ):
+                    source = shown(item.fate.source.path)
+                    yield f"{source} has another {variable.name}. To use it, run: migrate secret set {variable.name}"
+
     def add_literal(self, name: str, literal: Literal) -> None:
         is_committed = self._workspace.tracking.is_tracked(literal.path.resolve())
         (self.committed if is_committed else self._literals).setdefault(name, literal)
 
     def add_typed(self, name: str, text: str) -> None:
-        self._put(name, Item(text, is_typed=True), "as typed")
+        self._put(name, StoredItem(text, is_typed=True), "as typed")
 
     def add_from_entry(self, name: str, server: str, text: str) -> None:
         """A value that stood in Claude Code's state file. Two servers may have had different ones under one name."""
@@ -68,7 +82,7 @@ class Values:
         if not text or (item and item.is_typed):
             return
         key = f"{name}@{server}" if item and self.text(name) != text else name
-        self._put(key, Item(text), "from your old entry")
+        self._put(key, StoredItem(text), "from your old entry")
 
     def has(self, name: str, server: str) -> bool:
         return self._item(self.key_for(name, server)) is not None
@@ -84,10 +98,10 @@ class Values:
             return self.new[key].text
         return self.store.read(key, _SECONDS_TO_UNLOCK) if key in self.store.items else None
 
-    def _item(self, key: str) -> Item | None:
+    def _item(self, key: str) -> StoredItem | None:
         return self.new.get(key) or self.store.items.get(key)
 
-    def _put(self, key: str, item: Item, origin: str) -> None:
+    def _put(self, key: str, item: StoredItem, origin: str) -> None:
         if item.is_typed or self.text(key) != item.text:
             self.new[key] = item
             self._origins[key] = origin
@@ -100,7 +114,7 @@ class Values:
             key = self.key_for(name, server.name)
             item, literal = self._item(key), self._literals.get(name)
             if literal and not (item and item.is_typed):
-                self._put(key, Item(literal.text), f"from {shown(literal.path)}")
+                self._put(key, StoredItem(literal.text), f"from {shown(literal.path)}")
             if self._item(key):
                 origins[name] = self._origins.get(key, "as stored")
         unset = [name for name in self._unset(server) if name not in origins]

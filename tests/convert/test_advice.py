@@ -85,5 +85,5 @@ def test_setup_stores_the_variable_and_settles_the_package(project):
     project.write(".cursor/mcp.json", servers(a={"command": "a", "env": {"API_KEY": "k3y-0f-this-one"}}))
     project.write("web/.cursor/mcp.json", servers(web={"command": "web"}))
     project.run(*advised(project.run("convert", "--write"), "Set MCP_A_API_KEY"), "--yes")
-    assert "k3y-0f-this-one" in project.text("~/.claude.json")
+    assert "MCP_A_API_KEY project a in ~/.local" in project.run("secret", "list").said
     assert "A package has" not in project.run("convert").said

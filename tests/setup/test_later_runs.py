@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.setup.team import TOKEN, clone, editors, private, program, servers, set_up, started
+from tests.setup.team import ROTATED, TOKEN, clone, editors, private, program, servers, set_up, started
 from tests.support.project import Project
 
 pytestmark = pytest.mark.usefixtures("installed")
@@ -72,3 +72,18 @@ def test_after_git_init_nothing_personal_can_be_committed(project):
     project.git("init", "-q")
     project.run("setup", "--yes")
     assert (".claude" in project.git("status", "--porcelain").stdout, started(project)) == (False, TOKEN)
+
+
+def test_a_key_that_changed_in_a_conflicting_source_is_named_and_not_taken(project):
+    project.write(".cursor/mcp.json", servers(gh=program(API_KEY=TOKEN)))
+    project.run("setup", "--yes")
+    project.write(".cursor/mcp.json", servers(gh=program("--mine", API_KEY=ROTATED)))
+    said = project.run("setup", "--yes").said
+    assert ("migrate secret set MCP_GH_API_KEY" in said, "--on-conflict" in said) == (True, False)
+    assert started(project) == TOKEN
+
+
+def test_the_plan_hides_an_unsure_value_but_not_what_decides_what_runs(project):
+    project.write(".mcp.json", servers(a=program(THING="Zq1hunter", NODE_OPTIONS="--require Zq2other")))
+    said = project.run("setup").said
+    assert ("Zq1hunter" in said, "Zq2other" in said) == (False, True)
