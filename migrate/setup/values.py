@@ -58,16 +58,12 @@ class Values:
     def changed_in_conflicts(self, items: Iterable[Translation]) -> Iterator[str]:
         """An entry in conflict may be another server, so its literals are not taken. The user has to know."""
         for item in items:
-            for variable in item.variables if item.fate.status == "conflict" else ():
-                stored = self._item(variable.name)
-                if (
-                    variable.replaces
-                    and stored
-                    and not stored.is_typed
-                    and self.text(variable.name) != variable.replaces
-                ):
+            # Its variables have been renamed away from those in use, so go by the names that they had first.
+            for variable in item.result.variables if item.result and item.fate.status == "conflict" else ():
+                name, stored = variable.name, self._item(variable.name)
+                if variable.replaces and stored and not stored.is_typed and self.text(name) != variable.replaces:
                     source = shown(item.fate.source.path)
-                    yield f"{source} has another {variable.name}. To use it, run: migrate secret set {variable.name}"
+                    yield f"{source} has another {name}. To use it, run: migrate secret set {name}"
 
     def add_literal(self, name: str, literal: Literal) -> None:
         is_committed = self._workspace.tracking.is_tracked(literal.path.resolve())

@@ -40,7 +40,11 @@ def test_the_server_gets_its_input_its_directory_and_no_other_value(project):
     code = "import json,os,sys;print(json.dumps([input(),os.path.realpath(os.curdir),dict(os.environ)]));sys.exit(7)"
     project.git("init", "-q")
     project.run("secret", "set", "OTHER", stdin=ROTATED)
-    set_up(project, gh=GH | {"args": [str(project.write("~/server.py", code))]}, other=program(API_KEY="${OTHER}"))
+    set_up(
+        project,
+        gh=GH | {"args": [str(project.write(project.root.with_name("server.py"), code))]},
+        other=program(API_KEY="${OTHER}"),
+    )
     folder = project.write("sub/keep", "").parent
     result = project.spawn("run", "gh", cwd="sub", input="hello\n")
     line, directory, environment = json.loads(result.out)
