@@ -8,7 +8,7 @@ from typing import NamedTuple
 from migrate.budgets.code import Code, around
 from migrate.budgets.languages import Language, language_of
 from migrate.budgets.model import Script
-from migrate.budgets.reader import REQUEST, Options, Reading, Setting
+from migrate.budgets.reader import REQUEST, SdkFile, SdkOptions, Setting
 from migrate.changes.draft import Draft
 from migrate.model.source import InputError, Source
 from migrate.model.spelling import counted
@@ -78,13 +78,13 @@ class Program:
                     paths.append(imported)
                 seen.add(imported)
 
-    def readings(self) -> list[Reading]:
+    def readings(self) -> list[SdkFile]:
         """Empty if no file uses the SDK."""
         users = [each for each in self.sources if self.language and re.search(self.language.uses_sdk, each.text)]
         others = [each for each in self.sources if users and REQUEST.search(each.text) and language_of(each)]
         return [source.read_by(_read) for source in dict.fromkeys(users + others)]
 
-    def may_repeat(self, request: Options) -> bool:
+    def may_repeat(self, request: SdkOptions) -> bool:
         """Whether the request is in a loop, or in a function that is retried, called twice or called in a loop."""
         function = _FUNCTION.search(request.blocks)
         call = re.compile(rf"\b{function[function.lastindex or 0]}\(" if function else "(?!)")
@@ -93,25 +93,25 @@ class Program:
         return bool(len(uses) > 2 or is_retried or _LOOP.search("\n".join([request.blocks, *uses])))
 
 
-def _read(source: Source) -> Reading:
+def _read(source: Source) -> SdkFile:
     language = language_of(source)
     assert language
-    return Reading(Code(source, language))
+    return SdkFile(Code(source, language))
 
 
-def calls_in(readings: list[Reading]) -> list[Call]:
+def calls_in(readings: list[SdkFile]) -> list[Call]:
     """Any client may make any request. With no request in sight, a library makes one."""
     requests = [request for reading in readings for request in reading.requests]
     elsewhere = max((reading.change or reading.deadline for reading in readings), default="")
     calls = []
     for client in (client for reading in readings for client in reading.clients):
-        for request in requests or [Options(client.code, client.start, client.end)]:
+        for request in requests or [SdkOptions(client.code, client.start, client.end)]:
             unless = request.unread or client.unread or elsewhere
             calls.append(Call(*_settings(client, request), unless, request.has_deadline))
     return list(dict.fromkeys(calls))
 
 
-def _settings(client: Options, request: Options) -> tuple[Setting, Setting]:
+def _settings(client: SdkOptions, request: SdkOptions) -> tuple[Setting, Setting]:
     language = client.code.language
     default_timeout = language.default_seconds(request.code.text)
     timeout = client.settings.get("timeout", Setting(None if client.unread else default_timeout, client))

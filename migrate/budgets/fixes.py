@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-from migrate.budgets.reader import Options, Setting
+from migrate.budgets.reader import SdkOptions, Setting
 from migrate.model.edit import Splice, TextEdit
 from migrate.model.node import Node
 from migrate.model.source import InputError, Source
@@ -33,7 +33,7 @@ def can_write(setting: Setting, form: str) -> bool:
 def edits_for(changes: Changes) -> dict[Source, list[TextEdit]]:
     """Each of the settings has passed `can_write`."""
     edits: dict[Source, list[TextEdit]] = defaultdict(list)
-    added: dict[Options, dict[str, str]] = defaultdict(dict)
+    added: dict[SdkOptions, dict[str, str]] = defaultdict(dict)
     for setting, (value, form) in changes.items():
         if not (written := setting.written):
             added[setting.place][form] = form.format(value)
@@ -46,14 +46,14 @@ def edits_for(changes: Changes) -> dict[Source, list[TextEdit]]:
     return edits
 
 
-def _first_options(place: Options, options: str) -> TextEdit | None:
+def _first_options(place: SdkOptions, options: str) -> TextEdit | None:
     for pattern, replacement in place.code.language.write_first.items():
         if found := re.compile(pattern).match(place.code.text, place.end):
             return TextEdit(found.start(), found.end(), found.expand(replacement).replace("OPTIONS", options))
     return None
 
 
-def _additions(place: Options, options: list[str]) -> Iterable[TextEdit]:
+def _additions(place: SdkOptions, options: list[str]) -> Iterable[TextEdit]:
     language, source = place.code.language, place.code.source
     separator = "" if options[0].startswith(".") else ", "
     if edit := _first_options(place, separator.join(options)):

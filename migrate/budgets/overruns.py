@@ -9,7 +9,7 @@ from typing import NamedTuple
 from migrate.budgets.calls import Call, Program, backoff, calls_in
 from migrate.budgets.fixes import Changes, can_write, edits_for
 from migrate.budgets.model import Budget
-from migrate.budgets.reader import Options
+from migrate.budgets.reader import SdkOptions
 from migrate.model.edit import FileEdit
 from migrate.model.finding import Fix, Problem, problem_at
 from migrate.model.revision import Revision
@@ -27,7 +27,7 @@ class Overrun(NamedTuple):
     is_imported: bool
 
 
-Places = dict[Options, list[Overrun]]  # By the client or request whose timeout is too long.
+Places = dict[SdkOptions, list[Overrun]]  # By the client or request whose timeout is too long.
 
 
 def overruns_by_file(runs: Iterable[tuple[Program, Budget]], faults: dict[Path, InputError]) -> dict[Source, Places]:

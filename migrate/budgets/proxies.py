@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Mapping
 
 from migrate.budgets.model import Script
-from migrate.budgets.reader import Options, Reading
+from migrate.budgets.reader import SdkFile, SdkOptions
 from migrate.claude.entries import host_of
 from migrate.claude.network import is_loopback, proxy_for
 
 _VALID_URL = re.compile(r"https?://(?:[\w.-]+|\[::1\])(?::\d{1,4}|:[1-5]\d{4})?(?:/.*)?")
 
 
-def bypasses(script: Script, readings: list[Reading], env: Mapping[str, str]) -> Iterator[tuple[Options, str, str]]:
+def bypasses(script: Script, readings: list[SdkFile], env: Mapping[str, str]) -> Iterator[tuple[SdkOptions, str, str]]:
     """Each such client, with what happens and the remedy."""
     variables = {**env, **script.variables}
     url = variables.get("ANTHROPIC_BASE_URL", "")

@@ -22,12 +22,12 @@ class Setting(NamedTuple):
     """A timeout in seconds or a number of retries, with where it is written or can be added."""
 
     value: float | None  # None if it is unknown.
-    place: "Options"
+    place: "SdkOptions"
     written: Node | None = None  # The value's own text.
     is_shorthand: bool = False  # `{ timeout }` is the name and the value at once.
 
 
-class Options:
+class SdkOptions:
     """What a client or a request is given. `end` is where its name ends and its options begin."""
 
     def __init__(self, code: Code, start: int, end: int) -> None:
@@ -65,7 +65,7 @@ class Options:
         return False
 
 
-class Reading:
+class SdkFile:
     """A file's clients and requests, and what else in it may bear on how long they wait."""
 
     def __init__(self, code: Code) -> None:
@@ -86,9 +86,9 @@ class Reading:
         names = [imported.split()[-1] for imported in re.findall(language.imported_name, statements)]
         return list(re.finditer(language.client.replace("NAMES", "|".join(["(?!)", *names])), text))
 
-    def _client(self, found: re.Match[str]) -> Options:
+    def _client(self, found: re.Match[str]) -> SdkOptions:
         code, harmless = self.code, self.code.language.harmless
-        client = Options(code, found.start(), found.end())
+        client = SdkOptions(code, found.start(), found.end())
         offset = code.after_space(found.end())
         if _WITHOUT_BRACKETS.match(code.text, found.end()):
             client.read(code.arguments(offset).children, harmless)
@@ -99,9 +99,9 @@ class Reading:
             self._loose_copies.discard(offset)
         return client
 
-    def _request(self, found: re.Match[str]) -> Options:
+    def _request(self, found: re.Match[str]) -> SdkOptions:
         code, language = self.code, self.code.language
-        request = Options(code, found.start(), found.end())
+        request = SdkOptions(code, found.start(), found.end())
         receiver = _first(r"\w+\Z", code.text[max(found.start() - 80, 0) : found.start()])
         for start, copy in self._copies.items():
             end, line = code.after_space(copy.end), code.text[code.text.rfind("\n", 0, start) + 1 : start]
