@@ -71,7 +71,9 @@ def sync(
     steps = [summary.NOT_WRITTEN] * bool(outcome.changes and not write)
     if any(change.path == request.root / LOCK_FILE for change in outcome.changes):
         verb = "is" if write else "will be"
-        steps.append(f"{LOCK_FILE} {verb} updated. Commit it too: it tells the next sync which side has changed.")
+        steps.append(
+            f"{LOCK_FILE} {verb} updated. Commit it with the other files that change, new ones included."
+        )
     if scope == "project" and any(fate.status == "renamed" for fate in outcome.fates):
         steps.append("If a renamed server gets a private value, run `migrate setup` again.")
     summary.print_summary(terminal.err(), outcome, steps, backups, _verdict(outcome, write))
@@ -99,8 +101,13 @@ def _verdict(outcome: "Outcome", is_written: bool) -> str:
     """The last line. A removal is said again there, where nobody can miss it."""
     from migrate.model.spelling import listed, shown
 
-    if removed := dict.fromkeys(fate.name for fate in outcome.fates if fate.status == "removed"):
-        return f"{'REMOVED' if is_written else 'THIS WOULD REMOVE'}: {', '.join(removed)}."
+    removed: dict[str, list[str]] = {}
+    for fate in outcome.fates:
+        if fate.status == "removed":
+            removed.setdefault(fate.name, []).append(fate.reason.removeprefix("from "))
+    if removed:
+        removals = [f"{name} from {', '.join(files)}" for name, files in removed.items()]
+        return f"{'REMOVED' if is_written else 'THIS WOULD REMOVE'}: {'; '.join(removals)}."
     if outcome.changes or outcome.count("error"):
         return ""
     if outcome.file_count < 2:

@@ -105,3 +105,13 @@ def _item(item: Node, path: tuple[str, ...]) -> Iterator[Found]:
         yield from _inside(item, path)
     else:
         yield Found(name_of(item.data), item, ".".join(path))
+
+
+def table_keys(top: Node, containers: tuple[str, ...]) -> tuple[str, ...] | None:
+    """Of the innermost table that the file has, as OpenCode's `mcp.servers` lies in its older `mcp`."""
+    found = []
+    for name in containers:
+        for keys in (tuple(name.split(".")), (name,)):
+            if (table := top.find(*keys)) and isinstance(table.data, dict):
+                found.append(keys)
+    return max(found, key=len, default=None)

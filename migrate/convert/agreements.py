@@ -10,13 +10,13 @@ from migrate.clients.places import locate
 from migrate.clients.reading import read
 from migrate.clients.registry import CLAUDE_CODE
 from migrate.convert.copies import claude_reading, settings_in
-from migrate.convert.snapshots import RESTRICTION_FIELDS, RUNS, Snapshot, snapshots
+from migrate.convert.snapshots import RESTRICTION_FIELDS, RUNS, Snapshot, possible_renames, snapshots
 from migrate.convert.sources import Sources
 from migrate.convert.translating import Translation
 from migrate.lint.run import Run
 from migrate.model.source import Source
 from migrate.rules.context import Host
-from migrate.workspace.record import Agreement, Records
+from migrate.workspace.record import Agreement, Records, by_side
 
 _IN_TARGET = ("added", "replaced", "already there", "duplicate")
 
@@ -81,6 +81,14 @@ class Agreements:
         in_claude = ours.changed_since(agreement.claude) & now[name].changed_since(ours.fingerprints)
         return Changes(now[name].changed_since(agreement.client), in_claude, is_gone)
 
+    def old_name(self, item: Translation) -> str | None:
+        """The name under which Claude Code's file still has a server that the source has renamed."""
+        if not self.records.exist or item.fate.name in self._claude:
+            return None
+        agreements, now = self._of(item.fate.source)
+        renames = sorted(possible_renames(now, by_side(agreements)[1]))
+        return next((old for _, old, new in renames if new == item.fate.name and old in self._claude), None)
+
     def add_outdated(self, item: Translation) -> None:
         """So that a file which joins the record now stays known as stale."""
         agreements, now = self._of(item.fate.source)
@@ -100,6 +108,10 @@ class Agreements:
             return
         old = agreements.get(name, Agreement())
         if not old.both_had_it:
+            # While a rename stays unrecorded, `sync` can still move the restrictions of the old name.
+            for _, old_name, new_name in possible_renames(self._claude, by_side(agreements)[0]):
+                if new_name == name and agreements[old_name].claude.keys() & RESTRICTION_FIELDS:
+                    return
             if is_in_claude_file or ours.get("args") == theirs.get("args"):
                 agreements[name] = Agreement(ours, theirs)
             return

@@ -129,10 +129,18 @@ class Merger:
         fate = item.fate
         self._agreements = self._agreements or Agreements(self.run, context.host)
         claude_file = self._agreements.records.claude_file
-        changes = self._agreements.changes(item)
-        if not changes or (context.host == "project" and self.path != claude_file):
+        if context.host == "project" and self.path != claude_file:
             return None
         file = shown(claude_file)
+        command = "migrate sync --scope user" if context.host == "user" else "migrate sync"
+        if context.host != "local" and (old_name := self._agreements.old_name(item)):
+            message = f"This is {old_name} of {file} under a new name. As a new server it would lose its restrictions."
+            remedy = f"Run `{command}`, or rename it by hand in {file} and in Claude Code's settings."
+            finding = Finding("conflict", "error", fate.source, fate.offset, message, remedy, fate.written_name)
+            return _with(item._replace(findings=[finding]), "conflict", f"renamed from {old_name}")
+        changes = self._agreements.changes(item)
+        if not changes:
+            return None
         if changes.was_removed:
             cause = f"removed from {file}"
         elif changes.in_claude and self._would_undo(item, context, changes.in_claude):
@@ -149,7 +157,6 @@ class Merger:
         fields = listed([f"`{field}`" for field in sorted(changes.in_source)])
         what = "removed this server" if changes.was_removed else "changed this server too"
         message = f"This file has changed {fields}, and {file} has {what}. {file} stays as it is."
-        command = "migrate sync --scope user" if context.host == "user" else "migrate sync"
         remedy = f"Make the two agree by hand, or see how they merge with `{command}`."
         finding = Finding("conflict", "error", fate.source, fate.offset, message, remedy, fate.written_name)
         return _with(item._replace(findings=[finding]), "outdated", cause)

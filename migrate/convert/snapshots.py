@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -75,6 +76,16 @@ def snapshots(
         if item.result:
             found[item.fate.name] = _snapshot(copy_of(item, entries[item.fate.written_name], client, _NO_ROOT))
     return found
+
+
+def possible_renames(now: dict[str, Snapshot], recorded: dict[str, Fingerprints]) -> Iterator[tuple[int, str, str]]:
+    """Each name that is gone from a file, with each new one that runs the same, after the count of changed fields."""
+    for old, fingerprints in recorded.items():
+        if not fingerprints or old in now:
+            continue
+        for new, snapshot in now.items():
+            if not recorded.get(new) and snapshot.fingerprints.get(RUNS, "") == fingerprints.get(RUNS):
+                yield len(snapshot.changed_since(fingerprints).difference(RESTRICTION_FIELDS)), old, new
 
 
 def _snapshot(copy: Copy) -> Snapshot:

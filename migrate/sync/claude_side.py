@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import get_args
 
 from migrate.changes.draft import parse_json
-from migrate.claude.names import normalised
+from migrate.claude.names import tool_name
 from migrate.claude.places import CONTAINER, Scope, servers_place
 from migrate.clients.client import Reading
 from migrate.clients.fields.restrictions import DENIED, DISABLED
@@ -19,7 +19,7 @@ from migrate.lint.run import Run
 from migrate.lint.settings import Controls
 from migrate.model.edit import Edit
 from migrate.model.finding import Restriction
-from migrate.model.node import Entry, KeyPath
+from migrate.model.node import Entry, KeyPath, as_dict
 from migrate.model.server import Server, argv_of
 from migrate.model.source import Source
 from migrate.model.spelling import PathMode, json_text, shown
@@ -44,17 +44,19 @@ class ClaudeSide(Side):
     def keeps_private(self, field: KeyPath) -> bool:
         return self._has_private_settings if field in RESTRICTIONS else self.is_private
 
-    def has_allow_list(self, name: str) -> bool:
-        return normalised(name) in self.controls.allow_lists
+    def slip(self, name: str, lost: set[str]) -> str:
+        if not self.settings and not lost.isdisjoint((DISABLED, DENIED)):
+            return f"{shown(self.controls.path)} restricted this server, and is now missing or empty."
+        return super().slip(name, lost)
+
+    def has_rules_for(self, name: str) -> bool:
+        rules = as_dict(self.settings.get("permissions")).get("deny")
+        return name in self.controls.disabled or tool_name(name, "") in str(rules)
 
     def read(self, source: Source) -> Reading:
         self.document = source.read_by(parse_json)
-        self.settings = self._settings_read = settings_in(self.run.workspace, self.controls.path)
+        self.settings = settings_in(self.run.workspace, self.controls.path)
         return claude_reading(source, self.settings, self.scope)
-
-    @property
-    def is_outdated(self) -> bool:
-        return super().is_outdated or self.settings != self._settings_read
 
     def read_back(self, key: str, entry: Entry, settings: Entry) -> Copy | None:
         source = Source(self.path, json_text({CONTAINER: {key: entry}}))
@@ -109,9 +111,6 @@ class ClaudeSide(Side):
         self.controls.lift([each for each in before if each not in after])
         self.controls.restrict([each for each in after if each not in before])
         self.settings = settings_in(self.run.workspace, self.controls.path)
-
-    def draft(self, edits: list[Edit]) -> None:
-        self.run.files.edit_json(self.path, edits)
 
 
 def _restrictions(plain: Entry, name: str) -> list[Restriction]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from migrate.claude.places import Scope
 from migrate.clients import formats
 from migrate.clients.client import Client, Reading
+from migrate.clients.containers import table_keys
 from migrate.clients.outgoing import Outgoing
 from migrate.clients.reading import read_document
 from migrate.clients.writing import write
@@ -12,7 +13,7 @@ from migrate.convert.copies import Copy, launch_in, with_launch
 from migrate.lint.run import Run
 from migrate.model.align import same
 from migrate.model.edit import Edit, Remove, Set, edited
-from migrate.model.node import Entry, Node, as_dict, as_strings
+from migrate.model.node import Entry, as_dict, as_strings
 from migrate.model.patch import patched
 from migrate.model.source import InputError, Source
 from migrate.model.spelling import json_text
@@ -35,7 +36,7 @@ class ClientSide(Side):
         self.document = formats.parse(source)
         top, own = self.document.root, self.client.containers[0]
         reading = self._reading(source)
-        keys = _table_keys(top, self.client)
+        keys = table_keys(top, self.client.containers)
         if not keys and (reading.servers or top.find(own) or not isinstance(top.data or {}, dict)):
             stray = reading.servers[0].node.lead if reading.servers else top.start
             raise InputError(source, stray, f"{self.client.title} reads servers only from an object under `{own}`.")
@@ -92,14 +93,4 @@ class ClientSide(Side):
 
             files.write(edited_toml(files.read(self.path) if files.exists(self.path) else self.document.source, edits))
         else:
-            files.edit_json(self.path, edits)
-
-
-def _table_keys(top: Node, client: Client) -> tuple[str, ...] | None:
-    """Of the innermost table that the file has, as OpenCode's `mcp.servers` lies in its older `mcp`."""
-    found = []
-    for name in client.containers:
-        for keys in (tuple(name.split(".")), (name,)):
-            if (table := top.find(*keys)) and isinstance(table.data, dict):
-                found.append(keys)
-    return max(found, key=len, default=None)
+            super().draft(edits)

@@ -7,8 +7,27 @@ from migrate.model.spelling import shown
 from migrate.sync.client_side import ClientSide
 from migrate.sync.server import SyncedServer, named
 from migrate.sync.side import Side
+from migrate.workspace.record import UNKNOWN
+
+_REPAIR = "Repair that, or say with `--prefer` which side is right."
 
 Changers = dict[KeyPath, list[Side]]  # For each field in which a client differs, which of the two have changed it.
+
+
+def has_slip(server: SyncedServer) -> bool:
+    """Reports a field that a file seems to have lost by accident. With a preference, that settles it instead."""
+    for client in (client for client in server.clients if client.may_flow(server.claude)):
+        for side, recorded in zip((server.claude, client), client.agreement(server.name), strict=True):
+            now = side.snapshots.get(server.name)
+            lost = recorded.keys() - now.texts.keys() if now and now.texts else set()
+            if not lost or not (cause := side.slip(server.name, lost)):
+                continue
+            if not (server.preferred and server.name in server.preferred.copies):
+                server.conflict(side, "a field is lost", f"{cause} Nothing is changed.", _REPAIR)
+                return True
+            for fingerprints in filter(None, client.agreement(server.name)):
+                fingerprints.update(dict.fromkeys(lost, UNKNOWN))
+    return False
 
 
 def settle_fields(server: SyncedServer) -> None:

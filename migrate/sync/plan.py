@@ -21,7 +21,7 @@ from migrate.secrets.entries import holdings_in
 from migrate.sync.claude_side import ClaudeSide
 from migrate.sync.client_files import client_files
 from migrate.sync.client_side import ClientSide
-from migrate.sync.fields import settle_fields
+from migrate.sync.fields import has_slip, settle_fields
 from migrate.sync.presence import add_to_clients, settle_in_claude
 from migrate.sync.renames import follow_renames
 from migrate.sync.server import Sync, SyncedServer
@@ -93,8 +93,9 @@ def _forget_lost_files(run: Run, records: Records, taking_part: list[Path]) -> N
 
 def _settle(sync: Sync, excluded: set[str]) -> None:
     for side in sync.sides:
-        # A pointer only starts a server that is defined elsewhere.
         excluded |= {name for name, copy in side.copies.items() if copy.key in excluded or is_pointer(copy.entry)}
+        for name in (name for name, copy in side.copies.items() if is_pointer(copy.entry)):
+            side.run.note(f"{name} is passed over, as it gets private values. After a change, run: migrate setup")
         if side.scope == "project":
             # What has stayed in a copy as it is may be shared, whichever file it goes to.
             held = [each for copy in side.copies.values() for each in holdings_in(copy.plain).values()]
@@ -106,10 +107,16 @@ def _settle(sync: Sync, excluded: set[str]) -> None:
         names += client.agreements
         client.agreements.update(dict.fromkeys(excluded, Agreement()))
     servers = [SyncedServer(name, sync) for name in dict.fromkeys(names) if name not in excluded | disputed]
+    # Before any change: a rule written for one server would hide that the settings had been lost.
+    if [server for server in servers if has_slip(server)]:
+        return
     for server in servers:
         unreadable = [side for side in sync.sides if server.name in side.copies and not server.copy(side).plain]
         for side in unreadable:
             server.pass_over(side)
+        if not any(server.name in side.copies for side in sync.sides) and sync.claude.has_rules_for(server.name):
+            message = f"{shown(sync.claude.controls.path)} still restricts this server, which is gone."
+            server.say(sync.claude, "conflict", "warning", message, "If it was renamed, give the rule the new name.")
         if sync.claude not in unreadable and settle_in_claude(server):
             settle_fields(server)
             add_to_clients(server)

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-from migrate.claude.names import normalised
-from migrate.claude.places import is_state_file
 from migrate.clients.fields.restrictions import DISABLED
-from migrate.clients.shapes import is_entry
+from migrate.clients.slips import lost_server
 from migrate.model.spelling import shown
 from migrate.sync.server import SyncedServer, choice
 from migrate.sync.side import Side
@@ -54,7 +52,7 @@ def _edited(server: SyncedServer, side: Side, recorded: Fingerprints) -> bool:
 def _survives(server: SyncedServer, remover: Side, keepers: Sequence[Side], changers: Sequence[Side]) -> bool:
     """Follows one side's removal, unless it is in doubt. Returns whether the server is to come back there."""
     file, keeper = shown(remover.path), (changers or keepers)[0]
-    fault, doubt = _fault_in(remover, server.name), ""
+    fault, doubt = lost_server(remover.document, remover.keys, server.name, remover.client), ""
     if changers:
         doubt = f"{file} has removed this server, and {shown(keeper.path)} has changed it."
     elif _has_lost_all(server, remover):
@@ -79,24 +77,14 @@ def _remove(server: SyncedServer, remover: Side) -> None:
     for side in server.holders:
         if not remover.may_flow(side):
             server.unsettled.add(side)
-        elif side.may_flow(server.claude) or not _edited(server, side, side.agreement(server.name).client):
+        elif side.may_flow(server.claude) or server.preferred is server.claude:
             server.remove(side, remover)
+        elif side.snapshots[server.name].secrets or _edited(server, side, side.agreement(server.name).client):
+            server.unsettled.add(side)
+            message = f"{shown(remover.path)} has removed this server. It stays here, as it holds values of your own."
+            server.say(side, "conflict", "warning", message, "To remove it, use `--prefer claude-code`.")
         else:
-            server.say(
-                side, "conflict", "warning", f"{shown(remover.path)} has removed this server, which you changed."
-            )
-
-
-def _fault_in(side: Side, name: str) -> str:
-    """Why the file seems to have lost the server by accident, if it does."""
-    file, table, top = shown(side.path), ".".join(side.keys), side.document.root
-    # Claude Code's state file also holds each project's own servers.
-    nodes = [] if is_state_file(side.path) else top.walk()
-    if any(normalised(node.key or "") == name and is_entry(node.data) for node in nodes):
-        return f"{file} has this server outside `{table}`, where {side.client.title} reads none."
-    if not top.data:
-        return f"{file} is empty."
-    return "" if top.find(*side.keys) else f"{file} has no `{table}`."
+            server.remove(side, remover)
 
 
 def _has_lost_all(server: SyncedServer, side: Side) -> bool:
@@ -112,6 +100,8 @@ def _add_to_claude(server: SyncedServer, *, even_if_off: bool) -> bool:
     """As `convert` does, it leaves a server that is switched off where it is."""
     rivals = [side for side in server.holders if side.may_flow(server.claude)]
     offers = [side for side in rivals if even_if_off or DISABLED not in server.copy(side).plain]
+    if rivals and not offers:
+        server.result(rivals[0], "disabled", f"so not added to {shown(server.claude.path)}")
     disputes = []
     for offer in sorted(offers, key=lambda side: side is not server.preferred):
         found = [(offer, rival, rival.differences(server.copy(offer), server.copy(rival))) for rival in rivals]

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
+from migrate.clients.fields.restrictions import DENIED, DISABLED
 from migrate.clients.outgoing import Shortfall
 from migrate.convert.copies import RESTRICTIONS, Copy, between
 from migrate.convert.snapshots import Snapshot
 from migrate.convert.translating import Translation
 from migrate.model.finding import Finding, Severity, label
-from migrate.model.node import Entry, KeyPath
+from migrate.model.node import Entry, KeyPath, leaves
 from migrate.model.outcome import Conflict, Difference, Fate, Status
 from migrate.model.patch import patched
 from migrate.model.spelling import listed, shown
@@ -19,7 +20,7 @@ from migrate.workspace.git import reaches_git
 from migrate.workspace.record import UNKNOWN, Agreement
 
 CANNOT_EXPRESS = "cannot-express"
-_BY_HAND = "Make the two agree by hand, or list the server under `exclude` in .migrate.toml."
+_BY_HAND = "Delete it from the file that cannot take it and `--prefer` the other, or `exclude` it in .migrate.toml."
 _RUN_SETUP = "For Claude Code, run `migrate setup`, which lists its tools and denies the rest."
 
 
@@ -106,7 +107,7 @@ class SyncedServer:
         expression = to.express(self.name, plain, None)
         obstacles = expression.obstacles or self._hazards(to, plain, expression)
         remedy = f"It is left out of {shown(to.path)}."
-        if source.allowed is not None or self.claude.has_allow_list(self.name):
+        if source.allowed is not None or self.name in self.claude.controls.allow_lists:
             obstacles = [Shortfall((), "restriction", "`sync` copies no list of allowed tools.")]
             if to is self.claude:
                 remedy += f" {_RUN_SETUP}"
@@ -141,7 +142,10 @@ class SyncedServer:
         obstacles = [each for each in new.obstacles if each not in old.obstacles] or self._hazards(to, plain, new)
         lost = [each for each in obstacles if each.weight == "restriction"]
         if lost and may_remove:
-            self._warn(origin, lost, f"It is taken out of {shown(to.path)}.")
+            own_fields = dict(leaves(own.entry)).keys() - dict(leaves(old.entry)).keys()
+            extra = [field for field in sorted(own_fields, key=label) if field[0] not in ("command", "args")]
+            loss = f" Only `migrate undo` brings back its {named(extra)}." if extra else ""
+            self._warn(origin, lost, f"It is taken out of {shown(to.path)}.{loss}")
             self.remove(to, origin)
             return
         if not obstacles:
@@ -151,7 +155,10 @@ class SyncedServer:
         client = origin if to is self.claude else to
         stuck = {each.field: each for each in self.differences(client) if each.field in fields}
         if done := [field for field in fields if field not in stuck]:
-            self.result(origin, "changed", f"in {shown(to.file_of(done))}: {named(done)}")
+            is_lifted = not set(own.meaning.get(DENIED, ())) <= set(self.copy(to).meaning.get(DENIED, ()))
+            is_lifted |= DISABLED in own.plain and DISABLED not in plain
+            lifted = ", which lifts a restriction" if is_lifted else ""
+            self.result(origin, "changed", f"in {shown(to.file_of(done))}: {named(done)}{lifted}")
         if stuck:
             cause = " ".join(each.message for each in obstacles) or f"The change does not fit {shown(to.path)}."
             self.dispute(self.claude, client, list(stuck.values()), cause, _BY_HAND)

@@ -10,6 +10,7 @@ from migrate.clients.client import Client, Reading
 from migrate.clients.fields.names import Nested
 from migrate.clients.fields.restrictions import DENIED, DISABLED
 from migrate.clients.outgoing import Shortfall
+from migrate.clients.slips import misspelt_key
 from migrate.clients.vocabulary import field_meant, rows_of
 from migrate.command.launcher.launch import ROOT
 from migrate.convert.copies import RESTRICTIONS, Copy, between, copy_of
@@ -75,6 +76,7 @@ class Side(ABC):
         files = self.run.files
         source = files.read(self.path) if files.exists(self.path) else Source(self.path, "")
         reading = self.read(source)
+        self._settings_read = self.settings
         table = self.document.root.find(*self.keys)
         self.copies = self.copies_in(source, reading, as_dict(table and table.data))
         self._places = {name: copy.item.fate for name, copy in self.copies.items()}
@@ -97,11 +99,15 @@ class Side(ABC):
     def plan_settings(self, key: str, old: Entry, new: Entry) -> None:
         """Changes what lies outside the entry, in `settings` too."""
 
-    @abstractmethod
-    def draft(self, edits: list[Edit]) -> None: ...
+    def draft(self, edits: list[Edit]) -> None:
+        self.run.files.edit_json(self.path, edits)
 
     def file_of(self, fields: Sequence[KeyPath]) -> Path:
         return self.path
+
+    def slip(self, name: str, lost: set[str]) -> str:
+        """Why the server may have lost these fields by accident, if anything suggests that."""
+        return misspelt_key(name, self.copies[name].entry, self.settings, self.client)
 
     def keeps_private(self, field: KeyPath) -> bool:
         return self.is_private
@@ -194,12 +200,8 @@ class Side(ABC):
         # Apart, or a new server would be taken for the old one in its place, and inherit its comments.
         self.draft([Set((*self.keys, key), entry) for key, entry in planned.items() if entry is not None])
         self.draft([Remove((*self.keys, key)) for key, entry in planned.items() if entry is None])
-        if self.is_outdated:
+        if planned or self.settings != self._settings_read:
             self.load()
-
-    @property
-    def is_outdated(self) -> bool:
-        return self.run.files.exists(self.path) and self.run.files.read(self.path) is not self.document.source
 
 
 def _is_extra(key: str, value: Json) -> bool:

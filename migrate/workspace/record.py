@@ -48,6 +48,13 @@ class Agreement(NamedTuple):
         return Agreement(*sides)
 
 
+def by_side(agreements: dict[str, Agreement]) -> tuple[dict[str, Fingerprints], dict[str, Fingerprints]]:
+    """Claude Code's recorded servers, and the client's."""
+    claude = {name: agreement.claude for name, agreement in agreements.items()}
+    client = {name: agreement.client for name, agreement in agreements.items()}
+    return claude, client
+
+
 def is_private(path: Path, root: Path) -> bool:
     """Whether git ignores the file, or a link leads from it to one that the project does not share."""
     real = Path(os.path.realpath(path))
@@ -69,7 +76,7 @@ class Record:
             self._stored[key] = _merged(self._stored.get(key, agreement), agreement)
         self.by_file: dict[str, dict[str, Agreement]] = {}
         for (server, file), agreement in self._stored.items():
-            self.by_file.setdefault(file, {})[server] = agreement
+            self.by_file.setdefault(file, {})[server] = Agreement(*map(dict, agreement))
 
     def stored_for(self, server: str) -> list[Agreement]:
         """With any client, as the file has them."""

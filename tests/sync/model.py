@@ -82,6 +82,11 @@ class Server:
         for field in ours if self.outcomes["exists"] == {True} else ():
             if before[field] in (ours[field], theirs[field]) and len(before[field]) == 1 and not base.edits:
                 self.outcomes[field] = theirs[field] if ours[field] == before[field] else ours[field]
+        # An edit from before the branches parted may have been taken back on one, and carried on by the other.
+        for client, state in [*self.edits.items(), *other.edits.items()]:
+            for field in VALUES if state and base.edits.get(client) else ():
+                if state[field] != base.edits[client][field]:
+                    self.outcomes[field] = self.outcomes[field] | {state[field]}
         if False in self.outcomes["exists"]:
             # Whoever merges keeps an entry that one branch edited and the other removed, and so decides.
             names = before["name"] | self.outcomes["name"] | {(base.agreed or {}).get("name")}

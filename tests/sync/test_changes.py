@@ -95,7 +95,7 @@ def test_a_server_leaves_a_client_that_cannot_restrict_it_and_comes_back(team):
     assert "taken out of .cursor/mcp.json" in settled(team).said
     assert team.read(SETTINGS) == {"permissions": {"deny": ["mcp__web__a_b"]}}
     assert "web" not in team.text(CURSOR)
-    team.write(SETTINGS, {})
+    team.write(SETTINGS, {"permissions": {"deny": []}})
     settled(team)
     assert team.text(CODEX) == TEXTS[CODEX]
     assert "web" in team.text(CURSOR)

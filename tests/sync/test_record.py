@@ -231,7 +231,7 @@ def test_a_file_that_no_longer_takes_part_is_named(synced):
 
 def test_a_removal_stands_out(synced):
     put(synced, CURSOR, b=None)
-    assert synced.run("sync").err.splitlines()[-1] == "THIS WOULD REMOVE: b."
+    assert synced.run("sync").err.splitlines()[-1] == "THIS WOULD REMOVE: b from .mcp.json, .codex/config.toml."
 
 
 def test_only_a_record_that_would_mislead_is_a_pending_change(synced):

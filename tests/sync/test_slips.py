@@ -1,0 +1,83 @@
+"""A slip of the hand, or the order of commands, lifts no restriction and loses no value."""
+
+import pytest
+
+from tests.sync.support import CODEX, CURSOR, GEMINI, HUB, SECRET, SETTINGS, conflict, edit, in_codex, npx, put, settled
+
+RULES = {"permissions": {"deny": ["mcp__b__drop"]}, "disabledMcpjsonServers": ["d"]}
+
+
+@pytest.fixture
+def restricted(synced):
+    synced.write(SETTINGS, RULES)
+    settled(synced, "--to", "cursor,codex,gemini")
+    return synced
+
+
+@pytest.mark.parametrize("text", [None, "", "{}"])
+def test_lost_settings_lift_nothing(restricted, text):
+    restricted.path(SETTINGS).unlink()
+    if text is not None:
+        restricted.write(SETTINGS, text)
+    assert "is now missing or empty" in conflict(restricted)
+    settled(restricted, "--prefer", "codex")
+    assert restricted.read(SETTINGS) == RULES
+
+
+def test_a_preference_lifts_them_and_says_so(restricted):
+    restricted.write(SETTINGS, {})
+    assert "lifts a restriction" in settled(restricted, "--prefer", "claude-code").said
+    assert in_codex(restricted)["b"] == npx("b")
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong"),
+    [
+        (SETTINGS, "permissions", "permission"),
+        (SETTINGS, "disabledMcpjsonServers", "disabledMcpJsonServers"),
+        (CODEX, "disabled_tools", "disable_tools"),
+        (CODEX, "enabled", "enable"),
+        (GEMINI, "excludeTools", "excludedTools"),
+        (GEMINI, "excluded", "exclude"),
+        (GEMINI, "args", "arg"),
+    ],
+)
+def test_a_misspelt_key_is_no_edit(restricted, name, right, wrong):
+    edit(restricted, name, right, wrong)
+    assert f"reads no `{wrong}`" in conflict(restricted)
+
+
+@pytest.mark.parametrize("command", [["convert", "--write"], ["setup", "--yes"]])
+def test_a_rename_is_left_to_sync(restricted, command):
+    edit(restricted, GEMINI, '"d": {', '"e": {')
+    result = restricted.run(*command)
+    assert (result.code, list(restricted.servers())) == (1, ["b", "d", "f"])
+    settled(restricted)
+    assert restricted.read(SETTINGS)["disabledMcpjsonServers"] == ["e"]
+
+
+def test_a_rule_that_a_merge_left_under_the_old_name_is_named(synced):
+    edit(synced, HUB, '"b":', '"c":')
+    assert "still restricts" not in settled(synced).said
+    synced.write(SETTINGS, {"permissions": {"deny": ["mcp__b__drop"]}})
+    assert "b: .claude/settings.json still restricts this server" in settled(synced).said
+
+
+def test_a_branch_without_the_server_takes_no_token_from_an_ignored_file(project):
+    project.write(".gitignore", ".cursor/\n")
+    put(project, HUB, b=npx("b", env={"TOKEN": "${TOKEN}"}), d=npx("d"))
+    project.track()
+    settled(project, "--to", "cursor")
+    edit(project, CURSOR, "${env:TOKEN}", SECRET)
+    settled(project)
+    put(project, HUB, b=None)
+    assert "holds values of your own" in settled(project).said
+    assert SECRET in project.text(CURSOR)
+    settled(project, "--prefer", "claude-code")
+    assert list(project.servers(CURSOR)) == ["d"]
+
+
+def test_what_goes_with_a_server_that_is_taken_out_is_named(synced):
+    put(synced, CURSOR, b=npx("b", autoApprove=True))
+    synced.write(SETTINGS, RULES)
+    assert "brings back its `autoApprove`" in settled(synced).said
