@@ -71,9 +71,7 @@ def sync(
     steps = [summary.NOT_WRITTEN] * bool(outcome.changes and not write)
     if any(change.path == request.root / LOCK_FILE for change in outcome.changes):
         verb = "is" if write else "will be"
-        steps.append(
-            f"{LOCK_FILE} {verb} updated. Commit it with the other files that change, new ones included."
-        )
+        steps.append(f"{LOCK_FILE} {verb} updated. Commit it with the other files that change, new ones included.")
     if scope == "project" and any(fate.status == "renamed" for fate in outcome.fates):
         steps.append("If a renamed server gets a private value, run `migrate setup` again.")
     summary.print_summary(terminal.err(), outcome, steps, backups, _verdict(outcome, write))

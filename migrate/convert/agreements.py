@@ -1,11 +1,13 @@
 """What `convert` and `setup` learn from the record, and what they add to it."""
 
+import json
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from migrate.claude.places import CONTAINER, Scope, servers_place, settings_file
+from migrate.clients.fields.restrictions import DENIED
 from migrate.clients.places import locate
 from migrate.clients.reading import read
 from migrate.clients.registry import CLAUDE_CODE
@@ -27,6 +29,10 @@ class Changes(NamedTuple):
     in_source: set[str]  # The names of fields.
     in_claude: set[str]  # Less those that the source has changed in the same way.
     was_removed: bool  # From Claude Code's file.
+
+
+def _blocked(snapshot: Snapshot) -> set[str]:
+    return set(json.loads(snapshot.texts.get(DENIED, "[]")))
 
 
 class Agreements:
@@ -79,6 +85,8 @@ class Agreements:
             return None
         ours = self._claude.get(name, Snapshot())
         in_claude = ours.changed_since(agreement.claude) & now[name].changed_since(ours.fingerprints)
+        if _blocked(ours) >= _blocked(now[name]) or "*" in _blocked(ours):
+            in_claude.discard(DENIED)  # It has only added rules, as `setup` does for an allow list, and those stay.
         return Changes(now[name].changed_since(agreement.client), in_claude, is_gone)
 
     def old_name(self, item: Translation) -> str | None:

@@ -17,7 +17,6 @@ from migrate.convert.translating import Translation
 from migrate.lint.launcher import launcher_beside
 from migrate.lint.run import Run
 from migrate.lint.settings import Controls
-from migrate.model.edit import Edit
 from migrate.model.finding import Restriction
 from migrate.model.node import Entry, KeyPath, as_dict
 from migrate.model.server import Server, argv_of

@@ -10,7 +10,7 @@ from migrate.sync.side import Side
 from migrate.workspace.record import UNKNOWN, Agreement, by_side
 
 
-class Rename(NamedTuple):
+class NewName(NamedTuple):
     changed: int  # How many fields the side has changed with the name.
     old: str
     new: str
@@ -34,16 +34,16 @@ def follow_renames(sync: Sync, excluded: set[str]) -> set[str]:
     return disputed
 
 
-def _renames(sync: Sync, ignored: Collection[str]) -> Iterator[Rename]:
+def _renames(sync: Sync, ignored: Collection[str]) -> Iterator[NewName]:
     for client in sync.clients:
         for side, recorded in zip((sync.claude, client), by_side(client.agreements), strict=True):
             for changed, old, new in possible_renames(side.snapshots, recorded) if side.may_flow(sync.claude) else ():
                 is_taken = any(old in each.copies and new in each.copies for each in sync.sides)
                 if not is_taken and old not in ignored and new not in ignored:
-                    yield Rename(changed, old, new, side)
+                    yield NewName(changed, old, new, side)
 
 
-def _follow(sync: Sync, rename: Rename, names: dict[Side, str]) -> None:
+def _follow(sync: Sync, rename: NewName, names: dict[Side, str]) -> None:
     """`names` has what each side that renamed the server calls it."""
     changed, old, new, origin = rename
     if old in sync.claude.copies or sync.claude in names:

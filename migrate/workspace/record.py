@@ -63,7 +63,7 @@ def is_private(path: Path, root: Path) -> bool:
     return real != path and is_ignored(real)
 
 
-class Record:
+class RecordFile:
     """One file of agreements, by the client's file and then by server."""
 
     def __init__(self, workspace: Workspace, path: Path) -> None:
@@ -125,8 +125,8 @@ class Records:
         self._root = workspace.root
         self._is_user = scope == "user"
         self.claude_file = servers_place("user" if self._is_user else "project", self._root).path
-        self.own = Record(workspace, _own_record_file(self.claude_file))
-        self.shared = self.own if self._is_user else Record(workspace, self._root / LOCK_FILE)
+        self.own = RecordFile(workspace, _own_record_file(self.claude_file))
+        self.shared = self.own if self._is_user else RecordFile(workspace, self._root / LOCK_FILE)
 
     @property
     def exist(self) -> bool:
