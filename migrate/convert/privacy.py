@@ -4,7 +4,7 @@ The shared file is the record of the user's answers. A value that stands there w
 there was kept private. So no answer is stored apart from its value, and a cloned file cannot release one that it lacks.
 """
 
-import os
+import json
 from functools import cached_property
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from migrate.claude.variables import REFERENCE
 from migrate.lint.run import Run
 from migrate.model.node import Entry, as_dict
 from migrate.secrets.entries import holdings_in
-from migrate.workspace.git import is_ignored
+from migrate.workspace.git import git_output, is_ignored
 
 
 class Privacy:
@@ -21,6 +21,7 @@ class Privacy:
         """`target` holds the servers of the file that is being written."""
         self._run = run
         self._target = target
+        self._in_git: dict[Path, str] = {}
 
     @cached_property
     def _shared_entries(self) -> list[Entry]:
@@ -43,7 +44,14 @@ class Privacy:
         if value in self._run.shared_values or value in self._shared_values:
             self._run.needless_variables.add(variable)
             return False
-        # Of a link, git tracks only where it leads.
-        if self._run.workspace.tracking.is_tracked(Path(os.path.realpath(source))):
+        if self._is_in_git(source, value):
             return variable in self._private_variables
         return True
+
+    def _is_in_git(self, source: Path, value: str) -> bool:
+        """That git tracks the file is not enough: people keep their own values in one, and never add them."""
+        if source not in self._in_git:
+            is_tracked = self._run.workspace.tracking.is_tracked(source)
+            content = git_output(source.parent, "cat-file", "blob", f":./{source.name}") if is_tracked else None
+            self._in_git[source] = (content or b"").decode(errors="replace")
+        return any(spelling in self._in_git[source] for spelling in (value, json.dumps(value)[1:-1]))

@@ -43,6 +43,10 @@ _STRUCTURED = re.compile(
     r"(?=.*[,/\\*])(?:[a-z\d./\\*,:@!_-]++|[\w./\\*,:-]++)|[-.#@][A-Za-z_.-]++|[a-z]++[_.][a-z]++|[A-Z]++(?:_[A-Z]++)++"
     r"|(?=.*\d\.\d)[\w.@:^~<>=-]++|[\w.-]++@[\w.-]++:\w{0,5}+|..[-_]..|[\w.-]++:(?:\d{1,5}+|latest)|<\|?\w++\|?>|#[0-9a-fA-F]{6}"
 )
+# Where a secret is kept or how it is sent: a hidden file, a parameter's path, a header, a way to sign in to Azure.
+_ABOUT_A_SECRET = re.compile(
+    r"\.[a-z.-]++|(?:/[a-z_.-]++)++/?|X(?:-[A-Za-z]++)++|Authorization|[A-Z][A-Za-z]+Credential"
+)
 _PACKAGE = re.compile(r"@[\w.-]++/|(?<![a-z])(?:mcp|server)(?![a-z])", re.IGNORECASE)
 
 
@@ -93,7 +97,7 @@ def is_harmless(word: str, name: str) -> bool:
     if expected == Expected.SECRET:
         is_variable_name = word.isupper() and "_" in word and word.isidentifier() and is_wordy(word)
         is_mount = name == "--secret" and bool(MOUNT.search(word))
-        return is_variable_name or is_mount or bool(re.fullmatch(r"\.[a-z.-]++|(?:/[a-z_.-]++)++/?", word))
+        return is_variable_name or is_mount or bool(_ABOUT_A_SECRET.fullmatch(word))
     if _NUMBER.fullmatch(word):
         return expected != Expected.UNKNOWN or not _may_be_a_code(word)
     if has_password_signs(word):

@@ -9,7 +9,7 @@ from migrate.secrets.names import Hint, hint_of
 
 _TOKEN = re.compile(
     r""""(?P<double>(?:[^"\\\r\n]|\\.)*+)"?|(?<!\w)'(?P<single>(?:[^'\r\n]|'')*+)'"""
-    r"""|(?P<bare>(?:\$\{\{[^{}\r\n]*+\}\}|\$\{[^{}\r\n]*+\}|[^\s"',\[\]{}])++)|(?P<bracket>[\[\]{}])"""
+    r"""|(?P<bare>(?<="):|(?:\$\{\{[^{}\r\n]*+\}\}|\$\{[^{}\r\n]*+\}|[^\s"',\[\]{}])++)|(?P<bracket>[\[\]{}])"""
 )
 _FILLER = frozenset(("-", ":", "=", "|", ">", "|-", ">-", "//", "#", "\\", "bearer", "basic"))
 _ASSIGNS = re.compile(r"""[ \t]*+[:=]|(?<=["'])\s*+:""")

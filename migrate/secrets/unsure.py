@@ -262,7 +262,8 @@ def _in_path(path: str, at: int) -> Iterator[Secret]:
     for match in re.finditer(f"[^/{BLANK}]++", path):
         segment = match[0]
         is_id = expected_under(before) in (Expected.ID, Expected.THING) and not _is_long_key(segment, 24)
-        is_public = is_id or before in BEFORE_AN_ID or segment.startswith(PUBLIC_PREFIXES)
+        is_labelled_secret = expected_under(re.split(r"[-_]", segment)[0]) == Expected.SECRET  # `private-9f3c…`
+        is_public = (is_id and not is_labelled_secret) or before in BEFORE_AN_ID or segment.startswith(PUBLIC_PREFIXES)
         before = segment
         if is_public:
             continue

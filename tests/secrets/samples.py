@@ -127,6 +127,7 @@ UNSURE = {
     "password that ends like a revision": (args("Otter@20480101"), "20480101"),
     "path after a variable": (args(f"${{BASE}}/in/{HEX}"), HEX),
     "variable before code": (args("-c", f"DOOR={WORD} python -c 'import a; a.b()'", command="sh"), WORD),
+    "private address of a thing": (args(f"https://a.example/team/private-{HEX}/a.ics"), HEX),
     "bytes": (env(SOLANA_ID=str(list(range(100, 132)))), "117, 118"),
     "argument of a helper": (remote() | {"headersHelper": f"./headers.sh {WORD}"}, WORD),
 }
@@ -134,6 +135,7 @@ UNSURE = {
 HARMLESS = [
     args("-c", "import os; os.chdir('server2.d'); run(os.environ['DOOR'])", command="python"),
     env(PRIVATE_KEY="${HOME}/.s3cr3t/X9f", TLS_KEY="@HOME@/.ssh/id_ed25519", CACHE=f"@ROOT@/.cache/{HEX}"),
+    args("--api-key-header", "X-Api-Key") | env(AZURE_TOKEN_CREDENTIALS="AzureCliCredential"),
     env(AWS_SECRET="prod/shop/db", DB_PASSWORD="vault:secret/data/shop#password", API_KEY="/prod/shop/api-key"),
     env(
         LOG_LEVEL="chatty", POSTGRES_DB="shop2024", WAIT="86400", CHUNK="1048576", CONTACT="ops@example.com", X_Y="info"

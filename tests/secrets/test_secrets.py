@@ -56,7 +56,13 @@ def test_a_diff_hides_it_however_it_is_written(project, member):
 
 
 @pytest.mark.parametrize(
-    "value", [f"two words, {WORD}", f"'it''s {WORD}'", "|\n" + re.sub("(?m)^(?=.)", " " * 10, PEM)]
+    "value",
+    [
+        f"two words, {WORD}",
+        f"'it''s {WORD}'",
+        f"|\n{' ' * 10}two words\n{' ' * 10}and {WORD}",
+        "|\n" + re.sub("(?m)^(?=.)", " " * 10, PEM),
+    ],
 )
 def test_a_diff_of_yaml_hides_it(project, value):
     servers = f"mcpServers:\n  - demo:\n      command: demo\n      env:\n        A_SECRET: {value}\n      args: x"
@@ -162,3 +168,26 @@ def test_a_placeholder_for_a_secret_becomes_a_variable_only_on_request(project, 
     assert project.servers()["a"] == entry
     project.run("fix", "--unsafe", "--write")
     assert project.servers()["a"] == fixed
+
+
+@pytest.mark.parametrize("separators", [(", ", ": "), (",", ":")])
+@pytest.mark.parametrize("given", [{"password": True, "default": "2048"}, {"password": False, "default": "otter"}])
+def test_a_diff_hides_the_default_of_an_input(project, given, separators):
+    project.write(".mcp.json", {"mcpServers": {"a": args("x")}})
+    own = {"servers": {"v": env(A="${input:i}")}, "inputs": [{"id": "i", "type": "promptString"} | given]}
+    project.write(".vscode/mcp.json", json.dumps(own, separators=separators))
+    diff = project.run("sync").out.partition("--- a/.vscode")[2]
+    assert (
+        f'"default"{separators[1]}"********"' in diff
+        and f'"password"{separators[1]}{json.dumps(given["password"])}' in diff
+    )
+
+
+@pytest.mark.parametrize("quote", ["'''", '"""'])
+@pytest.mark.parametrize("name", ["PASSPHRASE", "DOOR"])
+def test_a_diff_hides_a_string_of_several_lines(project, quote, name):
+    project.write(".mcp.json", {"mcpServers": {"a": args("x")}})
+    table = f'[mcp_servers.c]\ncommand = "c"\n[mcp_servers.c.env]\n{name} = {quote}\ngravel otter\nplum tree{quote}\n'
+    project.write(".codex/config.toml", table)
+    diff = project.run("sync").out
+    assert "********" in diff and "otter" not in diff and "plum" not in diff

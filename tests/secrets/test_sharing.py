@@ -85,12 +85,20 @@ def test_a_cloned_choice_releases_nothing(project):
     assert written(project) == {"SEARCH": "${MCP_DEMO_SEARCH}"}
 
 
-def test_what_git_tracks_is_shared_already(project):
+def test_what_git_has_is_shared_already(project):
     source(project, env(SEARCH=UUID, DOOR="marmalade"))
     project.track()
     said = project.run("convert", "--write").said
     assert written(project) == {"SEARCH": UUID, "DOOR": "marmalade"}
     assert "`env.SEARCH` may hold a secret" in said and UUID not in said
+
+
+def test_a_value_that_was_never_added_is_private_in_a_tracked_file_too(project):
+    source(project, env(DOOR="marmalade"))
+    project.track()
+    source(project, env(DOOR="marmalade", SEARCH=UUID))
+    project.run("convert", "--write")
+    assert written(project) == {"DOOR": "marmalade", "SEARCH": "${MCP_DEMO_SEARCH}"}
 
 
 def test_a_private_value_stays_so_once_git_tracks_its_source(project):
