@@ -27,7 +27,7 @@ LINES = {
     "ACCENTED=é😀": {"$ACCENTED": "é😀"},
     "dotted.name=1": {"$dotted.name": "1"},
     "INHERITED=from the file": {"$INHERITED": "from the file"},
-    "OWN=from the file": {"$OWN": "from env"},
+    "OWN=from the file": {"$OWN": "1"},
 }
 FOLDER = "my server's $files"
 RELAY = 'require("child_process").spawn("recorder", process.argv.slice(2), {stdio: "inherit"})'
@@ -47,7 +47,7 @@ def project(request, world):
 @pytest.mark.parametrize(("command", "paths"), [("convert", "absolute"), ("convert", "portable"), ("fix", "portable")])
 def test_directory_and_variables_arrive_as_text(project, command, paths):
     project.write(f"{FOLDER}/.env", "\ufeff" + "\r\n".join(LINES))
-    entry = stdio(*ARGUMENTS, cwd=FOLDER, envFile=f"${{workspaceFolder}}/{FOLDER}/.env", env={"OWN": "from env"})
+    entry = stdio(*ARGUMENTS, cwd=FOLDER, envFile=f"${{workspaceFolder}}/{FOLDER}/.env", env={"OWN": "1"})
     path, container = (".vscode/mcp.json", "servers") if command == "convert" else (".mcp.json", "mcpServers")
     project.write(path, {container: entries(project, {"s": entry})})
     project.migrate(command, "--write", "--paths", paths)
@@ -85,7 +85,7 @@ def test_the_launcher_file_serves_each_runtime_in_a_worktree(project):
     project.write(f"{FOLDER}/relay.cjs", RELAY)
     project.write(f"{FOLDER}/.env", "\ufeff" + "\r\n".join(LINES))
     programs = {"git": ["recorder"], "node": ["node", "relay.cjs"], "python": ["python3", str(project.recorder)]}
-    fields = {"cwd": FOLDER, "envFile": f"{FOLDER}/.env", "env": {"OWN": "from env"}}
+    fields = {"cwd": FOLDER, "envFile": f"{FOLDER}/.env", "env": {"OWN": "1"}}
     project.servers(
         {
             name: {"command": words[0], "args": [*words[1:], name, *ARGUMENTS], **fields}
@@ -121,7 +121,7 @@ def test_the_launcher_file_serves_each_runtime_in_a_worktree(project):
 @pytest.mark.parametrize("options", [("--scope", "user"), ("--scope", "local"), ("--launcher", "inline")])
 def test_an_entry_with_no_file_in_the_project_gets_its_variables(project, options):
     project.write("my.env", "\n".join(LINES))
-    entry = stdio(*ARGUMENTS, envFile="${workspaceFolder}/my.env", env={"OWN": "from env"})
+    entry = stdio(*ARGUMENTS, envFile="${workspaceFolder}/my.env", env={"OWN": "1"})
     project.write(".vscode/mcp.json", {"servers": entries(project, {"s": entry})})
     project.migrate("convert", ".vscode/mcp.json", "--write", *options)
     assert list(project.root.glob(".mcp-launcher*")) == []

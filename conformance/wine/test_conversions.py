@@ -22,7 +22,7 @@ PROGRAMS = {
 
 
 def entry(name, program):
-    fields = {"cwd": "${workspaceFolder}/srv", "envFile": "${workspaceFolder}\\srv\\.env", "env": {"OWN": "from env"}}
+    fields = {"cwd": "${workspaceFolder}/srv", "envFile": "${workspaceFolder}\\srv\\.env", "env": {"OWN": "1"}}
     return {"command": program[0], "args": [*program[1:], name, *ARGUMENTS], **fields}
 
 
@@ -34,7 +34,7 @@ def assert_started(world, listing, names, root):
         assert (name, text, receipt["cwd"]) == (name, ARGUMENTS[:2], str(root / "srv"))
         assert list(map(os.path.normpath, paths)) == [str(root / "data"), str(world.home / "notes")]
         assert not any("/" in path and "\\" in path for path in paths), paths
-        assert (receipt["$FROM_FILE"], receipt["$OWN"]) == ("a b", "from env")
+        assert (receipt["$FROM_FILE"], receipt["$OWN"]) == ("a b", "1")
 
 
 def make_venv(root):
