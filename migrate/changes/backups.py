@@ -3,22 +3,25 @@
 import os
 from pathlib import Path
 
-
-def state_directory() -> Path:
-    state = os.environ.get("LOCALAPPDATA" if os.name == "nt" else "XDG_STATE_HOME", "")
-    return (Path(state) if os.path.isabs(state) else Path.home() / ".local" / "state") / "migrate"
+from migrate.model.machine import Machine, current_machine
 
 
-def unfinished_file() -> Path:
+def state_directory(machine: Machine | None = None) -> Path:
+    machine = machine or current_machine()
+    state = machine.environment.get("LOCALAPPDATA" if os.name == "nt" else "XDG_STATE_HOME", "")
+    return (Path(state) if os.path.isabs(state) else machine.home / ".local" / "state") / "migrate"
+
+
+def unfinished_file(machine: Machine | None = None) -> Path:
     """Lists the files that a run is writing. It outlives only a run that was killed."""
-    return state_directory() / "unfinished"
+    return state_directory(machine) / "unfinished"
 
 
-def backup_directory() -> Path:
+def backup_directory(machine: Machine | None = None) -> Path:
     """Whole copies of replaced files, from formats 1 and 2 of the journal."""
-    return state_directory() / "backups"
+    return state_directory(machine) / "backups"
 
 
-def bundle_directory() -> Path:
+def bundle_directory(machine: Machine | None = None) -> Path:
     """Where zipped bundles are unpacked. Servers run from here, so it is never pruned."""
-    return state_directory() / "bundles"
+    return state_directory(machine) / "bundles"

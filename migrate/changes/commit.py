@@ -19,6 +19,7 @@ from migrate.changes.staging import (
     staged,
 )
 from migrate.claude.places import is_state_file
+from migrate.model.machine import Machine
 from migrate.model.outcome import Change, Outcome
 from migrate.model.source import RefusedError
 from migrate.model.spelling import shown
@@ -37,7 +38,7 @@ class HalfWrittenError(RefusedError):
 
 
 def carry_out(
-    plan: Callable[[], Outcome], *, undoable: bool = True, joins_last: bool = False
+    plan: Callable[[], Outcome], machine: Machine | None = None, *, undoable: bool = True, joins_last: bool = False
 ) -> tuple[Outcome, list[Path]]:
     """Returns the plan that was written, and where the old text is kept. It plans again if another writer came first.
 
@@ -76,7 +77,7 @@ def writing(paths: Sequence[Path]) -> Iterator[None]:
             _clear_up(paths)
 
 
-def clear_up_after_kill() -> None:
+def clear_up_after_kill(machine: Machine | None = None) -> None:
     """Does not wait: a run that holds the lock is alive, and will clear up itself."""
     with suppress(RefusedError), our_turn(_unfinished(), patience=0):
         for path in filter(is_state_file, _unfinished()):

@@ -22,13 +22,13 @@ from migrate.rules.project.tool_lists import Following
 from migrate.rules.rule import Rule
 from migrate.syntax.computed import computed_parts, is_computed, restored
 from migrate.syntax.embedding import Block, UnwritableError
-from migrate.workspace.holders import Holder
+from migrate.workspace.server_maps import ServerMap
 
 
 class _Embedded(Servers):
     def __init__(self, run: Run, source: Source, read: Reader, host: Host, may_rename: bool) -> None:
         root = next((folder.parent for folder in source.path.parents if folder.name == ".claude"), run.root)
-        context = context_for(run, source, Holder("project", source.path, root))
+        context = context_for(run, source, ServerMap("project", source.path, root))
         context = context._replace(dialect=host.dialect, paths=host.paths or context.paths)
         super().__init__(run, source, context, Controls(run, "project", root))
         self.embedding, self.host, self.may_rename = source.read_by(read), host, may_rename

@@ -18,12 +18,12 @@ from migrate.model.source import Source
 from migrate.model.spelling import json_text, shown
 from migrate.rules.context import Context, VariableNames
 from migrate.syntax.brackets import BracketEditor
-from migrate.workspace.holders import Holder
+from migrate.workspace.server_maps import ServerMap
 
 _RESTRICTIONS = ("ignored-disabled", "blocked-tools", "allowed-tools")
 
 
-def context_for(run: Run, source: Source, holder: Holder, controls: Controls | None = None) -> Context:
+def context_for(run: Run, source: Source, holder: ServerMap, controls: Controls | None = None) -> Context:
     """With no `controls`, nothing can be denied or switched off."""
     root, loader = holder.root, holder.loader
     is_private = loader in ("local", "user")
@@ -121,7 +121,7 @@ class Servers:
         return self.text_edits(difference(node, data))
 
 
-def holder_offers(run: Run, document: Document, holder: Holder) -> list[Offer]:
+def holder_offers(run: Run, document: Document, holder: ServerMap) -> list[Offer]:
     if not (nodes := holder.nodes(document)):
         return []
     controls = Controls.of(run, holder)

@@ -12,7 +12,6 @@ from migrate.model.finding import Restriction
 from migrate.model.node import Entry, Json, as_dict, as_strings
 from migrate.model.spelling import listed, shown
 from migrate.rules.project.references import Renames, with_added
-from migrate.workspace.holders import Holder
 from migrate.workspace.local_copy import COPIED, Item, LocalCopy, keep_out_of_git, local_settings
 from migrate.workspace.restrictions import (
     DENY,
@@ -25,6 +24,7 @@ from migrate.workspace.restrictions import (
     record_allow_list,
     recorded,
 )
+from migrate.workspace.server_maps import ServerMap
 
 
 class Controls:
@@ -43,7 +43,7 @@ class Controls:
             self.off_keys = ("projects", key or project_key(root), "disabledMcpServers")
 
     @classmethod
-    def of(cls, run: Run, holder: Holder) -> "Controls | None":
+    def of(cls, run: Run, holder: ServerMap) -> "Controls | None":
         """None for a plugin, whose servers its users control."""
         if holder.loader == "local":
             return cls(run, "local", holder.root, holder.path, holder.keys[1])

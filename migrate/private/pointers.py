@@ -10,11 +10,12 @@ from pathlib import Path
 
 from migrate.claude.places import CONTAINER, PROJECT_FILE
 from migrate.command.pointer import SCRIPT
+from migrate.model.machine import Machine
 from migrate.model.source import RefusedError
 from migrate.workspace.git import git_output
 
 
-def script_path() -> str:
+def script_path(machine: Machine | None = None) -> str:
     """Links are not followed: the one that pipx or uv puts on PATH outlives an upgrade."""
     name = f"{SCRIPT}.exe" if os.name == "nt" else SCRIPT
     for folder in (os.path.dirname(os.path.abspath(sys.argv[0])), sysconfig.get_path("scripts")):

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from migrate.changes.backups import state_directory
 from migrate.claude.places import git_top
+from migrate.model.machine import Machine
 from migrate.model.source import RefusedError
 from migrate.model.spelling import shown
 
@@ -31,7 +32,7 @@ class StoredItem(NamedTuple):
 class Store:
     """An item's key is its variable's name, or `NAME@server` where one server has a value of its own."""
 
-    def __init__(self, root: Path | None) -> None:
+    def __init__(self, root: Path | None, machine: Machine | None = None) -> None:
         """With no `root`, it is the store of user scope."""
         self.root = root or Path.home()
         self.owner = USER

@@ -6,12 +6,15 @@ from pathlib import Path
 
 from migrate.claude.places import settings_file, state_file
 from migrate.command.launcher.file import home_files
+from migrate.model.machine import Machine
 from migrate.model.outcome import Change
 from migrate.model.source import RefusedError
 from migrate.model.spelling import shown
 
 
-def refuse_escapes(changes: Iterable[Change], root: Path, named: Collection[Path]) -> None:
+def refuse_escapes(
+    changes: Iterable[Change], root: Path, named: Collection[Path], machine: Machine | None = None
+) -> None:
     trusted = {*named, state_file(), settings_file("user", root), *home_files()}
     seen: dict[Path, Path] = {}
     for path in (change.path for change in changes):

@@ -16,7 +16,7 @@ from migrate.model.source import InputError, Source
 from migrate.syntax.jsonc import strictness_fault
 
 # `elsewhere` is installed for other projects alone; `unlisted` has been dropped from its marketplace.
-Standing = Literal["loaded", "off", "elsewhere", "not installed", "unlisted", "broken"]
+PluginStatus = Literal["loaded", "off", "elsewhere", "not installed", "unlisted", "broken"]
 
 _OPTION = re.compile(r"\$\{user_config\.([^{}]*)\}")
 _PATH_VARIABLE = re.compile(r"\$\{(CLAUDE_PLUGIN_ROOT|CLAUDE_PLUGIN_DATA|CLAUDE_PROJECT_DIR)\}")
@@ -30,7 +30,7 @@ class Plugin:
         plugin_id: str,
         root: Path,
         scope: Scope,
-        standing: Standing,
+        standing: PluginStatus,
         key: Key | None,
         listing: Document | None,
         paths: dict[str, str],
@@ -47,7 +47,7 @@ class Plugin:
         if self.manifest and (fault := _manifest_fault(self.manifest)):
             self.unreadable.setdefault(self.manifest.source.path, fault)
         self.fault = next(iter(self.unreadable.values()), None)
-        self.standing: Standing = "broken" if self.fault and standing == "loaded" else standing
+        self.standing: PluginStatus = "broken" if self.fault and standing == "loaded" else standing
 
     @property
     def is_loaded(self) -> bool:

@@ -10,7 +10,7 @@ from migrate.claude import places
 from migrate.claude.approval import confirmed_key
 from migrate.claude.settings import Key, Scope, Settings
 from migrate.model.node import Document, Entry, Json, as_dict
-from migrate.workspace.plugin import Plugin, Standing
+from migrate.workspace.plugin import Plugin, PluginStatus
 
 if TYPE_CHECKING:
     from migrate.workspace.workspace import Workspace
@@ -72,7 +72,7 @@ class Installations:
             (scope for scope in _SCOPES if any(one.get("scope") == scope for one in own)), "user"
         )
         is_on, scope, key = self._switch(plugin_id) or (False, installed_at, None)
-        standing: Standing = "loaded"
+        standing: PluginStatus = "loaded"
         if not is_on:
             standing = "off" if own or key else "elsewhere"
         elif (catalogue and not listing) or (self._markets and not market):
@@ -107,7 +107,13 @@ class Installations:
         return plugin
 
     def _plugin(
-        self, plugin_id: str, root: Path, scope: Scope, standing: Standing, key: Key | None, listing: Document | None
+        self,
+        plugin_id: str,
+        root: Path,
+        scope: Scope,
+        standing: PluginStatus,
+        key: Key | None,
+        listing: Document | None,
     ) -> Plugin:
         data = self._folder / "data" / re.sub(r"[^\w-]", "-", plugin_id, flags=re.ASCII)
         variables = {"CLAUDE_PLUGIN_ROOT": root, "CLAUDE_PLUGIN_DATA": data, "CLAUDE_PROJECT_DIR": self._directory}

@@ -6,7 +6,7 @@ from pathlib import Path
 from migrate.claude import places
 from migrate.claude.timers import Layer, Timers
 from migrate.model.node import Entry, as_dict
-from migrate.workspace.holders import Holder
+from migrate.workspace.server_maps import ServerMap
 from migrate.workspace.workspace import Workspace
 
 
@@ -23,13 +23,13 @@ class ProjectSettings:
         return Timers([Layer(*layer, self.root != self.workspace.home) for layer in zip(names, envs, strict=True)])
 
     @cached_property
-    def servers(self) -> list[tuple[Holder, str, Entry]]:
+    def servers(self) -> list[tuple[ServerMap, str, Entry]]:
         """Those of its .mcp.json and, in a plugin, of its manifest."""
         paths = (self.root / places.PROJECT_FILE, self.root / places.PLUGIN_MANIFEST)
         return [
-            (holder, node.key or "", node.data)
+            (server_map, node.key or "", node.data)
             for document in filter(None, map(self.workspace.files.json, paths))
-            for holder in self.workspace.holders(document)
-            for node in holder.nodes(document)
-            if isinstance(node.data, dict) and holder.loader != "other tool"
+            for server_map in self.workspace.server_maps(document)
+            for node in server_map.nodes(document)
+            if isinstance(node.data, dict) and server_map.loader != "other tool"
         ]

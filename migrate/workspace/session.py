@@ -21,9 +21,9 @@ from migrate.model.node import Document, Entry, Node, as_dict
 from migrate.model.source import InputError, Source
 from migrate.model.spelling import shown
 from migrate.syntax.jsonc import strictness_fault
-from migrate.workspace.holders import Holder, Loader, local_holder
 from migrate.workspace.plugin import Plugin
 from migrate.workspace.plugins import Installations
+from migrate.workspace.server_maps import Loader, ServerMap, local_map
 from migrate.workspace.setup_record import SetupRecord
 
 if TYPE_CHECKING:
@@ -38,15 +38,19 @@ class Definition(NamedTuple):
     """One entry in one file. `faults` says why Claude Code skips it, if it does."""
 
     name: str
-    holder: Holder
+    server_map: ServerMap
     source: Source
     node: Node
     faults: tuple[str, ...]
     plugin: Plugin | None = None
 
     @property
+    def holder(self) -> ServerMap:
+        return self.server_map
+
+    @property
     def scope(self) -> Loader:
-        return self.holder.loader
+        return self.server_map.loader
 
     @property
     def entry(self) -> Entry:
@@ -83,8 +87,8 @@ class Session:
         self.approvals = Approvals(self.directory, self.settings, self.state)
         self.definitions: dict[str, list[Definition]] = {}
         self.pointers: dict[tuple[Loader, str], Definition] = {}
-        for holder in self.holders():
-            for definition in self._definitions(holder):
+        for server_map in self.server_maps():
+            for definition in self._definitions(server_map):
                 self._add(definition)
         self.plugins = list(Installations(workspace, self.settings).plugins())
         self.left_out: dict[str, Definition] = {}
@@ -103,7 +107,7 @@ class Session:
             node = self.setup_record.template_nodes(scope).get(name)
             if not node:
                 return
-            definition = Definition(name, definition.holder, self.setup_record.source, node, _faults(name, node))
+            definition = Definition(name, definition.server_map, self.setup_record.source, node, _faults(name, node))
         self.definitions.setdefault(name, []).append(definition)
 
     def pointer_to(self, definition: Definition) -> Definition | None:
@@ -191,29 +195,29 @@ class Session:
                 else:
                     yield settings
 
-    def holders(self) -> Iterator[Holder]:
+    def server_maps(self) -> Iterator[ServerMap]:
         """From the strongest to the weakest."""
         state, home = places.state_file(), self.workspace.home
-        yield Holder("managed", managed.servers_file(), home)
+        yield ServerMap("managed", managed.servers_file(), home)
         yield from (
-            Holder("managed", one.path, home, (managed.PROVIDED,)) for one in self.settings if one.scope == "managed"
+            ServerMap("managed", one.path, home, (managed.PROVIDED,)) for one in self.settings if one.scope == "managed"
         )
-        yield local_holder(state, confirmed_key(self.directory))
-        yield from (Holder("project", path, path.parent) for path in self.project_files())
-        yield Holder("user", state, home)
+        yield local_map(state, confirmed_key(self.directory))
+        yield from (ServerMap("project", path, path.parent) for path in self.project_files())
+        yield ServerMap("user", state, home)
 
-    def _definitions(self, holder: Holder) -> Iterator[Definition]:
-        document = self._read(holder.path)
-        if document and holder.loader == "project" and not places.has_solution(holder.root):
-            block = document.root.find(*holder.keys)
-            for node in holder.nodes(document):
+    def _definitions(self, server_map: ServerMap) -> Iterator[Definition]:
+        document = self._read(server_map.path)
+        if document and server_map.loader == "project" and not places.has_solution(server_map.root):
+            block = document.root.find(*server_map.keys)
+            for node in server_map.nodes(document):
                 if node.key is not None and not (block and node.key in as_dict(block.data)):
-                    yield Definition(node.key, holder, document.source, node, (OUTSIDE_WRAPPER,))
-        if document and (servers := document.root.find(*holder.keys)):
+                    yield Definition(node.key, server_map, document.source, node, (OUTSIDE_WRAPPER,))
+        if document and (servers := document.root.find(*server_map.keys)):
             for name, node in servers.members().items():
-                faults = (_IGNORED,) if holder.path in self.unreadable else _faults(name, node)
-                definition = Definition(name, holder, document.source, node, faults)
-                yield _as_provided(definition) if holder.keys == (managed.PROVIDED,) else definition
+                faults = (_IGNORED,) if server_map.path in self.unreadable else _faults(name, node)
+                definition = Definition(name, server_map, document.source, node, faults)
+                yield _as_provided(definition) if server_map.keys == (managed.PROVIDED,) else definition
 
     def _read(self, path: Path) -> Document | None:
         files = self.workspace.files
@@ -232,9 +236,9 @@ def _of_plugin(plugin: Plugin) -> Iterator[Definition]:
         faults = _faults(name, node) + tuple(
             f"the option `{one}` has no value" for one in plugin.unset_options(node.data)
         )
-        holder = Holder("plugin", source.path, plugin.root)
+        server_map = ServerMap("plugin", source.path, plugin.root)
         yield Definition(
-            name, holder, source, node, (_IGNORED,) if source.path in plugin.unreadable else faults, plugin
+            name, server_map, source, node, (_IGNORED,) if source.path in plugin.unreadable else faults, plugin
         )
 
 

@@ -15,6 +15,7 @@ from migrate.changes.backups import state_directory
 from migrate.changes.draft import Draft
 from migrate.claude.places import project_key, state_file
 from migrate.model.edit import Remove, Set
+from migrate.model.machine import Machine
 from migrate.model.node import Entry, Json, Node, as_dict, as_strings
 from migrate.model.source import InputError
 
@@ -22,15 +23,16 @@ FORMAT = 2
 _EVERY_PROJECT = "*"
 
 
-def record_file() -> Path:
-    return state_directory() / "setup.json"
+def record_file(machine: Machine | None = None) -> Path:
+    return state_directory(machine) / "setup.json"
 
 
 class SetupRecord:
-    def __init__(self, files: Draft, root: Path) -> None:
+    def __init__(self, files: Draft, root: Path, machine: Machine | None = None) -> None:
+        self._machine = machine
         self._files = files
         self._project = project_key(root)
-        self.source, self._root, *_ = files.parse(record_file())
+        self.source, self._root, *_ = files.parse(record_file(machine))
         if as_dict(self._root.data).get("version", FORMAT) not in (1, FORMAT):
             raise InputError(self.source, 0, "A newer version of migrate wrote this. Upgrade migrate.")
 
@@ -44,9 +46,9 @@ class SetupRecord:
 
     def _set(self, keys: tuple[str, ...], value: Json) -> None:
         if value and value != self._get(keys):
-            self._files.edit_json(record_file(), [Set(("version",), FORMAT), Set(keys, value)])
+            self._files.edit_json(self.source.path, [Set(("version",), FORMAT), Set(keys, value)])
         elif not value and self._get(keys):
-            self._files.edit_json(record_file(), [Remove(keys)])
+            self._files.edit_json(self.source.path, [Remove(keys)])
 
     def template_nodes(self, scope: str) -> dict[str, Node]:
         node = self._root.find(*self._keys(scope, scope))

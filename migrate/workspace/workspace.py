@@ -1,15 +1,14 @@
 """The machine as one run sees it. Every command asks here which servers exist, and who loads them."""
 
-import os
-from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from migrate.changes.draft import Draft
+from migrate.model.machine import Machine, current_machine
 from migrate.model.node import Document
 from migrate.workspace.git import Tracking
-from migrate.workspace.holders import Holder, holders_in
+from migrate.workspace.server_maps import ServerMap, server_maps_in
 
 if TYPE_CHECKING:
     from migrate.workspace.session import Session
@@ -18,17 +17,27 @@ if TYPE_CHECKING:
 class Workspace:
     """Files are read through `files`, once, and as the run's own changes leave them."""
 
-    def __init__(self, directory: Path | None = None, root: Path | None = None) -> None:
-        self.directory = directory or Path.cwd()
-        self.home = Path.home()
-        self.environment: Mapping[str, str] = os.environ
+    def __init__(self, directory: Path | None = None, root: Path | None = None, machine: Machine | None = None) -> None:
+        self.machine = machine or current_machine()
+        self.directory = directory or self.machine.directory
+        self.home = self.machine.home
+        self.environment = self.machine.environment
         self.files = Draft()
         self.tracking = Tracking()
         self.root = root or self.tracking.top(self.directory) or self.directory
 
-    def holders(self, document: Document) -> list[Holder]:
+    def fresh(self, directory: Path | None = None, root: Path | None = None) -> "Workspace":
+        """The same machine with nothing read and nothing drafted: for a trial, another folder, or after a write."""
+        if directory is None:
+            return Workspace(self.directory, root or self.root, self.machine)
+        return Workspace(directory, root, self.machine)
+
+    def holders(self, document: Document) -> list[ServerMap]:
+        return self.server_maps(document)
+
+    def server_maps(self, document: Document) -> list[ServerMap]:
         """The maps of servers in a JSON file, each with who loads it."""
-        return holders_in(document, self.files, self.root, self.home)
+        return server_maps_in(document, self.files, self.root, self.home)
 
     @cached_property
     def session(self) -> "Session":
@@ -36,3 +45,8 @@ class Workspace:
         from migrate.workspace.session import Session
 
         return Session(self)
+
+
+def open_workspace() -> Workspace:
+    """A command, or a call of the API, does this once and hands the result down."""
+    return Workspace(machine=current_machine())

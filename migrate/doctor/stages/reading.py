@@ -22,8 +22,8 @@ from migrate.model.server import Server
 from migrate.model.source import InputError
 from migrate.model.spelling import shell_word, shown, typed
 from migrate.rules.registry import RULES
-from migrate.workspace.holders import Holder
 from migrate.workspace.kinds import kind_of
+from migrate.workspace.server_maps import ServerMap
 from migrate.workspace.session import OUTSIDE_WRAPPER, Definition, Session
 
 
@@ -34,7 +34,7 @@ class Loading:
         self._run = Run(session.workspace, Options(), named=True)
         self.choices = self._run.choices
         self._of_files: dict[Path, list[Finding]] = {}
-        self._of_holders: dict[Holder, dict[str | None, list[Finding]]] = {}
+        self._of_holders: dict[ServerMap, dict[str | None, list[Finding]]] = {}
         for path in self._paths():
             for offer in self._file_offers(path):
                 if RULES[offer.rule].on == "place" and offer.problem.server is not None:

@@ -14,10 +14,10 @@ from migrate.model.node import Document, as_dict
 from migrate.model.source import Source
 from migrate.model.spelling import shown
 from migrate.rules.file.structure import Layout
-from migrate.workspace.holders import Holder, files_named_by, is_manifest
+from migrate.workspace.server_maps import ServerMap, files_named_by, is_manifest
 
 
-def layout_of(holder: Holder, document: Document) -> Layout:
+def layout_of(holder: ServerMap, document: Document) -> Layout:
     if holder.loader == "plugin":
         return Layout(wrapper_optional=True, servers_optional=holder.is_among_settings)
     is_shared = "servers" in as_dict(document.root.data) and has_solution(holder.root)

@@ -21,7 +21,7 @@ from migrate.model.server import Server
 from migrate.model.source import Source
 from migrate.rules.file.structure import Layout
 from migrate.workspace.git import is_ignored
-from migrate.workspace.holders import Holder
+from migrate.workspace.server_maps import ServerMap
 
 
 def _nodes(source: Source) -> list[Node]:
@@ -43,7 +43,7 @@ def _has_arrived(run: Run, target: Path, server: Server, present: Json) -> bool:
     """The copy in the target may have been repaired since."""
     from migrate.command.comparison import covers, meaning
 
-    context = context_for(run, server.source, Holder("project", target, target.parent))._replace(keep_secrets=True)
+    context = context_for(run, server.source, ServerMap("project", target, target.parent))._replace(keep_secrets=True)
     result = repair(run.analysing(), server, context, "")
     wanted, there = (meaning(entry, context.root, context.home) for entry in (result.server.entry, present))
     return present == server.node.data or (not result.obstacle and covers(there, wanted))

@@ -13,7 +13,7 @@ from migrate.model.node import Document, Node, as_dict, as_strings
 Loader = Literal["managed", "local", "project", "user", "plugin", "flag", "other tool"]
 
 
-class Holder(NamedTuple):
+class ServerMap(NamedTuple):
     """A map of servers. `root` is the project or the plugin that it belongs to."""
 
     loader: Loader
@@ -39,31 +39,31 @@ def is_manifest(path: Path) -> bool:
     return path.parts[-2:] == PLUGIN_MANIFEST.parts
 
 
-def local_holder(state: Path, key: str) -> Holder:
-    return Holder("local", state, Path(key), ("projects", key, CONTAINER))
+def local_map(state: Path, key: str) -> ServerMap:
+    return ServerMap("local", state, Path(key), ("projects", key, CONTAINER))
 
 
-def holders_in(document: Document, files: Draft, root: Path, home: Path) -> list[Holder]:
+def server_maps_in(document: Document, files: Draft, root: Path, home: Path) -> list[ServerMap]:
     path = document.source.path
     if is_state_file(path):
         projects = as_dict(as_dict(document.root.data).get("projects"))
-        local = (local_holder(path, key) for key, project in projects.items() if as_dict(project).get(CONTAINER))
-        return [Holder("user", path, home), *local]
+        local = (local_map(path, key) for key, project in projects.items() if as_dict(project).get(CONTAINER))
+        return [ServerMap("user", path, home), *local]
     if is_manifest(path):
-        return [Holder("plugin", path, path.parent.parent)]
+        return [ServerMap("plugin", path, path.parent.parent)]
     if path.name != PROJECT_FILE:
         plugin = next((folder for folder in path.parents if path in files_named_by(folder, files)), None)
-        return [_in_plugin(path, plugin, files) if plugin else Holder("flag", path, root)]
+        return [_in_plugin(path, plugin, files) if plugin else ServerMap("flag", path, root)]
     loader = _loader_in(path.parent, files, root)
-    return [_in_plugin(path, path.parent, files) if loader == "plugin" else Holder(loader, path, path.parent)]
+    return [_in_plugin(path, path.parent, files) if loader == "plugin" else ServerMap(loader, path, path.parent)]
 
 
-def _in_plugin(path: Path, plugin: Path, files: Draft) -> Holder:
+def _in_plugin(path: Path, plugin: Path, files: Draft) -> ServerMap:
     """`.mcp.json` loads first, then what the manifest holds or names. Of two servers with one name, the later wins."""
     order = [plugin / PROJECT_FILE, *files_named_by(plugin, files), plugin / PLUGIN_MANIFEST]
     later = filter(None, map(files.json, order[len(order) - order[::-1].index(path) :]))
     nodes = (node for each in later for node in meant_entries(each.root, among_settings=is_manifest(each.source.path)))
-    return Holder("plugin", path, plugin, overridden=frozenset(node.key or "" for node in nodes))
+    return ServerMap("plugin", path, plugin, overridden=frozenset(node.key or "" for node in nodes))
 
 
 def _loader_in(folder: Path, files: Draft, root: Path) -> Loader:
