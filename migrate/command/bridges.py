@@ -28,7 +28,8 @@ class _UnequalError(Exception):
 
 def _options(args: list[str], arity: dict[str, int]) -> tuple[list[list[str]], list[str]]:
     """Each known flag with its values, and the positional words."""
-    flags, positional = [], []
+    flags = []
+    positional = []
     words = iter(args)
     for word in words:
         if not word.startswith("-"):
@@ -47,10 +48,14 @@ def _only_url(words: list[str]) -> str:
 
 
 def _header_lines(flags: list[list[str]]) -> dict[str, str]:
-    lines = [re.fullmatch(r"([\w-]+):\s*(.*)", flag[1], re.DOTALL) for flag in flags if flag[0] == "--header"]
-    if not all(lines):
-        raise _UnequalError("a malformed header")
-    return {line[1]: line[2] for line in lines if line}
+    headers = {}
+    for flag, *values in flags:
+        if flag == "--header":
+            header = re.fullmatch(r"([\w-]+):\s*(.*)", values[0], re.DOTALL)
+            if not header:
+                raise _UnequalError("a malformed header")
+            headers[header[1]] = header[2]
+    return headers
 
 
 def _mcp_remote(args: list[str], env: dict[str, str]) -> Native:
@@ -65,7 +70,9 @@ def _mcp_remote(args: list[str], env: dict[str, str]) -> Native:
     mode = next((flag[1] for flag in flags if flag[0] == "--transport"), "http-first")
     if mode in ("http-only", "sse-only"):
         return Native(mode.removesuffix("-only"), url, headers)
-    return Native("sse" if mode == "sse-first" else transport_for(url), url, headers, guessed=True)
+    if mode == "sse-first":
+        return Native("sse", url, headers, guessed=True)
+    return Native(transport_for(url), url, headers, guessed=True)
 
 
 def _supergateway(args: list[str], env: dict[str, str]) -> Native:
@@ -74,10 +81,9 @@ def _supergateway(args: list[str], env: dict[str, str]) -> Native:
     given = {flag[0]: flag[1] for flag in flags}
     if given.get("--outputTransport", "stdio") != "stdio":
         raise _UnequalError("`--outputTransport`")
-    url = _only_url(words + [flag[1] for flag in flags if flag[0] in known[:2]])
-    return Native(
-        "sse" if "--sse" in given else "http", url, _with_token(_header_lines(flags), given.get("--oauth2Bearer"))
-    )
+    url = _only_url(words + [value for flag, value in flags if flag in ("--sse", "--streamableHttp")])
+    kind = "sse" if "--sse" in given else "http"
+    return Native(kind, url, _with_token(_header_lines(flags), given.get("--oauth2Bearer")))
 
 
 def _mcp_proxy(args: list[str], env: dict[str, str]) -> Native:
@@ -90,9 +96,8 @@ def _mcp_proxy(args: list[str], env: dict[str, str]) -> Native:
 def _with_token(headers: dict[str, str], token: str | None) -> dict[str, str]:
     if not token:
         return headers
-    return {name: value for name, value in headers.items() if name.lower() != "authorization"} | {
-        "Authorization": f"Bearer {token}"
-    }
+    others = {name: value for name, value in headers.items() if name.lower() != "authorization"}
+    return others | {"Authorization": f"Bearer {token}"}
 
 
 _BRIDGES: dict[str, Callable[[list[str], dict[str, str]], Native]] = {
@@ -102,27 +107,40 @@ _BRIDGES: dict[str, Callable[[list[str], dict[str, str]], Native]] = {
 }
 
 
-def _bridge_in(argv: list[str]) -> tuple[str, list[str]] | None:
-    if not any(map(" ".join(argv).__contains__, _BRIDGES)):
+class _Bridge(NamedTuple):
+    name: str
+    args: list[str]
+
+
+def _bridge_in(argv: list[str]) -> _Bridge | None:
+    line = " ".join(argv)
+    if not any(name in line for name in _BRIDGES):
         return None
     command = parse(argv)
-    if not command.target or command.kind not in ("package", "program"):
+    if command.target and command.kind == "package":
+        name = without_version(command.target.text)
+    elif command.target and command.kind == "program":
+        name = program_name(command.target.text)
+    else:
         return None
-    is_package = command.kind == "package"
-    name = without_version(command.target.text) if is_package else program_name(command.target.text)
     # The npm package called mcp-proxy is another program.
     if name not in _BRIDGES or (name == "mcp-proxy" and command.step("npx", "npm", "pnpm", "yarn", "bunx")):
         return None
-    args = argv[command.rest :]
-    if name != "mcp-remote":  # The others take --flag=value too.
-        args = [part for word in args for part in (word.split("=", 1) if word.startswith("--") else [word])]
-    return name, args
+    args = []
+    for word in argv[command.rest :]:
+        if word.startswith("--") and name != "mcp-remote":  # The others take --flag=value too.
+            args += word.split("=", 1)
+        else:
+            args.append(word)
+    return _Bridge(name, args)
 
 
 def resolved_by_bridge(entry: Entry) -> set[str]:
     """The variables that mcp-remote fills into a header from its own environment."""
-    found = _bridge_in(argv_of(entry))
-    return set(as_dict(entry.get("env"))) if found and found[0] == "mcp-remote" else set()
+    bridge = _bridge_in(argv_of(entry))
+    if bridge and bridge.name == "mcp-remote":
+        return set(as_dict(entry.get("env")))
+    return set()
 
 
 def _has_other_variables(command: Command) -> bool:
@@ -133,11 +151,12 @@ def _has_other_variables(command: Command) -> bool:
 def native_form(entry: Entry) -> Native | str | None:
     """The remote entry that a bridge equals, or else what stands in the way. None if this is no bridge."""
     argv = argv_of(entry)
-    if not (found := _bridge_in(argv)):
+    bridge = _bridge_in(argv)
+    if not bridge:
         return None
     env = {key: str(value) for key, value in as_dict(entry.get("env")).items()}
     try:
-        native = _BRIDGES[found[0]](found[1], env)
+        native = _BRIDGES[bridge.name](bridge.args, env)
     except _UnequalError as obstacle:
         return str(obstacle)
     command = parse(argv)
@@ -145,5 +164,7 @@ def native_form(entry: Entry) -> Native | str | None:
         return "variables from elsewhere"
     if command.step("cmd") and re.search(r"%[A-Za-z_]\w{2,}%|[&|^]", " ".join(argv)):
         return "text that cmd interprets"
-    others = [name for name in env if name not in _HARMLESS_VARIABLES]
-    return f"`env.{others[0]}`" if others else native
+    for name in env:
+        if name not in _HARMLESS_VARIABLES:
+            return f"`env.{name}`"
+    return native

@@ -87,8 +87,10 @@ class Command(NamedTuple):
     @property
     def programs(self) -> list[Word]:
         """Each word that is started as a program of this machine."""
-        own = [self.target] if self.target and self.kind == "program" else []
-        return [step.program for step in self.steps] + own
+        programs = [step.program for step in self.steps]
+        if self.target and self.kind == "program":
+            programs.append(self.target)
+        return programs
 
     @property
     def directories(self) -> list[Word]:
@@ -108,9 +110,13 @@ class Command(NamedTuple):
 
     def flag_before(self, position: int) -> str:
         """The option that a word may be the value of."""
-        previous = self.argv[position - 1] if position > 1 and position != self.rest else ""
+        if position <= 1 or position == self.rest:
+            return ""
+        previous = self.argv[position - 1]
         is_flag = previous.startswith("-") and "=" not in previous and previous != "--"
-        return previous if is_flag and not self.argv[position].startswith("--") else ""
+        if is_flag and not self.argv[position].startswith("--"):
+            return previous
+        return ""
 
     def knows(self, position: int) -> bool:
         return self.unknown is None or position <= self.unknown.position

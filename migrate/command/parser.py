@@ -45,13 +45,17 @@ def command_of(server: Server) -> Command:
 @lru_cache(maxsize=64)
 def _parsed(argv: tuple[str, ...]) -> Command:
     wrapped = recognised(list(argv))
-    command = _CommandParser(argv, wrapped.command if wrapped else 0, _MOST_STEPS).command()
-    return command._replace(code=command.code | {wrapped.script}) if wrapped else command
+    if not wrapped:
+        return _CommandParser(argv, 0, _MOST_STEPS).command()
+    command = _CommandParser(argv, wrapped.command, _MOST_STEPS).command()
+    return command._replace(code=command.code | {wrapped.script})
 
 
 class _CommandParser:
     def __init__(self, argv: tuple[str, ...], start: int, most_steps: int) -> None:
-        self.argv, self.start, self.most_steps = argv, start, most_steps
+        self.argv = argv
+        self.start = start
+        self.most_steps = most_steps
         self.at = start
         self.steps: list[Step] = []
         self.environment: list[Word] = []
@@ -62,23 +66,46 @@ class _CommandParser:
         target = self._take()
         while target and (name := self._row_for(kind, target)):
             kind, target = self._step(name, target)
-        runner = self.steps[-1].runner if self.steps else _NO_ROW
-        boundary: Boundary | None = None
-        code: frozenset[int] = frozenset()
-        inner = None
-        if kind in ("code", "line"):
-            boundary = "remote" if runner.remote else "code"
-            first = self.steps[-1].verb.position + 1 if kind == "line" else target.position if target else self.at
-            code = frozenset(range(first, len(self.argv) if kind == "line" else self.at))
-        elif kind == "container" or (kind == "nothing" and self.steps and self.steps[-1].name.startswith("docker")):
-            boundary = "container"
-        if kind != "line" and (inner := self._inner()):
+        code = self._code_positions(kind, target)
+        boundary = self._boundary(kind)
+        inner = None if kind == "line" else self._inner()
+        if inner:
             code |= inner.code
         if kind in ("program", "package", "module", "script") and (inner or self._leads_on()):
-            # `go run` takes all its files from one directory, so none may be rewritten alone.
-            self._doubt(self.steps[-1].verb if self.steps and self.steps[-1].name == "go run" else target)
-        found = tuple(self.steps), kind if target or kind == "project" else "nothing", target, self.at
-        return Command(self.argv, self.start, *found, tuple(self.environment), boundary, self.unknown, inner, code)
+            if self.steps and self.steps[-1].name == "go run":
+                # `go run` takes all its files from one directory, so none may be rewritten alone.
+                self._doubt(self.steps[-1].verb)
+            else:
+                self._doubt(target)
+        if not target and kind != "project":
+            kind = "nothing"
+        return Command(
+            argv=self.argv,
+            start=self.start,
+            steps=tuple(self.steps),
+            kind=kind,
+            target=target,
+            rest=self.at,
+            environment=tuple(self.environment),
+            boundary=boundary,
+            unknown=self.unknown,
+            inner=inner,
+            code=code,
+        )
+
+    def _code_positions(self, kind: Target, target: Word | None) -> frozenset[int]:
+        if kind == "line":
+            return frozenset(range(self.steps[-1].verb.position + 1, len(self.argv)))
+        if kind == "code" and target:
+            return frozenset(range(target.position, self.at))
+        return frozenset()
+
+    def _boundary(self, kind: Target) -> Boundary | None:
+        if kind in ("code", "line"):
+            return "remote" if self.steps[-1].runner.remote else "code"
+        if kind == "container" or (kind == "nothing" and self.steps[-1].name.startswith("docker")):
+            return "container"
+        return None
 
     def _peek(self) -> str:
         return self.argv[self.at] if self.at < len(self.argv) else ""
@@ -94,23 +121,29 @@ class _CommandParser:
 
     def _row_for(self, kind: Target, target: Word) -> str | None:
         """A package or a module may be a runner too: `npx tsx`, `python -m uv`."""
-        if kind not in ("program", "package", "module"):
+        if kind == "program":
+            name = program_name(target.text)
+        elif kind in ("package", "module"):
+            name = without_version(target.text)
+        else:
             return None
-        name = program_name(target.text) if kind == "program" else without_version(target.text)
         if name not in NAMES or " " in name:
             return None
         name = ALIASES.get(name, name)
         if len(self.steps) >= self.most_steps:
             self._doubt(target)
             return None
-        return name if name in RUNNERS or f"{name} {self._peek()}" in NAMES else None
+        if name in RUNNERS or f"{name} {self._peek()}" in NAMES:
+            return name
+        return None
 
     def _step(self, name: str, program: Word) -> tuple[Target, Word | None]:
         options: list[Option] = []
         verb = program
         is_open = self._options(name, options)
         while is_open and (longer := f"{name} {self._peek()}") in NAMES:
-            name, verb = ALIASES.get(longer, longer), self._take() or verb
+            name = ALIASES.get(longer, longer)
+            verb = self._take() or verb
             is_open = self._options(name, options)
         runner = RUNNERS.get(name, _NO_ROW)
         kind, target = self._target(name, runner, options, is_open)
@@ -124,31 +157,45 @@ class _CommandParser:
         return kind, target
 
     def _target(self, name: str, runner: Runner, options: list[Option], is_open: bool) -> tuple[Target, Word | None]:
-        if options and (ending := _ENDINGS.get(options[-1].role)):
-            return ending, options[-1].value or self._take()
+        if options and options[-1].role in _ENDINGS:
+            return _ENDINGS[options[-1].role], options[-1].value or self._take()
         if runner.runs == "project":
             return "project", None
-        if runner.operands:
-            self.at = min(self.at + runner.operands, len(self.argv))
-            self.at += self._peek() == "--"
-        while runner.assigns and self.at + 1 < len(self.argv) and "=" in self.argv[self.at]:
-            self.environment.append(Word(self.argv[self.at], self.at))
-            self.at += 1
-        if not (target := self._take()):
+        self._own_operands(runner)
+        target = self._take()
+        if not target:
             return runner.runs, None
         if runner.permutes and is_open:
             self._options(name, options)
         if any(option.role == "inline" for option in options):
             return "code", target
-        if name == "cmd":
-            is_quoted_line = " " in target.text and self.at == len(self.argv)
-            if is_quoted_line or not {"&&", "&", "|", "||"}.isdisjoint(self.argv[self.at :]):
-                return "line", target
-        return "script" if runner.scripts and SOURCE_FILE.search(target.text) else runner.runs, target
+        if name == "cmd" and self._is_cmd_line(target):
+            return "line", target
+        if runner.scripts and SOURCE_FILE.search(target.text):
+            return "script", target
+        return runner.runs, target
+
+    def _own_operands(self, runner: Runner) -> None:
+        """Reads what a runner takes before its target: the host of `ssh`, each `NAME=value` of `env`."""
+        if runner.operands:
+            self.at = min(self.at + runner.operands, len(self.argv))
+            if self._peek() == "--":
+                self.at += 1
+        while runner.assigns and self.at + 1 < len(self.argv) and "=" in self.argv[self.at]:
+            self.environment.append(Word(self.argv[self.at], self.at))
+            self.at += 1
+
+    def _is_cmd_line(self, target: Word) -> bool:
+        """Whether `cmd /c` is given a line to interpret, and not just a program with its arguments."""
+        rest = self.argv[self.at :]
+        if not rest:
+            return " " in target.text
+        return any(word in ("&&", "&", "|", "||") for word in rest)
 
     def _options(self, name: str, options: list[Option]) -> bool:
         """Reads up to the next operand. False once no more options can follow."""
-        runner, roles = RUNNERS.get(name, _NO_ROW), roles_of(name)
+        runner = RUNNERS.get(name, _NO_ROW)
+        roles = roles_of(name)
         while self.at < len(self.argv):
             word = self.argv[self.at]
             spelled = word.lower() if runner.windows else word
@@ -159,7 +206,8 @@ class _CommandParser:
                 return False
             flag, equals, _ = spelled.partition("=")
             if flag in roles or word.startswith("--") or not runner.clusters:
-                options.append(self._option(flag, roles.get(flag, runner.others), len(flag) + 1 if equals else None))
+                value_start = len(flag) + 1 if equals else None
+                options.append(self._option(flag, roles.get(flag, runner.others), value_start))
             else:
                 self._letters(word, runner, roles, options)
             if options[-1].role in _ENDINGS:
@@ -169,10 +217,13 @@ class _CommandParser:
     def _letters(self, word: str, runner: Runner, roles: dict[str, Role], options: list[Option]) -> None:
         for end, letter in enumerate(word[1:], 2):
             role = roles.get(f"-{letter}", runner.others)
-            has_equals = word[end : end + 1] == "="
-            is_attached = has_equals or (role not in _NO_VALUE and end < len(word))
-            options.append(self._option(f"-{letter}", role, end + has_equals if is_attached else None))
-            if is_attached or role in ("unknown", "line"):
+            value_start = None
+            if word[end : end + 1] == "=":
+                value_start = end + 1
+            elif role not in _NO_VALUE and end < len(word):
+                value_start = end
+            options.append(self._option(f"-{letter}", role, value_start))
+            if value_start is not None or role in ("unknown", "line"):
                 return
 
     def _option(self, flag: str, role: Role, value_start: int | None) -> Option:
@@ -182,12 +233,14 @@ class _CommandParser:
             self._doubt(Word(word, position))
         if value_start is not None:
             return Option(flag, position, role, Word(word[value_start:], position, value_start))
-        is_bare = role in _NO_VALUE or (role == "value" and self._peek().startswith("-"))
-        return Option(flag, position, role, None if is_bare else self._take())
+        if role in _NO_VALUE or (role == "value" and self._peek().startswith("-")):
+            return Option(flag, position, role)
+        return Option(flag, position, role, self._take())
 
     def _inner(self) -> Command | None:
         """From the first of the remaining words that names a runner."""
-        if (most_steps := self.most_steps - len(self.steps) - 1) > 0:
+        most_steps = self.most_steps - len(self.steps) - 1
+        if most_steps > 0:
             for position, word in enumerate(self.argv[self.at : -1], self.at):
                 if is_runner(word) and ("/" not in word or "bin/" in word):
                     return _CommandParser(self.argv, position, most_steps).command()

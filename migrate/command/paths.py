@@ -38,19 +38,17 @@ def slots(launch: Launch) -> Iterator[Slot]:
         # A runner's directory holds for its other options too, wherever they stand.
         for option in sorted(step.options, key=lambda option: option.role != "directory"):
             yield from map(placed, _option(option, command))
-            moved |= option.role == "directory"
-        moved |= step.moves
+            if option.role == "directory":
+                moved = True
+        if step.moves:
+            moved = True
     if command.runs_elsewhere:
         return
     yield from map(placed, _target(command))
-    moved |= command.boundary == "code"
+    if command.boundary == "code":
+        moved = True
     yield from map(placed, _arguments(command))
-    for text, position, _ in command.environment:
-        name, _, value = text.partition("=")
-        yield from map(placed, _variable(position, len(name) + 1, name, value))
-    for name, value in launch.env.items():
-        if isinstance(value, str):
-            yield from map(placed, _variable(name, 0, name, value))
+    yield from map(placed, _variables(launch, command))
 
 
 def _program(word: Word, command: Command) -> Iterator[Slot]:
@@ -71,11 +69,14 @@ def _option(option: Option, command: Command) -> Iterator[Slot]:
     text, position, start = option.value
     if option.role in ("directory", "project", "path", "env_file"):
         yield Slot(position, start, text, option.flag, certain=True)
-    elif option.role == "volume" and (host := re.match(f"{_UP_TO_COLON}(?=:)", text)):
-        if "/" in host[0] or host[0][0] in ".~":  # Otherwise it names a volume.
+    elif option.role == "volume":
+        host = re.match(f"{_UP_TO_COLON}(?=:)", text)
+        if host and ("/" in host[0] or host[0][0] in ".~"):  # Otherwise it names a volume.
             yield Slot(position, start, host[0], option.flag, certain=True)
-    elif option.role == "mount" and "type=bind" in text and (host := re.search(r"(?:^|,)(?:src|source)=([^,]+)", text)):
-        yield Slot(position, start + host.start(1), host[1], option.flag, certain=True)
+    elif option.role == "mount":
+        host = re.search(r"(?:^|,)(?:src|source)=([^,]+)", text)
+        if host and "type=bind" in text:
+            yield Slot(position, start + host.start(1), host[1], option.flag, certain=True)
     elif option.role == "paths":
         yield from _path_list(position, start, option.flag, text)
     elif option.role in ("value", "package", "unknown") and not command.container:
@@ -83,7 +84,8 @@ def _option(option: Option, command: Command) -> Iterator[Slot]:
 
 
 def _target(command: Command) -> Iterator[Slot]:
-    if not (target := command.target):
+    target = command.target
+    if not target:
         return
     if command.kind == "program":
         yield from _program(target, command)
@@ -105,7 +107,8 @@ def _arguments(command: Command) -> Iterator[Slot]:
     for text, position, _ in command.arguments:
         if position in command.code:
             continue
-        if pair := _PAIR.match(text):
+        pair = _PAIR.match(text)
+        if pair:
             start, name = pair.end(), pair[1]
         elif not text.startswith("-"):
             start, name = 0, command.flag_before(position)
@@ -115,7 +118,16 @@ def _arguments(command: Command) -> Iterator[Slot]:
             continue
         is_folder = takes_folders and name in ("", "-r", "--repository")
         doubted = command.boundary == "code" or (start > 0 and not pair)
-        yield Slot(position, start, text[start:], name, is_folder, doubted=doubted, expands_home=expands_home)
+        yield Slot(position, start, text[start:], name, certain=is_folder, doubted=doubted, expands_home=expands_home)
+
+
+def _variables(launch: Launch, command: Command) -> Iterator[Slot]:
+    for word in command.environment:
+        name, _, value = word.text.partition("=")
+        yield from _variable(word.position, len(name) + 1, name, value)
+    for name, value in launch.env.items():
+        if isinstance(value, str):
+            yield from _variable(name, 0, name, value)
 
 
 def _variable(where: int | str, start: int, name: str, value: str) -> Iterator[Slot]:
@@ -127,14 +139,15 @@ def _variable(where: int | str, start: int, name: str, value: str) -> Iterator[S
 
 def _path_list(where: int | str, start: int, name: str, value: str) -> Iterator[Slot]:
     parts = r"[^;]+" if ";" in value or is_windows_path(value) else _UP_TO_COLON
-    return (Slot(where, start + part.start(), part[0], name, True) for part in re.finditer(parts, value))
+    return (Slot(where, start + part.start(), part[0], name, certain=True) for part in re.finditer(parts, value))
 
 
 def own_directory(launch: Launch) -> Slot | None:
     """The first directory that a runner changes to, so that later paths resolve from there."""
     option = next(parse(launch.argv).options("directory"), None)
-    value = option and option.value
-    return Slot(value.position, value.start, value.text, option.flag, certain=True) if option and value else None
+    if not option or not option.value:
+        return None
+    return Slot(option.value.position, option.value.start, option.value.text, option.flag, certain=True)
 
 
 def with_uv_directory(launch: Launch, directory: str) -> Launch | None:
@@ -145,7 +158,8 @@ def with_uv_directory(launch: Launch, directory: str) -> Launch | None:
         return None
     if any(slot.where == uv.program.position for slot in relative_paths(launch)):
         return None
-    if own := own_directory(launch):
+    own = own_directory(launch)
+    if own:
         return replaced(launch, [own], lambda path: joined(directory, path))
     after = uv.program.position + 1
     return launch._replace(argv=[*launch.argv[:after], "--directory", directory, *launch.argv[after:]])
@@ -163,8 +177,10 @@ def _may_change_directory(command: Command) -> bool:
     """A shell script often does. So may an unknown program that is given a place or a program: `within a ./b`."""
     if command.target and command.target.text.endswith((".sh", ".bat", ".ps1")):
         return True
+    if command.kind != "program":
+        return False
     has_file = False
-    for text, position, _ in command.arguments if command.kind == "program" else ():
+    for text, position, _ in command.arguments:
         if text.startswith("-") or command.flag_before(position).startswith("--"):
             has_file |= "/" in text
         elif re.fullmatch(_LEADS_NOWHERE, text):
@@ -176,17 +192,17 @@ def _may_change_directory(command: Command) -> bool:
 
 
 def is_for_windows(argv: list[str], *paths: object) -> bool:
-    return any(map(is_windows_command, argv[:1])) or any(
-        isinstance(text, str) and _holds_windows_path(text) for text in (*argv, *paths)
-    )
+    if argv and is_windows_command(argv[0]):
+        return True
+    return any(isinstance(text, str) and _holds_windows_path(text) for text in (*argv, *paths))
 
 
 def _holds_windows_path(text: str) -> bool:
     if ":" not in text and "\\" not in text:
         return False
-    return text.startswith((".\\", "..\\")) or any(
-        is_windows_path(part) or re.match(r"%\w+%\\", part) for part in text.split("=")
-    )
+    if text.startswith((".\\", "..\\")):
+        return True
+    return any(is_windows_path(part) or re.match(r"%\w+%\\", part) for part in text.split("="))
 
 
 def replaced(launch: Launch, found: list[Slot], change: Callable[[str], str]) -> Launch:
@@ -216,14 +232,21 @@ def joined(base: str, path: str) -> str:
     separator = "\\" if "\\" in base else "/"
     parts = [part for part in re.split(r"[/\\]", path) if part not in ("", ".")]
     above = re.split(r"(?=[/\\])", base)  # Each with the separator before it.
-    climbed = 0
-    while parts[climbed : climbed + 1] == [".."] and any(above[-2:-1]) and re.fullmatch(r".(?!\.\.$)[^$]+", above[-1]):
+    while parts and parts[0] == ".." and _can_climb(above):
         above.pop()
-        climbed += 1
-    base, parts = "".join(above), parts[climbed:]
-    return separator.join([base.rstrip("/\\") if parts else base, *parts]) + (
-        separator if parts and path[-1] in "/\\" else ""
-    )
+        parts.pop(0)
+    base = "".join(above)
+    if not parts:
+        return base
+    if path[-1] in "/\\":
+        parts.append("")  # Keeps the separator at the end.
+    return separator.join([base.rstrip("/\\"), *parts])
+
+
+def _can_climb(folders: list[str]) -> bool:
+    """Whether `..` undoes the last of these: it has a parent, and is neither `..` nor a variable."""
+    has_parent = len(folders) > 1 and folders[-2] != ""
+    return has_parent and bool(re.fullmatch(r".(?!\.\.$)[^$]+", folders[-1]))
 
 
 def directory_pattern(directory: str) -> re.Pattern[str]:

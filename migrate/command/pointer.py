@@ -14,7 +14,9 @@ _SCRIPT_PATH = re.compile(rf"(?:.*[/\\])?{SCRIPT}(?:\.exe)?", re.IGNORECASE | re
 
 
 def pointer_to(name: str, entry: Entry, script: str) -> Entry:
-    args = ["run", "--", name] if name.startswith("-") else ["run", name]
+    args = ["run", name]
+    if name.startswith("-"):
+        args = ["run", "--", name]
     return {"command": script, "args": args, **own_fields(entry)}
 
 

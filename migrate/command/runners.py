@@ -347,7 +347,11 @@ NAMES = {name.rsplit(" ", cut)[0] for name in (*RUNNERS, *ALIASES) for cut in ra
 @cache
 def roles_of(name: str) -> dict[str, Role]:
     """Each option of a row. A container's are not its engine's, whose letters mean other things."""
-    runner, above = RUNNERS.get(name), name.rpartition(" ")[0]
-    inherited = roles_of(above) if above and not (runner and runner.runs == "container") else {}
-    own = runner.options.items() if runner else ()
-    return inherited | {flag: role for role, flags in own for flag in flags.split()}
+    runner = RUNNERS.get(name, Runner("nothing"))
+    above = name.rpartition(" ")[0]
+    roles: dict[str, Role] = {}
+    if above and runner.runs != "container":
+        roles.update(roles_of(above))
+    for role, flags in runner.options.items():
+        roles.update(dict.fromkeys(flags.split(), role))
+    return roles

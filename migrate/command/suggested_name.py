@@ -18,16 +18,28 @@ def name_of(data: Json) -> str:
 def from_content(entry: Entry) -> str:
     """A name from the host, package or script."""
     entry = as_dict(entry.get("transport")) | entry
-    if host := host_of(str(entry.get("url") or entry.get("serverUrl") or entry.get("httpUrl") or "")):
-        labels = host.split(".")
-        words = [label for label in labels[:-1] or labels if not label.isdigit()]
-    else:
-        command = entry.get("command")
-        argv = command.split() if isinstance(command, str) else as_strings(command)
-        parts = re.split(r"[/\\]", re.split(r"\s-|=", _target([*argv, *as_strings(entry.get("args"))]))[0])
-        words = [re.split(r"[.:@]", part.lstrip("@"))[0] for part in parts]
-    words = [first for word in words for first in word.split()[:1]]
-    return next((word for word in reversed(words) if word.lower() not in _SAY_NOTHING), "server")
+    host = host_of(str(entry.get("url") or entry.get("serverUrl") or entry.get("httpUrl") or ""))
+    candidates = _host_labels(host) if host else _target_parts(entry)
+    for candidate in reversed(candidates):
+        words = candidate.split()
+        if words and words[0].lower() not in _SAY_NOTHING:
+            return words[0]
+    return "server"
+
+
+def _host_labels(host: str) -> list[str]:
+    """Without the top-level domain, and without the numbers of an IP address."""
+    labels = host.split(".")
+    return [label for label in labels[:-1] or labels if not label.isdigit()]
+
+
+def _target_parts(entry: Entry) -> list[str]:
+    """`@acme/docs@1.2` gives `acme` and `docs`; `tools/search.py` gives `tools` and `search`."""
+    command = entry.get("command")
+    argv = command.split() if isinstance(command, str) else as_strings(command)
+    target = _target([*argv, *as_strings(entry.get("args"))])
+    path = re.split(r"\s-|=", target)[0]
+    return [re.split(r"[.:@]", part.lstrip("@"))[0] for part in re.split(r"[/\\]", path)]
 
 
 def _target(argv: list[str]) -> str:
