@@ -170,6 +170,7 @@ FIXED = {
 GUESSED = {
     "unheard-of type": ("unknown-type", http(type="rest"), http()),
     "http on an sse path": ("wrong-transport", http(SSE), http(SSE, type="sse")),
+    "placeholder for a secret": ("placeholder", env(API_KEY="<your key>"), env(API_KEY="${MCP_DEMO_API_KEY}")),
     "http with a command": ("wrong-transport", run("demo", type="http"), run("demo", type="stdio")),
     "no scheme": ("bad-url", http("example.com/mcp"), http()),
     "no scheme on loopback": ("bad-url", http("localhost:1/mcp"), http("http://localhost:1/mcp")),
