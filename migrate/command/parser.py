@@ -7,7 +7,8 @@ from functools import lru_cache
 from migrate.command.launcher.wrappers import recognised
 from migrate.command.model import Boundary, Command, Option, Step, Word
 from migrate.command.runners import ALIASES, NAMES, RUNNERS, Role, Runner, Target, roles_of
-from migrate.model.server import Server
+from migrate.model.node import Entry, KeyPath
+from migrate.model.server import Server, argv_field, argv_of
 
 SOURCE_FILE = re.compile(r"[^/\\]\.(?:[cm]?[jt]sx?|py[wz]?|rb|php|pl|sh|ps1|jar|dll|go|java|lua|exs)(?::\w+)?$")
 _PROGRAM_SUFFIX = re.compile(r"\.(?:exe|cmd|bat)$|(?:(?<=python)|(?<=^php)|(?<=^pypy))[\d.]+(?:\.exe)?$")
@@ -40,6 +41,16 @@ def parse(argv: Sequence[str]) -> Command:
 @lru_cache(maxsize=8)  # The rules ask about one server after another, and a server never changes.
 def command_of(server: Server) -> Command:
     return parse(server.argv)
+
+
+def is_set_by_script(entry: Entry, field: KeyPath, name: str) -> bool:
+    """Whether this field is a script that gives the variable its value, as `D=/tmp; run ${D}` does.
+
+    Nobody has to set such a variable: Claude Code leaves an unset `${D}` as it is, and the shell fills in its own.
+    """
+    argv = argv_of(entry)
+    assignment = rf"(?:^|[\s;(])(?:{name}=(?![\"']?\$\{{{name}\}})|for {name} in )"
+    return any(argv_field(position) == field and re.search(assignment, argv[position]) for position in parse(argv).code)
 
 
 @lru_cache(maxsize=64)

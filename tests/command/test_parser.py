@@ -3,7 +3,7 @@
 import random
 import shlex
 
-from migrate.command.parser import parse
+from migrate.command.parser import is_set_by_script, parse
 from migrate.command.runners import ALIASES, NAMES, RUNNERS, roles_of
 from tests.support.entry_tables import cases
 
@@ -73,3 +73,17 @@ def test_any_words_are_read_and_keep_their_text():
         for word in filter(None, [command.target, *values, *command.arguments]):
             assert argv[word.position][word.start :] == word.text
         assert all(0 < position < len(argv) for position in command.code)
+
+
+@cases(
+    {
+        "assigned": (["sh", "-c", "D=/tmp; run ${D}"], True),
+        "in a loop": (["bash", "-c", "for D in a b; do run ${D}; done"], True),
+        "passed on": (["sh", "-c", 'D="${D}" run'], False),
+        "another name": (["sh", "-c", "AD=/tmp; run ${D}"], False),
+        "no script": (["demo", "-c", "D=/tmp; run ${D}"], False),
+    }
+)
+def test_a_variable_that_the_script_sets(case):
+    (command, *args), is_set = case
+    assert is_set_by_script({"command": command, "args": args}, ("args", 1), "D") == is_set
