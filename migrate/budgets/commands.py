@@ -15,9 +15,11 @@ from migrate.changes.draft import Draft
 from migrate.command.model import Command
 from migrate.command.parser import parse, program_name
 from migrate.model.source import InputError, Source
+from migrate.workspace.discovery import INSTALLED_FOLDERS
 
 _MOST_SHELL_SCRIPTS = 50
-_INSTALLED = re.compile(r"/(?:node_modules|vendor|site-packages|\.?venv)/|^/(?:usr|bin|opt/homebrew)/")
+_SYSTEM_FOLDERS = ("/usr/", "/bin/", "/opt/homebrew/")
+_INSTALLED = INSTALLED_FOLDERS - {".git"}  # A script in .git/hooks is the project's own.
 _SHELL_SHEBANG = re.compile(r"#!.{0,200}\b(?:ba|z|da|k)?sh\b")
 _PYTHON_ENDINGS = (".py", "/__main__.py", "/__init__.py")
 
@@ -137,8 +139,8 @@ class Follower:
 
 def _is_own(path: Path, way: Script) -> bool:
     if path.is_relative_to(way.top) and way.top != Path(way.top.anchor):
-        return not _INSTALLED.search(f"./{path.relative_to(way.top).as_posix()}")
-    return not _INSTALLED.search(path.as_posix())
+        return _INSTALLED.isdisjoint(path.relative_to(way.top).parent.parts)
+    return _INSTALLED.isdisjoint(path.parent.parts) and not path.as_posix().startswith(_SYSTEM_FOLDERS)
 
 
 def _time_limit(command: Command) -> float:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from migrate.budgets.model import Script
 from migrate.model.source import Source
+from migrate.workspace.discovery import NOT_SOURCE_FOLDERS
 
-_NOT_SOURCE = {"node_modules", "vendor", "bin", "obj", "build", "target", "test", "tests"}
+_NOT_SOURCE = NOT_SOURCE_FOLDERS | {"bin", "obj"}
 _PROJECT_FILES = ("*.csproj", "composer.json", "pom.xml", "build.gradle*")
 _JAVASCRIPT_ENDINGS = ("", ".ts", ".tsx", ".js", ".mjs", ".cjs", ".jsx", "/index.ts", "/index.js")
 _PYTHON_IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^()]*+|[^\n#;]*+)")

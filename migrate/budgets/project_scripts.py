@@ -14,6 +14,7 @@ from migrate.budgets.shell import COMPUTED
 from migrate.claude import places
 from migrate.claude.timers import Timers
 from migrate.claude.variables import REFERENCE
+from migrate.model.loopback import LOOPBACK_HOSTS
 from migrate.model.node import Entry
 from migrate.model.server import is_remote
 from migrate.model.source import InputError, Source
@@ -26,7 +27,7 @@ _SERVES_HTTP = re.compile(
     r"\.run(?:_async)?\(\s*(?:[^()]*transport\s*=\s*)?[\"'](?:http|streamable-http|sse)[\"']"
     r"|(?:http_app|sse_app|_http_async|run_sse_async|StreamableHTTPSessionManager|SseServerTransport)\("
 )
-_LOOPBACK_PORT = re.compile(r"https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]):(\d{1,5})(?:/|$)")
+_LOOPBACK_PORT = re.compile(rf"https?://(?:{'|'.join(map(re.escape, LOOPBACK_HOSTS))}):(\d{{1,5}})(?:/|$)")
 
 
 def programs_for(workspace: Workspace, paths: list[Path], served: Iterable[Path]) -> Iterator[tuple[Program, Budget]]:

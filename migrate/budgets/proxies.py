@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from migrate.budgets.model import Script
 from migrate.budgets.reader import SdkFile, SdkOptions
 from migrate.claude.entries import host_of
-from migrate.claude.network import is_loopback, proxy_for
+from migrate.claude.network import proxy_for
+from migrate.model.loopback import is_loopback
 
 _VALID_URL = re.compile(r"https?://(?:[\w.-]+|\[::1\])(?::\d{1,4}|:[1-5]\d{4})?(?:/.*)?")
 

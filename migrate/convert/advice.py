@@ -18,6 +18,7 @@ from migrate.convert.sources import Sources
 from migrate.convert.translating import Translation
 from migrate.lint.run import Run
 from migrate.model.finding import Variable, label
+from migrate.model.loopback import is_loopback
 from migrate.model.node import Entry, Json, as_dict
 from migrate.model.outcome import Outcome
 from migrate.model.server import is_remote, texts_of
@@ -77,7 +78,7 @@ def variables_to_set(items: list[Translation]) -> list[Variable]:
 
 
 def _signs_in(entry: Entry) -> bool:
-    is_local = host_of(str(entry.get("url"))) in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+    is_local = is_loopback(host_of(str(entry.get("url"))))
     has_key = "headersHelper" in entry or authorization(as_dict(entry.get("headers")))
     return is_remote(entry) and bool(entry.get("url")) and not has_key and ("oauth" in entry or not is_local)
 

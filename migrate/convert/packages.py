@@ -8,10 +8,10 @@ from pathlib import Path
 from migrate.clients import discovery
 from migrate.clients.client import Client
 from migrate.clients.registry import CLIENTS
+from migrate.workspace.discovery import NOT_SOURCE_FOLDERS
 
 _DEEPEST = 4
-_NOT_PACKAGES = {"node_modules", "vendor", "venv", "site-packages", "__pycache__", "dist", "build", "target"}
-_NOT_PACKAGES |= {"test", "tests", "fixtures", "testdata", "examples", "templates"}
+_NOT_PACKAGES = NOT_SOURCE_FOLDERS | {"dist", "fixtures", "testdata", "examples", "templates"}
 
 
 def package_files(root: Path, client: Client | None, most_folders: int) -> Iterator[tuple[Path, Client]]:

@@ -12,7 +12,12 @@ from migrate.syntax.limits import MAX_BYTES
 from migrate.workspace.git import git
 from migrate.workspace.kinds import KINDS, kind_of
 
-_NEVER_ENTERED = {".git", "node_modules", "__pycache__", "site-packages", ".venv", "venv"}
+# What git, Python and package managers keep for themselves. No search enters these.
+TOOL_FOLDERS = frozenset({".git", "node_modules", "__pycache__", "site-packages", ".venv", "venv"})
+# Folders of other people's code. A `vendor` may be committed, so it is still searched for Claude Code's files.
+INSTALLED_FOLDERS = TOOL_FOLDERS | {"vendor"}
+# Folders that hold none of the source that a project runs.
+NOT_SOURCE_FOLDERS = INSTALLED_FOLDERS | {"build", "target", "test", "tests"}
 
 
 def project_root(directory: Path) -> Path:
@@ -21,7 +26,7 @@ def project_root(directory: Path) -> Path:
 
 def _walk(directory: Path, closed: list[Path]) -> Iterator[str]:
     for folder, folders, files in os.walk(directory, onerror=lambda error: closed.append(Path(error.filename))):
-        folders[:] = [name for name in folders if name not in _NEVER_ENTERED]
+        folders[:] = [name for name in folders if name not in TOOL_FOLDERS]
         prefix = folder[len(str(directory)) :].replace(os.sep, "/").strip("/")
         yield from (f"{prefix}/{name}" if prefix else name for name in files)
 

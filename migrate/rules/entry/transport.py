@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from migrate.claude.entries import TYPES, authorization, host_of, is_hosted_connector, transport_for
 from migrate.model.edit import Set
 from migrate.model.finding import Problem, fix
+from migrate.model.loopback import LOOPBACK_HOSTS
 from migrate.model.node import Json, as_dict
 from migrate.model.server import Server
 from migrate.rules.context import Context
@@ -26,7 +27,6 @@ _TYPE_SPELLINGS = {
     "websocket": "ws",
 }
 _SCHEMES = ("http://", "https://", "ws://", "wss://")
-_LOOPBACK = ("localhost", "127.0.0.1", "0.0.0.0", "[::1]")
 # These accept only OAuth clients that they registered themselves, as the editors are.
 _EDITOR_SIGN_IN = {"api.githubcopilot.com": "a GitHub personal access token"}
 
@@ -96,7 +96,7 @@ def bad_url(server: Server, context: Context) -> Iterator[Problem]:
     if not server.is_remote or not url or url[0] in "${<" or url.lower().startswith(_SCHEMES):
         return
     if re.match(r"[\w.\[\]:-]+(?:/(?!/)|$)", url):
-        is_local = url.startswith(_LOOPBACK)
+        is_local = url.startswith(LOOPBACK_HOSTS)
         scheme = ("ws" if server.entry.get("type") == "ws" else "http") + ("://" if is_local else "s://")
         added = fix(Set(("url",), scheme + url), safe=False)
         yield Problem(("url",), "A URL with no scheme fails to connect.", f"Start it with {scheme}.", added)

@@ -12,6 +12,7 @@ from pathlib import Path
 from migrate.command.launcher.launch import HOME, Launch
 from migrate.command.paths import joined, slots
 from migrate.command.slot import PROJECT_OR_DOT, Slot, name_words
+from migrate.model.loopback import LOOPBACK_PREFIXES
 from migrate.rules.context import Context
 
 # Names of a folder from which the server may read its other paths.
@@ -20,7 +21,6 @@ _BASE = re.compile(
     r"|(?:WORK[A-Z]*_|BASE|ROOT)?DIR\w*"
 )
 _OTHER_MACHINE = re.compile(r"(?:ssh|sftp|ftps?|smb)://|[\w.-]+@[a-z][\w.-]*:")
-_THIS_MACHINE = re.compile(r"localhost|127\.|0\.0\.0\.0|\[?::")
 
 
 def proven_paths(launch: Launch, paths: list[Slot], context: Context) -> list[Slot]:
@@ -67,6 +67,6 @@ def _located(path: str, context: Context) -> Path:
 def _names_another_machine(launch: Launch) -> bool:
     for slot in slots(launch):
         is_host = name_words(slot.name)[-1] in ("HOST", "HOSTNAME") or _OTHER_MACHINE.match(slot.text)
-        if is_host and not _THIS_MACHINE.match(slot.text):
+        if is_host and not slot.text.startswith(LOOPBACK_PREFIXES):
             return True
     return False
