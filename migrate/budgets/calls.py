@@ -11,7 +11,7 @@ from migrate.budgets.model import Script
 from migrate.budgets.reader import REQUEST, SdkFile, SdkOptions, Setting
 from migrate.changes.draft import Draft
 from migrate.model.source import InputError, Source
-from migrate.model.spelling import counted
+from migrate.model.text import counted
 from migrate.model.timing import seconds
 
 DEFAULT_RETRIES = 2

@@ -22,7 +22,7 @@ from migrate.claude.places import is_state_file
 from migrate.model.machine import Machine
 from migrate.model.outcome import Change, Outcome
 from migrate.model.source import RefusedError
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 
 _ATTEMPTS = 5
 

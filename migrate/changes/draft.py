@@ -9,7 +9,7 @@ from migrate.model.edit import Edit, FileEdit, WriteOrder, edited
 from migrate.model.node import Document, KeyPath
 from migrate.model.outcome import Change
 from migrate.model.source import STDIN, InputError, RefusedError, Source
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.syntax import jsonc
 from migrate.syntax.brackets import BracketEditor
 from migrate.syntax.files import decode, read_bytes

@@ -10,7 +10,7 @@ from pathlib import Path
 from migrate.changes.backups import state_directory
 from migrate.claude.places import git_top
 from migrate.model.source import RefusedError
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 
 _PATIENCE_SECONDS = 60
 _STALE_SECONDS = 10

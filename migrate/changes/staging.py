@@ -10,7 +10,7 @@ from pathlib import Path
 from migrate.claude.places import is_state_file
 from migrate.model.outcome import PRIVATE, Change
 from migrate.model.source import RefusedError
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 
 _TEMPORARY = ".migrate-{}.tmp"
 

@@ -17,7 +17,7 @@ from migrate.model.edit import WriteOrder
 from migrate.model.finding import label
 from migrate.model.outcome import PRIVATE, Change, Outcome
 from migrate.model.source import RefusedError, Source
-from migrate.model.spelling import listed, shown
+from migrate.model.text import listed, shown
 
 
 def concerns(record: Record, root: Path) -> bool:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from migrate.cli.options import PATH_MODES, Ignore, Launcher, Unsafe, Write, known, rules
-from migrate.model.spelling import PathMode, json_text, listed, shown
+from migrate.model.text import PathMode, json_text, listed, shown
 
 if TYPE_CHECKING:
     from migrate.convert.sources import Sources
@@ -159,7 +159,7 @@ def convert(
         preview(outcome, sources.root)
     if outcome.changes or outcome.servers:
         verdict = ""
-    elif outcome.fates:
+    elif outcome.server_results:
         verdict = f"Nothing to change in {shown(sources.target.path)}."
     else:
         verdict = f"No servers in {listed([shown(source.path) for source, _ in sources.readings])}."

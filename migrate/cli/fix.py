@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from migrate.cli.options import PATH_MODES, Ignore, Launcher, Paths, Select, Unsafe, Write, rules
-from migrate.model.spelling import PathMode, typed
+from migrate.model.text import PathMode, typed
 
 
 def fix_command(

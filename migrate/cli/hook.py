@@ -51,4 +51,4 @@ def sources_to_name(client: Client | None) -> list[str]:
 
 
 def conclude_check(outcome: Outcome) -> NoReturn:
-    _conclude(outcome, [note for note in outcome.notes if ": migrate " in note][:2])
+    _conclude(outcome, [str(note) for note in outcome.notes if ": migrate " in str(note)][:2])

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from migrate.model.spelling import printable, suggestion
+from migrate.model.text import printable, suggestion
 from migrate.rules.registry import rule_names
 
 

@@ -72,7 +72,7 @@ def sync(
     if any(change.path == request.root / LOCK_FILE for change in outcome.changes):
         verb = "is" if write else "will be"
         steps.append(f"{LOCK_FILE} {verb} updated. Commit it with the other files that change, new ones included.")
-    if scope == "project" and any(fate.status == "renamed" for fate in outcome.fates):
+    if scope == "project" and any(fate.status == "renamed" for fate in outcome.server_results):
         steps.append("If a renamed server gets a private value, run `migrate setup` again.")
     summary.print_summary(terminal.err(), outcome, steps, backups, _verdict(outcome, write))
     raise typer.Exit(1 if outcome.count("error") or (outcome.changes and not write) else 0)
@@ -97,10 +97,10 @@ def request_for(clients: list[str], scope: Literal["project", "user"]) -> "SyncR
 
 def _verdict(outcome: "Outcome", is_written: bool) -> str:
     """The last line. A removal is said again there, where nobody can miss it."""
-    from migrate.model.spelling import listed, shown
+    from migrate.model.text import listed, shown
 
     removed: dict[str, list[str]] = {}
-    for fate in outcome.fates:
+    for fate in outcome.server_results:
         if fate.status == "removed":
             removed.setdefault(fate.name, []).append(fate.reason.removeprefix("from "))
     if removed:

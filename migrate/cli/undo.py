@@ -7,7 +7,7 @@ import typer
 
 from migrate.cli.options import Write
 from migrate.model.source import RefusedError
-from migrate.model.spelling import counted, listed, shown
+from migrate.model.text import counted, listed, shown
 
 if TYPE_CHECKING:
     from migrate.changes.journal import History, Record

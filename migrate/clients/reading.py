@@ -18,7 +18,7 @@ from migrate.model.finding import Restriction
 from migrate.model.node import Document, as_dict
 from migrate.model.server import Server
 from migrate.model.source import STDIN, InputError, Source
-from migrate.model.spelling import json_text
+from migrate.model.text import json_text
 
 
 def read(source: Source, client: Client | None = None, *, alone: bool = False, here: Path | None = None) -> Reading:

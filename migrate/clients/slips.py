@@ -8,7 +8,7 @@ from migrate.claude.places import is_state_file
 from migrate.clients.client import Client
 from migrate.clients.shapes import is_entry
 from migrate.model.node import Document, Entry, as_dict
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 
 _IN_EVERY_ENTRY = ("command", "args", "env", "url", "headers", "timeout")
 _RESTRICTING_SETTINGS = ("permissions", "deny", "disabledMcpjsonServers", "mcp", "excluded", "tools")

@@ -23,7 +23,7 @@ from migrate.model.node import Entry, Json, as_dict
 from migrate.model.outcome import Outcome
 from migrate.model.server import is_remote, texts_of
 from migrate.model.source import STDIN, RefusedError
-from migrate.model.spelling import json_text, listed, shell_word, shown, typed
+from migrate.model.text import json_text, listed, shell_word, shown, typed
 
 _MOST_PACKAGES = 2
 
@@ -174,11 +174,11 @@ def _elsewhere(sources: Sources, present: Entry) -> Iterator[str]:
 
 
 def _allow_lists(items: list[Translation]) -> Iterator[str]:
-    fates = [item.fate for item in items if item.fate.reason == ALLOWED_TOOLS]
-    if not fates:
+    server_results = [item.fate for item in items if item.fate.reason == ALLOWED_TOOLS]
+    if not server_results:
         return
-    names = listed(dict.fromkeys(fate.name for fate in fates))
-    paths = list(dict.fromkeys(fate.source.path for fate in fates))
+    names = listed(dict.fromkeys(fate.name for fate in server_results))
+    paths = list(dict.fromkeys(fate.source.path for fate in server_results))
     aim = f"To bring in {names} with only the allowed tools"
     if STDIN in paths or ARGUMENT in paths:
         yield f"{aim}, save the text in a file and run: migrate setup --connect FILE"

@@ -18,7 +18,7 @@ from migrate.lint.run import Run
 from migrate.model.finding import Finding, label
 from migrate.model.node import Entry, Json, as_dict
 from migrate.model.outcome import Conflict, Difference, Status
-from migrate.model.spelling import listed, shown
+from migrate.model.text import listed, shown
 from migrate.rules.context import Context
 
 OnConflict = Literal["keep", "replace"]

@@ -25,7 +25,7 @@ from migrate.model.node import Entry, as_dict
 from migrate.model.outcome import Conflict, Outcome
 from migrate.model.server import argv_of
 from migrate.model.source import InputError, RefusedError
-from migrate.model.spelling import counted, shown, suggestion, typed
+from migrate.model.text import counted, shown, suggestion, typed
 from migrate.rules.context import AS_A_COPY, Context, VariableNames
 from migrate.rules.file.structure import Layout
 from migrate.rules.registry import rule_names
@@ -231,7 +231,7 @@ def convert(sources: Sources, request: Request, invocation: Invocation) -> Outco
         changes,
         variables_to_set(conversion.items),
         clients={source.path: reading.dialect.title for source, reading in sources.readings},
-        fates=[item.fate for item in conversion.items],
+        server_results=[item.fate for item in conversion.items],
         conflicts=conversion.conflicts,
         servers=conversion.servers,
         replaced=conversion.servers.keys() & present.keys(),

@@ -8,7 +8,7 @@ from migrate.lint.run import Run
 from migrate.lint.settings import Controls
 from migrate.model.finding import Finding, Restriction
 from migrate.model.node import Entry
-from migrate.model.spelling import listed, shown
+from migrate.model.text import listed, shown
 from migrate.workspace.restrictions import RECORD, AllowList
 
 ALLOWED_TOOLS = "allowed-tools"

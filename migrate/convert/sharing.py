@@ -7,7 +7,7 @@ from migrate.convert.translating import Translation
 from migrate.lint.run import Run
 from migrate.model.outcome import Status
 from migrate.model.source import RefusedError
-from migrate.model.spelling import suggestion
+from migrate.model.text import suggestion
 
 _SHORTEST_HINTED = 16
 _HINT_LENGTH = 4

@@ -12,7 +12,7 @@ from migrate.clients.places import locate
 from migrate.convert.inputs.received import ARGUMENT, MANIFEST, is_bundle_folder, is_pasted, read_file, read_text
 from migrate.convert.packages import package_files
 from migrate.model.source import RefusedError, Source
-from migrate.model.spelling import shown, typed
+from migrate.model.text import shown, typed
 from migrate.syntax.files import named_path
 from migrate.workspace.discovery import project_root
 

@@ -15,7 +15,7 @@ from migrate.lint.run import Run
 from migrate.model.edit import Set, edited
 from migrate.model.finding import Finding, Variable
 from migrate.model.node import Entry, leaves
-from migrate.model.outcome import Fate
+from migrate.model.outcome import ServerResult
 from migrate.model.server import Server
 from migrate.model.source import Source
 from migrate.rules.context import Context, VariableNames
@@ -29,7 +29,7 @@ OUR_PREFIX = "MCP_"
 class Translation(NamedTuple):
     """Without a `result`, the server never reached the rules."""
 
-    fate: Fate
+    fate: ServerResult
     findings: list[Finding]
     server: Server | None = None
     context: Context | None = None
@@ -110,7 +110,7 @@ def translations(
         last = {server.name: server for server in reading.servers}
         for server in reading.servers:
             name, renaming = new_names.get(server.name, (server.name, None))
-            fate = Fate(name, server.name, source, server.node.lead, "added")
+            fate = ServerResult(name, server.name, source, server.node.lead, "added")
             if last[server.name] is not server:
                 line = source.position(last[server.name].node.lead)[0]
                 yield Translation(fate._replace(status="duplicate", reason=f"hidden by line {line}"), [])
@@ -123,10 +123,12 @@ def translations(
                 yield translated(run, fate, findings, Server(fate.name, server.node, source, server.written), context)
         for name, findings in remarks.items():
             if name not in last:
-                yield Translation(Fate(name, name, source, findings[0].offset, "left out", findings[0].rule), findings)
+                yield Translation(
+                    ServerResult(name, name, source, findings[0].offset, "left out", findings[0].rule), findings
+                )
 
 
-def translated(run: Run, fate: Fate, findings: list[Finding], server: Server, context: Context) -> Translation:
+def translated(run: Run, fate: ServerResult, findings: list[Finding], server: Server, context: Context) -> Translation:
     result = _repaired(run, server, context, fate.written_name)
     left = (offer.finding() for offer in result.left if run.wants(offer.rule, fate.written_name))
     found = [*findings, *(offer.finding(applied=True) for offer in result.made), *left]

@@ -14,7 +14,7 @@ from migrate.doctor.stranded.search import search
 from migrate.doctor.subject import Subject, Subjects
 from migrate.model.diagnosis import STAGES, Checkup, Connection, Diagnosis, Obstacle, Position, Progress
 from migrate.model.source import RefusedError
-from migrate.model.spelling import suggestion
+from migrate.model.text import suggestion
 from migrate.workspace.session import Definition, Session
 from migrate.workspace.workspace import Workspace
 

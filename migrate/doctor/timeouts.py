@@ -8,7 +8,7 @@ from migrate.claude import timers
 from migrate.claude.entries import MIN_TIMEOUT_MS, transport_of
 from migrate.claude.timers import Timers
 from migrate.model.server import Server
-from migrate.model.spelling import shown, shown_line
+from migrate.model.text import shown, shown_line
 from migrate.model.timer_report import HookTimers, ServerTimers, TimerRemark, TimerReport
 from migrate.model.timing import Limit, duration
 from migrate.rules.context import Context, VariableNames

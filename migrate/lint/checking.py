@@ -12,7 +12,7 @@ from migrate.model.finding import Finding, Severity
 from migrate.model.outcome import Outcome
 from migrate.model.revision import traced
 from migrate.model.source import STDIN, InputError, RefusedError
-from migrate.model.spelling import shown, typed
+from migrate.model.text import shown, typed
 from migrate.rules.registry import rule_names
 from migrate.syntax.files import named_path, why_closed
 from migrate.workspace.choices import choices_for

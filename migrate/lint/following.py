@@ -12,7 +12,7 @@ from migrate.model.align import difference
 from migrate.model.edit import WriteOrder
 from migrate.model.revision import Revision
 from migrate.model.source import InputError, Source
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.rules.project.tool_lists import Following
 from migrate.syntax.embedding import UnwritableError
 from migrate.workspace.discovery import files_below

@@ -8,7 +8,7 @@ from migrate.command.launcher.launch import LauncherMode
 from migrate.lint.loop import Offer
 from migrate.model.edit import FileEdit
 from migrate.model.finding import Restriction, Variable
-from migrate.model.spelling import PathMode
+from migrate.model.text import PathMode
 from migrate.rules.registry import rule_names
 from migrate.workspace.choices import Choices, choices_for
 from migrate.workspace.workspace import Workspace

@@ -15,7 +15,7 @@ from migrate.model.finding import NewNames
 from migrate.model.node import Document, Json, Node
 from migrate.model.server import Server
 from migrate.model.source import Source
-from migrate.model.spelling import json_text, shown
+from migrate.model.text import json_text, shown
 from migrate.rules.context import Context, VariableNames
 from migrate.syntax.brackets import BracketEditor
 from migrate.workspace.server_maps import ServerMap

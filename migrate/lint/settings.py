@@ -10,7 +10,7 @@ from migrate.lint.run import Run
 from migrate.model.edit import Set, WriteOrder, edited
 from migrate.model.finding import Restriction
 from migrate.model.node import Entry, Json, as_dict, as_strings
-from migrate.model.spelling import listed, shown
+from migrate.model.text import listed, shown
 from migrate.rules.project.references import Renames, with_added
 from migrate.workspace.local_copy import COPIED, Item, LocalCopy, keep_out_of_git, local_settings
 from migrate.workspace.restrictions import (

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from migrate.model.edit import WriteOrder
 from migrate.model.finding import Finding, Variable
+from migrate.model.next_step import Message
 from migrate.model.node import Entry, Json, KeyPath
 from migrate.model.source import Source
 
@@ -47,7 +48,7 @@ Status = Literal[
 ]
 
 
-class Fate(NamedTuple):
+class ServerResult(NamedTuple):
     """What became of one server of a source."""
 
     name: str
@@ -78,10 +79,10 @@ class Outcome(NamedTuple):
     findings: Sequence[Finding]
     changes: Sequence[Change] = ()
     variables: Sequence[Variable] = ()
-    notes: Sequence[str] = ()
+    notes: Sequence[Message] = ()
     file_count: int = 0
     clients: Mapping[Path, str] = {}  # What each source was read as.
-    fates: Sequence[Fate] = ()
+    server_results: Sequence[ServerResult] = ()
     conflicts: Sequence[Conflict] = ()
     servers: Mapping[str, Entry] = {}  # What a conversion adds or replaces.
     replaced: Collection[str] = ()

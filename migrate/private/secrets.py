@@ -8,7 +8,7 @@ from migrate.claude.places import PROJECT_FILE, git_top
 from migrate.claude.variables import NAME, as_stored
 from migrate.command.pointer import has_our_helper
 from migrate.model.source import RefusedError
-from migrate.model.spelling import listed, shown_from_home, suggestion
+from migrate.model.text import listed, shown_from_home, suggestion
 from migrate.private.names import may_store, storable_names
 from migrate.private.store import USER, Store, StoredItem
 from migrate.private.values import stored_values

@@ -16,7 +16,7 @@ from migrate.changes.backups import state_directory
 from migrate.claude.places import git_top
 from migrate.model.machine import Machine
 from migrate.model.source import RefusedError
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 
 FORMAT = 1
 USER = "user"

@@ -11,7 +11,7 @@ from migrate.claude.timers import Timers
 from migrate.claude.variables import as_stored
 from migrate.model.server import is_remote
 from migrate.model.source import RefusedError
-from migrate.model.spelling import listed
+from migrate.model.text import listed
 from migrate.private.names import storable_names
 from migrate.private.receiver import receiver_of
 from migrate.private.store import Store

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from textwrap import shorten
 
+from migrate.model.next_step import Message
 from migrate.model.outcome import Outcome
-from migrate.model.spelling import listed
+from migrate.model.text import listed
 from migrate.report.summary import failures
 from migrate.report.terminal import Terminal, safe
 
@@ -13,9 +14,9 @@ _TWO_LINES = 155
 _PENDING = ("added", "replaced", "changed", "renamed", "removed")
 
 
-def print_brief(terminal: Terminal, outcome: Outcome, headline: str, steps: Sequence[str]) -> None:
+def print_brief(terminal: Terminal, outcome: Outcome, headline: str, steps: Sequence[Message]) -> None:
     pending: dict[str, list[str]] = {}
-    for fate in outcome.fates:
+    for fate in outcome.server_results:
         if fate.status in _PENDING:
             pending.setdefault(f"{fate.status} {fate.reason}".strip(), []).append(fate.name)
     items = [*failures(outcome), *(f"{listed(names)}: to be {result}" for result, names in pending.items())]

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from typing import Literal
 
 from migrate.model.node import Entry
-from migrate.model.spelling import printable
+from migrate.model.text import printable
 
 Shell = Literal["posix", "powershell"]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from migrate.model.align import Gap, gaps
 from migrate.model.outcome import Change
 from migrate.model.source import Source
-from migrate.model.spelling import printable, shown
+from migrate.model.text import printable, shown
 from migrate.report.terminal import LINES_AROUND, Terminal
 from migrate.secrets.mask import masked_together
 

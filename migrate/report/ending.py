@@ -4,7 +4,8 @@ import io
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from migrate.model.spelling import listed
+from migrate.model.next_step import Message
+from migrate.model.text import listed
 from migrate.report.terminal import Terminal
 
 _COLUMNS, _LINES = 80, 23  # The shell's prompt takes the 24th.
@@ -27,7 +28,7 @@ class Row(NamedTuple):
 class Ending(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Row]
-    steps: Sequence[str]  # The most pressing first.
+    steps: Sequence[Message]  # The most pressing first.
     failures: Sequence[str] = ()  # In brief, for when their full account has scrolled away.
 
 
@@ -42,7 +43,7 @@ def _fits(*sections: Section) -> bool:
     return sum(max(len(line) - 1, 0) // _COLUMNS + 1 for line in buffer.getvalue().splitlines()) <= _LINES
 
 
-def listing(title: str, items: Sequence[str]) -> Section:
+def listing(title: str, items: Sequence[Message]) -> Section:
     def section(terminal: Terminal) -> None:
         if items:
             terminal.heading(title)

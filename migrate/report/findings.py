@@ -9,7 +9,7 @@ from migrate import __version__
 from migrate.model.finding import Finding
 from migrate.model.node import Json
 from migrate.model.source import Source
-from migrate.model.spelling import json_text, printable, shown
+from migrate.model.text import json_text, printable, shown
 from migrate.report.terminal import LINES_AROUND, SEVERITY_STYLES, Terminal, safe
 from migrate.secrets.mask import masked, masked_message
 

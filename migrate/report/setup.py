@@ -6,8 +6,9 @@ from pathlib import Path
 from migrate.model.arrangement import Arrangement
 from migrate.model.diagnosis import Diagnosis
 from migrate.model.finding import Variable
+from migrate.model.next_step import Message
 from migrate.model.outcome import Outcome
-from migrate.model.spelling import counted, listed, shown_from_home
+from migrate.model.text import counted, listed, shown_from_home
 from migrate.report.ending import Ending, Row, print_ending
 from migrate.report.findings import print_text
 from migrate.report.summary import failures, print_problems, result_of, short_name
@@ -117,7 +118,7 @@ def _rows(servers: Sequence[Arrangement], diagnoses: Mapping[str, Diagnosis], ou
     for server in servers:
         yield Row(server.name, server.scope, *_result(server, diagnoses.get(server.name)))
     names = {server.name for server in servers}
-    for fate in outcome.fates:
+    for fate in outcome.server_results:
         if fate.name not in names and fate.status in ("conflict", "disabled", "excluded", "left out"):
             names.add(fate.name)
             yield Row(
@@ -130,7 +131,7 @@ def print_result(
     servers: Sequence[Arrangement],
     diagnoses: Mapping[str, Diagnosis],
     outcome: Outcome,
-    steps: Sequence[str],
+    steps: Sequence[Message],
 ) -> None:
     if outcome.changes:
         terminal.line()

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from migrate.model.finding import Finding, label
-from migrate.model.outcome import Conflict, Fate, Outcome
+from migrate.model.next_step import Message
+from migrate.model.outcome import Conflict, Outcome, ServerResult
 from migrate.model.source import InputError, RefusedError
-from migrate.model.spelling import counted, listed, shown, shown_line
+from migrate.model.text import counted, listed, shown, shown_line
 from migrate.report.ending import Ending, Row, print_ending
 from migrate.report.findings import excerpt, place, print_text
 from migrate.report.terminal import SEVERITY_STYLES, Terminal, safe
@@ -43,7 +44,7 @@ def short_name(path: Path) -> str:
     return name if len(name) <= _LONGEST_SOURCE else f".../{name[4 - _LONGEST_SOURCE :].split('/', 1)[-1]}"
 
 
-def result_of(fate: Fate) -> tuple[str, str]:
+def result_of(fate: ServerResult) -> tuple[str, str]:
     """In words, and its style."""
     reason = fate.reason or _REASONS.get(fate.status, "")
     return f"{fate.status} ({reason})" if reason else fate.status, _STATUS_STYLES.get(fate.status, "")
@@ -53,7 +54,7 @@ def _rows(outcome: Outcome, problems: Sequence[Finding]) -> Iterator[Row]:
     rules: dict[tuple[Path, str | None], dict[str, str]] = {}
     for finding in problems:
         rules.setdefault((finding.source.path, finding.server), {})[finding.rule] = finding.severity
-    for fate in outcome.fates:
+    for fate in outcome.server_results:
         origin = f"{short_name(fate.source.path)}:{fate.source.position(fate.offset)[0]}"
         result, style = result_of(fate)
         if result == fate.status and (left := rules.get((fate.source.path, fate.written_name))):
@@ -83,16 +84,16 @@ def print_conflict(terminal: Terminal, conflict: Conflict) -> None:
 
 
 def _print_details(terminal: Terminal, outcome: Outcome) -> None:
-    if outcome.fates:
+    if outcome.server_results:
         terminal.line()
         for path, title in outcome.clients.items():
             terminal.paragraph(f"Read {shown(path)} ({title})")
     if repairs := [finding for finding in outcome.findings if finding.applied]:
         terminal.heading("Changes, and why")
-        _print_repairs(terminal, repairs, not outcome.fates)
+        _print_repairs(terminal, repairs, not outcome.server_results)
     if notes := [finding for finding in outcome.findings if finding.severity == "note" and not finding.applied]:
         terminal.heading("Good to know")
-        print_text(terminal, notes, excerpts=not outcome.fates)
+        print_text(terminal, notes, excerpts=not outcome.server_results)
     if outcome.variables:
         terminal.heading("Variables to set")
         for variable in outcome.variables:
@@ -108,7 +109,7 @@ def problems_of(outcome: Outcome) -> list[Finding]:
 def print_problems(terminal: Terminal, outcome: Outcome) -> None:
     if problems := problems_of(outcome):
         terminal.heading("Needs your attention")
-        print_text(terminal, problems, excerpts=not outcome.fates)
+        print_text(terminal, problems, excerpts=not outcome.server_results)
     for conflict in outcome.conflicts:
         print_conflict(terminal, conflict)
 
@@ -121,7 +122,7 @@ def failures(outcome: Outcome) -> list[str]:
 def print_summary(
     terminal: Terminal,
     outcome: Outcome,
-    steps: Sequence[str] = (),
+    steps: Sequence[Message] = (),
     backups: Sequence[Path] | None = None,
     verdict: str = "",
 ) -> None:

@@ -5,7 +5,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
-from migrate.model.spelling import printable
+from migrate.model.next_step import Message
+from migrate.model.text import printable
 from migrate.secrets.mask import masked_message
 
 _STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
@@ -37,8 +38,9 @@ class Terminal:
         self.line()
         self.line(title, "bold")
 
-    def paragraph(self, text: str, first: str = "", rest: str | None = None, style: str = "") -> None:
+    def paragraph(self, message: Message, first: str = "", rest: str | None = None, style: str = "") -> None:
         """Wraps only on a terminal, so that a log can be searched. `first` and `rest` start the lines."""
+        text = str(message)
         rest = " " * len(first) if rest is None else rest
         prose, colon, command = safe(text).partition(": migrate ")
         lines = self.wrapped(prose + colon[:1], self.width - len(first)) if self.is_interactive else [safe(text)]

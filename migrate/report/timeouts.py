@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from migrate.model.node import Entry
-from migrate.model.spelling import counted, json_text, shown
+from migrate.model.text import counted, json_text, shown
 from migrate.model.timer_report import HookRun, ScriptTime, ServerTimers, TimerRemark, TimerReport
 from migrate.model.timing import Limit, duration
 from migrate.report.terminal import Terminal, safe

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from migrate.claude.variables import READ_BY_CLAUDE_CODE, is_blanked
 from migrate.command.launcher.file import LauncherFile
 from migrate.model.server import Dialect
-from migrate.model.spelling import PathMode
+from migrate.model.text import PathMode
 from migrate.model.windows import is_windows_path
 from migrate.secrets.names import words
 

@@ -7,7 +7,7 @@ from migrate.model.edit import TextEdit, spliced
 from migrate.model.finding import label
 from migrate.model.node import Json, KeyPath
 from migrate.model.server import Server
-from migrate.model.spelling import json_text
+from migrate.model.text import json_text
 from migrate.secrets.detect import suspects_in
 from migrate.secrets.entries import holdings
 

@@ -7,7 +7,7 @@ from migrate.claude.settings import as_text
 from migrate.claude.variables import as_stored
 from migrate.model.node import as_dict, as_strings
 from migrate.model.source import RefusedError
-from migrate.model.spelling import shown, shown_line
+from migrate.model.text import shown, shown_line
 from migrate.private.names import may_store
 from migrate.workspace.session import Definition, Session
 

@@ -33,7 +33,7 @@ from migrate.doctor.probe.streams import parsed
 from migrate.doctor.subject import Subject, Subjects
 from migrate.model.node import as_dict
 from migrate.model.source import RefusedError
-from migrate.model.spelling import printable
+from migrate.model.text import printable
 from migrate.workspace.session import Definition, Session
 
 _LAST_ANSWERS_SECONDS = 5

@@ -15,7 +15,7 @@ from migrate.model.node import Entry
 from migrate.model.outcome import Outcome
 from migrate.model.server import argv_of, is_remote
 from migrate.model.source import RefusedError
-from migrate.model.spelling import listed, printable
+from migrate.model.text import listed, printable
 from migrate.private.values import seconds_to_read, stored_values
 from migrate.serve.checks import exported_variables, startable
 from migrate.workspace.session import Definition, Session

@@ -6,7 +6,7 @@ from migrate.claude.approval import ENABLED, Approvals
 from migrate.lint.run import Run
 from migrate.model.edit import Set
 from migrate.model.node import as_dict
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.workspace.local_copy import keep_out_of_git, local_settings
 from migrate.workspace.session import Session
 

@@ -9,7 +9,7 @@ from migrate.convert.sharing import unsure_values
 from migrate.model.arrangement import Arrangement
 from migrate.model.finding import Variable
 from migrate.model.outcome import Conflict
-from migrate.model.spelling import shown, typed
+from migrate.model.text import shown, typed
 from migrate.private.store import Store
 from migrate.report import setup as report
 from migrate.report.summary import print_conflict
@@ -63,8 +63,8 @@ class Dialogue:
 
     def _picks(self, scope: Scope, name: str) -> list[Pick]:
         conversion = self.plan.conversions[scope]
-        fates = (item.fate for item in conversion.items if conversion.keys[item.fate.name] == name)
-        return [(fate.source.path, fate.written_name) for fate in fates if fate.status != "conflict"]
+        server_results = (item.fate for item in conversion.items if conversion.keys[item.fate.name] == name)
+        return [(fate.source.path, fate.written_name) for fate in server_results if fate.status != "conflict"]
 
     def pick_servers(self) -> None:
         unwanted = {origin.source.path for origin in self.project.origins if not origin.is_wanted}
@@ -76,8 +76,8 @@ class Dialogue:
         declined = {pick for offer in left for pick in offer.picks}
         # What cannot be converted in a file that nobody asked for is no failure.
         working = {pick for server in self.plan.servers for pick in self._picks(server.scope, server.name)}
-        fates = (fate for fate in self.plan.outcome.fates if fate.source.path in unwanted)
-        skipped = declined | ({(fate.source.path, fate.written_name) for fate in fates} - working)
+        server_results = (fate for fate in self.plan.outcome.server_results if fate.source.path in unwanted)
+        skipped = declined | ({(fate.source.path, fate.written_name) for fate in server_results} - working)
         excluded = []
         for server, picks in left:
             if server.scope == "project":
@@ -97,8 +97,10 @@ class Dialogue:
             question = f"Take the one in {shown(conflict.ours_in)}, in place of that in {shown(conflict.theirs_in)}?"
             takes_ours = self.answers.confirm(question, False)
             loser = conflict.theirs_in if takes_ours else conflict.ours_in
-            fates = (item.fate for item in self.plan.conversions[scope].items if item.fate.name == conflict.name)
-            picks = {(loser, fate.written_name) for fate in fates if fate.source.path == loser}
+            server_results = (
+                item.fate for item in self.plan.conversions[scope].items if item.fate.name == conflict.name
+            )
+            picks = {(loser, fate.written_name) for fate in server_results if fate.source.path == loser}
             old = self.decisions
             replacing = old.replacing if picks else old.replacing | {(scope, conflict.name)}
             decisions = old._replace(skipped=old.skipped | picks, declined=old.declined | picks, replacing=replacing)

@@ -10,7 +10,7 @@ from migrate.doctor.examination import examine
 from migrate.model.diagnosis import Diagnosis, Progress
 from migrate.model.outcome import Outcome
 from migrate.model.source import RefusedError
-from migrate.model.spelling import listed, shown
+from migrate.model.text import listed, shown
 from migrate.setup.drafting import Decisions
 from migrate.setup.hooks import HOOKS_FILE
 from migrate.setup.origins import Project

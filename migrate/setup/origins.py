@@ -11,7 +11,7 @@ from migrate.convert.inputs.received import read_file
 from migrate.convert.packages import package_files
 from migrate.convert.sources import Sources, named_files
 from migrate.model.source import STDIN, InputError, RefusedError, Source
-from migrate.model.spelling import shown_line
+from migrate.model.text import shown_line
 from migrate.private.store import Store
 from migrate.syntax.files import named_path
 from migrate.workspace.git import is_ignored

@@ -12,7 +12,7 @@ from migrate.model.arrangement import Arrangement
 from migrate.model.finding import Variable
 from migrate.model.node import Entry, as_dict
 from migrate.model.outcome import PRIVATE, Outcome
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.setup import hooks, private, restrictions, shared
 from migrate.setup.conduct import described
 from migrate.setup.drafting import Decisions, Drafting
@@ -140,7 +140,7 @@ def _outcome(drafting: Drafting) -> Outcome:
         drafting.findings,
         changes,
         notes=list(dict.fromkeys(drafting.notes)),
-        fates=[item.fate for conversion in conversions for item in conversion.items],
+        server_results=[item.fate for conversion in conversions for item in conversion.items],
         conflicts=[conflict for conversion in conversions for conflict in conversion.conflicts],
     )
 

@@ -21,7 +21,7 @@ from migrate.model.arrangement import Arrangement
 from migrate.model.diagnosis import Diagnosis
 from migrate.model.node import Entry, as_dict
 from migrate.model.outcome import Outcome
-from migrate.model.spelling import counted, shown
+from migrate.model.text import counted, shown
 from migrate.workspace.links import refuse_escapes
 from migrate.workspace.restrictions import AllowList
 from migrate.workspace.workspace import Workspace

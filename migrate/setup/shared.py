@@ -14,7 +14,7 @@ from migrate.model.edit import Set
 from migrate.model.finding import Variable
 from migrate.model.node import Entry, as_dict
 from migrate.model.outcome import Outcome
-from migrate.model.spelling import listed
+from migrate.model.text import listed
 from migrate.private.pointers import script_path, servers_elsewhere
 from migrate.setup import approving
 from migrate.setup.conduct import described
@@ -85,8 +85,8 @@ def convert(drafting: Drafting) -> dict[str, Entry]:
 def arrange(drafting: Drafting, entries: Mapping[str, Entry], shadowed: Collection[str]) -> list[Arrangement]:
     """Approves them too. A server that the user has declined, switched off or overridden is not among them."""
     session, conversion = drafting.workspace.session, drafting.conversions["project"]
-    fates = (item.fate for item in conversion.items)
-    actions = {conversion.keys[fate.name]: ACTIONS[fate.status] for fate in fates if fate.status in ACTIONS}
+    server_results = (item.fate for item in conversion.items)
+    actions = {conversion.keys[fate.name]: ACTIONS[fate.status] for fate in server_results if fate.status in ACTIONS}
     if off := [name for name in entries if approving.is_rejected(session, name)]:
         drafting.notes.append(f"Switched off in Claude Code's settings, and left so: {listed(off)}.")
     if shadowed:

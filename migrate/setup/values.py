@@ -14,7 +14,7 @@ from migrate.convert.translating import OUR_PREFIX, Translation
 from migrate.model.arrangement import Arrangement
 from migrate.model.finding import Variable
 from migrate.model.server import argv_of, texts_of
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.private.names import names_in, storable_names
 from migrate.private.store import Store, StoredItem
 from migrate.secrets.mask import masked_message

@@ -21,7 +21,7 @@ from migrate.model.finding import Restriction
 from migrate.model.node import Entry, KeyPath, as_dict
 from migrate.model.server import Server, argv_of
 from migrate.model.source import Source
-from migrate.model.spelling import PathMode, json_text, shown
+from migrate.model.text import PathMode, json_text, shown
 from migrate.rules.context import Context
 from migrate.sync.side import Expression, Side
 from migrate.workspace.record import is_private

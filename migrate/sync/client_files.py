@@ -10,7 +10,7 @@ from migrate.clients.client import Client
 from migrate.clients.registry import CLIENTS
 from migrate.lint.run import Run
 from migrate.model.source import RefusedError
-from migrate.model.spelling import listed, shown
+from migrate.model.text import listed, shown
 
 WRITABLE = [name for name, client in CLIENTS.items() if client.writing]
 

@@ -16,7 +16,7 @@ from migrate.model.edit import Edit, Remove, Set, edited
 from migrate.model.node import Entry, as_dict, as_strings
 from migrate.model.patch import patched
 from migrate.model.source import InputError, Source
-from migrate.model.spelling import json_text
+from migrate.model.text import json_text
 from migrate.sync.directories import placed
 from migrate.sync.side import Expression, Side
 from migrate.workspace.record import Agreement, Records

@@ -3,7 +3,7 @@
 from migrate.convert.copies import RESTRICTIONS, between
 from migrate.model.finding import label
 from migrate.model.node import KeyPath
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.sync.client_side import ClientSide
 from migrate.sync.server import SyncedServer, named
 from migrate.sync.side import Side

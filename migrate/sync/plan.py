@@ -16,7 +16,7 @@ from migrate.lint.run import Options, Run
 from migrate.model.finding import Variable
 from migrate.model.outcome import PRIVATE, Change, Outcome
 from migrate.model.source import RefusedError
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.secrets.entries import holdings_in
 from migrate.sync.claude_side import ClaudeSide
 from migrate.sync.client_files import client_files
@@ -76,7 +76,7 @@ def plan_sync(request: SyncRequest) -> Outcome:
         list(run.notes),
         clients={side.path: side.client.title for side in sync.sides if side.exists},
         file_count=len(sync.sides),
-        fates=sync.fates,
+        server_results=sync.server_results,
         conflicts=sync.conflicts,
     )
 

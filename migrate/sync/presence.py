@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from migrate.clients.fields.restrictions import DISABLED
 from migrate.clients.slips import lost_server
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.sync.server import SyncedServer, choice
 from migrate.sync.side import Side
 from migrate.workspace.record import Fingerprints

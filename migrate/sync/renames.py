@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from migrate.convert.snapshots import possible_renames
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.sync.server import Sync, SyncedServer, choice
 from migrate.sync.side import Side
 from migrate.workspace.record import UNKNOWN, Agreement, by_side

@@ -9,9 +9,9 @@ from migrate.convert.snapshots import Snapshot
 from migrate.convert.translating import Translation
 from migrate.model.finding import Finding, Severity, label
 from migrate.model.node import Entry, KeyPath, leaves
-from migrate.model.outcome import Conflict, Difference, Fate, Status
+from migrate.model.outcome import Conflict, Difference, ServerResult, Status
 from migrate.model.patch import patched
-from migrate.model.spelling import listed, shown
+from migrate.model.text import listed, shown
 from migrate.sync.claude_side import ClaudeSide
 from migrate.sync.client_side import ClientSide
 from migrate.sync.side import Expression, Side
@@ -32,7 +32,7 @@ class Sync:
         self.clients = clients
         self.sides = [claude, *clients]
         self.preferred = next((side for side in self.sides if side.client.name == preferred), None)
-        self.fates: list[Fate] = []
+        self.server_results: list[ServerResult] = []
         self.findings: list[Finding] = []
         self.conflicts: list[Conflict] = []
         self.origins: list[Translation] = []  # Of all that was written, for the variables that it needs.
@@ -63,7 +63,7 @@ class SyncedServer:
         return client.differences(self.copy(self.claude), self.copy(client))
 
     def result(self, origin: Side, status: Status, reason: str) -> None:
-        self.sync.fates.append(origin.place_of(self.name)._replace(status=status, reason=reason))
+        self.sync.server_results.append(origin.place_of(self.name)._replace(status=status, reason=reason))
 
     def say(self, at: Side, rule: str, severity: Severity, message: str, remedy: str = "") -> None:
         place = at.place_of(self.name)

@@ -21,7 +21,7 @@ from migrate.lint.run import Run
 from migrate.model.align import same
 from migrate.model.edit import Edit, Remove, Rename, Set
 from migrate.model.node import Document, Entry, Json, KeyPath, as_dict
-from migrate.model.outcome import Difference, Fate
+from migrate.model.outcome import Difference, ServerResult
 from migrate.model.patch import patched
 from migrate.model.source import Source
 from migrate.rules.context import AS_A_COPY, Context, VariableNames
@@ -115,9 +115,9 @@ class Side(ABC):
     def may_flow(self, to: "Side", field: KeyPath = ()) -> bool:
         return to.keeps_private(field) or not self.keeps_private(field)
 
-    def place_of(self, name: str) -> Fate:
+    def place_of(self, name: str) -> ServerResult:
         """Where this server is written or comes from, or else where the file starts."""
-        return self._places.get(name) or Fate(name, name, self.document.source, 0, "added")
+        return self._places.get(name) or ServerResult(name, name, self.document.source, 0, "added")
 
     def translate(self, source: Source, reading: Reading, context: Context, others: Entry) -> list[Translation]:
         reading = reading._replace(root=None, is_user_level=self.scope == "user")
@@ -147,7 +147,7 @@ class Side(ABC):
         fields = {each.field for each in between(seen, own, other, wild)} | RESTRICTIONS
         return [each for each in direct if each.field in fields]
 
-    def add(self, name: str, expression: Expression, origin: Fate) -> None:
+    def add(self, name: str, expression: Expression, origin: ServerResult) -> None:
         self._places[name] = origin
         self.plan_settings(name, {}, expression.settings)
         self._plan(name, name, expression.entry, expression)

@@ -8,7 +8,7 @@ from migrate.model.edit import NodeEdit, Rekey, Replace, Splice, TextEdit, splic
 from migrate.model.node import Json, Node
 from migrate.model.revision import Revision
 from migrate.model.source import Source
-from migrate.model.spelling import json_text
+from migrate.model.text import json_text
 
 _COMMA = re.compile(r"(?:\s++|(?://|#)[^\r\n]*+|(?>/\*.*?\*/))*+,", re.DOTALL)
 _LINE_COMMENT = re.compile(r"[ \t]*(?://|#)[^\r\n]*")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from migrate.model.spelling import PathMode
+from migrate.model.text import PathMode
 
 CHOICES_FILE = ".migrate.toml"
 

@@ -10,7 +10,7 @@ from migrate.changes.draft import Draft
 from migrate.claude.names import normalised
 from migrate.model.node import Json, Node
 from migrate.model.source import InputError, Source
-from migrate.model.spelling import suggestion
+from migrate.model.text import suggestion
 from migrate.syntax import toml
 from migrate.syntax.files import read_source
 from migrate.syntax.schemas import published

@@ -9,7 +9,7 @@ from migrate.command.launcher.file import home_files
 from migrate.model.machine import Machine
 from migrate.model.outcome import Change
 from migrate.model.source import RefusedError
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 
 
 def refuse_escapes(

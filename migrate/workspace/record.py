@@ -14,7 +14,7 @@ from migrate.changes.backups import state_directory
 from migrate.claude.places import Scope, servers_place
 from migrate.model.edit import WriteOrder
 from migrate.model.source import InputError, Source
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.workspace.git import is_ignored
 from migrate.workspace.workspace import Workspace
 

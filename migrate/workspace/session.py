@@ -19,7 +19,7 @@ from migrate.claude.variables import as_stored
 from migrate.command.pointer import is_pointer
 from migrate.model.node import Document, Entry, Node, as_dict
 from migrate.model.source import InputError, Source
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.syntax.jsonc import strictness_fault
 from migrate.workspace.plugin import Plugin
 from migrate.workspace.plugins import Installations

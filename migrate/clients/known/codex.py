@@ -16,7 +16,7 @@ from migrate.clients.shapes import is_entry
 from migrate.model.node import Entry, as_dict
 from migrate.model.server import Dialect
 from migrate.model.source import Source
-from migrate.model.spelling import listed, shown
+from migrate.model.text import listed, shown
 
 _PROFILE = ".config.toml"
 

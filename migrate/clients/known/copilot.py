@@ -11,7 +11,7 @@ from migrate.clients.incoming import Config
 from migrate.clients.outside.files import side_file, user_folder
 from migrate.model.node import as_dict, as_strings
 from migrate.model.server import SHELL_FORMS, Dialect
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.secrets.names import is_secret_name
 
 _USER_FILE = "mcp-config.json"

@@ -16,7 +16,7 @@ from migrate.clients.tool_lists import ToolNames
 from migrate.model.node import as_dict, as_strings
 from migrate.model.server import Dialect
 from migrate.model.source import InputError, Source
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 
 _CONFIG = "claude_desktop_config.json"
 _EXTENSIONS = "Claude Extensions"

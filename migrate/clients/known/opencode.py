@@ -18,7 +18,7 @@ from migrate.clients.outside.merging import merge_entries
 from migrate.clients.tool_lists import ToolNames, apply_rules
 from migrate.model.node import Entry, Json, as_dict, as_strings
 from migrate.model.server import Dialect
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 
 
 def _json(*stems: str) -> tuple[str, ...]:

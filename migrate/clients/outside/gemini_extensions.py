@@ -9,7 +9,7 @@ from migrate.clients.outside.files import env_file, side_file
 from migrate.clients.outside.gemini_settings import MANIFEST
 from migrate.model.node import Entry, KeyPath, as_dict, as_strings
 from migrate.model.server import Prompt
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 
 
 def linked_manifest(record: Path) -> Path | None:

@@ -9,7 +9,7 @@ from migrate.clients.incoming import Config
 from migrate.clients.outside.files import SettingsFile, env_file, layers, side_file, user_folder
 from migrate.clients.tool_lists import ToolNames, apply_rules
 from migrate.model.node import Entry, as_dict, as_strings
-from migrate.model.spelling import listed, shown
+from migrate.model.text import listed, shown
 
 HOME = "$GEMINI_CLI_HOME/.gemini"
 MANIFEST = "gemini-extension.json"

@@ -5,7 +5,7 @@ from migrate.clients.outside.files import SettingsFile
 from migrate.clients.shapes import is_entry
 from migrate.model.finding import label
 from migrate.model.node import Entry, Json, KeyPath, as_dict
-from migrate.model.spelling import listed, shown
+from migrate.model.text import listed, shown
 
 
 def _values(entry: Entry) -> dict[KeyPath, Json]:

@@ -16,7 +16,7 @@ from migrate.convert.inputs.received import MANIFEST
 from migrate.model.edit import FileEdit, WriteOrder
 from migrate.model.outcome import EXECUTABLE
 from migrate.model.source import RefusedError, Source
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.syntax import jsonc
 from migrate.syntax.files import decode
 from migrate.syntax.limits import MAX_BUNDLE_BYTES, MAX_BUNDLE_FILES, MAX_BYTES

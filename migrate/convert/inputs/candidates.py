@@ -18,7 +18,7 @@ from migrate.model.align import grafted
 from migrate.model.finding import Finding, Severity
 from migrate.model.node import Document, Entry, Json, Node
 from migrate.model.source import RefusedError, Source
-from migrate.model.spelling import listed, shown
+from migrate.model.text import listed, shown
 from migrate.rules.context import AS_A_COPY, Context, VariableNames
 from migrate.workspace.workspace import Workspace
 

@@ -10,7 +10,7 @@ from migrate.command.pointer import is_pointer
 from migrate.model.node import Document, as_dict, as_strings
 from migrate.model.server import Dialect, Server
 from migrate.model.source import RefusedError
-from migrate.model.spelling import shown, suggestion
+from migrate.model.text import shown, suggestion
 
 
 def state_reading(document: Document, project: str | None) -> Reading:

@@ -9,7 +9,7 @@ from migrate.doctor.stages import signing_in
 from migrate.doctor.subject import Subject
 from migrate.model.diagnosis import Obstacle
 from migrate.model.finding import label
-from migrate.model.spelling import shell_word
+from migrate.model.text import shell_word
 
 _DOUBLED_SCHEME = re.compile(r"\s*(bearer|basic|token)\s+\1\s", re.IGNORECASE)
 

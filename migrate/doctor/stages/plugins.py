@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from migrate.claude import credentials, managed
 from migrate.claude.variables import PLUGIN_VARIABLE
 from migrate.model.diagnosis import Obstacle, Position
-from migrate.model.spelling import shell_word, shown
+from migrate.model.text import shell_word, shown
 from migrate.workspace.plugin import Plugin
 from migrate.workspace.session import Definition, Session
 

@@ -7,7 +7,7 @@ from migrate.command.pointer import SCRIPT, has_our_helper
 from migrate.doctor.machine.programs import can_start, found_command
 from migrate.doctor.subject import Subject
 from migrate.model.diagnosis import Obstacle, Position
-from migrate.model.spelling import listed, shell_word
+from migrate.model.text import listed, shell_word
 from migrate.private.names import storable_names
 from migrate.private.pointers import helper_is_on_path, servers_elsewhere
 from migrate.private.store import Store

@@ -20,7 +20,7 @@ from migrate.model.finding import Finding
 from migrate.model.node import as_dict
 from migrate.model.server import Server
 from migrate.model.source import InputError
-from migrate.model.spelling import shell_word, shown, typed
+from migrate.model.text import shell_word, shown, typed
 from migrate.rules.registry import RULES
 from migrate.workspace.kinds import kind_of
 from migrate.workspace.server_maps import ServerMap

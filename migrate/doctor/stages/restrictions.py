@@ -9,7 +9,7 @@ from migrate.clients.vocabulary import allow_list
 from migrate.doctor.subject import Subject
 from migrate.model.diagnosis import Obstacle, Position
 from migrate.model.server import Server
-from migrate.model.spelling import listed, shown, typed
+from migrate.model.text import listed, shown, typed
 from migrate.workspace.local_copy import Item, LocalCopy, items_in, local_settings
 from migrate.workspace.restrictions import DENY, RECORD, AllowList, allow_lists, is_denied, list_at
 from migrate.workspace.session import Definition, Session

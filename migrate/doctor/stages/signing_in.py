@@ -5,7 +5,7 @@ from migrate.doctor.probe.contact import Contact
 from migrate.doctor.subject import Subject
 from migrate.model.diagnosis import Obstacle
 from migrate.model.node import as_dict
-from migrate.model.spelling import shell_word
+from migrate.model.text import shell_word
 
 
 def is_signed_in(subject: Subject, contact: Contact) -> bool | None:

@@ -15,7 +15,7 @@ from migrate.doctor.machine import modules, programs
 from migrate.doctor.subject import Subject
 from migrate.model.diagnosis import Obstacle
 from migrate.model.server import argv_of
-from migrate.model.spelling import shown, typed
+from migrate.model.text import shown, typed
 from migrate.model.windows import is_windows_command, is_windows_path
 
 # The cause, what is wrong, and the next step.

@@ -17,7 +17,7 @@ from migrate.model.finding import label
 from migrate.model.node import as_dict
 from migrate.model.server import argv_of
 from migrate.model.source import InputError
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.private.names import may_store
 from migrate.secrets.names import is_secret_name
 from migrate.secrets.placeholders import is_placeholder

@@ -14,7 +14,7 @@ from migrate.clients.client import Client
 from migrate.clients.registry import VISUAL_STUDIO
 from migrate.convert.packages import package_files, package_folders
 from migrate.doctor.stranded.spot import Intent, Spot
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.workspace.git import is_ignored
 from migrate.workspace.session import Session
 

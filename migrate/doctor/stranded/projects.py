@@ -8,7 +8,7 @@ from pathlib import Path
 from migrate.claude import places
 from migrate.claude.approval import confirmed_key
 from migrate.doctor.stranded.spot import Intent, Spot
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.workspace.session import Session
 
 

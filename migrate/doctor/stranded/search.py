@@ -17,7 +17,7 @@ from migrate.doctor.stranded.spot import Intent, Spot
 from migrate.model.diagnosis import Obstacle, Position
 from migrate.model.server import Server
 from migrate.model.source import InputError
-from migrate.model.spelling import listed, shell_word, shown, typed
+from migrate.model.text import listed, shell_word, shown, typed
 from migrate.rules.entry.restrictions import disabling_fields
 from migrate.rules.registry import rule_names
 from migrate.workspace.choices import choices_for

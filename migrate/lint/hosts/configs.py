@@ -12,7 +12,7 @@ from migrate.lint.run import Run
 from migrate.lint.servers import holder_offers
 from migrate.model.node import Document, as_dict
 from migrate.model.source import Source
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.rules.file.structure import Layout
 from migrate.workspace.server_maps import ServerMap, files_named_by, is_manifest
 

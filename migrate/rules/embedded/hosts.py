@@ -11,7 +11,7 @@ from migrate.model.edit import Set
 from migrate.model.finding import Problem
 from migrate.model.node import KeyPath, leaves
 from migrate.model.server import Dialect, Server
-from migrate.model.spelling import PathMode
+from migrate.model.text import PathMode
 from migrate.rules.embedded import subagents
 from migrate.rules.rule import HostName
 

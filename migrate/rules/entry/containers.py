@@ -10,7 +10,7 @@ from migrate.model.edit import Set
 from migrate.model.finding import Problem, fix
 from migrate.model.node import as_dict
 from migrate.model.server import Server, argv_field
-from migrate.model.spelling import listed
+from migrate.model.text import listed
 from migrate.rules.context import Context
 
 # What the engine, its credential helpers and its way to the daemon read.

@@ -12,7 +12,7 @@ from migrate.model.edit import Remove, Set, TextEdit, spliced
 from migrate.model.finding import Fix, Problem, Variable, fix, label
 from migrate.model.node import KeyPath, as_dict
 from migrate.model.server import Server, argv_field
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.rules.context import Context
 from migrate.secrets.detect import awaited_secrets
 from migrate.secrets.entries import field_names, holdings

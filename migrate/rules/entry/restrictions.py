@@ -10,7 +10,7 @@ from migrate.model.edit import Remove
 from migrate.model.finding import Fix, Problem, Restriction, fix
 from migrate.model.node import Entry, Json, as_dict
 from migrate.model.server import Server
-from migrate.model.spelling import json_text, listed
+from migrate.model.text import json_text, listed
 from migrate.rules.context import Context
 
 

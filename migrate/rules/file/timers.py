@@ -14,7 +14,7 @@ from migrate.model.edit import TextEdit
 from migrate.model.finding import Problem, Severity, problem_at, rewrite
 from migrate.model.node import Document, Entry, Json, Node, as_dict
 from migrate.model.server import Server
-from migrate.model.spelling import json_text
+from migrate.model.text import json_text
 from migrate.model.timing import duration
 from migrate.rules.context import Context
 

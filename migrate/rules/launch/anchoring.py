@@ -20,7 +20,7 @@ from migrate.model.finding import Fix
 from migrate.model.node import Entry, KeyPath
 from migrate.model.server import Server, argv_field
 from migrate.model.source import RefusedError
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.rules.context import Context
 from migrate.rules.launch.roots import anchored
 

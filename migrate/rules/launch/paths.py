@@ -12,7 +12,7 @@ from migrate.model.edit import Set
 from migrate.model.finding import Fix, Problem, fix, label
 from migrate.model.node import KeyPath
 from migrate.model.server import Server
-from migrate.model.spelling import listed
+from migrate.model.text import listed
 from migrate.model.windows import is_windows_path
 from migrate.rules.context import Context
 from migrate.rules.launch.anchoring import (

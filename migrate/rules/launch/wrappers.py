@@ -10,7 +10,7 @@ from migrate.command.launcher.wrappers import recognised, unwrapped
 from migrate.model.edit import FileEdit, WriteOrder
 from migrate.model.finding import Fix, Problem, Severity, problem_at
 from migrate.model.server import Server, argv_of
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.rules.context import Context
 from migrate.rules.launch.anchoring import place_for, relaunch, rewrapped, with_launcher_file, wrapper_for
 

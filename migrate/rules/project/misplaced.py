@@ -9,7 +9,7 @@ from migrate.clients.vocabulary import allow_list
 from migrate.model.finding import Fix, Problem, problem_at
 from migrate.model.node import Json
 from migrate.model.server import Server
-from migrate.model.spelling import json_text, shown, typed
+from migrate.model.text import json_text, shown, typed
 from migrate.rules.entry.restrictions import disabling_fields
 from migrate.secrets.mask import masked
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from migrate.model.edit import NodeEdit, Rekey, Replace, Splice, TextEdit
 from migrate.model.node import Json, Node
 from migrate.model.source import Source
-from migrate.model.spelling import json_text
+from migrate.model.text import json_text
 from migrate.syntax.brackets import Items
 from migrate.syntax.embedding import SHARED, CarefulEditor, Span, UnwritableError
 from migrate.syntax.yaml import quoted
