@@ -73,5 +73,5 @@ def next_steps(project: Project, done: Plan, found: Sequence[Diagnosis], has_con
         yield "Switch the hooks on with `pre-commit install`."
     if not git_top(root) and any(server.scope != "user" for server in changed):
         yield f"Outside a git repository, approvals and values hold only when Claude Code starts in {root}."
-    yield from (note for note in done.outcome.notes if not (shared and note.startswith("Commit ")))
+    yield from (note for note in map(str, done.outcome.notes) if not (shared and note.startswith("Commit ")))
     yield from sign_ins({server.name: server.template for server in changed if server.route != "relay"})

@@ -32,7 +32,7 @@ def _fixed(drafting: Drafting, unsafe_rules: frozenset[str] = frozenset()) -> Ou
     fixing.include(drafting.project.shared_file)
     outcome = inspect(fixing, (), written=True)
     drafting.findings += [finding for finding in outcome.findings if finding.applied]
-    drafting.notes += outcome.notes
+    drafting.notes += map(str, outcome.notes)
     return outcome
 
 
