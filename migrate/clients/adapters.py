@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from migrate.clients.incoming import COUNTS_AS_DISABLED, Config, Incoming
+from migrate.clients.incoming import COUNTS_AS_DISABLED, OFF_VALUES, Config, Incoming
 from migrate.model.node import KeyPath
 
 
@@ -24,7 +24,8 @@ def file_contents(config: Config) -> None:
     def variable(server: Incoming, match: re.Match[str], field: KeyPath) -> str:
         remedy = "Claude Code cannot, so a variable stands for them."
         server.say(field, f"{config.title} inserts the contents of {match[1]} here.", remedy)
-        return config.ask(server, re.split(r"[/\\]", match[1])[-1], f"the contents of {match[1]}")
+        file_name = re.split(r"[/\\]", match[1])[-1]
+        return config.ask_secret(server, file_name, f"the contents of {match[1]}")
 
     for server in config.servers:
         server.rewrite(r"\$?\{file:([^{}]+)\}", partial(variable, server))
@@ -35,11 +36,13 @@ def ignoring(*fields: str) -> Callable[[Config], None]:
 
     def adapt(config: Config) -> None:
         for server in config.servers:
-            for key in filter(server.original.entry.__contains__, fields):
+            for key in fields:
+                if key not in server.original.entry:
+                    continue
                 message = f"{config.title} ignores `{key}`, so it had no effect there."
-                if key not in ("disabled", "enabled"):
+                if key not in OFF_VALUES:
                     server.say((key,), message, "It is carried over; check that you want it.")
-                elif server.entry[key] is (key == "disabled"):
+                elif server.entry[key] is OFF_VALUES[key]:
                     server.say((key,), message, COUNTS_AS_DISABLED, "note")
 
     return adapt

@@ -3,34 +3,43 @@
 import os
 import re
 import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 
-def _named(*variables: str) -> list[Path]:
-    return [path for name in variables if (path := Path(os.environ.get(name, ""))).is_absolute()]
+def _from_variable(name: str) -> list[Path]:
+    path = Path(os.environ.get(name, ""))
+    return [path] if path.is_absolute() else []
 
 
 def _windows_profiles() -> list[Path]:
     """The Windows profile as WSL sees it. WSL appends Windows's PATH, which names it."""
     if "WSL_DISTRO_NAME" not in os.environ:
         return []
-    on_path = (re.match(r"(.*/Users/[^/]+)/AppData/", folder) for folder in os.get_exec_path())
-    profiles = _named("USERPROFILE") + [Path(match[1]) for match in on_path if match]
-    return profiles[:1] or [Path("/mnt/c/Users") / Path.home().name]
+    if named := _from_variable("USERPROFILE"):
+        return named
+    for folder in os.get_exec_path():
+        if match := re.match(r"(.*/Users/[^/]+)/AppData/", folder):
+            return [Path(match[1])]
+    return [Path("/mnt/c/Users") / Path.home().name]
 
 
 def user_folders() -> dict[str, list[Path]]:
     """What the first part of a user place stands for. Another system's folder counts only if it is there."""
-    home, guests = Path.home(), _windows_profiles()
-    homes = [home, *guests]
+    home = Path.home()
+    profiles = _windows_profiles()
+    homes = [home, *profiles]
 
     def on(platform: str, folder: str) -> list[Path]:
-        return [home / folder] if sys.platform == platform or os.path.isdir(home / folder) else []
+        if sys.platform == platform or os.path.isdir(home / folder):
+            return [home / folder]
+        return []
 
     def windows(variable: str, folder: str) -> list[Path]:
-        return (_named(variable) or on("win32", folder)) + [guest / folder for guest in guests]
+        native = _from_variable(variable) or on("win32", folder)
+        return native + [profile / folder for profile in profiles]
 
-    xdg = _named("XDG_CONFIG_HOME")
+    xdg = _from_variable("XDG_CONFIG_HOME")
     roaming = windows("APPDATA", "AppData/Roaming")
     return {
         "~": homes,
@@ -38,18 +47,26 @@ def user_folders() -> dict[str, list[Path]]:
         "$XDG": xdg + [folder / ".config" for folder in homes],
         "$APPDATA": roaming,
         "$LOCALAPPDATA": windows("LOCALAPPDATA", "AppData/Local"),
-        "$CODEX_HOME": _named("CODEX_HOME") or [folder / ".codex" for folder in homes],
-        "$GEMINI_CLI_HOME": _named("GEMINI_CLI_HOME") or homes,
-        "$COPILOT_HOME": _named("COPILOT_HOME") or [folder / ".copilot" for folder in homes],
+        "$CODEX_HOME": _from_variable("CODEX_HOME") or [folder / ".codex" for folder in homes],
+        "$GEMINI_CLI_HOME": _from_variable("GEMINI_CLI_HOME") or homes,
+        "$COPILOT_HOME": _from_variable("COPILOT_HOME") or [folder / ".copilot" for folder in homes],
     }
+
+
+def split_places(places: Iterable[str], folders: dict[str, list[Path]]) -> Iterator[tuple[Path, str]]:
+    """Each folder that a user place may start from, with the pattern below it."""
+    for place in places:
+        base, _, pattern = place.partition("/")
+        for folder in dict.fromkeys(folders[base]):
+            yield folder, pattern
 
 
 def expanded(*places: str) -> list[Path]:
     """The paths that user places stand for. Only what exists matches a `*`."""
-    folders = user_folders()
-    return [
-        path
-        for base, _, pattern in (place.partition("/") for place in places)
-        for folder in dict.fromkeys(folders[base])
-        for path in (sorted(folder.glob(pattern)) if "*" in pattern else [folder / pattern])
-    ]
+    paths = []
+    for folder, pattern in split_places(places, user_folders()):
+        if "*" in pattern:
+            paths += sorted(folder.glob(pattern))
+        else:
+            paths.append(folder / pattern)
+    return paths

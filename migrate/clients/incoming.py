@@ -1,4 +1,4 @@
-"""A client's file while its own meanings are being spelled out. Adapters change these in place."""
+"""A client's file and its servers while they are being read. Adapters change both in place."""
 
 import re
 from collections.abc import Callable
@@ -6,12 +6,13 @@ from pathlib import Path
 
 from migrate.model.edit import copied
 from migrate.model.finding import Finding, Severity
-from migrate.model.node import Document, Entry, Json, KeyPath, as_dict, as_strings, leaves
+from migrate.model.node import Document, Entry, Json, KeyPath, as_dict, as_strings, dict_at, leaves
 from migrate.model.server import Dialect, Prompt, Server
 from migrate.model.source import InputError, Source
 
 SETTING = "client-setting"
 COUNTS_AS_DISABLED = "It counts as disabled."
+OFF_VALUES = {"enabled": False, "disabled": True}
 
 
 class Incoming:
@@ -29,18 +30,24 @@ class Incoming:
         self, field: KeyPath, message: str, remedy: str, severity: Severity = "warning", rule: str = SETTING
     ) -> None:
         """A note tells of a change that has been made; anything graver is for the user to act on."""
-        source, offset = self.original.source, self.original.node_at(field).lead
+        source = self.original.source
+        offset = self.original.node_at(field).lead
         finding = Finding(rule, severity, source, offset, message, remedy, self.name, applied=severity == "note")
         self.findings.append(finding)
 
     def leave_out(self, message: str, remedy: str, *, is_a_loss: bool = True) -> None:
         self.is_left_out = True
         self.findings.clear()
-        self.say((), message, remedy, "error" if is_a_loss and not self.is_off else "warning", "nothing-to-launch")
+        severity: Severity = "error" if is_a_loss and not self.is_off else "warning"
+        self.say((), message, remedy, severity, "nothing-to-launch")
+
+    @property
+    def is_object(self) -> bool:
+        return isinstance(self.original.node.data, dict)
 
     @property
     def is_off(self) -> bool:
-        return self.entry.get("enabled") is False or self.entry.get("disabled") is True
+        return any(self.entry.get(key) is off for key, off in OFF_VALUES.items())
 
     def switch_off(self, because: str) -> None:
         self.entry["disabled"] = True
@@ -51,7 +58,7 @@ class Incoming:
             self.entry[field] = list(dict.fromkeys([*as_strings(self.entry.get(field)), *tools]))
 
     def add_to(self, field: str, key: str, value: str) -> None:
-        """Sets one header or variable. A holder of the wrong type stays as it is, for the rules to report."""
+        """Sets one header or variable. A `field` of the wrong type stays as it is, for the rules to report."""
         if not self.entry.get(field):
             self.entry[field] = {}
         as_dict(self.entry[field])[key] = value
@@ -60,50 +67,61 @@ class Incoming:
         """Replaces `pattern` in every string of the entry."""
         for field, text in list(leaves(self.entry)):
             if isinstance(text, str):
-                holder: Json = self.entry
+                parent: Json = self.entry
                 for key in field[:-1]:
-                    holder = holder[key]
-                holder[field[-1]] = re.sub(pattern, lambda match: translate(match, field), text)  # noqa: B023
+                    parent = parent[key]
+                parent[field[-1]] = re.sub(pattern, lambda match: translate(match, field), text)  # noqa: B023
 
     def spelled_out(self) -> Server:
-        return self.original.holding(self.entry) if isinstance(self.original.node.data, dict) else self.original
+        if self.is_object:
+            return self.original.holding(self.entry)
+        return self.original
 
 
 class Config:
-    def __init__(self, document: Document, dialect: Dialect, servers: list[Incoming], *, is_alone: bool) -> None:
+    """The whole file."""
+
+    def __init__(
+        self, document: Document, dialect: Dialect, servers: list[Incoming], folder: Path, *, is_alone: bool
+    ) -> None:
         self.source = document.source
         self.top = document.root
+        self.folder = folder
         self.dialect = dialect
         self.title = dialect.title
-        self.servers = servers
+        self.all_servers = servers
+        self.servers = servers  # Without those that an adapter has left out.
         self.is_alone = is_alone  # No other file may be consulted.
-        self.is_for_the_team = False  # No file may be consulted that is one user's own.
-        self.read_own_files = False
+        self.shared_files_only = False  # No file may be consulted that is one user's own.
+        self.used_personal_files = False
         self.is_user_level = False
         self.root: Path | None = None  # The project that the file's place names.
         self.project: Path | None = None  # The project whose settings count.
-        self.folder = document.source.path.parent
         self.prompts: dict[str, Prompt] = {}
         self.folders: dict[str, str] = {}
         self.findings: list[Finding] = []
-        self.understood: set[str] = set()  # The settings that a reader asked for, with their keys joined by dots.
+        self.known_settings: set[str] = set()  # Those that an adapter asked for, with their keys joined by dots.
 
     def setting(self, *keys: str, within: Entry | None = None) -> Json:
         """A value outside the entries, whether its keys are nested or joined by dots. `within` is another file."""
-        self.understood.add(".".join(keys))
-        value = top = self.top.data if within is None else within
-        for key in keys:
-            value = as_dict(value).get(key)
-        return as_dict(top).get(".".join(keys)) if value is None else value
+        dotted = ".".join(keys)
+        self.known_settings.add(dotted)
+        top = self.top.data if within is None else within
+        value = dict_at(top, *keys[:-1]).get(keys[-1])
+        if value is None:
+            return as_dict(top).get(dotted)
+        return value
 
-    def ask(self, server: Incoming, name: str, wanted: str | Prompt) -> str:
-        """A reference to a value that the user has to supply for this server. A text describes a secret."""
-        stem = identifier = re.sub(r"\W+", "-", f"{server.name}-{name}")
-        prompt = Prompt(wanted, password=True) if isinstance(wanted, str) else wanted
-        if self.prompts.setdefault(stem, prompt) != prompt:
-            identifier = f"{stem}-{len(self.prompts)}"
-            self.prompts[identifier] = prompt
+    def ask(self, server: Incoming, name: str, prompt: Prompt) -> str:
+        """A reference to a value that the user has to supply for this server."""
+        identifier = re.sub(r"\W+", "-", f"{server.name}-{name}")
+        if self.prompts.get(identifier, prompt) != prompt:
+            identifier += f"-{len(self.prompts)}"
+        self.prompts[identifier] = prompt
         return f"${{input:{identifier}}}"
+
+    def ask_secret(self, server: Incoming, name: str, description: str) -> str:
+        return self.ask(server, name, Prompt(description, password=True))
 
     def cannot_read(self, error: InputError) -> None:
         remedy = "Whatever this file switches off is not carried over."

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from migrate.clients.client import Client
-from migrate.clients.folders import user_folders
+from migrate.clients.folders import split_places, user_folders
 from migrate.clients.registry import CLIENTS
 
 
@@ -18,9 +18,7 @@ class Location(NamedTuple):
 
 
 def user_places(client: Client, folders: dict[str, list[Path]]) -> Iterator[tuple[Path, str]]:
-    for place in client.user_places:
-        base, _, pattern = place.partition("/")
-        yield from ((folder, pattern) for folder in dict.fromkeys(folders[base]))
+    return split_places(client.user_places, folders)
 
 
 def is_named(path: Path, patterns: tuple[str, ...]) -> bool:
@@ -31,17 +29,23 @@ def _folder_above(path: Path, pattern: str) -> Path | None:
     """The folder from which `pattern` leads to `path`. Case is ignored, as on macOS and Windows."""
     wanted = pattern.lower().split("/")
     tail = path.parts[1:][-len(wanted) :]
-    matches = len(tail) == len(wanted) and all(map(fnmatchcase, map(str.lower, tail), wanted))
-    return path.parents[len(wanted) - 1] if matches else None
+    if len(tail) == len(wanted) and all(map(fnmatchcase, map(str.lower, tail), wanted)):
+        return path.parents[len(wanted) - 1]
+    return None
 
 
 def locate(path: Path) -> Location | None:
     folders = user_folders()
     for client in CLIENTS.values():
         for folder, pattern in user_places(client, folders):
-            if (above := _folder_above(path, pattern)) and os.path.realpath(above) == os.path.realpath(folder):
+            above = _folder_above(path, pattern)
+            if above and os.path.realpath(above) == os.path.realpath(folder):
                 return Location(client, is_user_level=True)
     for client in CLIENTS.values():
-        if roots := [root for pattern in client.project_places if (root := _folder_above(path, pattern))]:
+        candidates = [_folder_above(path, pattern) for pattern in client.project_places]
+        if roots := [root for root in candidates if root]:
             return Location(client, min(roots))  # `.opencode/opencode.json` also matches `opencode.json`.
-    return next((Location(client) for client in CLIENTS.values() if is_named(path, client.file_names)), None)
+    for client in CLIENTS.values():
+        if is_named(path, client.file_names):
+            return Location(client)
+    return None

@@ -20,6 +20,8 @@ from migrate.model.server import Server
 from migrate.model.source import STDIN, InputError, Source
 from migrate.model.text import json_text
 
+_SETTINGS_NAMES = ("settings.json", "settings.*.json")  # For a file whose client is not known.
+
 
 def read(source: Source, client: Client | None = None, *, alone: bool = False, here: Path | None = None) -> Reading:
     return read_document(formats.parse(source), client, alone=alone, here=here)
@@ -37,66 +39,112 @@ def read_document(
 
     `folder` is where a bundle's files are or will be, if its manifest was read from elsewhere.
     """
-    source, location = document.source, _location(document)
-    if location and (not client or location.client.answers_to(client)):
-        client = location.client
-    is_settings = places.is_named(
-        source.path, client.settings_names if client else ("settings.json", "settings.*.json")
-    )
-    found = containers.entries(document, is_settings=is_settings)
-    if not found:
-        _refuse_if_foreign(document, is_clients_own=bool(location or (client and is_settings)))
-    if containers.is_manifest(document.root):
-        client, is_settings = DESKTOP_EXTENSION, True
-    reader = client or _recognised(document, found)
-    if reader is VISUAL_STUDIO and source.path.name == PROJECT_FILE:
-        found = [item for item in found if item.container != CONTAINER]  # Claude Code's half of a shared file.
-
-    def adapted(project: Path | None, *, for_the_team: bool = False) -> tuple[Config, list[Incoming]]:
-        servers = _servers(source, found, reader, is_in_place=bool(location and location.client is reader))
-        config = Config(document, reader.dialect, servers, is_alone=alone)
-        config.project, config.folder, config.is_for_the_team = project, folder or config.folder, for_the_team
-        if location:
-            config.root, config.is_user_level = location.root, location.is_user_level
-        for adapt in (*reader.adapters, *(row.read for row in reader.fields)):
-            adapt(config)
-            config.servers = [server for server in config.servers if not server.is_left_out]
-        return config, servers
-
-    config, servers = adapted(location.root if location else None)
+    file = _ClientFile(document, client, alone=alone, folder=folder)
+    config = file.run_adapters(file.root)
+    servers = config.all_servers
     project_limits: list[Restriction] = []
     if config.is_user_level and here and not alone:
-        in_project, as_limited = adapted(here)
-        config.findings += in_project.findings
-        for server, limited in zip(servers, as_limited, strict=True):
-            project_limits += _project_limits(server, limited, config.title)
-    own_blocks: frozenset[tuple[str, str]] = frozenset()
-    if config.root and config.read_own_files and (blocks := _blocks(servers)):
-        own_blocks = blocks - _blocks(adapted(config.project, for_the_team=True)[1])
-    if reader is not CLAUDE_CODE:
-        _mention_unknown_settings(config, is_settings)
-    _leave_out_our_own(servers)
-    _leave_out_the_empty(servers)
+        project_limits = _project_limits(config, file.run_adapters(here))
+    personal_blocks = _personal_blocks(file, config)
+    if file.client is not CLAUDE_CODE:
+        _warn_of_unknown_settings(config, file.is_settings)
+    _leave_out_what_setup_wrote(servers)
+    _leave_out_empty_entries(servers)
+    _soften_errors_of_duplicates(servers)
     return Reading(
-        config.dialect._replace(prompts=config.prompts, folders=config.folders),
-        config.root,
-        config.is_user_level,
-        [server.spelled_out() for server in servers if not server.is_left_out],
-        config.findings + [finding for server in servers for finding in server.findings],
-        reader.reads_project_file,
-        own_blocks,
-        tuple(project_limits),
+        dialect=config.dialect._replace(prompts=config.prompts, folders=config.folders),
+        root=config.root,
+        is_user_level=config.is_user_level,
+        servers=[server.spelled_out() for server in servers if not server.is_left_out],
+        findings=config.findings + [finding for server in servers for finding in server.findings],
+        reads_project_file=file.client.reads_project_file,
+        own_blocks=personal_blocks,
+        project_limits=tuple(project_limits),
     )
 
 
-def _project_limits(server: Incoming, limited: Incoming, title: str) -> list[Restriction]:
+class _ClientFile:
+    """A parsed file, the client that it belongs to, and the entries in it."""
+
+    def __init__(self, document: Document, client: Client | None, *, alone: bool, folder: Path | None) -> None:
+        self.document = document
+        self.alone = alone
+        self.folder = folder or document.source.path.parent
+        self.location = _location(document)
+        self.root = self.location.root if self.location else None
+        if self.location and (not client or self.location.client.answers_to(client)):
+            client = self.location.client
+
+        settings_names = client.settings_names if client else _SETTINGS_NAMES
+        self.is_settings = places.is_named(document.source.path, settings_names)
+        self.entries = containers.entries(document, is_settings=self.is_settings)
+        if not self.entries:
+            _refuse_if_no_config(document, belongs_to_client=bool(self.location or (client and self.is_settings)))
+        if containers.is_manifest(document.root):
+            client = DESKTOP_EXTENSION
+            self.is_settings = True
+
+        self.client = client or _guess_client(document, self.entries)
+        if self.client is VISUAL_STUDIO and document.source.path.name == PROJECT_FILE:
+            # `mcpServers` is Claude Code's half of the file that the two share.
+            self.entries = [entry for entry in self.entries if entry.container != CONTAINER]
+
+    def run_adapters(self, project: Path | None, *, shared_files_only: bool = False) -> Config:
+        """The file as the client would read it in `project`."""
+        config = Config(self.document, self.client.dialect, self._servers(), self.folder, is_alone=self.alone)
+        config.root = self.root
+        config.is_user_level = bool(self.location and self.location.is_user_level)
+        config.project = project
+        config.shared_files_only = shared_files_only
+        for adapter in (*self.client.adapters, *(row.read for row in self.client.fields)):
+            adapter(config)
+            config.servers = [server for server in config.servers if not server.is_left_out]
+        return config
+
+    def _is_snippet(self) -> bool:
+        if self.client is GENERIC:
+            return True
+        if self.location and self.location.client is self.client:
+            return False
+        return not any(entry.container in self.client.containers for entry in self.entries)
+
+    def _servers(self) -> list[Incoming]:
+        """A snippet's wrapper says nothing of what ran, but in a client's own file the wrong one means it did not."""
+        is_snippet = self._is_snippet()
+        ignored = []
+        loaded = []
+        for entry in self.entries:
+            server = Incoming(Server(entry.name, entry.node, self.document.source), entry.container)
+            if entry.is_parked:
+                server.switch_off(f"This server is set aside under `{entry.container}`.")
+                ignored.append(server)
+            elif is_snippet or entry.container in self.client.containers:
+                loaded.append(server)
+            else:
+                where = f"under `{entry.container}`" if entry.container else "at the top of the file"
+                message = f"{self.client.title} reads no server {where}, so this one did not run there."
+                server.say((), message, "It is converted with the rest; check that you want it.")
+                ignored.append(server)
+        return ignored + loaded
+
+
+def _project_limits(everywhere: Config, in_project: Config) -> list[Restriction]:
     """A user's server goes to every project, so what holds in this one alone needs a setting of this project's."""
+    everywhere.findings += in_project.findings
+    limits = []
+    for server, limited in zip(everywhere.all_servers, in_project.all_servers, strict=True):
+        limits += _server_limits(server, limited, everywhere.title)
+    return limits
+
+
+def _server_limits(server: Incoming, limited: Incoming, title: str) -> list[Restriction]:
     for row in rows_of(limited.entry, Allowed):
         if row.restricts(limited.entry):
             server.entry[row.key] = limited.entry[row.key]
-    limits = [Restriction(*block) for block in sorted(_blocks([limited]) - _blocks([server]))]
-    if limits:
-        rules = json_text([tool_name(server.name, str(limit.tool)) for limit in limits])
+    blocked = sorted(_blocked_tools([limited]) - _blocked_tools([server]))
+    limits = [Restriction(name, tool) for name, tool in blocked]
+    if blocked:
+        rules = json_text([tool_name(server.name, tool) for _, tool in blocked])
         message = f"{title} blocks some of this server's tools in this project only."
         server.say((), message, f"Add {rules} to `permissions.deny` in the project's local settings.", "note")
     if limited.is_off and not server.is_off:
@@ -106,16 +154,34 @@ def _project_limits(server: Incoming, limited: Incoming, title: str) -> list[Res
     return limits
 
 
-def _blocks(servers: list[Incoming]) -> frozenset[tuple[str, str]]:
-    lists = ((server, row) for server in servers for row in rows_of(server.entry, Blocked))
-    return frozenset((server.name, tool) for server, row in lists for tool in row.tools(server.entry))
+def _personal_blocks(file: _ClientFile, config: Config) -> frozenset[tuple[str, str]]:
+    """The tools of a project's servers that only this user's own files block."""
+    if not (config.root and config.used_personal_files):
+        return frozenset()
+    blocked = _blocked_tools(config.all_servers)
+    if not blocked:
+        return frozenset()
+    for_the_team = file.run_adapters(config.project, shared_files_only=True)
+    return blocked - _blocked_tools(for_the_team.all_servers)
 
 
-def _mention_unknown_settings(config: Config, is_settings: bool) -> None:
+def _blocked_tools(servers: list[Incoming]) -> frozenset[tuple[str, str]]:
+    return frozenset(
+        (server.name, tool)
+        for server in servers
+        for row in rows_of(server.entry, Blocked)
+        for tool in row.tools(server.entry)
+    )
+
+
+def _warn_of_unknown_settings(config: Config, is_settings: bool) -> None:
     if not config.servers or any(server.original.node is config.top for server in config.servers):
         return
-    known = config.understood | {f"{server.container}.{server.name}".lstrip(".") for server in config.servers}
-    known |= {server.container for server in config.servers if server.container != "mcp"}
+    known = set(config.known_settings)
+    for server in config.servers:
+        known.add(f"{server.container}.{server.name}".lstrip("."))
+        if server.container != "mcp":  # Other settings stand beside the servers there.
+            known.add(server.container)
     names = {server.name for server in config.servers}
     for key, node, what in suspects.outside_entries(config.top, known, names, is_settings=is_settings):
         remedy = f"Check what {config.title} does with it."
@@ -124,56 +190,46 @@ def _mention_unknown_settings(config: Config, is_settings: bool) -> None:
 
 def _location(document: Document) -> Location | None:
     path = document.source.path
-    location = None if path == STDIN else places.locate(path)
+    if path == STDIN:
+        return None
+    location = places.locate(path)
     if path.name != PROJECT_FILE:
         return location
     # Visual Studio and Claude Code share this name, and each reads its own key.
-    keys = as_dict(document.root.data).keys()
-    if "servers" not in keys or (CONTAINER in keys and not (location or has_solution(path.parent))):
-        return Location(CLAUDE_CODE, None if location else path.parent, is_user_level=bool(location))
-    return location or Location(VISUAL_STUDIO, path.parent)
+    keys = as_dict(document.root.data)
+    if "servers" in keys and (CONTAINER not in keys or location or has_solution(path.parent)):
+        return location or Location(VISUAL_STUDIO, path.parent)
+    if location:
+        return Location(CLAUDE_CODE, is_user_level=True)
+    return Location(CLAUDE_CODE, path.parent)
 
 
-def _refuse_if_foreign(document: Document, *, is_clients_own: bool) -> None:
+def _refuse_if_no_config(document: Document, *, belongs_to_client: bool) -> None:
     top = document.root
-    is_empty = top.data in (None, {}, [])
-    if not (is_empty or (isinstance(top.data, dict) and (is_clients_own or containers.has_container(top)))):
-        message = "This is no MCP config: it has no `mcpServers` or `servers`, and no entry with a command or a URL."
-        raise InputError(document.source, top.start, message)
+    if top.data in (None, {}, []):
+        return
+    if isinstance(top.data, dict) and (belongs_to_client or containers.has_container(top)):
+        return
+    message = "This is no MCP config: it has no `mcpServers` or `servers`, and no entry with a command or a URL."
+    raise InputError(document.source, top.start, message)
 
 
-def _recognised(document: Document, found: list[Found]) -> Client:
+def _guess_client(document: Document, entries: list[Found]) -> Client:
     """By a container that few clients have, or else by fields that only one has."""
-    used = {item.container for item in found if item.container and not item.is_parked}
+    used = {entry.container for entry in entries if entry.container and not entry.is_parked}
     if CONTAINER not in used:
         for client in CLIENTS.values():
             if used.intersection(client.containers):
                 return client
-    fields = {field for item in found for field in as_dict(item.node.data)}
+    fields = {field for entry in entries for field in as_dict(entry.node.data)}
     fields |= {f"/{key}" for key in as_dict(document.root.data)}
-    marked = (client for client in CLIENTS.values() if any(fields.issuperset(mark.split()) for mark in client.marks))
-    return next(marked, GENERIC)
+    for client in CLIENTS.values():
+        if any(fields.issuperset(mark.split()) for mark in client.marks):
+            return client
+    return GENERIC
 
 
-def _servers(source: Source, found: list[Found], client: Client, *, is_in_place: bool) -> list[Incoming]:
-    """A snippet's wrapper says nothing about what ran, but in a client's own file the wrong one means it did not."""
-    is_snippet = client is GENERIC or not (is_in_place or any(item.container in client.containers for item in found))
-    unread: list[Incoming] = []
-    loaded: list[Incoming] = []
-    for item in found:
-        server = Incoming(Server(item.name, item.node, source), item.container)
-        was_read = not item.is_parked and (is_snippet or item.container in client.containers)
-        (loaded if was_read else unread).append(server)
-        if item.is_parked:
-            server.switch_off(f"This server is set aside under `{item.container}`.")
-        elif not was_read:
-            where = f"under `{item.container}`" if item.container else "at the top of the file"
-            message = f"{client.title} reads no server {where}, so this one did not run there."
-            server.say((), message, "It is converted with the rest; check that you want it.")
-    return unread + loaded
-
-
-def _leave_out_our_own(servers: list[Incoming]) -> None:
+def _leave_out_what_setup_wrote(servers: list[Incoming]) -> None:
     """What `setup` wrote to pass private values is no part of a server."""
     for server in servers:
         for field in ("headersHelper", "http_headers_helper"):
@@ -184,14 +240,18 @@ def _leave_out_our_own(servers: list[Incoming]) -> None:
             server.leave_out(message, "Convert that file instead.", is_a_loss=False)
 
 
-def _leave_out_the_empty(servers: list[Incoming]) -> None:
+def _leave_out_empty_entries(servers: list[Incoming]) -> None:
+    for server in servers:
+        if not server.is_left_out and server.is_object and not is_entry(server.entry):
+            server.leave_out("The entry has neither a `command` nor a `url`.", "Give it one, or remove it.")
+
+
+def _soften_errors_of_duplicates(servers: list[Incoming]) -> None:
+    """An error names its server, so it would keep out the later entry of that name too."""
     last = {server.name: server for server in servers}
     for server in servers:
-        if not server.is_left_out and isinstance(server.original.node.data, dict) and not is_entry(server.entry):
-            server.leave_out("The entry has neither a `command` nor a `url`.", "Give it one, or remove it.")
-        if last[server.name] is not server:
-            # An error would keep out the later entry of this name too.
-            server.findings = [
-                finding._replace(severity="warning") if finding.severity == "error" else finding
-                for finding in server.findings
-            ]
+        if last[server.name] is server:
+            continue
+        for index, finding in enumerate(server.findings):
+            if finding.severity == "error":
+                server.findings[index] = finding._replace(severity="warning")

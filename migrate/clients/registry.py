@@ -14,13 +14,18 @@ _ORDER = (
 )
 
 
-def _found() -> list[Client]:
-    names = sorted(name.removesuffix(".py") for name in os.listdir(known.__path__[0]) if name.endswith(".py"))
-    modules = [import_module(f"{known.__name__}.{name}") for name in names if name.isidentifier() and name[0] != "_"]
-    clients = [value for module in modules for value in vars(module).values() if isinstance(value, Client)]
+def _known_clients() -> list[Client]:
+    clients = []
+    for file_name in sorted(os.listdir(known.__path__[0])):
+        name, suffix = os.path.splitext(file_name)
+        if suffix == ".py" and name.isidentifier() and not name.startswith("_"):
+            module = import_module(f"{known.__name__}.{name}")
+            clients += [value for value in vars(module).values() if isinstance(value, Client)]
     return sorted(clients, key=lambda client: _ORDER.index(client.name if client.name in _ORDER else "*"))
 
 
-CLIENTS: dict[str, Client] = {client.name: client for client in _found()}
-VISUAL_STUDIO, CLAUDE_CODE, GENERIC = CLIENTS["visualstudio"], CLIENTS["claude-code"], CLIENTS["generic"]
+CLIENTS: dict[str, Client] = {client.name: client for client in _known_clients()}
+VISUAL_STUDIO = CLIENTS["visualstudio"]
+CLAUDE_CODE = CLIENTS["claude-code"]
+GENERIC = CLIENTS["generic"]
 DESKTOP_EXTENSION = CLIENTS["desktop-extension"]

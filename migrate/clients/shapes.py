@@ -12,10 +12,11 @@ _LOOSE = rf"{_EXACT}|m(?:cp|pc)[-_ ]?servers?|mcps|context[- ]?servers|server"
 
 
 def names_a_launch(data: Json) -> bool:
-    return any(
-        folded(key) in _LAUNCH_FIELDS and value is not None and (not isinstance(value, dict) or "path" in value)
-        for key, value in as_dict(data).items()
-    )
+    """Whether this has a command or a URL. Of objects, only Zed's `command` with a `path` counts."""
+    for key, value in as_dict(data).items():
+        if folded(key) in _LAUNCH_FIELDS and value is not None and (not isinstance(value, dict) or "path" in value):
+            return True
+    return False
 
 
 def is_entry(data: Json) -> bool:
@@ -29,7 +30,8 @@ def is_wrapper(node: Node, *, among_settings: bool = False) -> bool:
         return any({"type", "cmd"} & as_dict(child.data).keys() for child in node.children)
     if node.key == CONTAINER:
         return True
-    return not names_a_launch(node.data) and bool(re.fullmatch(_EXACT if among_settings else _LOOSE, node.key or ""))
+    pattern = _EXACT if among_settings else _LOOSE
+    return not names_a_launch(node.data) and bool(re.fullmatch(pattern, node.key or ""))
 
 
 def is_meant_as_wrapper(node: Node) -> bool:
@@ -51,13 +53,21 @@ def innermost(wrapper: Node) -> Node:
 
 def meant_entries(root: Node, *, among_settings: bool = False) -> list[Node]:
     """Every entry that the author meant Claude Code to load, whatever the state of the wrapper."""
-    blocks = [child for child in root.children if child.key == CONTAINER]
-    if not blocks and not among_settings:
-        blocks = [innermost(child) for child in root.children if is_meant_as_wrapper(child)][:1]
-        if not blocks:
-            return [child for child in root.children if child.key is not None and is_entry(child.data)]
-    found: list[Node] = []
-    for block in blocks:
-        for child in block.children if isinstance(block.data, dict) else ():
-            found += innermost(child).children if is_meant_as_wrapper(child) else [child]
-    return found
+    wrappers = [child for child in root.children if child.key == CONTAINER]
+    if wrappers or among_settings:
+        return [entry for wrapper in wrappers for entry in _entries_in(wrapper)]
+    for child in root.children:
+        if is_meant_as_wrapper(child):
+            return _entries_in(innermost(child))
+    return [child for child in root.children if child.key is not None and is_entry(child.data)]
+
+
+def _entries_in(wrapper: Node) -> list[Node]:
+    entries: list[Node] = []
+    if isinstance(wrapper.data, dict):
+        for child in wrapper.children:
+            if is_meant_as_wrapper(child):
+                entries += innermost(child).children
+            else:
+                entries.append(child)
+    return entries

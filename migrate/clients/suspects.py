@@ -17,19 +17,23 @@ _PERMITTING = r"ENABLED?|ACTIVE|ALLOW(?:ED)?|INCLUDED?|(?:ALLOW|WHITE)LIST|AUTOS
 _SIGNING_IN = r"O?AUTH(?:ORIZATION|ENTICATION)?|CREDENTIALS?|BEARER|CERT(?:IFICATE)?"
 
 
-def _has(pattern: str, key: str) -> bool:
+def _has_word(pattern: str, key: str) -> bool:
     return any(re.fullmatch(pattern, word) for word in words(key))
+
+
+def _enables_a_feature(key: str) -> bool:
+    """`enableDebug: false` switches off something other than the server."""
+    parts = words(key)
+    return len(parts) > 1 and parts[0] == "ENABLE" and not _has_word("MCP|SERVERS?|TOOLS?", key)
 
 
 def looks_like(key: str, value: Json) -> str | None:
     """`RESTRICTION`, `CREDENTIAL` or None."""
-    if _has(_FORBIDDING, key) and value:
+    if _has_word(_FORBIDDING, key) and value:
         return RESTRICTION
-    # `enableDebug: false` switches off something other than the server.
-    is_a_feature = words(key)[:1] == ["ENABLE"] and not _has("MCP|SERVERS?|TOOLS?", key) and len(words(key)) > 1
-    if _has(_PERMITTING, key) and (value is False or isinstance(value, list)) and not is_a_feature:
+    if _has_word(_PERMITTING, key) and (value is False or isinstance(value, list)) and not _enables_a_feature(key):
         return RESTRICTION
-    if value and isinstance(value, str | dict | list) and (is_secret_name(key) or _has(_SIGNING_IN, key)):
+    if value and isinstance(value, str | dict | list) and (is_secret_name(key) or _has_word(_SIGNING_IN, key)):
         return CREDENTIAL
     return None
 
@@ -38,16 +42,17 @@ def outside_entries(
     top: Node, known: Collection[str], names: Collection[str], *, is_settings: bool
 ) -> Iterator[tuple[str, Node, str]]:
     """Each such key that may concern the named servers. Keys are joined by dots, also in `known`."""
-    leading = {key[:at] for key in known for at, character in enumerate(key) if character == "."}
+    parents_of_known = {key[:at] for key in known for at, character in enumerate(key) if character == "."}
 
-    def search(parent: Node, above: str) -> Iterator[tuple[str, Node, str]]:
-        for node in parent.children if isinstance(parent.data, dict) else ():
-            if (key := f"{above}{node.key}") in known or node.data == []:
+    def search(parent: Node, prefix: str) -> Iterator[tuple[str, Node, str]]:
+        if not isinstance(parent.data, dict):
+            return
+        for node in parent.children:
+            key = f"{prefix}{node.key}"
+            if key in known or node.data == []:
                 continue
-            kind = None if key in leading else looks_like(node.key or "", node.data)
-            # At the top of a file that holds nothing but servers, a list or a value can only be about them.
-            is_at_hand = not (is_settings or above or (isinstance(node.data, bool) and len(words(key)) > 1))
-            if kind and (is_at_hand or "MCP" in words(key) or _names_one(node, names)):
+            kind = key not in parents_of_known and looks_like(node.key or "", node.data)
+            if kind and _concerns_servers(key, node, names, is_beside_servers=not (is_settings or prefix)):
                 yield key, node, kind
             else:
                 yield from search(node, f"{key}.")
@@ -55,12 +60,17 @@ def outside_entries(
     return search(top, "")
 
 
-def _names_one(setting: Node, names: Collection[str]) -> bool:
-    """Whether a server's name is in it, alone or before that of a tool."""
-    keys = (node.key for node in setting.walk() if node is not setting)
-    for text in (*keys, *(node.data for node in setting.walk())):
-        if isinstance(text, str):
-            text = re.sub(r"^(?:mcp[_:]+|@)", "", text[:200])
-            if any(text[: end.start()] in names for end in re.finditer(r"[_/:(]|$", text)):
-                return True
-    return False
+def _concerns_servers(key: str, setting: Node, names: Collection[str], *, is_beside_servers: bool) -> bool:
+    # At the top of a file that holds nothing but servers, a list or a value can only be about them.
+    is_feature_flag = isinstance(setting.data, bool) and len(words(key)) > 1
+    if (is_beside_servers and not is_feature_flag) or "MCP" in words(key):
+        return True
+    keys = [node.key for node in setting.walk() if node is not setting]
+    values = [node.data for node in setting.walk()]
+    return any(_names_a_server(text, names) for text in keys + values if isinstance(text, str))
+
+
+def _names_a_server(text: str, names: Collection[str]) -> bool:
+    """Whether the text is a server's name, alone or before that of a tool."""
+    text = re.sub(r"^(?:mcp[_:]+|@)", "", text[:200])
+    return any(text[: end.start()] in names for end in re.finditer(r"[_/:(]|$", text))

@@ -26,13 +26,25 @@ class ToolNames:
 
     def split(self, pattern: str) -> Iterator[tuple[Incoming, str]]:
         """Each server that the pattern reaches, with a glob for the tools that it reaches there."""
-        head = re.split(r"[*?]", pattern, maxsplit=1)[0]
-        shorter = [head[:length] for length in self._lengths if length < len(head) and head[:length] in self._servers]
-        longer = self._prefixes[bisect_left(self._prefixes, head) : bisect_left(self._prefixes, head + "\U0010ffff")]
-        if self._longest_only:
-            shorter = [] if head in self._servers else shorter[-1:]
-        for prefix in shorter + longer:
-            yield from ((server, tool) for tool in _remainders(pattern, prefix) for server in self._servers[prefix])
+        literal = re.split(r"[*?]", pattern, maxsplit=1)[0]
+        for prefix in self._prefixes_of(literal) + self._prefixes_starting_with(literal):
+            for tool in _remainders(pattern, prefix):
+                for server in self._servers[prefix]:
+                    yield server, tool
+
+    def _prefixes_of(self, text: str) -> list[str]:
+        beginnings = [text[:length] for length in self._lengths if length < len(text)]
+        prefixes = [beginning for beginning in beginnings if beginning in self._servers]
+        if not self._longest_only:
+            return prefixes
+        if text in self._servers:
+            return []
+        return prefixes[-1:]
+
+    def _prefixes_starting_with(self, text: str) -> list[str]:
+        first = bisect_left(self._prefixes, text)
+        end = bisect_left(self._prefixes, text + "\U0010ffff")
+        return self._prefixes[first:end]
 
     def by_server(self, patterns: Iterable[str]) -> dict[Incoming, list[str]]:
         tools: dict[Incoming, list[str]] = defaultdict(list)
@@ -73,7 +85,8 @@ def apply_rules(names: ToolNames, rules: Iterable[tuple[str, str]], *, grants: b
                 verdicts[server][tool] = verdict
     for server, by_tool in verdicts.items():
         _deny(server, by_tool)
-        server.add_tools(APPROVED, [tool for tool, verdict in by_tool.items() if grants and verdict == "allow"])
+        if grants:
+            server.add_tools(APPROVED, [tool for tool, verdict in by_tool.items() if verdict == "allow"])
 
 
 def _deny(server: Incoming, rules: dict[str, str]) -> None:
@@ -83,7 +96,8 @@ def _deny(server: Incoming, rules: dict[str, str]) -> None:
     for tool, verdict in rules.items():
         if verdict == "deny":
             denied.append(tool)
-            globs += [tool] * ("*" in tool)
+            if "*" in tool:
+                globs.append(tool)
         elif any(fnmatchcase(tool, glob) for glob in globs):
             exceptions.append(tool)
     if exceptions and "*" in denied:

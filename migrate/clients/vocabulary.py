@@ -26,18 +26,21 @@ def has_foreign_fields(entry: Entry) -> bool:
 
 @cache
 def _rows() -> dict[str, list[Field]]:
+    """For each key, the first row of each kind."""
     from migrate.clients.registry import CLIENTS
 
     found: dict[str, dict[type, Field]] = {}
-    for row in (row for client in CLIENTS.values() for row in client.fields):
-        found.setdefault(row.key, {}).setdefault(type(row), row)
+    for client in CLIENTS.values():
+        for row in client.fields:
+            found.setdefault(row.key, {}).setdefault(type(row), row)
     return {key: list(rows.values()) for key, rows in found.items()}
 
 
 def rows_of(entry: Entry, kind: type[_Row]) -> list[_Row]:
     """The rows of one kind for the fields that this entry has."""
-    keys = sorted(entry) if has_foreign_fields(entry) else ()
-    return [row for key in keys for row in _rows().get(key, ()) if isinstance(row, kind)]
+    if not has_foreign_fields(entry):
+        return []
+    return [row for key in sorted(entry) for row in _rows().get(key, ()) if isinstance(row, kind)]
 
 
 def allow_list(entry: Entry) -> list[str] | None:
@@ -53,8 +56,10 @@ def _spellings() -> dict[str, str]:
     spellings = {name: name for name in (*_OWN, *(f"oauth.{member}" for member in _OWN_OAUTH))}
     for key, rows in _rows().items():
         for row in rows:
-            if isinstance(row, Alias | Switch):
-                spellings[key] = row.field if isinstance(row, Alias) else key
+            if isinstance(row, Alias):
+                spellings[key] = row.field
+            elif isinstance(row, Switch):
+                spellings[key] = key
             elif isinstance(row, OAuthField) and key.startswith("oauth."):
                 spellings[key] = f"oauth.{row.member}"
     return {folded(key): name for key, name in spellings.items()}

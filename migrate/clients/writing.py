@@ -1,6 +1,7 @@
 """The one writer: a server in Claude Code's words becomes an entry of a client, by that client's rows."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 from migrate.claude.variables import REFERENCE
@@ -13,10 +14,17 @@ from migrate.model.edit import Set, edited
 from migrate.model.finding import label
 from migrate.model.node import KeyPath, leaves
 
-_IN_EVERY_CLIENT = tuple(map(Same, ("command", "args", "env", "url", "headers")))
-_READ_IN_ANY = tuple(map(Same, ("timeout", "alwaysLoad")))
-_FIRST = ("type", "command", "url", "httpUrl", "args")
-_WITHOUT: dict[str, tuple[Weight, str]] = {
+_COMMON_ROWS = (
+    Same("command"),
+    Same("args"),
+    Same("env"),
+    Same("url"),
+    Same("headers"),
+    Unconfirmed(Same("timeout")),
+    Unconfirmed(Same("alwaysLoad")),
+)
+_FIRST_KEYS = ("type", "command", "url", "httpUrl", "args")
+_IF_UNWRITTEN: dict[str, tuple[Weight, str]] = {
     DISABLED: ("restriction", "has no switch in its file that keeps a server off"),
     DENIED: ("restriction", "cannot block tools in its file"),
     "headersHelper": ("need", "cannot run a `headersHelper`"),
@@ -27,31 +35,46 @@ _WITHOUT: dict[str, tuple[Weight, str]] = {
 
 def write(server: Outgoing, client: Client) -> Outgoing:
     """Whatever no row takes becomes a shortfall."""
-    for row in (*client.fields, *_IN_EVERY_CLIENT, *map(Unconfirmed, _READ_IN_ANY)):
+    for row in (*client.fields, *_COMMON_ROWS):
         row.write(server)
-    for key, value in server.rest.items():
-        left: list[KeyPath] = [(key, member) for member in value] if isinstance(value, dict) else [(key,)] * bool(value)
-        for field in left:
-            server.lacks(field, *_WITHOUT.get(key, ("detail", f"has no `{label(field)}`")))
-    for field, text in leaves(server.entry) if client.dialect.expands_dollar else ():
-        # Gemini CLI leaves an argument's unset variable as it is, which spares a script's own.
-        is_argument = field[0] == "args"
-        if re.search(r"\$[A-Z_]{2}\w*" if is_argument else r"\$[A-Za-z_]\w*", str(text)):
-            what = f"takes a dollar sign before a word in `{label(field)}` for a variable"
-            server.lacks(field, "detail" if is_argument else "need", what)
-    texts = [(field, text) for field, text in leaves(server.entry) if isinstance(text, str) and "${" in text]
-    respelled = (
-        Set(field, REFERENCE.sub(lambda found: _spelled(found, field, server, client.writing), text))  # noqa: B023
-        for field, text in texts
-        if text not in server.verbatim
-    )
-    entry = edited(server.entry, respelled)
-    server.entry = {key: entry[key] for key in (*_FIRST, *entry) if key in entry}
+    _report_unwritten_fields(server)
+    if client.dialect.expands_dollar:
+        _report_dollar_signs(server)
+    edits = []
+    for field, text in leaves(server.entry):
+        if isinstance(text, str) and "${" in text and text not in server.verbatim:
+            translate = partial(_translate_reference, server, client.writing, field)
+            edits.append(Set(field, REFERENCE.sub(translate, text)))
+    entry = edited(server.entry, edits)
+    server.entry = {key: entry[key] for key in (*_FIRST_KEYS, *entry) if key in entry}
     return server
 
 
-def _spelled(reference: re.Match[str], field: KeyPath, server: Outgoing, forms: Writing | None) -> str:
-    """No variable's value is ever looked up, but for the home directory."""
+def _report_unwritten_fields(server: Outgoing) -> None:
+    fields: list[tuple[str, ...]] = []
+    for key, value in server.rest.items():
+        if isinstance(value, dict):
+            fields += [(key, member) for member in value]
+        elif value:
+            fields.append((key,))
+    for field in fields:
+        weight, what = _IF_UNWRITTEN.get(field[0], ("detail", f"has no `{label(field)}`"))
+        server.lacks(field, weight, what)
+
+
+def _report_dollar_signs(server: Outgoing) -> None:
+    for field, text in leaves(server.entry):
+        what = f"takes a dollar sign before a word in `{label(field)}` for a variable"
+        if field[0] == "args":
+            # Gemini CLI leaves an argument's unset variable as it is, which spares a script's own.
+            if re.search(r"\$[A-Z_]{2}", str(text)):
+                server.lacks(field, "detail", what)
+        elif re.search(r"\$[A-Za-z_]", str(text)):
+            server.lacks(field, "need", what)
+
+
+def _translate_reference(server: Outgoing, forms: Writing | None, field: KeyPath, reference: re.Match[str]) -> str:
+    """A `${NAME}` in the client's syntax. No variable's value is ever looked up, but for the home directory."""
     assert forms
     name, default = reference["name"], reference["default"]
     field = tuple(key for key in field if isinstance(key, str))
@@ -62,9 +85,8 @@ def _spelled(reference: re.Match[str], field: KeyPath, server: Outgoing, forms: 
     if forms.variable and not default:
         return forms.variable.replace("NAME", name)
     if default is not None:
-        server.lacks(
-            field, "detail", f"has no defaults for variables, so `{label(field)}` always gets that of `{name}`"
-        )
+        what = f"has no defaults for variables, so `{label(field)}` always gets that of `{name}`"
+        server.lacks(field, "detail", what)
         return default
     if name == "HOME":
         server.lacks(field, "detail", f"has no word for the home directory, so `{label(field)}` names yours")

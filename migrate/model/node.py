@@ -71,3 +71,17 @@ def as_dict(data: Json) -> Entry:
 
 def as_strings(data: Json) -> list[str]:
     return [item for item in data if isinstance(item, str)] if isinstance(data, list) else []
+
+
+def as_dicts(data: Json) -> list[Entry]:
+    """The items of a list. One that is no object counts as an empty one."""
+    if not isinstance(data, list):
+        return []
+    return [as_dict(item) for item in data]
+
+
+def dict_at(data: Json, *keys: str) -> Entry:
+    """The object that the keys lead to, or an empty one."""
+    for key in keys:
+        data = as_dict(data).get(key)
+    return as_dict(data)

@@ -2,6 +2,7 @@
 
 import re
 
+from migrate.claude.variables import REFERENCE
 from migrate.clients.fields.row import Field
 from migrate.clients.outgoing import Outgoing
 from migrate.model.node import Entry, as_dict
@@ -37,22 +38,51 @@ class Transports(Field):
         self.words = words
 
     def write(self, server: Outgoing) -> None:
-        if (transport := server.take("type")) in self.words:
+        transport = server.take("type")
+        if transport in self.words:
             server.put(self.key, self.words[transport])
         else:
             server.lacks(("type",), "need", f"has no `{transport}` transport")
 
 
-class Nested(Field):
-    """An object whose members belong in the entry itself. With `telling` keys, it has to hold one of them."""
+class Bridged(Field):
+    """A client that can only start programs reaches a remote server through mcp-remote.
 
-    def __init__(self, key: str, *telling: str) -> None:
+    The `bridge` rule is what reads such an entry back.
+    """
+
+    def write(self, server: Outgoing) -> None:
+        if server.transport not in ("http", "sse"):
+            return
+        url = str(server.take("url"))
+        args = ["-y", "mcp-remote", url, "--transport", f"{server.transport}-only"]
+        if url.startswith("http://"):
+            args.append("--allow-http")
+        for name, value in as_dict(server.take("headers")).items():
+            # mcp-remote expands variables itself, but knows no defaults.
+            header = name + ":" + REFERENCE.sub(r"${\g<name>}", value)
+            args += ["--header", header]
+            server.verbatim.add(header)
+            for reference in REFERENCE.finditer(value):
+                what = f"passes on few variables, so add `{reference['name']}` to the `env` of its entry"
+                server.lacks(("headers", name), "detail", what)
+        server.rest["type"] = "stdio"
+        server.put("command", "npx")
+        server.put("args", args)
+
+
+class Nested(Field):
+    """An object whose members belong in the entry itself. If keys are `expected`, it has to hold one of them."""
+
+    def __init__(self, key: str, *expected: str) -> None:
         super().__init__(key)
-        self.telling = telling
+        self.expected = expected
 
     def unpacked(self, entry: Entry) -> Entry | None:
         members = as_dict(entry[self.key])
-        return members if not self.telling or members.keys() & self.telling else None
+        if self.expected and members.keys().isdisjoint(self.expected):
+            return None
+        return members
 
 
 class OAuthField(Field):
@@ -64,7 +94,9 @@ class OAuthField(Field):
         self.is_list = is_list
 
     def unpacked(self, entry: Entry) -> Entry | None:
-        return {"oauth": {self.member: entry[self.key]}} if "url" in entry else None
+        if "url" not in entry:
+            return None
+        return {"oauth": {self.member: entry[self.key]}}
 
     def write(self, server: Outgoing) -> None:
         if value := server.take("oauth", self.member):
@@ -81,20 +113,24 @@ class Redirect(Field):
 
 def _take_variables(server: Outgoing, name_pattern: str, prefix: str) -> dict[str, str]:
     """Each header that holds just the prefix and one variable, with the name of that variable."""
-    return {
-        header: found[1]
-        for header, value in list(as_dict(server.rest.get("headers")).items())
-        if re.fullmatch(name_pattern, header)
-        and (found := re.fullmatch(prefix + r"\$\{([A-Za-z_]\w*)\}", value))
-        and server.take("headers", header)
-    }
+    variables = {}
+    for header, value in list(as_dict(server.rest.get("headers")).items()):
+        if not re.fullmatch(name_pattern, header):
+            continue
+        if reference := re.fullmatch(prefix + r"\$\{([A-Za-z_]\w*)\}", value):
+            server.take("headers", header)
+            variables[header] = reference[1]
+    return variables
 
 
 class BearerVariable(Field):
     """The name of the variable that holds a bearer token."""
 
     def unpacked(self, entry: Entry) -> Entry | None:
-        return {"headers": {"Authorization": f"Bearer ${{{entry[self.key]}}}"}} if entry[self.key] else None
+        name = entry[self.key]
+        if not name:
+            return None
+        return {"headers": {"Authorization": f"Bearer ${{{name}}}"}}
 
     def write(self, server: Outgoing) -> None:
         for variable in _take_variables(server, "(?i)authorization", "Bearer ").values():
@@ -106,7 +142,9 @@ class HeaderVariables(Field):
 
     def unpacked(self, entry: Entry) -> Entry | None:
         names = as_dict(entry[self.key])
-        return {"headers": {header: f"${{{name}}}" for header, name in names.items()}} if names else None
+        if not names:
+            return None
+        return {"headers": {header: f"${{{name}}}" for header, name in names.items()}}
 
     def write(self, server: Outgoing) -> None:
         server.put(self.key, _take_variables(server, ".*", ""))

@@ -54,8 +54,9 @@ class Within(Field):
         self.rows = rows
 
     def write(self, server: Outgoing) -> None:
-        for row in self.rows if server.container == self.key else ():
-            row.write(server)
+        if server.container == self.key:
+            for row in self.rows:
+                row.write(server)
 
 
 class Remark(Field):

@@ -5,7 +5,7 @@ from migrate.clients.fields.names import OAuthField
 from migrate.clients.fields.restrictions import ALLOWED, APPROVED, DENIED
 from migrate.clients.incoming import Config
 from migrate.clients.tool_lists import ToolNames, apply_rules
-from migrate.model.node import as_dict, as_strings
+from migrate.model.node import as_dict, as_dicts, as_strings
 from migrate.model.server import Dialect
 
 
@@ -13,9 +13,13 @@ def agent_tools(config: Config) -> None:
     """An Amazon Q or Kiro agent file names a whole server as `@server`, and one tool as `@server/tool`."""
 
     def patterns(key: str) -> list[str]:
-        items = ("*" if item == "@mcp" else item for item in as_strings(config.setting(key)))
-        listed = (item for item in items if item == "*" or item.startswith("@"))
-        return [item if "/" in item else f"{item}/*" for item in listed]
+        found = []
+        for item in as_strings(config.setting(key)):
+            if item in ("*", "@mcp"):
+                found.append("*/*")
+            elif item.startswith("@"):
+                found.append(item if "/" in item else f"{item}/*")
+        return found
 
     names = ToolNames(config.servers, "@{}/".format)
     names.add(APPROVED, patterns("allowedTools"))
@@ -38,17 +42,16 @@ def permissions(config: Config) -> None:
     written = config.setting("permissions")
     rules = as_dict(written).get("rules", written)
     names = ToolNames(config.servers, "{}/".format)
-    for rule in map(as_dict, rules if isinstance(rules, list) else ()):
+    for rule in as_dicts(rules):
         if rule.get("capability") not in ("mcp", "all"):
             continue
-        matched, spared = (
-            [item.removeprefix("@") for item in as_strings(rule.get(key))] for key in ("match", "exclude")
-        )
+        matched = [item.removeprefix("@") for item in as_strings(rule.get("match"))] or ["*"]
+        excluded = [item.removeprefix("@") for item in as_strings(rule.get("exclude"))]
         if rule.get("effect") == "deny":
-            verdicts = [(item, "deny") for item in matched or ["*"]] + [(item, "spared") for item in spared]
+            verdicts = [(item, "deny") for item in matched] + [(item, "exclude") for item in excluded]
             apply_rules(names, verdicts)
-        elif rule.get("effect") == "allow" and not spared:
-            names.add(APPROVED, matched or ["*"])
+        elif rule.get("effect") == "allow" and not excluded:
+            names.add(APPROVED, matched)
 
 
 KIRO = Client(

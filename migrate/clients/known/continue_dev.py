@@ -9,13 +9,13 @@ from migrate.clients.fields.names import Nested
 from migrate.clients.fields.timeouts import Timeouts, Timer
 from migrate.clients.incoming import Config, Incoming
 from migrate.clients.shapes import is_entry
-from migrate.model.node import KeyPath, as_dict
+from migrate.model.node import KeyPath, dict_at
 from migrate.model.server import Dialect
 
 
 def blocks(config: Config) -> None:
     def variable(server: Incoming, match: re.Match[str], field: KeyPath) -> str:
-        return config.ask(server, match[1], f"the block's input `{match[1]}`")
+        return config.ask_secret(server, match[1], f"the block's input `{match[1]}`")
 
     for server in config.servers:
         if "uses" in server.entry and not is_entry(server.entry):
@@ -27,9 +27,10 @@ def blocks(config: Config) -> None:
 def api_key(config: Config) -> None:
     """It replaces an `Authorization` header in `requestOptions`."""
     for server in config.servers:
-        if "url" in server.entry and isinstance(key := server.entry.get("apiKey"), str) and key:
+        key = server.entry.get("apiKey")
+        if "url" in server.entry and key and isinstance(key, str):
             del server.entry["apiKey"]
-            as_dict(as_dict(server.entry.get("requestOptions")).get("headers")).pop("Authorization", None)
+            dict_at(server.entry, "requestOptions", "headers").pop("Authorization", None)
             server.add_to("headers", "Authorization", f"Bearer {key}")
             server.say(("apiKey",), "Continue sends `apiKey` as a bearer token.", "Use a header.", "note")
 

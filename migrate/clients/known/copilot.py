@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 from migrate.clients.adapters import ignoring
 from migrate.clients.client import Client
@@ -18,10 +19,17 @@ _USER_FILE = "mcp-config.json"
 _PROJECT_SETTINGS = (".github/copilot/settings.json", ".github/copilot/settings.local.json")
 
 
-def switched_off(config: Config) -> None:
+def _settings_files(config: Config) -> list[Path]:
     home = config.folder if config.source.path.name == _USER_FILE else user_folder(config, "$COPILOT_HOME")
-    paths = [home / "settings.json"] if config.project or home == config.folder else []
-    for path in paths + [config.project / place for place in _PROJECT_SETTINGS if config.project]:
+    if config.project:
+        return [home / "settings.json", *(config.project / place for place in _PROJECT_SETTINGS)]
+    if home == config.folder:
+        return [home / "settings.json"]
+    return []
+
+
+def switched_off(config: Config) -> None:
+    for path in _settings_files(config):
         disabled = set(as_strings(as_dict(side_file(config, path)).get("disabledMcpServers")))
         for server in config.servers:
             if server.name in disabled and not server.is_off:

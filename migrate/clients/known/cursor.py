@@ -16,7 +16,7 @@ from migrate.clients.incoming import Config
 from migrate.clients.outgoing import Outgoing
 from migrate.clients.outside import editors
 from migrate.clients.outside.files import side_file, user_folder
-from migrate.model.node import Entry, as_dict, as_strings
+from migrate.model.node import Entry, as_dict, as_strings, dict_at
 from migrate.model.server import Dialect
 
 _CALLBACK_PORT = 8787
@@ -25,30 +25,55 @@ _MCP_RULE = re.compile(r"Mcp\((?P<server>[^:,]*)(?:[:,](?P<tool>.*))?\)", re.IGN
 
 
 def switched_off(config: Config) -> None:
-    """The editor lists `user-NAME` or `project-0-FOLDER-NAME`. The CLI lists plain names, for each project."""
     if not (config.root or config.is_user_level):
         return
-    lists = {}
-    for folder in expanded("$APP/Cursor/User"):
-        everywhere = editors.stored(config, editors.global_database(folder), "cursor/disabledGlobalMcpServers")
-        here = editors.stored(config, editors.workspace_database(config, folder), "cursor/disabledMcpServers")
-        lists[folder] = as_strings(everywhere + here)
-    prefix = rf"project-\d+-{re.escape(config.root.name)}-" if config.root else "user-"
-    off = {found[1] for each in lists.values() for item in each if (found := re.fullmatch(f"{prefix}(.*)", item))}
-    off_in_cli: list[str] = []
-    if config.project:
-        slug = "-".join(re.findall("[A-Za-z0-9]+", os.path.realpath(config.project)))
-        off_in_cli = as_strings(side_file(config, Path.home() / ".cursor/projects" / slug[:255] / "mcp-disabled.json"))
+    folders = expanded("$APP/Cursor/User")
+    off_in_editor = _off_in_editor(config, folders)
+    off_in_cli = _off_in_cli(config)
     for server in config.servers:
-        if server.name in off or server.name in off_in_cli:
-            server.switch_off(f"This server is switched off in Cursor{'' if server.name in off else ' CLI'}.")
-    editors.mention_remote(config, "~/.cursor-server", list(lists))
+        if server.name in off_in_editor:
+            server.switch_off("This server is switched off in Cursor.")
+        elif server.name in off_in_cli:
+            server.switch_off("This server is switched off in Cursor CLI.")
+    editors.mention_remote(config, "~/.cursor-server", folders)
+
+
+def _off_in_editor(config: Config, folders: list[Path]) -> set[str]:
+    """The editor lists a server as `user-NAME` or `project-0-FOLDER-NAME`."""
+    listed = []
+    for folder in folders:
+        listed += editors.stored(config, editors.global_database(folder), "cursor/disabledGlobalMcpServers")
+        listed += editors.stored(config, editors.workspace_database(config, folder), "cursor/disabledMcpServers")
+    prefix = rf"project-\d+-{re.escape(config.root.name)}-" if config.root else "user-"
+    matches = [re.fullmatch(f"{prefix}(.*)", item) for item in as_strings(listed)]
+    return {match[1] for match in matches if match}
+
+
+def _off_in_cli(config: Config) -> list[str]:
+    """The CLI lists plain names, for each project."""
+    if not config.project:
+        return []
+    slug = "-".join(re.findall("[A-Za-z0-9]+", os.path.realpath(config.project)))
+    return as_strings(side_file(config, Path.home() / ".cursor/projects" / slug[:255] / "mcp-disabled.json"))
 
 
 def denied_tools(config: Config) -> None:
     """The CLI's `Mcp(server:tool)` rules, in which either part may hold a `*`. A `deny` in any file holds."""
     if not (config.project or config.is_user_level):
         return
+    for path in _cli_configs(config):
+        permissions = dict_at(side_file(config, path), "permissions")
+        for text in as_strings(permissions.get("deny")):
+            rule = _MCP_RULE.fullmatch(text.strip())
+            if not rule:
+                continue
+            tool = (rule["tool"] or "").strip() or "*"
+            for server in config.servers:
+                if fnmatchcase(server.name.lower(), rule["server"].strip().lower()):
+                    server.add_tools(DENIED, [re.sub(r"[*?]+", "*", tool)])
+
+
+def _cli_configs(config: Config) -> list[Path]:
     paths = [user_folder(config, "~/.cursor") / _CLI_CONFIG, user_folder(config, "$XDG/cursor") / _CLI_CONFIG]
     if folder := os.environ.get("CURSOR_CONFIG_DIR"):
         paths.append(Path(folder, _CLI_CONFIG))
@@ -57,15 +82,7 @@ def denied_tools(config: Config) -> None:
         top = git_top(config.project) or config.project
         folders = [config.project, *config.project.parents]
         paths += [folder / ".cursor/cli.json" for folder in folders if folder.is_relative_to(top)]
-    for path in dict.fromkeys(paths):
-        permissions = as_dict(as_dict(side_file(config, path)).get("permissions"))
-        for rule in as_strings(permissions.get("deny")):
-            if not (found := _MCP_RULE.fullmatch(rule.strip())):
-                continue
-            for server in config.servers:
-                if fnmatchcase(server.name.lower(), found["server"].strip().lower()):
-                    tool = (found["tool"] or "").strip() or "*"
-                    server.add_tools(DENIED, [re.sub(r"[*?]+", "*", tool)])
+    return list(dict.fromkeys(paths))
 
 
 class _Auth(Field):
@@ -81,9 +98,8 @@ class _Auth(Field):
             server.put(f"{self.key}.CLIENT_ID", client_id)
             server.put(f"{self.key}.scopes", str(server.take("oauth", "scopes") or "").split())
             if server.take("oauth", "callbackPort") != _CALLBACK_PORT:
-                server.lacks(
-                    ("oauth", "callbackPort"), "detail", f"always returns from a sign-in to port {_CALLBACK_PORT}"
-                )
+                what = f"always returns from a sign-in to port {_CALLBACK_PORT}"
+                server.lacks(("oauth", "callbackPort"), "detail", what)
 
 
 CURSOR = Client(

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from migrate.clients.client import Client, Writing
 from migrate.clients.containers import MANIFEST_SERVER
-from migrate.clients.fields.bridge import Bridged
-from migrate.clients.fields.names import Transports
+from migrate.clients.fields.names import Bridged, Transports
 from migrate.clients.fields.restrictions import DENIED
 from migrate.clients.folders import expanded
 from migrate.clients.incoming import Config
@@ -36,10 +35,16 @@ def _is_marked_as_left(folder: Path) -> bool:
 
 def _successor(folder: Path) -> Path | None:
     """The folder that the app uses instead of this one."""
-    ages = {each: age for age, place in enumerate((*_MOVED_TO, "$APPDATA/Claude")) for each in expanded(place)}
-    live = (each for each in ages if os.path.isfile(each / _CONFIG) and not _is_marked_as_left(each))
-    newest = next(live, None) if folder in ages else None
-    return newest if newest and (ages[newest] < ages[folder] or _is_marked_as_left(folder)) else None
+    ages = {}
+    for age, place in enumerate((*_MOVED_TO, "$APPDATA/Claude")):
+        for path in expanded(place):
+            ages[path] = age
+    if folder not in ages:
+        return None
+    in_use = [path for path in ages if os.path.isfile(path / _CONFIG) and not _is_marked_as_left(path)]
+    if in_use and (ages[in_use[0]] < ages[folder] or _is_marked_as_left(folder)):
+        return in_use[0]
+    return None
 
 
 def _if_live(path: Path) -> Path | None:
@@ -49,7 +54,8 @@ def _if_live(path: Path) -> Path | None:
 def stale_folders(config: Config) -> None:
     if config.is_alone or not config.is_user_level:
         return
-    if (successor := _successor(config.folder)) or _is_marked_as_left(config.folder):
+    successor = _successor(config.folder)
+    if successor or _is_marked_as_left(config.folder):
         remedy = f"It now reads {shown(successor / _CONFIG)}." if successor else "Its new one has no such file."
         config.warn(config.source, 0, "Claude Desktop has left this folder, so this file may be stale.", remedy)
     for stale in expanded(*_FOLDERS):
@@ -61,7 +67,8 @@ def stale_folders(config: Config) -> None:
 def tool_toggles(config: Config) -> None:
     """A tool that any account has switched off is blocked. An extension goes by its display name."""
     path = _data_folder(config.source.path) / "mcp-user-tool-toggles.json"
-    if not (toggles := as_dict(side_file(config, path))):
+    toggles = as_dict(side_file(config, path))
+    if not toggles:
         return
     lists = as_dict(toggles.get("owners")).values()
     if toggles.get("v") != _TOGGLES_VERSION or not all(isinstance(each, list) for each in lists):
@@ -74,14 +81,15 @@ def tool_toggles(config: Config) -> None:
 
 
 def extension(config: Config) -> None:
-    from migrate.clients.manifest import spell_out
+    from migrate.clients.manifest import fill_in
 
     folder = config.source.path.parent
     is_installed = folder.parent.name == _EXTENSIONS
     path = folder.parent.parent / f"{_EXTENSIONS} Settings" / f"{folder.name}.json"
     stored = as_dict(side_file(config, path)) if is_installed else {}
+    answers = as_dict(stored.get("userConfig")) if stored else None
     for server in config.servers:
-        spell_out(config, server, as_dict(stored.get("userConfig")) if stored else None)
+        fill_in(config, server, answers)
         if stored.get("isEnabled") is False:
             server.switch_off("This extension is switched off in Claude Desktop.")
         if is_installed:

@@ -1,5 +1,8 @@
 """Goose: its own extensions, its keyring and its permission file."""
 
+import re
+from functools import partial
+
 from migrate.clients.client import Client
 from migrate.clients.fields.names import Alias
 from migrate.clients.fields.restrictions import APPROVED, DENIED, Allowed
@@ -8,7 +11,7 @@ from migrate.clients.fields.timeouts import SECONDS, Timeouts, Timer
 from migrate.clients.incoming import Config
 from migrate.clients.outside.files import side_file
 from migrate.clients.tool_lists import ToolNames
-from migrate.model.node import as_dict, as_strings
+from migrate.model.node import KeyPath, as_dict, as_strings, dict_at
 from migrate.model.server import Dialect, is_remote
 
 
@@ -22,23 +25,29 @@ def own_extensions(config: Config) -> None:
             server.leave_out("Goose runs this extension from code in the file; there is nothing to launch.", remedy)
 
 
+def _in_braces(known: set[str], variable: re.Match[str], field: KeyPath) -> str:
+    if variable[1] in known:
+        return f"${{{variable[1]}}}"
+    return variable[0]
+
+
 def stored_secrets(config: Config) -> None:
     for server in config.servers:
         given = as_dict(server.entry.get("envs"))
         names = [name for name in as_strings(server.entry.pop("env_keys", None)) if name not in given]
         if is_remote(server.entry):
-            known = {*given, *names}
-            server.rewrite(r"\$(\w+)", lambda match, _: f"${{{match[1]}}}" if match[1] in known else match[0])  # noqa: B023
+            server.rewrite(r"\$(\w+)", partial(_in_braces, {*given, *names}))
         else:
+            field = "envs" if "envs" in server.entry else "env"
             for name in names:
-                server.add_to("envs" if "envs" in server.entry else "env", name, f"${{{name}}}")
+                server.add_to(field, name, f"${{{name}}}")
         if names:
             message = f"Goose keeps {', '.join(names)} in its own secret store, which Claude Code cannot read."
             server.say(("env_keys",), message, "Set each as an environment variable.")
 
 
 def permissions(config: Config) -> None:
-    chosen = as_dict(as_dict(side_file(config, config.folder / "permission.yaml")).get("user"))
+    chosen = dict_at(side_file(config, config.folder / "permission.yaml"), "user")
     names = ToolNames(config.servers, "{}__".format)
     names.add(DENIED, as_strings(chosen.get("never_allow")))
     names.add(APPROVED, as_strings(chosen.get("always_allow")))

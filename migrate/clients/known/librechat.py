@@ -18,15 +18,19 @@ _USER_KEY = "MCP_API_KEY"
 def api_key(config: Config) -> None:
     for server in config.servers:
         settings = as_dict(server.entry.get("apiKey"))
-        is_per_user = settings.get("source") == "user"
-        if not (key := f"{{{{{_USER_KEY}}}}}" if is_per_user else settings.get("key")):
+        key = settings.get("key")
+        if settings.get("source") == "user":
+            key = "{{" + _USER_KEY + "}}"
+        if not key:
             continue
         del server.entry["apiKey"]
         kind = settings.get("authorization_type")
         if kind == "custom":
             server.add_to("headers", str(settings.get("custom_header") or "X-Api-Key"), str(key))
+        elif kind == "basic":
+            server.add_to("headers", "Authorization", f"Basic {key}")
         else:
-            server.add_to("headers", "Authorization", f"{'Basic' if kind == 'basic' else 'Bearer'} {key}")
+            server.add_to("headers", "Authorization", f"Bearer {key}")
 
 
 def user_values(config: Config) -> None:
@@ -38,7 +42,7 @@ def user_values(config: Config) -> None:
 def _user_value(config: Config, server: Incoming, declared: Entry, match: re.Match[str], field: KeyPath) -> str:
     name = match[1]
     if name in declared:
-        return config.ask(server, name, str(as_dict(declared[name]).get("title") or name))
+        return config.ask_secret(server, name, str(as_dict(declared[name]).get("title") or name))
     if name.startswith("LIBRECHAT_"):
         message = f"LibreChat fills in `{match[0]}` for each user, so `{label(field)}` would not get its value."
         server.say(field, message, "Write the value itself, or a ${VARIABLE}.", "error", "unsupported-variable")

@@ -7,25 +7,29 @@ from migrate.clients.fields.timeouts import SECONDS, Timeouts, Timer
 from migrate.clients.incoming import Config
 from migrate.clients.shapes import is_entry
 from migrate.clients.tool_lists import ToolNames
-from migrate.model.node import Entry, as_dict
+from migrate.model.node import Entry, as_dict, dict_at
 from migrate.model.server import Dialect
 
 
 def extensions(config: Config) -> None:
     for server in config.servers:
-        if isinstance(server.original.node.data, dict) and not is_entry(server.entry):
+        if server.is_object and not is_entry(server.entry):
             message = "A Zed extension supplies this server's command, so the file holds nothing to launch."
             server.leave_out(message, "Add the server from its own instructions, with `claude mcp add`.")
 
 
-def tool_lists(config: Config) -> None:
+def tool_permissions(config: Config) -> None:
     rules = as_dict(config.setting("agent", "tool_permissions", "tools"))
     names = ToolNames(config.servers, "mcp:{}:".format)
     for field, verdict in ((DENIED, "deny"), (APPROVED, "allow")):
         names.add(field, [tool for tool, rule in rules.items() if as_dict(rule).get("default") == verdict])
-    profile = as_dict(config.setting("agent", "profiles", str(config.setting("agent", "default_profile") or "write")))
+
+
+def default_profile(config: Config) -> None:
+    name = str(config.setting("agent", "default_profile") or "write")
+    profile = as_dict(config.setting("agent", "profiles", name))
     for server in config.servers:
-        switches = as_dict(as_dict(as_dict(profile.get("context_servers")).get(server.name)).get("tools"))
+        switches = dict_at(profile, "context_servers", server.name, "tools")
         server.add_tools(DENIED, [tool for tool, is_on in switches.items() if is_on is False])
         if profile.get("enable_all_context_servers") is False:
             offered = [tool for tool, is_on in switches.items() if is_on is True]
@@ -38,9 +42,9 @@ def tool_lists(config: Config) -> None:
 class _CommandObject(Field):
     def unpacked(self, entry: Entry) -> Entry | None:
         members = as_dict(entry[self.key])
-        return (
-            {self.key if key == "path" else key: item for key, item in members.items()} if "path" in members else None
-        )
+        if "path" not in members:
+            return None
+        return {self.key if key == "path" else key: item for key, item in members.items()}
 
 
 ZED = Client(
@@ -56,5 +60,5 @@ ZED = Client(
         Remark("source"),
         Timeouts(Timer("timeout", "calls", SECONDS, 60, shared_setting=("context_server_timeout",), most=999)),
     ),
-    adapters=(extensions, tool_lists),
+    adapters=(extensions, tool_permissions, default_profile),
 )

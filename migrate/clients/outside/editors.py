@@ -12,7 +12,9 @@ from migrate.model.source import InputError, Source
 
 _DATABASE = "state.vscdb"
 _LOCK_WAIT_SECONDS = 1
-_JOURNAL_MODE, _WAL = slice(18, 19), b"\x02"  # In SQLite's file header.
+_JOURNAL_MODE = slice(18, 19)  # In SQLite's file header.
+_WAL = b"\x02"
+_LOCAL_URI = r"(?i)(?:file://|vscode-remote://wsl\+[^/]+)(?:/(?=[a-z]:)|(?=/))(.*)"
 
 
 def global_database(user_folder: Path) -> Path:
@@ -26,10 +28,11 @@ def workspace_database(config: Config, user_folder: Path) -> Path | None:
     wanted = {os.path.normcase(os.path.realpath(path)) for path in (config.project, config.source.path)}
     found = []
     for record in user_folder.glob("workspaceStorage/*/workspace.json"):
+        database = record.with_name(_DATABASE)
         try:
             opened = as_dict(json.loads(record.read_bytes()))
             if _local_path(str(opened.get("folder") or opened.get("workspace"))) in wanted:
-                found.append((os.path.getmtime(record.with_name(_DATABASE)), record.with_name(_DATABASE)))
+                found.append((os.path.getmtime(database), database))
         except (OSError, ValueError):
             continue  # What the editor cannot match to a folder either.
     return max(found)[1] if found else None
@@ -38,9 +41,9 @@ def workspace_database(config: Config, user_folder: Path) -> Path | None:
 def _local_path(uri: str) -> str | None:
     from urllib.parse import unquote
 
-    if not (found := re.match(r"(?i)(?:file://|vscode-remote://wsl\+[^/]+)(?:/(?=[a-z]:)|(?=/))(.*)", unquote(uri))):
-        return None
-    return os.path.normcase(os.path.realpath(found[1]))
+    if local := re.match(_LOCAL_URI, unquote(uri)):
+        return os.path.normcase(os.path.realpath(local[1]))
+    return None
 
 
 def stored(config: Config, database: Path | None, key: str) -> list[Json]:
@@ -58,7 +61,10 @@ def stored(config: Config, database: Path | None, key: str) -> list[Json]:
         uri = f"{database.as_uri()}?mode=ro&immutable={is_closed:d}"
         with closing(sqlite3.connect(uri, _LOCK_WAIT_SECONDS, uri=True)) as connection:
             row = connection.execute("SELECT CAST(value AS TEXT) FROM ItemTable WHERE key = ?", (key,)).fetchone()
-        if isinstance(value := json.loads(row[0]) if row and row[0] else [], list):
+        if not row or not row[0]:
+            return []
+        value = json.loads(row[0])
+        if isinstance(value, list):
             return value
         cause = f"`{key}` is not a list"
     except (sqlite3.Error, OSError, ValueError) as error:

@@ -20,8 +20,10 @@ class SettingsFile(NamedTuple):
 
 
 def _source(config: Config, path: Path) -> Source | None:
-    is_own = config.root not in path.parents or ".local." in path.name
-    if config.is_alone or (is_own and config.is_for_the_team) or not (config.servers and path.is_absolute()):
+    if config.is_alone or not config.servers or not path.is_absolute():
+        return None
+    is_personal = config.root not in path.parents or ".local." in path.name
+    if is_personal and config.shared_files_only:
         return None
     try:
         source = read_source(path)
@@ -29,21 +31,26 @@ def _source(config: Config, path: Path) -> Source | None:
         if not isinstance(error.__cause__, FileNotFoundError | NotADirectoryError):
             config.cannot_read(error)
         return None
-    config.read_own_files |= is_own
+    if is_personal:
+        config.used_personal_files = True
     return source
 
 
 def side_file(config: Config, path: Path) -> Json:
     """None if there is no such file, or if it cannot be read, which is reported."""
+    source = _source(config, path)
+    if not source:
+        return None
     try:
-        return formats.parse(source).root.data if (source := _source(config, path)) else None
+        return formats.parse(source).root.data
     except InputError as error:
         config.cannot_read(error)
         return None
 
 
 def env_file(config: Config, path: Path) -> dict[str, str]:
-    if not (source := _source(config, path)):
+    source = _source(config, path)
+    if not source:
         return {}
     from io import StringIO
 
@@ -60,10 +67,14 @@ def user_folder(config: Config, place: str) -> Path:
 
 def layers(config: Config, user: Iterable[Path], project: Iterable[str]) -> list[SettingsFile]:
     """The config among the user's and the project's files, the weakest first. A pasted or stray one has no others."""
-    own = config.source.path
-    paths = list(user) if config.project or config.is_user_level else []
-    paths += [config.project / place for place in project] if config.project else []
-    found = (
-        (path, config.top.data if path == own else side_file(config, path)) for path in dict.fromkeys([*paths, own])
-    )
-    return [SettingsFile(path, as_dict(data)) for path, data in found if data]
+    paths: list[Path] = []
+    if config.project or config.is_user_level:
+        paths += user
+    if config.project:
+        paths += [config.project / place for place in project]
+    files = []
+    for path in dict.fromkeys([*paths, config.source.path]):
+        data = config.top.data if path == config.source.path else side_file(config, path)
+        if data:
+            files.append(SettingsFile(path, as_dict(data)))
+    return files

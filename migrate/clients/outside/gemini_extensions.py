@@ -7,7 +7,7 @@ from pathlib import Path
 from migrate.clients.incoming import Config, Incoming
 from migrate.clients.outside.files import env_file, side_file
 from migrate.clients.outside.gemini_settings import MANIFEST
-from migrate.model.node import Entry, KeyPath, as_dict, as_strings
+from migrate.model.node import Entry, KeyPath, as_dict, as_dicts, as_strings, dict_at
 from migrate.model.server import Prompt
 from migrate.model.text import shown
 
@@ -28,13 +28,13 @@ def spell_out(config: Config, home: Path) -> None:
     if linked_manifest(installed / ".gemini-extension-install.json") == config.source.path:
         config.is_user_level = True
     answers = env_file(config, installed / ".env") if config.is_user_level else {}
-    declared = config.setting("settings")
-    settings = [each for each in map(as_dict, declared if isinstance(declared, list) else ()) if each.get("envVar")]
+    declared = as_dicts(config.setting("settings"))
+    settings = {str(setting["envVar"]): setting for setting in declared if setting.get("envVar")}
     for server in config.servers:
         server.entry.pop("trust", None)  # An extension may not approve its own tools.
         server.rewrite(r"\$\{extensionPath\}", lambda *_: str(config.folder))
         server.rewrite(r"\$\{workspacePath\}", lambda *_: "${workspaceFolder}")
-        _fill_in(config, server, {str(setting["envVar"]): setting for setting in settings}, answers)
+        _fill_in(config, server, settings, answers)
     if config.is_user_level:
         _switched_off(config, home, name)
 
@@ -54,26 +54,32 @@ def _fill_in(config: Config, server: Incoming, settings: Entry, answers: dict[st
 
     def reference(found: re.Match[str], field: KeyPath) -> str:
         name = found[1] or found[2]
-        return value(name, found[3]) if name in settings else found[0]
+        if name not in settings:
+            return found[0]
+        return value(name, default=found[3])
 
     server.rewrite(r"\$(?:(\w+)|\{(\w+)(?::-([^${}]*))?\})", reference)
-    for name in settings if "command" in server.entry else ():
-        if name not in as_dict(server.entry.get("env")):
+    for name in settings:
+        if "command" in server.entry and name not in as_dict(server.entry.get("env")):
             server.add_to("env", name, value(name))
 
 
-def _switched_off(config: Config, home: Path, name: str) -> None:
+def _is_disabled(overrides: list[str], project: Path) -> bool:
     """An override is a folder, with `!` before it for off and `*` after it for all below. The last match wins."""
-    overrides = as_dict(as_dict(side_file(config, home / "extensions/extension-enablement.json")).get(name))
-    place = f"/{(config.project or home.parent).as_posix().strip('/')}/"
-    matching = [
-        rule
-        for rule in as_strings(overrides.get("overrides"))
-        if place == (folder := rule.removeprefix("!")) or (folder.endswith("*") and place.startswith(folder[:-1]))
-    ]
-    personal = as_dict(as_dict(side_file(config, home / "settings.json")).get("mcpServers"))
+    place = f"/{project.as_posix().strip('/')}/"
+    for override in reversed(overrides):
+        folder = override.removeprefix("!")
+        if place == folder or (folder.endswith("*") and place.startswith(folder[:-1])):
+            return override.startswith("!")
+    return False
+
+
+def _switched_off(config: Config, home: Path, name: str) -> None:
+    enablement = dict_at(side_file(config, home / "extensions/extension-enablement.json"), name)
+    is_disabled = _is_disabled(as_strings(enablement.get("overrides")), config.project or home.parent)
+    user_servers = dict_at(side_file(config, home / "settings.json"), "mcpServers")
     for server in config.servers:
-        if matching and matching[-1].startswith("!"):
+        if is_disabled:
             server.switch_off(f"The extension `{name}` is switched off in Gemini CLI.")
-        elif server.name in personal:
+        elif server.name in user_servers:
             server.switch_off(f"Gemini CLI runs the server of this name in {shown(home / 'settings.json')} instead.")
