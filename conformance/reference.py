@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from conformance.programs import CACHE, NPM_ARCHITECTURE, npm_install
-from migrate.claude.version import MEASURED_VERSION
+from migrate.claude import MEASURED_VERSION
 
 
 def version() -> str:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from migrate.claude import places
 from migrate.claude.names import normalised
-from migrate.claude.settings import Key, Settings
+from migrate.claude.settings import Key, Settings, strongest_with
 from migrate.model.node import Document, as_dict, as_strings
 
 ENABLE_ALL = "enableAllProjectMcpServers"
@@ -15,10 +15,11 @@ ENABLED = "enabledMcpjsonServers"
 REJECTED = "disabledMcpjsonServers"
 SWITCHED_OFF = "disabledMcpServers"
 TRUSTED = "hasTrustDialogAccepted"
+_STRONGEST_FIRST = ("managed", "local", "project", "user")
 
 
 class Refusal(NamedTuple):
-    """`untrusted` is an approval that does not count yet; `key` is then that approval."""
+    """Why a project's server is not used. With `untrusted`, `key` is an approval that does not count yet."""
 
     cause: Literal["pending", "untrusted", "rejected"]
     key: Key | None = None
@@ -26,57 +27,98 @@ class Refusal(NamedTuple):
 
 def confirmed_key(directory: Path) -> str:
     """`project_key`, unless the folder claims to be a worktree of a checkout that does not name it in return."""
-    key, top = places.project_key(directory), places.git_top(directory) or directory
-    links = (link for link in Path(key).glob(".git/worktrees/*/gitdir") if link.is_file())
-    named = (os.path.realpath(link.parent / link.read_text(errors="replace").strip()) for link in links)
-    return key if str(top / ".git") in named else top.as_posix()
+    key = places.project_key(directory)
+    top = places.git_top(directory) or directory
+    for link in Path(key).glob(".git/worktrees/*/gitdir"):
+        if link.is_file():
+            worktree = os.path.realpath(link.parent / link.read_text(errors="replace").strip())
+            if worktree == str(top / ".git"):
+                return key
+    return top.as_posix()
 
 
 class Approvals:
+    """What the user has trusted, approved, rejected and switched off for one directory."""
+
     def __init__(self, directory: Path, settings: list[Settings], state: Document | None) -> None:
-        projects = as_dict(as_dict(state.root.data).get("projects")) if state else {}
-        trusted = {path for path, project in projects.items() if as_dict(project).get(TRUSTED) is True}
-        key, top = confirmed_key(directory), places.git_top(directory)
-        # A folder inherits trust from above, but not past a git root, and never for what its own files approve.
-        above = (folder for folder in (directory, *directory.parents) if not top or folder.is_relative_to(top))
+        key = confirmed_key(directory)
+        trusted = _trusted_folders(state)
         self.trusts_project = key in trusted
-        self.trusts_folder = self.trusts_project or any(folder.as_posix() in trusted for folder in above)
+        self.trusts_folder = self.trusts_project or _inherits_trust(directory, trusted)
 
-        node = state.root.find("projects", key) if state else None
-        recorded = [Settings("local", Document(state.source, node))] if state and node else []
-        at_home = (places.config_dir().parent.resolve(), places.config_dir().name) == (directory, ".claude")
-        files = sorted([*settings, *recorded], key=lambda one: ("managed", "local", "project", "user").index(one.scope))
-        counted = [one for one in files if not one.is_project or self.trusts_project or at_home]
-
-        self._approved, self._approved_once_trusted = _Approved(counted), _Approved(files)
+        recorded = _recorded_settings(state, key)
+        files = sorted([*settings, *recorded], key=lambda file: _STRONGEST_FIRST.index(file.scope))
+        counted = files
+        if not self.trusts_project and not _is_home(directory):
+            counted = [file for file in files if not file.is_project]
+        self._counted_files = counted
+        self._files = files
         self._rejected = {normalised(name): key for name, key in _listed(files, REJECTED).items()}
         self._switched_off = _listed(recorded, SWITCHED_OFF)
 
     def refusal(self, name: str) -> Refusal | None:
         """Why a server of the project scope is not used. The other scopes need no approval."""
-        if key := self._rejected.get(normalised(name)):
+        key = self._rejected.get(normalised(name))
+        if key:
             return Refusal("rejected", key)
-        if self._approved.by(name):
+        if _approval(self._counted_files, name):
             return None
-        key = self._approved_once_trusted.by(name)
-        return Refusal("untrusted" if key else "pending", key)
+        key = _approval(self._files, name)
+        if key:
+            return Refusal("untrusted", key)
+        return Refusal("pending")
 
     def switched_off(self, name: str) -> Key | None:
         return self._switched_off.get(name)
 
 
-class _Approved:
-    def __init__(self, files: list[Settings]) -> None:
-        strongest = next((one for one in files if ENABLE_ALL in one.data), None)
-        self.all = strongest.key(ENABLE_ALL) if strongest and strongest.data[ENABLE_ALL] is True else None
-        self.named = _listed(files, ENABLED)
+def _trusted_folders(state: Document | None) -> set[str]:
+    if not state:
+        return set()
+    projects = as_dict(as_dict(state.root.data).get("projects"))
+    return {path for path, project in projects.items() if as_dict(project).get(TRUSTED) is True}
 
-    def by(self, name: str) -> Key | None:
-        return self.named.get(name, self.all)
+
+def _inherits_trust(directory: Path, trusted: set[str]) -> bool:
+    """A folder inherits trust from above, but not past a git root, and never for what its own files approve."""
+    top = places.git_top(directory)
+    for folder in (directory, *directory.parents):
+        if folder.as_posix() in trusted:
+            return True
+        if folder == top:
+            break
+    return False
+
+
+def _recorded_settings(state: Document | None, key: str) -> list[Settings]:
+    """The project's part of the state file, which counts as local settings."""
+    if not state:
+        return []
+    node = state.root.find("projects", key)
+    if not node:
+        return []
+    return [Settings("local", Document(state.source, node))]
+
+
+def _is_home(directory: Path) -> bool:
+    """In the home folder, the project's settings are the user's own."""
+    config = places.config_dir()
+    return config.name == ".claude" and config.parent.resolve() == directory
+
+
+def _approval(files: list[Settings], name: str) -> Key | None:
+    """The setting that approves a server: a list that names it, or the strongest switch for all servers."""
+    for file in files:
+        if name in as_strings(file.data.get(ENABLED)):
+            return file.key(ENABLED)
+    switch = strongest_with(files, ENABLE_ALL)
+    if switch and switch.data[ENABLE_ALL] is True:
+        return switch.key(ENABLE_ALL)
+    return None
 
 
 def _listed(files: Iterable[Settings], field: str) -> dict[str, Key]:
     names: dict[str, Key] = {}
-    for one in files:
-        names = dict.fromkeys(as_strings(one.data.get(field)), one.key(field)) | names
+    for file in files:
+        names = dict.fromkeys(as_strings(file.data.get(field)), file.key(field)) | names
     return names

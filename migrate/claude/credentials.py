@@ -10,13 +10,14 @@ from migrate.model.source import InputError
 from migrate.syntax import jsonc
 from migrate.syntax.files import read_source
 
-# There the Keychain takes the file's place, so what the file lacks may still be stored.
+# On macOS the Keychain takes the file's place, so what the file lacks may still be stored.
 HAS_KEYCHAIN = sys.platform == "darwin"
 
 
 def _members(path: Path, wanted: jsonc.Wanted, *keys: str) -> dict[str, Node]:
     with suppress(InputError):
-        if node := jsonc.parse(read_source(path), wanted=wanted).root.find(*keys):
+        node = jsonc.parse(read_source(path), wanted=wanted).root.find(*keys)
+        if node:
             return node.members()
     return {}
 
@@ -29,22 +30,26 @@ def plugin_secrets(config_dir: Path, plugin_id: str) -> Entry:
 
 
 def is_signed_in(config_dir: Path, name: str, url: str) -> bool | None:
-    """Whether it holds a token for this server that is current or can be renewed. None if that cannot be seen."""
-
-    def is_wanted(path: tuple[str, ...]) -> bool:
-        return path[0] == "mcpOAuth" and (len(path) < 3 or path[2] in ("serverName", "serverUrl", "expiresAt"))
-
-    def has(record: Node, token: str) -> bool:
-        node = record.find(token)
-        return node is not None and node.end - node.start > len("null")
-
-    for record in _members(config_dir / ".credentials.json", is_wanted, "mcpOAuth").values():
+    """Whether Claude Code has a token for this server that is current or renewable. None if we cannot see that."""
+    for record in _members(config_dir / ".credentials.json", _describes_token, "mcpOAuth").values():
         data = as_dict(record.data)
-        if (data.get("serverName"), data.get("serverUrl")) == (name, url):
-            expiry = data.get("expiresAt")
-            has_expired = isinstance(expiry, int | float) and expiry < time.time() * 1000
-            if has(record, "accessToken") and (not has_expired or has(record, "refreshToken")):
-                return True
+        if data.get("serverName") == name and data.get("serverUrl") == url and _is_usable(record):
+            return True
     if HAS_KEYCHAIN and name not in _members(config_dir / "mcp-needs-auth-cache.json", lambda _: False):
         return None
     return False
+
+
+def _describes_token(path: tuple[str, ...]) -> bool:
+    return path[0] == "mcpOAuth" and (len(path) < 3 or path[2] in ("serverName", "serverUrl", "expiresAt"))
+
+
+def _is_usable(record: Node) -> bool:
+    expiry = as_dict(record.data).get("expiresAt")
+    has_expired = isinstance(expiry, int | float) and expiry < time.time() * 1000
+    return _has(record, "accessToken") and (not has_expired or _has(record, "refreshToken"))
+
+
+def _has(record: Node, token: str) -> bool:
+    node = record.find(token)
+    return node is not None and node.end - node.start > len("null")

@@ -14,6 +14,7 @@ STDIO_FIELDS = ("type", "command", "args", "env", "timeout", "alwaysLoad")
 REMOTE_FIELDS = ("type", "url", "headers", "headersHelper", "oauth", "timeout", "alwaysLoad")
 OAUTH_FIELDS = ("clientId", "callbackPort", "authServerMetadataUrl", "scopes")
 MIN_TIMEOUT_MS = 1000
+_CONNECTOR_HOSTS = ("microsoft365.mcp.claude.com", "gmail.mcp.claude.com", "gcal.mcp.claude.com")
 
 
 def fields_read(entry: Entry) -> tuple[str, ...]:
@@ -22,7 +23,9 @@ def fields_read(entry: Entry) -> tuple[str, ...]:
 
 def endpoint(entry: Entry) -> tuple[str, ...]:
     """What makes two entries one server to Claude Code, whatever their names, variables and headers."""
-    return ("", str(entry.get("url")).rstrip("/")) if is_remote(entry) else tuple(argv_of(entry))
+    if is_remote(entry):
+        return ("", str(entry.get("url")).rstrip("/"))
+    return tuple(argv_of(entry))
 
 
 def host_of(url: str) -> str:
@@ -37,16 +40,14 @@ def transport_for(url: str) -> str:
     address = url.strip().lower().partition("?")[0].partition("#")[0]
     if address.startswith(("ws://", "wss://")):
         return "ws"
-    return "sse" if address.rstrip("/").endswith("/sse") else "http"
+    if address.rstrip("/").endswith("/sse"):
+        return "sse"
+    return "http"
 
 
 def is_hosted_connector(url: str) -> bool:
     """Anthropic hosts these, and signing in to them works only on claude.ai."""
-    return "claude" in url.lower() and host_of(url) in (
-        "microsoft365.mcp.claude.com",
-        "gmail.mcp.claude.com",
-        "gcal.mcp.claude.com",
-    )
+    return "claude" in url.lower() and host_of(url) in _CONNECTOR_HOSTS
 
 
 def authorization(headers: Mapping[str, str]) -> str | None:
@@ -56,7 +57,11 @@ def authorization(headers: Mapping[str, str]) -> str | None:
 
 def transport_of(entry: Entry) -> str:
     kind: Json = entry.get("type")
-    return {"streamable-http": "http"}.get(kind, kind) if isinstance(kind, str) and is_remote(entry) else "stdio"
+    if not isinstance(kind, str) or not is_remote(entry):
+        return "stdio"
+    if kind == "streamable-http":
+        return "http"
+    return kind
 
 
 @lru_cache(maxsize=1024)

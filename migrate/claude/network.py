@@ -2,6 +2,7 @@
 
 import ipaddress
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -27,16 +28,19 @@ def proxy_for(url: str, variables: Mapping[str, str]) -> Proxy | None:
     if not name or not variables[name].lower().startswith(("http://", "https://")) or urlsplit(url).scheme == "ws":
         return None
     exceptions = variables.get(exceptions_variable(variables), "").lower().replace(",", " ").split()
-    return None if any(_covers(pattern, url) for pattern in exceptions) else Proxy(name, variables[name])
+    if any(_covers(pattern, url) for pattern in exceptions):
+        return None
+    return Proxy(name, variables[name])
 
 
 def _covers(pattern: str, url: str) -> bool:
-    parts, host = urlsplit(url), host_of(url)
-    try:
+    host = host_of(url)
+    with suppress(ValueError):
         return ipaddress.ip_address(host) in ipaddress.ip_network(pattern.strip("[]"), strict=False)
-    except ValueError:
-        name = pattern.removesuffix(f":{parts.port or (80 if parts.scheme == 'http' else 443)}").lstrip("*.[")
-        return pattern == "*" or f".{host}".endswith(f".{name.rstrip(']')}")
+    parts = urlsplit(url)
+    default_port = 80 if parts.scheme == "http" else 443
+    domain = pattern.removesuffix(f":{parts.port or default_port}").lstrip("*.[").rstrip("]")
+    return pattern == "*" or f".{host}".endswith(f".{domain}")
 
 
 def is_loopback(host: str) -> bool:

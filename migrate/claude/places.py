@@ -49,13 +49,17 @@ def project_key(directory: Path) -> str:
 def servers_place(scope: Scope, root: Path) -> Place:
     if scope == "project":
         return Place(root / PROJECT_FILE, (CONTAINER,))
-    return Place(state_file(), (CONTAINER,) if scope == "user" else ("projects", project_key(root), CONTAINER))
+    if scope == "user":
+        return Place(state_file(), (CONTAINER,))
+    return Place(state_file(), ("projects", project_key(root), CONTAINER))
 
 
 def settings_file(scope: Scope, root: Path) -> Path:
     if scope == "user":
         return config_dir() / "settings.json"
-    return root / (SHARED_SETTINGS if scope == "project" else LOCAL_SETTINGS)
+    if scope == "project":
+        return root / SHARED_SETTINGS
+    return root / LOCAL_SETTINGS
 
 
 def concerns_servers(keys: tuple[str, ...]) -> bool:

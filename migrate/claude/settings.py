@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 from migrate.claude import places
 from migrate.model.node import Document, Entry, as_dict, as_strings
 from migrate.model.source import InputError, Source
+from migrate.model.spelling import shown
 
-Scope = Literal["managed"] | places.Scope
+SettingsScope = Literal["managed"] | places.Scope
 
 # Only the fields measured to spoil the file; a bad `hooks` or `allowedMcpServers` is merely dropped.
 _FIELD_TYPES: dict[tuple[str, ...], type] = {
@@ -24,7 +25,7 @@ _TYPE_WORDS = {dict: "an object", list: "a list", str: "a string", bool: "true o
 
 
 class Settings(NamedTuple):
-    scope: Scope
+    scope: SettingsScope
     document: Document
 
     @property
@@ -47,9 +48,11 @@ class Settings(NamedTuple):
     def fault(self) -> InputError | None:
         if self.scope == "managed":
             return None
-        root, source = self.document.root, self.document.source
+        root = self.document.root
+        source = self.document.source
         for keys, kind in _FIELD_TYPES.items():
-            if (node := root.find(*keys)) and not isinstance(node.data, kind):
+            node = root.find(*keys)
+            if node and not isinstance(node.data, kind):
                 return InputError(source, node.start, f"`{'.'.join(keys)}` must be {_TYPE_WORDS[kind]}.")
         names = root.find("disabledMcpjsonServers")
         if names and isinstance(names.data, list) and names.data != as_strings(names.data):
@@ -57,11 +60,18 @@ class Settings(NamedTuple):
         return None
 
 
+def strongest_with(files: list[Settings], field: str) -> Settings | None:
+    """`files` run from the strongest to the weakest."""
+    return next((file for file in files if field in file.data), None)
+
+
 def as_text(value: object) -> str:
     """A setting may hold a number, a boolean or a list where text is wanted. This is how JavaScript spells it."""
     if isinstance(value, list):
         return ",".join(map(as_text, value))
-    return str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value)
 
 
 class Key(NamedTuple):
@@ -70,3 +80,7 @@ class Key(NamedTuple):
     name: str
     source: Source
     offset: int
+
+    @property
+    def label(self) -> str:
+        return f"`{self.name}` in {shown(self.source.path)}"

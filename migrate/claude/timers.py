@@ -43,7 +43,10 @@ class Layer(NamedTuple):
 def number(value: Json) -> int | None:
     """A variable's value. `6e4`, `60_000` and `60000ms` are numbers; `60s` is not."""
     match = _NUMBER.fullmatch(str(value))
-    return int(min(float(re.sub("[_, ]", "", match[1])), MAX_MS)) if match else None
+    if not match:
+        return None
+    digits = re.sub("[_, ]", "", match[1])
+    return int(min(float(digits), MAX_MS))
 
 
 def is_positive(value: Json) -> bool:
@@ -51,12 +54,34 @@ def is_positive(value: Json) -> bool:
 
 
 def connection_retries(entry: Entry) -> tuple[int, int]:
-    """After a passing fault at start-up, and after a lost connection. No timer changes either number."""
-    return 3 if _is_http(entry) else 0, 5 if is_remote(entry) else 0
+    """How often Claude Code retries at start-up, and after a lost connection. No timer changes either number."""
+    if _is_http(entry):
+        return 3, 5
+    if is_remote(entry):
+        return 0, 5
+    return 0, 0
 
 
 def _is_http(entry: Entry) -> bool:
     return is_remote(entry) and entry.get("type") != "ws"
+
+
+def _own_timeout(entry: Entry) -> float:
+    """0 if the entry has no `timeout` that Claude Code uses."""
+    timeout: float = entry.get("timeout", 0)
+    if is_positive(timeout) and timeout >= MIN_TIMEOUT_MS:
+        return min(timeout, MAX_MS)
+    return 0
+
+
+def _first_byte(entry: Entry, tool_call: Limit, startup: Limit) -> Limit:
+    """Either of the other two limits raises this one, once it is set."""
+    if not _is_http(entry):
+        return Limit("first byte", None, "only for HTTP and SSE")
+    limits = [Limit("", FIRST_BYTE_MS, DEFAULT)]
+    limits += [limit for limit in (tool_call, startup) if limit.origin != DEFAULT]
+    highest = max(limits, key=lambda limit: limit.ms or 0)
+    return highest._replace(title="first byte", setting=tool_call.setting)
 
 
 def _as_noticed(idle: Limit) -> Limit:
@@ -74,11 +99,15 @@ class Timers:
         self.layers = layers
 
     def variable(self, name: str, title: str, default: float | None, least: int = 0) -> Limit:
-        limit = unset = Limit(title, default, DEFAULT, name)
+        unset = Limit(title, default, DEFAULT, name)
+        limit = unset
         for layer in self.layers:
-            if name not in layer.env or (layer.is_project and self.refuses_from_project(name, layer.env[name])):
+            if name not in layer.env:
                 continue
-            value, origin = number(layer.env[name]), f"{name} in {layer.origin}"
+            if layer.is_project and self.refuses_from_project(name, layer.env[name]):
+                continue
+            value = number(layer.env[name])
+            origin = f"{name} in {layer.origin}"
             if value is None or (value == 0 and name not in ZERO_TURNS_OFF):
                 limit = unset
             elif 0 < value < least:
@@ -103,28 +132,25 @@ class Timers:
         return self.variable(TOOL_CALL, "tool call", 100_000_000, MIN_TIMEOUT_MS)
 
     def of_server(self, entry: Entry) -> ServerLimits:
-        timeout = entry.get("timeout", 0)
-        own = min(timeout, MAX_MS) if is_positive(timeout) and timeout >= MIN_TIMEOUT_MS else 0
         startup = self.startup()
         tool_call = self.tool_call()._replace(setting=f"{_OWN} or {TOOL_CALL}")
-        if own:
-            tool_call = Limit(tool_call.title, own, _OWN, _OWN)
-
-        first_byte = Limit("first byte", None, "only for HTTP and SSE")
-        if _is_http(entry):
-            raisers = [limit for limit in (tool_call, startup) if limit.origin != DEFAULT]
-            highest = max([Limit("", FIRST_BYTE_MS, DEFAULT), *raisers], key=lambda limit: limit.ms or 0)
-            first_byte = highest._replace(title=first_byte.title, setting=tool_call.setting)
-
-        idle = self.variable(IDLE, "idle", 300_000 if is_remote(entry) else 1_800_000, MIN_TIMEOUT_MS)
-        idle = idle._replace(setting=f"{_OWN} or {IDLE}")
-        if idle.ms and idle.ms < own:
-            idle = tool_call._replace(title=idle.title, origin=f"raised to {_OWN}")
-        elif idle.ms and tool_call.ms and idle.ms > tool_call.ms:
-            idle = tool_call._replace(title=idle.title, origin="capped at the tool-call limit")
+        own_ms = _own_timeout(entry)
+        if own_ms:
+            tool_call = Limit(tool_call.title, own_ms, _OWN, _OWN)
+        first_byte = _first_byte(entry, tool_call, startup)
+        idle = self._idle(entry, tool_call)
         # The tool-call limit wins a tie, as the others then follow it.
         cutoff = min(tool_call, first_byte, _as_noticed(idle), key=lambda limit: limit.ms or math.inf)
         return ServerLimits(startup, tool_call, first_byte, idle, cutoff)
+
+    def _idle(self, entry: Entry, tool_call: Limit) -> Limit:
+        default = 300_000 if is_remote(entry) else 1_800_000
+        idle = self.variable(IDLE, "idle", default, MIN_TIMEOUT_MS)
+        if idle.ms and idle.ms < _own_timeout(entry):
+            return tool_call._replace(title=idle.title, origin=f"raised to {_OWN}")
+        if idle.ms and tool_call.ms and idle.ms > tool_call.ms:
+            return tool_call._replace(title=idle.title, origin="capped at the tool-call limit")
+        return idle._replace(setting=f"{_OWN} or {IDLE}")
 
     def blocks_startup(self, entries: Iterable[Entry]) -> bool:
         switch = [layer.env[NONBLOCKING] for layer in self.layers if NONBLOCKING in layer.env]
@@ -132,7 +158,7 @@ class Timers:
         return is_blocking or any(entry.get("alwaysLoad") is True for entry in entries)
 
     def of_session(self, entries: Iterable[Entry]) -> dict[str, Limit]:
-        """Waits that end no call."""
+        """The session's own waits, none of which ends a call."""
         batch = self.variable(BATCH, "launch wait", 5000)
         if not self.blocks_startup(entries):
             batch = batch._replace(ms=None, origin=f"no server has `alwaysLoad`, and {NONBLOCKING} is not 0")

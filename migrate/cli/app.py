@@ -28,7 +28,7 @@ COMMANDS = (
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from migrate.claude.version import MEASURED_VERSION
+        from migrate.claude import MEASURED_VERSION
 
         typer.echo(f"migrate {__version__} (measured against Claude Code {MEASURED_VERSION})")
         raise typer.Exit

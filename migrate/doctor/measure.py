@@ -17,15 +17,14 @@ from anyio.abc import ByteReceiveStream, ByteStream, SocketAttribute
 from migrate.budgets.owners import Owner
 from migrate.budgets.session_scripts import SessionScripts
 from migrate.claude.expansion import Expansion
-from migrate.claude.hook_input import sample_input
-from migrate.claude.hooks import Hook
+from migrate.claude.hooks import Hook, sample_input
 from migrate.doctor.probe.contact import Tail
 from migrate.doctor.probe.orphans import POLL_SECONDS, orphans_ended
 from migrate.doctor.probe.processes import cancelled_by_signals, running
 from migrate.doctor.redaction import Redactor, secret_values
 from migrate.doctor.timeouts import timers_of
 from migrate.model.source import RefusedError
-from migrate.model.text import shown
+from migrate.model.spelling import shown
 from migrate.model.timer_report import Attempt, HookRun
 from migrate.workspace.session import Session
 

@@ -1,7 +1,7 @@
 """Chooses how a server gets its stored values: through a pointer, or through our headers helper."""
 
 from migrate.claude import credentials, places
-from migrate.claude.filling import filled
+from migrate.claude.expansion import filled
 from migrate.command.pointer import HEADERS_HELPER, is_pointer, pointer_to
 from migrate.model.arrangement import Arrangement, Route
 from migrate.model.node import Entry

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from migrate.changes.draft import Draft
-from migrate.claude.filling import values_in
+from migrate.claude.expansion import values_in
 from migrate.claude.places import Place, Scope
 from migrate.command.pointer import OWN_FIELDS, is_pointer, own_fields, without_our_helper
 from migrate.model.edit import Remove, Set

@@ -9,7 +9,7 @@ from typing import Literal
 from migrate.changes.draft import Draft
 from migrate.claude import credentials, places
 from migrate.claude.schema import violations
-from migrate.claude.settings import Key, Scope, as_text
+from migrate.claude.settings import Key, SettingsScope, as_text
 from migrate.model.node import Document, Entry, Json, Node, as_dict
 from migrate.model.server import texts_of
 from migrate.model.source import InputError, Source
@@ -29,7 +29,7 @@ class Plugin:
         self,
         plugin_id: str,
         root: Path,
-        scope: Scope,
+        scope: SettingsScope,
         standing: PluginStatus,
         key: Key | None,
         listing: Document | None,

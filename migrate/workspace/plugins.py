@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from migrate.claude import places
 from migrate.claude.approval import confirmed_key
-from migrate.claude.settings import Key, Scope, Settings
+from migrate.claude.settings import Key, Settings, SettingsScope
 from migrate.model.node import Document, Entry, Json, as_dict
 from migrate.workspace.plugin import Plugin, PluginStatus
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 ENABLED = "enabledPlugins"
 _IN_SKILLS = "skills-dir"
-_SCOPES: tuple[Scope, ...] = ("managed", "local", "project", "user")
+_SCOPES: tuple[SettingsScope, ...] = ("managed", "local", "project", "user")
 
 
 class Installations:
@@ -36,7 +36,10 @@ class Installations:
         for plugin_id in dict.fromkeys([*switched, *self._records]):
             if plugin := self._from_marketplace(plugin_id):
                 yield plugin
-        folders: dict[Path, Scope] = {self._directory / ".claude": "project", places.config_dir().resolve(): "user"}
+        folders: dict[Path, SettingsScope] = {
+            self._directory / ".claude": "project",
+            places.config_dir().resolve(): "user",
+        }
         for folder, scope in reversed(folders.items()):
             for manifest in sorted(folder.glob(f"skills/*/{places.PLUGIN_MANIFEST.as_posix()}")):
                 yield self._from_skills(manifest.parent.parent, scope)
@@ -45,7 +48,7 @@ class Installations:
         document = self._files.json(self._folder / name)
         return as_dict(document and document.root.data)
 
-    def _switch(self, plugin_id: str) -> tuple[bool, Scope, Key] | None:
+    def _switch(self, plugin_id: str) -> tuple[bool, SettingsScope, Key] | None:
         """The strongest settings file that names it decides."""
         for one in self._settings:
             if node := one.document.root.find(ENABLED, plugin_id):
@@ -68,7 +71,7 @@ class Installations:
         if not (root := next((root for root in roots if root and os.path.isdir(root)), None)):
             return None
 
-        installed_at: Scope = next(
+        installed_at: SettingsScope = next(
             (scope for scope in _SCOPES if any(one.get("scope") == scope for one in own)), "user"
         )
         is_on, scope, key = self._switch(plugin_id) or (False, installed_at, None)
@@ -97,7 +100,7 @@ class Installations:
                     return catalogue, Document(catalogue.source, node)
         return catalogue, None
 
-    def _from_skills(self, root: Path, own_scope: Scope) -> Plugin:
+    def _from_skills(self, root: Path, own_scope: SettingsScope) -> Plugin:
         """Such a plugin needs no installing, and is on until a setting says otherwise."""
         manifest = self._files.json(root / places.PLUGIN_MANIFEST)
         plugin_id = f"{as_dict(manifest and manifest.root.data).get('name', root.name)}@{_IN_SKILLS}"
@@ -110,7 +113,7 @@ class Installations:
         self,
         plugin_id: str,
         root: Path,
-        scope: Scope,
+        scope: SettingsScope,
         standing: PluginStatus,
         key: Key | None,
         listing: Document | None,

@@ -1,6 +1,5 @@
 """What Claude Code reads when it starts in a directory: every server definition, and every settings file."""
 
-import os
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -9,17 +8,16 @@ from typing import TYPE_CHECKING, NamedTuple
 from migrate.claude import managed, places
 from migrate.claude.approval import Approvals, confirmed_key
 from migrate.claude.entries import endpoint
-from migrate.claude.expansion import Expansion, plainly_expanded
+from migrate.claude.expansion import Expansion
+from migrate.claude.managed import Policy
 from migrate.claude.names import is_reserved
-from migrate.claude.policy import AccessLists
 from migrate.claude.schema import violations
-from migrate.claude.settings import Scope, Settings, as_text
+from migrate.claude.settings import Settings, SettingsScope, as_text
 from migrate.claude.timers import Layer
 from migrate.claude.variables import as_stored
 from migrate.command.pointer import is_pointer
 from migrate.model.node import Document, Entry, Node, as_dict
 from migrate.model.source import InputError, Source
-from migrate.model.text import shown
 from migrate.syntax.jsonc import strictness_fault
 from migrate.workspace.plugin import Plugin
 from migrate.workspace.plugins import Installations
@@ -157,12 +155,8 @@ class Session:
         """Why a policy keeps Claude Code from starting this entry, whose variables are filled in."""
         if scope == "managed":
             return None
-        if os.path.lexists(managed.servers_file()):
-            return f"While {shown(managed.servers_file())} exists, only managed servers load."
-        variables = self.environment(with_project=False)
-        lists = AccessLists(self.settings, lambda text: plainly_expanded(text, variables))
-        ban = lists.block(name, entry, scope=scope, is_exempt=False)
-        return f"`{ban.key.name}` in {shown(ban.key.source.path)} blocks it." if ban else None
+        ban = Policy(self.settings, self.environment(with_project=False)).ban(name, entry, scope)
+        return ban.reason if ban else None
 
     def layers(self) -> list[Layer]:
         """The sources of environment variables, from the weakest to the strongest."""
@@ -178,8 +172,8 @@ class Session:
         """Nearest first, past the git root too."""
         return [folder / places.PROJECT_FILE for folder in (self.directory, *self.directory.parents)]
 
-    def settings_files(self) -> dict[Path, Scope]:
-        files: dict[Path, Scope] = dict.fromkeys(managed.settings_files(), "managed")
+    def settings_files(self) -> dict[Path, SettingsScope]:
+        files: dict[Path, SettingsScope] = dict.fromkeys(managed.settings_files(), "managed")
         for folder in (Path(confirmed_key(self.directory)), self.directory):
             files[places.settings_file("local", folder)] = "local"
         files[places.settings_file("project", self.directory)] = "project"

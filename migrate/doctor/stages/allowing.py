@@ -2,17 +2,16 @@
 
 import os
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache
 
 from migrate.claude import managed
-from migrate.claude.expansion import plainly_expanded
-from migrate.claude.policy import AccessLists
+from migrate.claude.managed import Policy
 from migrate.claude.settings import Key
 from migrate.claude.variables import REFERENCE
 from migrate.doctor.subject import Subject
 from migrate.model.diagnosis import WAITING, Obstacle, Position
 from migrate.model.server import texts_of
-from migrate.model.text import shown
+from migrate.model.spelling import shown
 from migrate.workspace.session import Definition, Session
 from migrate.workspace.workspace import Workspace
 
@@ -29,9 +28,7 @@ class Allowing:
     def __init__(self, session: Session) -> None:
         self.approvals = session.approvals
         self._approvals_in = cache(lambda folder: Workspace(folder).session.approvals)
-        self._policy = AccessLists(
-            session.settings, partial(plainly_expanded, variables=session.environment(with_project=False))
-        )
+        self._policy = Policy(session.settings, session.environment(with_project=False))
         self._is_exclusive = os.path.lexists(managed.servers_file())
 
     def by_policy(self, subject: Subject) -> Iterator[Obstacle]:
@@ -41,7 +38,7 @@ class Allowing:
         if self._is_exclusive and not is_managed:
             message = f"While {shown(managed.servers_file())} exists, only managed servers load."
             yield Obstacle("not allowed", "managed-only", message, "Ask your administrator to add it there.")
-        elif block := self._policy.block(subject.name, subject.entry, scope=scope, is_exempt=is_exempt):
+        elif (block := self._policy.ban(subject.name, subject.entry, scope, is_exempt=is_exempt)) and block.key:
             yield _decided(block.cause, block.key, "`serverCommand`" if subject.transport == "stdio" else "`serverUrl`")
 
     def by_user(self, subject: Subject) -> Iterator[Obstacle]:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from migrate.claude.entries import host_of
+from migrate.claude.names import tool_rejection
 from migrate.claude.timers import STARTUP
-from migrate.claude.tools import rejection
 from migrate.doctor.probe.contact import Contact
 from migrate.doctor.stages import authentication, last_words, reaching, restrictions
 from migrate.doctor.subject import Subject
@@ -33,7 +33,7 @@ def usable_tools(subject: Subject, contact: Contact) -> tuple[list[str], list[Ob
     names, obstacles = [], []
     for tool in contact.tools or ():
         name = str(as_dict(tool).get("name", ""))
-        if reason := rejection(subject.name, tool):
+        if reason := tool_rejection(subject.name, tool):
             message = subject.redacted.line(f"Claude Code leaves out the tool `{name}`, as {reason}.")
             obstacles.append(Obstacle("no tools", "rejected-tool", message, "Correct that tool in the server."))
         else:
