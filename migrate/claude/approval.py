@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from migrate.claude import places
 from migrate.claude.names import normalised
 from migrate.claude.settings import Key, Settings, strongest_with
+from migrate.model.machine import Machine
 from migrate.model.node import Document, as_dict, as_strings
 
 ENABLE_ALL = "enableAllProjectMcpServers"
@@ -40,7 +41,7 @@ def confirmed_key(directory: Path) -> str:
 class Approvals:
     """What the user has trusted, approved, rejected and switched off for one directory."""
 
-    def __init__(self, directory: Path, settings: list[Settings], state: Document | None) -> None:
+    def __init__(self, directory: Path, settings: list[Settings], state: Document | None, machine: Machine) -> None:
         key = confirmed_key(directory)
         trusted = _trusted_folders(state)
         self.trusts_project = key in trusted
@@ -49,7 +50,7 @@ class Approvals:
         recorded = _recorded_settings(state, key)
         files = sorted([*settings, *recorded], key=lambda file: _STRONGEST_FIRST.index(file.scope))
         counted = files
-        if not self.trusts_project and not _is_home(directory):
+        if not self.trusts_project and not _is_home(directory, machine):
             counted = [file for file in files if not file.is_project]
         self._counted_files = counted
         self._files = files
@@ -100,9 +101,9 @@ def _recorded_settings(state: Document | None, key: str) -> list[Settings]:
     return [Settings("local", Document(state.source, node))]
 
 
-def _is_home(directory: Path) -> bool:
+def _is_home(directory: Path, machine: Machine) -> bool:
     """In the home folder, the project's settings are the user's own."""
-    config = places.config_dir()
+    config = places.config_dir(machine)
     return config.name == ".claude" and config.parent.resolve() == directory
 
 

@@ -14,7 +14,7 @@ from migrate.claude.names import is_valid
 from migrate.claude.settings import Key, Settings, strongest_with
 from migrate.model.node import Entry, Json, as_strings
 from migrate.model.server import argv_of, is_remote
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 
 _FOLDERS = {"darwin": "/Library/Application Support/ClaudeCode", "win32": r"C:\Program Files\ClaudeCode"}
 FOLDER = Path(_FOLDERS.get(sys.platform, "/etc/claude-code"))

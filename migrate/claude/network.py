@@ -41,11 +41,3 @@ def _covers(pattern: str, url: str) -> bool:
     default_port = 80 if parts.scheme == "http" else 443
     domain = pattern.removesuffix(f":{parts.port or default_port}").lstrip("*.[").rstrip("]")
     return pattern == "*" or f".{host}".endswith(f".{domain}")
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return f".{host}".endswith(".localhost")
-    return address.is_loopback or address.is_unspecified

@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from migrate.model.machine import Machine, current_machine
+
 Scope = Literal["project", "local", "user"]
 
 PROJECT_FILE = ".mcp.json"
@@ -22,12 +24,16 @@ class Place(NamedTuple):
     keys: tuple[str, ...]
 
 
-def config_dir() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").absolute()
+def config_dir(machine: Machine | None = None) -> Path:
+    machine = machine or current_machine()
+    folder = machine.environment.get("CLAUDE_CONFIG_DIR") or machine.home / ".claude"
+    return machine.directory / folder
 
 
-def state_file() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()).absolute() / STATE_FILE
+def state_file(machine: Machine | None = None) -> Path:
+    machine = machine or current_machine()
+    folder = machine.environment.get("CLAUDE_CONFIG_DIR") or machine.home
+    return machine.directory / folder / STATE_FILE
 
 
 def git_top(directory: Path) -> Path | None:
@@ -46,17 +52,17 @@ def project_key(directory: Path) -> str:
     return top.as_posix()
 
 
-def servers_place(scope: Scope, root: Path) -> Place:
+def servers_place(scope: Scope, root: Path, machine: Machine | None = None) -> Place:
     if scope == "project":
         return Place(root / PROJECT_FILE, (CONTAINER,))
     if scope == "user":
-        return Place(state_file(), (CONTAINER,))
-    return Place(state_file(), ("projects", project_key(root), CONTAINER))
+        return Place(state_file(machine), (CONTAINER,))
+    return Place(state_file(machine), ("projects", project_key(root), CONTAINER))
 
 
-def settings_file(scope: Scope, root: Path) -> Path:
+def settings_file(scope: Scope, root: Path, machine: Machine | None = None) -> Path:
     if scope == "user":
-        return config_dir() / "settings.json"
+        return config_dir(machine) / "settings.json"
     if scope == "project":
         return root / SHARED_SETTINGS
     return root / LOCAL_SETTINGS

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from migrate.claude import places
 from migrate.model.node import Document, Entry, as_dict, as_strings
 from migrate.model.source import InputError, Source
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 
 SettingsScope = Literal["managed"] | places.Scope
 

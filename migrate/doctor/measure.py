@@ -24,7 +24,7 @@ from migrate.doctor.probe.processes import cancelled_by_signals, running
 from migrate.doctor.redaction import Redactor, secret_values
 from migrate.doctor.timeouts import timers_of
 from migrate.model.source import RefusedError
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.model.timer_report import Attempt, HookRun
 from migrate.workspace.session import Session
 

@@ -24,7 +24,7 @@ def unapproved(session: Session, names: Collection[str]) -> list[str]:
         for one in session.settings
         if one.scope != "project" and not (one.is_project and tracking.is_tracked(one.path))
     ]
-    approvals = Approvals(session.directory, own, session.state)
+    approvals = Approvals(session.directory, own, session.state, session.workspace.machine)
     return [name for name in names if (refusal := approvals.refusal(name)) and refusal.cause == "pending"]
 
 

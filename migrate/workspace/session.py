@@ -82,7 +82,7 @@ class Session:
         state = self._read(places.state_file())
         self.state = None if places.state_file() in self.unreadable else state
         self.settings = list(self._settings())
-        self.approvals = Approvals(self.directory, self.settings, self.state)
+        self.approvals = Approvals(self.directory, self.settings, self.state, workspace.machine)
         self.definitions: dict[str, list[Definition]] = {}
         self.pointers: dict[tuple[Loader, str], Definition] = {}
         for server_map in self.server_maps():

@@ -9,10 +9,10 @@ import httpx2
 from mcp.client.auth import utils as discovery
 
 from migrate.claude.entries import host_of
-from migrate.claude.network import is_loopback
 from migrate.doctor.probe.contact import Contact, OAuthOffer
 from migrate.doctor.probe.remote import client_for, headers_of
 from migrate.doctor.subject import Subject
+from migrate.model.loopback import is_loopback
 from migrate.model.node import Entry, as_dict, as_strings
 
 _SECONDS = 10

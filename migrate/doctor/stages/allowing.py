@@ -11,7 +11,7 @@ from migrate.claude.variables import REFERENCE
 from migrate.doctor.subject import Subject
 from migrate.model.diagnosis import WAITING, Obstacle, Position
 from migrate.model.server import texts_of
-from migrate.model.spelling import shown
+from migrate.model.text import shown
 from migrate.workspace.session import Definition, Session
 from migrate.workspace.workspace import Workspace
 

@@ -5,10 +5,11 @@ import re
 from urllib.parse import urlsplit
 
 from migrate.claude.entries import host_of
-from migrate.claude.network import AUTHORITY_VARIABLES, Proxy, exceptions_variable, is_loopback, proxy_for
+from migrate.claude.network import AUTHORITY_VARIABLES, Proxy, exceptions_variable, proxy_for
 from migrate.doctor.probe.contact import Contact
 from migrate.doctor.subject import Subject
 from migrate.model.diagnosis import Obstacle
+from migrate.model.loopback import is_loopback
 
 # By OpenSSL's verification code.
 _CERTIFICATE_STEPS = {
