@@ -25,6 +25,7 @@ from migrate.model.node import Entry, as_dict, as_strings
 from migrate.model.outcome import Difference
 from migrate.model.server import Server
 from migrate.model.source import Source
+from migrate.secrets.entries import holdings_in
 from migrate.workspace.restrictions import AllowList
 from migrate.workspace.workspace import Workspace
 
@@ -45,6 +46,17 @@ class Copy(NamedTuple):
     @property
     def key(self) -> str:
         return self.item.fate.written_name
+
+    @property
+    def holds_secret(self) -> bool:
+        """Whether the file's entry has a secret that no other file gets, such as Cursor's `auth.CLIENT_SECRET`."""
+        if any(variable.replaces for variable in self.item.variables):
+            return True
+        passed_on = str(self.plain)
+        for text, secrets in holdings_in(self.entry).values():
+            if any(text[secret.start : secret.end] not in passed_on for secret in secrets):
+                return True
+        return False
 
     @property
     def spelled_out(self) -> Entry:

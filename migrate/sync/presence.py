@@ -79,7 +79,7 @@ def _remove(server: SyncedServer, remover: Side) -> None:
             server.unsettled.add(side)
         elif side.may_flow(server.claude) or server.preferred is server.claude:
             server.remove(side, remover)
-        elif side.snapshots[server.name].secrets or _edited(server, side, side.agreement(server.name).client):
+        elif server.copy(side).holds_secret or _edited(server, side, side.agreement(server.name).client):
             server.unsettled.add(side)
             message = f"{shown(remover.path)} has removed this server. It stays here, as it holds values of your own."
             server.say(side, "conflict", "warning", message, "To remove it, use `--prefer claude-code`.")

@@ -21,6 +21,9 @@ from migrate.workspace.record import UNKNOWN, Agreement
 
 CANNOT_EXPRESS = "cannot-express"
 _BY_HAND = "Delete it from the file that cannot take it and `--prefer` the other, or `exclude` it in .migrate.toml."
+_KEEPS_SECRET = (
+    "Its entry holds a secret, so it stays. Restrict it in that client, or take it out with `--prefer claude-code`."
+)
 _RUN_SETUP = "For Claude Code, run `migrate setup`, which lists its tools and denies the rest."
 
 
@@ -141,7 +144,10 @@ class SyncedServer:
         old, new = to.express(own.key, own.spelled_out, own), to.express(own.key, plain, own)
         obstacles = [each for each in new.obstacles if each not in old.obstacles] or self._hazards(to, plain, new)
         lost = [each for each in obstacles if each.weight == "restriction"]
-        if lost and may_remove:
+        remedy = _BY_HAND
+        if lost and may_remove and own.holds_secret and self.preferred is not self.claude:
+            remedy = _KEEPS_SECRET
+        elif lost and may_remove:
             own_fields = dict(leaves(own.entry)).keys() - dict(leaves(old.entry)).keys()
             extra = [field for field in sorted(own_fields, key=label) if field[0] not in ("command", "args")]
             loss = f" Only `migrate undo` brings back its {named(extra)}." if extra else ""
@@ -161,7 +167,7 @@ class SyncedServer:
             self.result(origin, "changed", f"in {shown(to.file_of(done))}: {named(done)}{lifted}")
         if stuck:
             cause = " ".join(each.message for each in obstacles) or f"The change does not fit {shown(to.path)}."
-            self.dispute(self.claude, client, list(stuck.values()), cause, _BY_HAND)
+            self.dispute(self.claude, client, list(stuck.values()), cause, remedy)
 
     def _changed(self, to: Side, origin: Side, fields: Sequence[KeyPath]) -> Entry:
         own, source = self.copy(to), self.copy(origin)

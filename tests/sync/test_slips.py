@@ -81,3 +81,34 @@ def test_what_goes_with_a_server_that_is_taken_out_is_named(synced):
     put(synced, CURSOR, b=npx("b", autoApprove=True))
     synced.write(SETTINGS, RULES)
     assert "brings back its `autoApprove`" in settled(synced).said
+
+
+SIGNS_IN = {"url": "https://a.test/mcp", "auth": {"CLIENT_ID": "x", "CLIENT_SECRET": "Zq7vK2mXw9Lp4TbR"}}
+
+
+@pytest.mark.parametrize("entry", [SIGNS_IN, npx("r", env={"TOKEN": SECRET})])
+def test_switching_a_server_off_and_on_loses_no_secret(synced, entry):
+    put(synced, CURSOR, r=entry)
+    settled(synced)
+    synced.write(SETTINGS, {"disabledMcpjsonServers": ["r"]})
+    result = synced.run("sync", "--write")
+    assert result.code == 1
+    assert "holds a secret, so it stays" in result.said
+    synced.write(SETTINGS, {"disabledMcpjsonServers": []})
+    settled(synced)
+    assert synced.servers(CURSOR)["r"] == entry
+    synced.write(SETTINGS, {"disabledMcpjsonServers": ["r"]})
+    settled(synced, "--prefer", "claude-code")
+    assert "r" not in synced.servers(CURSOR)
+
+
+def test_a_removal_takes_no_client_secret_from_an_ignored_file(project):
+    project.write(".gitignore", ".cursor/\n")
+    oauth = {"clientId": "x", "callbackPort": 8787}
+    put(project, HUB, r={"type": "http", "url": SIGNS_IN["url"], "oauth": oauth}, d=npx("d"))
+    project.track()
+    put(project, CURSOR, r=SIGNS_IN)
+    settled(project)
+    put(project, HUB, r=None)
+    settled(project)
+    assert project.servers(CURSOR)["r"] == SIGNS_IN
