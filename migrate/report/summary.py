@@ -81,6 +81,16 @@ def print_conflict(terminal: Terminal, conflict: Conflict) -> None:
         for path, value in () if in_secrets else zip(paths, (theirs, ours), strict=True):
             text = masked_field(field, value)
             terminal.paragraph("not set" if value is None else text, f"    {safe(path).ljust(max(map(len, paths)))}  ")
+        if not in_secrets and masked_field(field, ours) == masked_field(field, theirs):
+            terminal.paragraph(_hidden_difference(ours, theirs), "    ")
+
+
+def _hidden_difference(ours: object, theirs: object) -> str:
+    """Says where two values differ that look the same once they are masked."""
+    if isinstance(ours, str) and isinstance(theirs, str):
+        position = len(os.path.commonprefix([ours, theirs])) + 1  # noqa: RUF071  # They are no paths.
+        return f"The values may be secrets, and first differ at character {position}. Compare them in the files."
+    return "The hidden parts differ, and may be secrets. Compare them in the files."
 
 
 def _print_details(terminal: Terminal, outcome: Outcome) -> None:

@@ -16,7 +16,7 @@ from migrate.lint.run import Options, Run
 from migrate.model.finding import Variable
 from migrate.model.outcome import PRIVATE, Change, Outcome
 from migrate.model.source import RefusedError
-from migrate.model.text import shown
+from migrate.model.text import shown, typed
 from migrate.secrets.entries import holdings_in
 from migrate.sync.claude_side import ClaudeSide
 from migrate.sync.client_files import client_files
@@ -69,10 +69,13 @@ def plan_sync(request: SyncRequest) -> Outcome:
     elif any(change.path == claude.path for change in changes):
         run.note("Restart Claude Code, and approve any new server when it asks.")
     refuse_escapes(changes, root, [records.own.path, *(side.path for side in clients if scope == "user")])
+    variables = _new_variables(sync, changes)
+    if scope == "project":
+        _advise_on_values(sync, {variable.name for variable in variables})
     return Outcome(
         [each for each in (*faults, *sync.findings) if run.wants(each.rule, each.server)],
         changes,
-        _new_variables(sync, changes),
+        variables,
         list(run.notes),
         clients={side.path: side.client.title for side in sync.sides if side.exists},
         file_count=len(sync.sides),
@@ -142,3 +145,16 @@ def _new_variables(sync: Sync, changes: Sequence[Change]) -> list[Variable]:
     texts = [(each.before.text if each.before else "", each.after.text) for each in changes if each.after]
     found = variables_to_set(sync.origins)
     return [each for each in found if any(each.name in after and each.name not in before for before, after in texts)]
+
+
+def _advise_on_values(sync: Sync, new_variables: set[str]) -> None:
+    """Says how a value that stays in one file can reach the server, now that the others have a variable for it."""
+    run = sync.claude.run
+    for item in sync.origins:
+        for variable in item.variables:
+            if not variable.replaces or variable.name not in new_variables:
+                continue
+            run.note(f"Set {variable.name}, or have `migrate setup` store it.")
+            if variable.verdict != "sure":
+                command = f"migrate convert {typed(item.fate.source.path)} --share={variable.name} --write"
+                run.note(f"{variable.name} may be no secret. To write it out, for all to read, then run: {command}")

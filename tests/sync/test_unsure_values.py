@@ -1,8 +1,11 @@
 """A value that may be a secret is shared only from a tracked file, and is hashed only once it is shared."""
 
+import re
+import shlex
+
 import pytest
 
-from tests.sync.support import CURSOR, GEMINI, HUB, LOCK, edit, npx, put, settled
+from tests.sync.support import CURSOR, GEMINI, HUB, LOCK, conflict, edit, npx, put, settled
 
 OLD, NEW = "Zq7vK2mXw9Lp4TbR", "Hn3cY8sDf5Gj6WaE"
 
@@ -32,6 +35,7 @@ def test_a_tracked_files_value_reaches_files_that_are_new(project):
     settled(project, "--to", "cursor,gemini")
     assert value_in(project, HUB) == value_in(project, GEMINI) == OLD
     edit(project, CURSOR, OLD, NEW)
+    project.git("add", CURSOR)
     settled(project)
     assert value_in(project, HUB) == value_in(project, GEMINI) == NEW
 
@@ -58,3 +62,25 @@ def test_nor_does_it_go_through_a_link_into_a_repository(project):
     put(project, "~/.claude.json", b=holding(OLD))
     settled(project, "--scope", "user")
     assert OLD not in project.text("dotfile.json")
+
+
+def test_a_shared_value_that_becomes_a_variable_can_be_shared_again(project):
+    put(project, CURSOR, b=holding(OLD))
+    project.track()
+    settled(project)
+    edit(project, CURSOR, OLD, NEW)
+    said = project.run("sync", "--write").err
+    assert value_in(project, HUB) == "${MCP_B_SHOP}"
+    assert "migrate setup" in said
+    project.run(*shlex.split(re.search("then run: migrate (.*)", said)[1]))
+    assert value_in(project, HUB) == NEW
+    assert project.run("sync").code == 0
+
+
+def test_a_conflict_over_hidden_values_says_where_they_differ(project):
+    put(project, HUB, b=holding(OLD))
+    put(project, CURSOR, b=holding(OLD[:-2] + "xyz"))
+    project.track()
+    said = conflict(project)
+    assert "first differ at character 15" in said
+    assert OLD[:4] not in said
