@@ -12,7 +12,7 @@ from migrate.budgets.reader import REQUEST, SdkFile, SdkOptions, Setting
 from migrate.changes.draft import Draft
 from migrate.model.source import InputError, Source
 from migrate.model.text import counted
-from migrate.model.timing import seconds
+from migrate.model.timers import seconds
 
 DEFAULT_RETRIES = 2
 _LOOP = re.compile(r"\b(?:for|foreach|while|until|loop)\b|\.(?:each|map|times|forEach|Select)\b")

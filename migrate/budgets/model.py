@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from migrate.model.timing import Limit
+from migrate.model.timers import Limit
 
 
 class Budget(NamedTuple):

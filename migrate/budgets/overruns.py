@@ -10,11 +10,10 @@ from migrate.budgets.calls import Call, Program, backoff, calls_in
 from migrate.budgets.fixes import Changes, can_write, edits_for
 from migrate.budgets.model import Budget
 from migrate.budgets.reader import SdkOptions
-from migrate.model.edit import FileEdit
+from migrate.model.edit import FileEdit, Revision
 from migrate.model.finding import Fix, Problem, problem_at
-from migrate.model.revision import Revision
 from migrate.model.source import InputError, Source
-from migrate.model.timing import seconds
+from migrate.model.timers import seconds
 
 LEAST_ATTEMPT_SECONDS = 5
 LEAST_BUDGET = LEAST_ATTEMPT_SECONDS + 2

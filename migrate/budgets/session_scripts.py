@@ -11,8 +11,7 @@ from migrate.budgets.owners import Owner, Site
 from migrate.claude import places
 from migrate.claude.timers import Timers
 from migrate.model.source import InputError
-from migrate.model.timer_report import ScriptTime
-from migrate.model.timing import seconds
+from migrate.model.timers import ScriptTime, seconds
 from migrate.workspace.session import Definition, Session
 
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from migrate.claude.places import MAX_PROJECT_FILE_BYTES, PROJECT_FILE, concerns_servers, is_state_file
-from migrate.model.align import difference
+from migrate.model.compare import difference
 from migrate.model.edit import Edit, FileEdit, WriteOrder, edited
 from migrate.model.node import Document, KeyPath
 from migrate.model.outcome import Change

@@ -11,7 +11,7 @@ from migrate.changes.draft import parse_json
 from migrate.changes.line_changes import LineChange, line_changes, lines_taken_back
 from migrate.changes.value_changes import EditedError, ValueChange, is_only_brackets, value_changes, values_taken_back
 from migrate.claude.places import is_state_file
-from migrate.model.align import difference
+from migrate.model.compare import difference
 from migrate.model.node import Json, Opaque
 from migrate.model.source import InputError, Source
 from migrate.syntax.brackets import BracketEditor

@@ -10,7 +10,7 @@ from migrate.claude.timers import SESSION_END, Timers, is_positive
 from migrate.model.node import Document, Entry, Node, as_dict
 from migrate.model.server import argv_of
 from migrate.model.source import Source
-from migrate.model.timing import Limit
+from migrate.model.timers import Limit
 
 MAX_SESSION_END_SECONDS = 60
 _DEFAULT_SECONDS = 600

@@ -9,8 +9,7 @@ from migrate.claude.entries import MIN_TIMEOUT_MS, transport_of
 from migrate.claude.timers import Timers
 from migrate.model.server import Server
 from migrate.model.text import shown, shown_line
-from migrate.model.timer_report import HookTimers, ServerTimers, TimerRemark, TimerReport
-from migrate.model.timing import Limit, duration
+from migrate.model.timers import HookTimers, Limit, ServerTimers, TimerRemark, TimerReport, duration
 from migrate.rules.context import Context, VariableNames
 from migrate.rules.entry.values import short_timeout
 from migrate.rules.file.timers import Surroundings, faults_in, misplaced_timer, of_variable

@@ -8,9 +8,9 @@ from pathlib import Path
 from migrate.lint.files import FileSubject, unread
 from migrate.lint.loop import UNSETTLED, Offer, settle
 from migrate.lint.run import Options, Run
+from migrate.model.edit import traced
 from migrate.model.finding import Finding, Severity
 from migrate.model.outcome import Outcome
-from migrate.model.revision import traced
 from migrate.model.source import STDIN, InputError, RefusedError
 from migrate.model.text import shown, typed
 from migrate.rules.registry import rule_names

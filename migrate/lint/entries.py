@@ -8,7 +8,7 @@ from migrate.claude.schema import violations
 from migrate.lint.loop import Offer, fixes_of, settle
 from migrate.lint.pointing import pointed, without_echoes
 from migrate.lint.run import Run
-from migrate.model.align import same
+from migrate.model.compare import same
 from migrate.model.edit import edited
 from migrate.model.finding import Fix, Problem, Restriction, Variable
 from migrate.model.node import Json, KeyPath

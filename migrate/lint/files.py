@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 
 from migrate.changes.draft import parse_json
 from migrate.lint.loop import Offer, fixes_of
-from migrate.model.edit import NodeEdit, Recode, Splice, TextEdit
+from migrate.model.edit import NodeEdit, Recode, Revision, Splice, TextEdit
 from migrate.model.finding import Fix, Severity, problem_at
-from migrate.model.revision import Revision
 from migrate.model.source import InputError, Source
 from migrate.rules.file.structure import Layout
 from migrate.rules.registry import rules_on

@@ -8,9 +8,8 @@ from pathlib import Path
 from migrate.claude.names import normalised
 from migrate.lint.run import Run
 from migrate.lint.verifying import IMPORTS_SDK, USES_ACTION, Reader, concerning, meaning, reads_as
-from migrate.model.align import difference
-from migrate.model.edit import WriteOrder
-from migrate.model.revision import Revision
+from migrate.model.compare import difference
+from migrate.model.edit import Revision, WriteOrder
 from migrate.model.source import InputError, Source
 from migrate.model.text import shown
 from migrate.rules.project.tool_lists import Following

@@ -9,7 +9,7 @@ from migrate.lint.launcher import launcher_beside
 from migrate.lint.loop import Offer, fixes_of
 from migrate.lint.run import Run
 from migrate.lint.settings import Controls
-from migrate.model.align import difference
+from migrate.model.compare import difference
 from migrate.model.edit import NodeEdit, Rekey, TextEdit
 from migrate.model.finding import NewNames
 from migrate.model.node import Document, Json, Node

@@ -7,10 +7,9 @@ from pathlib import Path
 from migrate.lint.files import FileStep, adapted
 from migrate.lint.loop import Offer, fixes_of
 from migrate.lint.run import Run
-from migrate.model.align import same
-from migrate.model.edit import TextEdit
+from migrate.model.compare import same
+from migrate.model.edit import Revision, TextEdit
 from migrate.model.node import Json
-from migrate.model.revision import Revision
 from migrate.model.source import InputError, Source
 from migrate.syntax.embedding import Embedding
 

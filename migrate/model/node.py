@@ -34,9 +34,12 @@ class Node(NamedTuple):
         return {child.key: child for child in self.children if child.key is not None}
 
     def find(self, *path: str) -> "Node | None":
-        node: Node | None = self
+        node = self
         for key in path:
-            node = node.members().get(key) if node else None
+            members = node.members()
+            if key not in members:
+                return None
+            node = members[key]
         return node
 
     def walk(self) -> Iterator["Node"]:
@@ -54,12 +57,21 @@ class Document(NamedTuple):
 
 def container(children: Iterable[Node], start: int, end: int, *, keyed: bool) -> Node:
     nodes = tuple(children)
-    return Node({node.key: node.data for node in nodes} if keyed else [node.data for node in nodes], start, end, nodes)
+    if keyed:
+        return Node({node.key: node.data for node in nodes}, start, end, nodes)
+    return Node([node.data for node in nodes], start, end, nodes)
+
+
+def keyed_items(data: Entry | list[Json]) -> Iterable[tuple[str | int, Json]]:
+    """An object's values with their keys, or a list's with their indexes."""
+    if isinstance(data, dict):
+        return data.items()
+    return enumerate(data)
 
 
 def leaves(data: Json, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Json]]:
     if isinstance(data, dict | list):
-        for key, value in data.items() if isinstance(data, dict) else enumerate(data):
+        for key, value in keyed_items(data):
             yield from leaves(value, (*path, key))
     else:
         yield path, data
@@ -70,7 +82,9 @@ def as_dict(data: Json) -> Entry:
 
 
 def as_strings(data: Json) -> list[str]:
-    return [item for item in data if isinstance(item, str)] if isinstance(data, list) else []
+    if not isinstance(data, list):
+        return []
+    return [item for item in data if isinstance(item, str)]
 
 
 def as_dicts(data: Json) -> list[Entry]:

@@ -29,7 +29,9 @@ class Change(NamedTuple):
 
     @property
     def content(self) -> bytes | None:
-        return self.after.text.encode(self.after.encoding) if self.after else self.binary
+        if self.after:
+            return self.after.text.encode(self.after.encoding)
+        return self.binary
 
 
 Status = Literal[
@@ -89,3 +91,28 @@ class Outcome(NamedTuple):
 
     def count(self, severity: str) -> int:
         return sum(finding.severity == severity and not finding.applied for finding in self.findings)
+
+
+Action = Literal["add", "replace", "approve", "update", "keep"]
+Route = Literal["pointer", "relay", "helper"]
+
+
+class ServerPlan(NamedTuple):
+    """What `setup` does about one server."""
+
+    name: str
+    scope: Literal["project", "local", "user"]
+    action: Action
+    template: Entry  # With a reference wherever a private value goes.
+    values: Mapping[str, str] = {}  # For each variable, where its value is from, such as "from .cursor/mcp.json".
+    missing: Sequence[Variable] = ()  # To be asked for.
+    route: Route | None = None  # How `values` and `missing` reach the server.
+    needs_export: Mapping[str, str] = {}  # Variables with no value, and why the store cannot give one.
+    is_redirected: bool = False  # A stored value last went to another program or host.
+    conduct: Sequence[str] = ()  # What it runs or contacts, with secrets masked.
+    receiver: str = ""  # Who gets its values.
+
+    @property
+    def variables(self) -> list[str]:
+        """The variables that the store gives the server, or will give it."""
+        return [*self.values, *(variable.name for variable in self.missing)]

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from migrate.model.align import grafted
-from migrate.model.node import Entry, Json, KeyPath, Node, as_dict
+from migrate.model.compare import grafted
+from migrate.model.node import Entry, Json, KeyPath, Node, as_dict, keyed_items
 from migrate.model.source import Source
 
 # `$NAME`, `${NAME}` and `${NAME:-default}`. An editor's `${workspaceFolder}` is never set, so it stays as it is.
@@ -53,6 +53,10 @@ class Server:
         self._members: dict[KeyPath, dict[str, Node]] = {}
 
     def holding(self, entry: Json) -> "Server":
+        return self.with_entry(entry)
+
+    def with_entry(self, entry: Json) -> "Server":
+        """The same server with a changed entry, whose values still point at the text that the user wrote."""
         return Server(self.name, grafted(self.node, entry), self.source, self.written)
 
     def node_at(self, field: KeyPath) -> Node:
@@ -60,37 +64,50 @@ class Server:
         node = self.node
         for depth, key in enumerate(field):
             if isinstance(key, int):
-                node = node.children[key] if key < len(node.children) else node
+                if key < len(node.children):
+                    node = node.children[key]
                 continue
-            if field[:depth] not in self._members:
-                self._members[field[:depth]] = node.members()
-            node = self._members[field[:depth]].get(key, node)
+            parent = field[:depth]
+            if parent not in self._members:
+                self._members[parent] = node.members()
+            node = self._members[parent].get(key, node)
         return node
 
 
 def is_remote(entry: Entry) -> bool:
     kind = entry.get("type")
-    return kind != "stdio" if isinstance(kind, str) else "url" in entry and "command" not in entry
+    if isinstance(kind, str):
+        return kind != "stdio"
+    return "url" in entry and "command" not in entry
 
 
 def argv_of(entry: Entry) -> list[str]:
     """The command and its arguments; empty for a remote entry and for one that is not all strings."""
     args = entry.get("args", [])
-    argv = [entry.get("command"), *args] if isinstance(args, list) and not is_remote(entry) else []
-    return argv if all(isinstance(word, str) for word in argv) else []  # type: ignore[return-value]
+    if is_remote(entry) or not isinstance(args, list):
+        return []
+    argv: list[Json] = [entry.get("command"), *args]
+    if not all(isinstance(word, str) for word in argv):
+        return []
+    return argv
 
 
 def argv_field(index: int) -> KeyPath:
-    return ("args", index - 1) if index else ("command",)
+    if index == 0:
+        return ("command",)
+    return ("args", index - 1)
 
 
 def texts_of(entry: Entry) -> Iterator[tuple[KeyPath, str]]:
     """Every string that reaches the server, or decides how it starts."""
-    for name in ("url", "headers") if is_remote(entry) else ("command", "args", "env", "cwd", "envFile"):
+    names = ["command", "args", "env", "cwd", "envFile"]
+    if is_remote(entry):
+        names = ["url", "headers"]
+    for name in names:
         value = entry.get(name)
         if isinstance(value, str):
             yield (name,), value
         elif isinstance(value, dict | list):
-            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            for key, item in keyed_items(value):
                 if isinstance(item, str):
                     yield (name, key), item

@@ -44,7 +44,9 @@ class Source:
 
     def offset(self, line: int, column: int = 1) -> int:
         starts = self._line_starts
-        return starts[line - 1] + column - 1 if line <= len(starts) else len(self.text)
+        if line > len(starts):
+            return len(self.text)
+        return starts[line - 1] + column - 1
 
     def with_text(self, text: str) -> "Source":
         return Source(self.path, text, self.encoding)

@@ -1,4 +1,4 @@
-"""Writes text so that it stays text."""
+"""Writes values, paths and lists into sentences and commands, so that a user's text stays text."""
 
 import json
 import os
@@ -23,11 +23,19 @@ def printable(text: str) -> str:
     """One line with nothing in it that a terminal would act on, or hide."""
     if text.isprintable():
         return text
-    return "".join(char if char.isprintable() else json.dumps(char)[1:-1].replace("\x7f", "\\u007f") for char in text)
+    return "".join(map(_escaped, text))
+
+
+def _escaped(char: str) -> str:
+    if char.isprintable():
+        return char
+    return json.dumps(char)[1:-1].replace("\x7f", "\\u007f")
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count} {noun}s"
 
 
 def shown(path: Path) -> str:
@@ -49,24 +57,33 @@ def shown_line(source: Source, offset: int) -> str:
 def typed(path: Path) -> str:
     """A path as one word of a shell command."""
     text = shown(path)
-    return shell_word(f"./{text}" if text.startswith("-") else text)
+    if text.startswith("-"):
+        text = f"./{text}"
+    return shell_word(text)
 
 
 def shell_word(text: str) -> str:
     """On Windows the shell may be cmd.exe, PowerShell or Git Bash, and only double quotes suit all three."""
     import shlex
 
-    if os.name != "nt" or (quoted := shlex.quote(text)) == text:
-        return shlex.quote(text)
-    return f'"{text}"' if set(text).isdisjoint('"$`%!') and not text.endswith("\\") else quoted
+    quoted = shlex.quote(text)
+    fits_double_quotes = set(text).isdisjoint('"$`%!') and not text.endswith("\\")
+    if os.name == "nt" and quoted != text and fits_double_quotes:
+        return f'"{text}"'
+    return quoted
 
 
 def listed(names: Collection[str], most: int = 8) -> str:
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(islice(names, most)) + rest
+    text = ", ".join(islice(names, most))
+    if len(names) > most:
+        text += f" and {len(names) - most} more"
+    return text
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
-    return "".join(f" Did you mean `{match}`?" for match in get_close_matches(word, list(known), 1, 0.5))
+    matches = get_close_matches(word, list(known), n=1, cutoff=0.5)
+    if not matches:
+        return ""
+    return f" Did you mean `{matches[0]}`?"

@@ -22,6 +22,7 @@ def with_separator(text: str, start: str, separator: str) -> str:
     """With one kind of separator in each path that begins with `start`. In a URI that is always the slash."""
     if start not in text:
         return text
-    separator = "/" if re.search(r"\w\w:/", text.partition(start)[0]) else separator
+    if re.search(r"\w\w:/", text.partition(start)[0]):
+        separator = "/"
     path = re.escape(start) + r"""(?:[/\\](?:[^/\\;"'|<>:*?=, ]| (?![-/]))*)*"""
     return re.sub(path, lambda found: re.sub(r"[/\\]", lambda _: separator, found[0]), text)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from migrate.model.align import Gap, gaps
+from migrate.model.compare import Mismatch, mismatches
 from migrate.model.outcome import Change
 from migrate.model.source import Source
 from migrate.model.text import printable, shown
@@ -22,16 +22,16 @@ def _lines(source: Source | None) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
-def _hunks(old: list[str], new: list[str]) -> list[list[Gap]]:
-    hunks: list[list[Gap]] = []
-    for gap in gaps(old, new):
+def _hunks(old: list[str], new: list[str]) -> list[list[Mismatch]]:
+    hunks: list[list[Mismatch]] = []
+    for gap in mismatches(old, new):
         if not hunks or gap[0].start - hunks[-1][-1][0].stop > 2 * _CONTEXT:
             hunks.append([])
         hunks[-1].append(gap)
     return hunks
 
 
-def _extent(hunk: list[Gap], old: list[str], side: int) -> range:
+def _extent(hunk: list[Mismatch], old: list[str], side: int) -> range:
     before, after = min(hunk[0][0].start, _CONTEXT), min(len(old) - hunk[-1][0].stop, _CONTEXT)
     return range(hunk[0][side].start - before, hunk[-1][side].stop + after)
 
@@ -59,7 +59,7 @@ def _mask(sides: list[_Side]) -> None:
         side.safe.update(enumerate(_lines(Source(Path(), text)), window.start))
 
 
-def _hunk_lines(hunk: list[Gap], old: _Side, new: _Side) -> Iterator[tuple[str, str, str]]:
+def _hunk_lines(hunk: list[Mismatch], old: _Side, new: _Side) -> Iterator[tuple[str, str, str]]:
     """Each line's sign, its text, and the text that may be shown."""
     extents = [_extent(hunk, old.lines, side) for side in (0, 1)]
     header = "@@ -{} +{} @@\n".format(*(f"{extent.start + bool(extent)},{len(extent)}" for extent in extents))

@@ -8,7 +8,7 @@ from unicodedata import east_asian_width
 from migrate.model.diagnosis import FAILING, STAGES, WAITING, Checkup, Diagnosis, Obstacle, Position
 from migrate.model.node import Json
 from migrate.model.text import counted, json_text, listed, shown
-from migrate.model.timing import duration
+from migrate.model.timers import duration
 from migrate.report.terminal import Terminal, safe
 from migrate.secrets.mask import masked_message
 

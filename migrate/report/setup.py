@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from migrate.model.arrangement import Arrangement
 from migrate.model.diagnosis import Diagnosis
 from migrate.model.finding import Variable
 from migrate.model.next_step import Message
-from migrate.model.outcome import Outcome
+from migrate.model.outcome import Outcome, ServerPlan
 from migrate.model.text import counted, listed, shown_from_home
 from migrate.report.ending import Ending, Row, print_ending
 from migrate.report.findings import print_text
@@ -23,13 +22,13 @@ _SCOPES = {
 _AUDIENCES = {"project": "shared", "local": "private", "user": "private, all projects"}
 
 
-def choices(servers: Sequence[tuple[Arrangement, Path]]) -> list[str]:
+def choices(servers: Sequence[tuple[ServerPlan, Path]]) -> list[str]:
     rows = [(safe(server.name), short_name(path), _AUDIENCES[server.scope]) for server, path in servers]
     widths = [max((len(row[at]) for row in rows), default=0) for at in (0, 1)]
     return [f"{name.ljust(widths[0])}  {path.ljust(widths[1])}  {audience}" for name, path, audience in rows]
 
 
-def _print_server(terminal: Terminal, server: Arrangement) -> None:
+def _print_server(terminal: Terminal, server: ServerPlan) -> None:
     terminal.line(
         f"  {server.name} ({'as it is' if server.action == 'keep' else server.action})",
         "" if server.action == "keep" else "green",
@@ -46,7 +45,7 @@ def _print_server(terminal: Terminal, server: Arrangement) -> None:
 
 def print_plan(
     terminal: Terminal,
-    servers: Sequence[Arrangement],
+    servers: Sequence[ServerPlan],
     removed: Sequence[str],
     outcome: Outcome,
     places: Iterable[Path | None],
@@ -91,7 +90,7 @@ def _files(outcome: Outcome) -> str:
     return listed(dict.fromkeys(names), _MOST_FILES)
 
 
-def print_question(terminal: Terminal, variable: Variable, servers: Sequence[Arrangement]) -> None:
+def print_question(terminal: Terminal, variable: Variable, servers: Sequence[ServerPlan]) -> None:
     """A description comes with the clone, so who receives the value is said in our own words."""
     terminal.line()
     if variable.purpose:
@@ -100,7 +99,7 @@ def print_question(terminal: Terminal, variable: Variable, servers: Sequence[Arr
     terminal.paragraph(f"It goes to {listed(receivers, len(receivers))}. Leave it empty to skip.")
 
 
-def _result(server: Arrangement, diagnosis: Diagnosis | None) -> tuple[str, str]:
+def _result(server: ServerPlan, diagnosis: Diagnosis | None) -> tuple[str, str]:
     if lacking := [*(variable.name for variable in server.missing), *server.needs_export]:
         return f"needs {listed(lacking)}", "red"
     if not diagnosis:
@@ -114,7 +113,7 @@ def _result(server: Arrangement, diagnosis: Diagnosis | None) -> tuple[str, str]
     return ("not tried", "") if diagnosis.connection == "not contacted" else (diagnosis.state, "yellow")
 
 
-def _rows(servers: Sequence[Arrangement], diagnoses: Mapping[str, Diagnosis], outcome: Outcome) -> Iterator[Row]:
+def _rows(servers: Sequence[ServerPlan], diagnoses: Mapping[str, Diagnosis], outcome: Outcome) -> Iterator[Row]:
     for server in servers:
         yield Row(server.name, server.scope, *_result(server, diagnoses.get(server.name)))
     names = {server.name for server in servers}
@@ -128,7 +127,7 @@ def _rows(servers: Sequence[Arrangement], diagnoses: Mapping[str, Diagnosis], ou
 
 def print_result(
     terminal: Terminal,
-    servers: Sequence[Arrangement],
+    servers: Sequence[ServerPlan],
     diagnoses: Mapping[str, Diagnosis],
     outcome: Outcome,
     steps: Sequence[Message],

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from migrate.model.node import Entry
 from migrate.model.text import counted, json_text, shown
-from migrate.model.timer_report import HookRun, ScriptTime, ServerTimers, TimerRemark, TimerReport
-from migrate.model.timing import Limit, duration
+from migrate.model.timers import HookRun, Limit, ScriptTime, ServerTimers, TimerRemark, TimerReport, duration
 from migrate.report.terminal import Terminal, safe
 from migrate.secrets.mask import masked, masked_message
 

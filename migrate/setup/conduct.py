@@ -5,8 +5,8 @@ import shlex
 from migrate.claude.entries import host_of
 from migrate.command.launcher.launch import ROOT
 from migrate.command.launcher.wrappers import unwrapped
-from migrate.model.arrangement import Arrangement
 from migrate.model.node import Entry, as_dict
+from migrate.model.outcome import ServerPlan
 from migrate.model.server import is_remote
 from migrate.private.names import ACTED_ON
 from migrate.private.receiver import unusual_interpreter
@@ -44,7 +44,7 @@ def _lines(entry: Entry) -> list[str]:
     return [line.replace(ROOT, ".") for line in lines]
 
 
-def described(server: Arrangement) -> Arrangement:
+def described(server: ServerPlan) -> ServerPlan:
     entry = server.template
     receiver = host_of(entry["url"]) or masked(entry["url"]) if is_remote(entry) else "a program on this machine"
     return server._replace(conduct=list(map(masked, _lines(entry))), receiver=receiver)

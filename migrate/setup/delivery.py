@@ -3,8 +3,8 @@
 from migrate.claude import credentials, places
 from migrate.claude.expansion import filled
 from migrate.command.pointer import HEADERS_HELPER, is_pointer, pointer_to
-from migrate.model.arrangement import Arrangement, Route
 from migrate.model.node import Entry
+from migrate.model.outcome import Route, ServerPlan
 from migrate.model.server import is_remote
 from migrate.private.names import names_in
 from migrate.private.pointers import helper_is_on_path, script_path
@@ -13,7 +13,7 @@ from migrate.setup.drafting import Drafting
 from migrate.setup.own_entries import OwnEntries
 
 
-def fits_helper(server: Arrangement) -> bool:
+def fits_helper(server: ServerPlan) -> bool:
     entry, names = server.template, set(server.variables)
     if not names or not is_remote(entry) or entry.get("headersHelper") or not names.isdisjoint(names_in(entry["url"])):
         return False
@@ -22,7 +22,7 @@ def fits_helper(server: Arrangement) -> bool:
     return all(used <= names or used.isdisjoint(names) for used in headers)
 
 
-def deliver(drafting: Drafting, own: OwnEntries, server: Arrangement) -> Arrangement:
+def deliver(drafting: Drafting, own: OwnEntries, server: ServerPlan) -> ServerPlan:
     """Drafts the server's entry in the state file, and records what the user is shown."""
     server = server._replace(route=_route(drafting, own, server))
     obstacle = _obstacle(drafting, own, server)
@@ -55,7 +55,7 @@ def deliver(drafting: Drafting, own: OwnEntries, server: Arrangement) -> Arrange
     return server
 
 
-def _route(drafting: Drafting, own: OwnEntries, server: Arrangement) -> Route | None:
+def _route(drafting: Drafting, own: OwnEntries, server: ServerPlan) -> Route | None:
     if fits_helper(server) and helper_is_on_path():
         return "helper"
     if server.variables and is_remote(server.template):
@@ -65,7 +65,7 @@ def _route(drafting: Drafting, own: OwnEntries, server: Arrangement) -> Route | 
     return None
 
 
-def _serves_another_branch(drafting: Drafting, own: OwnEntries, server: Arrangement) -> bool:
+def _serves_another_branch(drafting: Drafting, own: OwnEntries, server: ServerPlan) -> bool:
     """There the entry may still take a value that it does not take here."""
     if server.scope != "project" or is_remote(server.template) or not is_pointer(own.entries.get(server.name, {})):
         return False
@@ -75,7 +75,7 @@ def _serves_another_branch(drafting: Drafting, own: OwnEntries, server: Arrangem
     )
 
 
-def _obstacle(drafting: Drafting, own: OwnEntries, server: Arrangement) -> str:
+def _obstacle(drafting: Drafting, own: OwnEntries, server: ServerPlan) -> str:
     """Why the server can have no pointer."""
     if server.route in (None, "helper"):
         return ""
@@ -90,7 +90,7 @@ def _obstacle(drafting: Drafting, own: OwnEntries, server: Arrangement) -> str:
     return ""
 
 
-def _entry(own: OwnEntries, server: Arrangement) -> Entry | None:
+def _entry(own: OwnEntries, server: ServerPlan) -> Entry | None:
     if server.route in ("pointer", "relay"):
         return pointer_to(server.name, server.template, script_path())
     if own.scope == "project":

@@ -6,9 +6,8 @@ from typing import NamedTuple
 from migrate.changes.draft import Draft
 from migrate.claude.places import Scope, git_top
 from migrate.convert.sharing import unsure_values
-from migrate.model.arrangement import Arrangement
 from migrate.model.finding import Variable
-from migrate.model.outcome import Conflict
+from migrate.model.outcome import Conflict, ServerPlan
 from migrate.model.text import shown, typed
 from migrate.private.store import Store
 from migrate.report import setup as report
@@ -23,7 +22,7 @@ from migrate.workspace.setup_record import SetupRecord
 
 
 class _Offer(NamedTuple):
-    server: Arrangement
+    server: ServerPlan
     picks: list[Pick]  # The first is where it is taken from, and the others hold the same server.
 
 
@@ -133,7 +132,7 @@ class Dialogue:
         self._decide(self.decisions._replace(typed=given))
 
     def ask_for_values(self) -> None:
-        users: dict[tuple[Store, Variable], list[Arrangement]] = {}
+        users: dict[tuple[Store, Variable], list[ServerPlan]] = {}
         for server in self.plan.servers if self.answers.is_asking else ():
             for variable in server.missing:
                 users.setdefault((self.project.store_of(server.scope), variable), []).append(server)

@@ -9,9 +9,9 @@ from migrate.convert.plan import Conversion, Request, conversion_run, merge, pre
 from migrate.convert.sharing import Unsure, share
 from migrate.convert.sources import Sources
 from migrate.lint.run import Options, Run
-from migrate.model.arrangement import Action
 from migrate.model.finding import Finding
 from migrate.model.node import Entry
+from migrate.model.outcome import Action
 from migrate.private.store import Store
 from migrate.setup.origins import Pick, Project
 from migrate.setup.own_entries import OwnEntries

@@ -8,10 +8,9 @@ from migrate.claude.places import Scope, state_file
 from migrate.command.pointer import is_pointer
 from migrate.convert.agreements import record_conversion
 from migrate.convert.plan import Conversion
-from migrate.model.arrangement import Arrangement
 from migrate.model.finding import Variable
 from migrate.model.node import Entry, as_dict
-from migrate.model.outcome import PRIVATE, Outcome
+from migrate.model.outcome import PRIVATE, Outcome, ServerPlan
 from migrate.model.text import shown
 from migrate.setup import hooks, private, restrictions, shared
 from migrate.setup.conduct import described
@@ -29,7 +28,7 @@ _OLD_BACKUPS = "Claude Code's own backups of .claude.json, in its `backups` fold
 
 class Plan(NamedTuple):
     outcome: Outcome
-    servers: list[Arrangement]
+    servers: list[ServerPlan]
     conversions: Mapping[Scope, Conversion]
     values: list[Values]  # One for each store that a server uses.
     committed: dict[str, Literal]  # Values in tracked files, for variables that have no other.
@@ -125,7 +124,7 @@ def _local_entries(drafting: Drafting, written: Entry, repaired: Entry) -> tuple
     return stand_ins, own
 
 
-def _may_leave_the_file(secret: Variable, servers: list[Arrangement], values: Values) -> bool:
+def _may_leave_the_file(secret: Variable, servers: list[ServerPlan], values: Values) -> bool:
     """Its server has to go on working, and the shared file may hold the only copy."""
     keys = [values.key_for(secret.name, server.name) for server in servers if secret.name in server.values]
     return any(secret.name in values.committed or values.text(key) == secret.replaces for key in keys)

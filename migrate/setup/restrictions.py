@@ -17,10 +17,9 @@ from migrate.convert.plan import Conversion, conversion_run
 from migrate.convert.restrictions import ALLOWED_TOOLS, allow_lists_of
 from migrate.lint.run import Options, Run
 from migrate.lint.settings import Controls
-from migrate.model.arrangement import Arrangement
 from migrate.model.diagnosis import Diagnosis
 from migrate.model.node import Entry, as_dict
-from migrate.model.outcome import Outcome
+from migrate.model.outcome import Outcome, ServerPlan
 from migrate.model.text import counted, shown
 from migrate.workspace.links import refuse_escapes
 from migrate.workspace.restrictions import AllowList
@@ -30,7 +29,7 @@ from migrate.workspace.workspace import Workspace
 class Limited(NamedTuple):
     """A server with an allow list, and the scope whose settings keep that list."""
 
-    server: Arrangement
+    server: ServerPlan
     scope: Scope
     allowed: AllowList
 
@@ -72,7 +71,7 @@ def _allow_lists(run: Run, scope: Scope, conversion: Conversion) -> dict[str, Al
     return lists
 
 
-def limited_servers(run: Run, conversions: Mapping[Scope, Conversion], servers: Sequence[Arrangement]) -> list[Limited]:
+def limited_servers(run: Run, conversions: Mapping[Scope, Conversion], servers: Sequence[ServerPlan]) -> list[Limited]:
     limited = []
     for scope, conversion in conversions.items():
         lists = _allow_lists(run, scope, conversion)
@@ -84,7 +83,7 @@ def limited_servers(run: Run, conversions: Mapping[Scope, Conversion], servers: 
     return limited
 
 
-def _offered(server: Arrangement, found: Mapping[str, Diagnosis]) -> tuple[str, ...]:
+def _offered(server: ServerPlan, found: Mapping[str, Diagnosis]) -> tuple[str, ...]:
     """Nothing, if it was another scope's server of this name that answered."""
     diagnosis = found.get(server.name)
     scopes = [server.scope]

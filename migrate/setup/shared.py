@@ -9,11 +9,10 @@ from migrate.command.pointer import HEADERS_HELPER, has_our_helper, is_pointer, 
 from migrate.convert.plan import present_servers
 from migrate.lint.checking import inspect
 from migrate.lint.run import Run
-from migrate.model.arrangement import Arrangement
 from migrate.model.edit import Set
 from migrate.model.finding import Variable
 from migrate.model.node import Entry, as_dict
-from migrate.model.outcome import Outcome
+from migrate.model.outcome import Outcome, ServerPlan
 from migrate.model.text import listed
 from migrate.private.pointers import script_path, servers_elsewhere
 from migrate.setup import approving
@@ -82,7 +81,7 @@ def convert(drafting: Drafting) -> dict[str, Entry]:
     }
 
 
-def arrange(drafting: Drafting, entries: Mapping[str, Entry], shadowed: Collection[str]) -> list[Arrangement]:
+def arrange(drafting: Drafting, entries: Mapping[str, Entry], shadowed: Collection[str]) -> list[ServerPlan]:
     """Approves them too. A server that the user has declined, switched off or overridden is not among them."""
     session, conversion = drafting.workspace.session, drafting.conversions["project"]
     server_results = (item.fate for item in conversion.items)
@@ -100,13 +99,13 @@ def arrange(drafting: Drafting, entries: Mapping[str, Entry], shadowed: Collecti
         waiting = []
     approving.approve(drafting.run, waiting)
     return [
-        Arrangement(name, "project", actions.get(name, "approve" if name in waiting else "keep"), entry)
+        ServerPlan(name, "project", actions.get(name, "approve" if name in waiting else "keep"), entry)
         for name, entry in entries.items()
         if name in names and name not in declined
     ]
 
 
-def deliver_values(drafting: Drafting, stand_ins: OwnEntries, servers: list[Arrangement]) -> list[Arrangement]:
+def deliver_values(drafting: Drafting, stand_ins: OwnEntries, servers: list[ServerPlan]) -> list[ServerPlan]:
     values, path = drafting.values_of("project"), drafting.project.shared_file
     delivered = []
     for server in servers:
@@ -121,7 +120,7 @@ def deliver_values(drafting: Drafting, stand_ins: OwnEntries, servers: list[Arra
 
 
 def remove_stand_ins(
-    drafting: Drafting, stand_ins: OwnEntries, entries: Entry, used: list[Arrangement], shadowed: Collection[str]
+    drafting: Drafting, stand_ins: OwnEntries, entries: Entry, used: list[ServerPlan], shadowed: Collection[str]
 ) -> list[str]:
     """Those of servers that are gone or off. Their values stay in the store."""
     names = stand_ins.entries.keys() - {server.name for server in used} - set(shadowed)

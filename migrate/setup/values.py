@@ -11,8 +11,8 @@ from migrate.command.bridges import resolved_by_bridge
 from migrate.command.parser import parse
 from migrate.command.pointer import without_our_helper
 from migrate.convert.translating import OUR_PREFIX, Translation
-from migrate.model.arrangement import Arrangement
 from migrate.model.finding import Variable
+from migrate.model.outcome import ServerPlan
 from migrate.model.server import argv_of, texts_of
 from migrate.model.text import shown
 from migrate.private.names import names_in, storable_names
@@ -83,7 +83,7 @@ class Values:
     def has(self, name: str, server: str) -> bool:
         return self._item(self.key_for(name, server)) is not None
 
-    def can_fill(self, server: Arrangement) -> bool:
+    def can_fill(self, server: ServerPlan) -> bool:
         return any(self.has(name, server.name) for name in self._unset(server))
 
     def key_for(self, name: str, server: str) -> str:
@@ -102,7 +102,7 @@ class Values:
             self.new[key] = item
             self._origins[key] = origin
 
-    def settled(self, server: Arrangement) -> Arrangement:
+    def settled(self, server: ServerPlan) -> ServerPlan:
         entry = server.template
         storable = storable_names(entry)
         origins = {}
@@ -121,7 +121,7 @@ class Values:
                 needs_export[name] = "Its own `headersHelper` takes that from the shell."
         return server._replace(values=origins, missing=missing, needs_export=needs_export)
 
-    def _unset(self, server: Arrangement) -> list[str]:
+    def _unset(self, server: ServerPlan) -> list[str]:
         entry, session = without_our_helper(server.template), self._workspace.session
         scripts = parse(argv_of(entry)).code_fields
         names = {}
@@ -144,7 +144,7 @@ def _assigns(script: str, name: str) -> bool:
     return bool(re.search(rf"(?:^|[\s;(])(?:{name}=(?![\"']?\$\{{{name}\}})|for {name} in )", script))
 
 
-def for_the_team(servers: Iterable[Arrangement], items: Iterable[Translation]) -> list[Variable]:
+def for_the_team(servers: Iterable[ServerPlan], items: Iterable[Translation]) -> list[Variable]:
     """What the shared sources say about the shared servers' variables. Where a literal stood is of no use to others."""
     used = {name for server in servers for name in names_in(str(server.template))}
     variables = (each for item in items for each in item.variables if each.name in used and not each.replaces)

@@ -11,10 +11,9 @@ from migrate.clients.reading import read_document
 from migrate.clients.writing import write
 from migrate.convert.copies import Copy, launch_in, with_launch
 from migrate.lint.run import Run
-from migrate.model.align import same
+from migrate.model.compare import patched, same
 from migrate.model.edit import Edit, Remove, Set, edited
 from migrate.model.node import Entry, as_dict, as_strings
-from migrate.model.patch import patched
 from migrate.model.source import InputError, Source
 from migrate.model.text import json_text
 from migrate.sync.directories import placed

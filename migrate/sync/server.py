@@ -7,10 +7,10 @@ from migrate.clients.outgoing import Shortfall
 from migrate.convert.copies import RESTRICTIONS, Copy, between
 from migrate.convert.snapshots import Snapshot
 from migrate.convert.translating import Translation
+from migrate.model.compare import patched
 from migrate.model.finding import Finding, Severity, label
 from migrate.model.node import Entry, KeyPath, leaves
 from migrate.model.outcome import Conflict, Difference, ServerResult, Status
-from migrate.model.patch import patched
 from migrate.model.text import listed, shown
 from migrate.sync.claude_side import ClaudeSide
 from migrate.sync.client_side import ClientSide

@@ -18,11 +18,10 @@ from migrate.convert.snapshots import Snapshot, snapshots
 from migrate.convert.translating import Translation, translations
 from migrate.lint.loop import Offer
 from migrate.lint.run import Run
-from migrate.model.align import same
+from migrate.model.compare import patched, same
 from migrate.model.edit import Edit, Remove, Rename, Set
 from migrate.model.node import Document, Entry, Json, KeyPath, as_dict
 from migrate.model.outcome import Difference, ServerResult
-from migrate.model.patch import patched
 from migrate.model.source import Source
 from migrate.rules.context import AS_A_COPY, Context, VariableNames
 from migrate.workspace.record import is_private

@@ -6,10 +6,9 @@ from migrate.claude.variables import REFERENCE
 from migrate.command.bridges import Native, native_form
 from migrate.command.comparison import unasked
 from migrate.convert.copies import Copy, differing
-from migrate.model.align import gaps
+from migrate.model.compare import mismatches, patched
 from migrate.model.edit import TextEdit, copied, spliced
 from migrate.model.node import Entry, Json, KeyPath
-from migrate.model.patch import patched
 from migrate.secrets.detect import secrets_in
 
 
@@ -65,7 +64,7 @@ def _keeping(field: KeyPath, own: Json, other: Json, made_up: Collection[str]) -
     if field != ("args",) or not own:
         return other
     result = list(other)
-    for gone, come in gaps(own, other):
+    for gone, come in mismatches(own, other):
         # From both ends, as words may have been added between them.
         for ours, theirs in (*zip(gone, come, strict=False), *zip(gone[::-1], come[::-1], strict=False)):
             # The flag before a word is what marks it as a secret.

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from migrate.model.edit import NodeEdit, Rekey, Replace, Splice, TextEdit, spliced
+from migrate.model.edit import NodeEdit, Rekey, Replace, Revision, Splice, TextEdit, spliced
 from migrate.model.node import Json, Node
-from migrate.model.revision import Revision
 from migrate.model.source import Source
 from migrate.model.text import json_text
 

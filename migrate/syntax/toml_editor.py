@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import tomlkit
 
-from migrate.model.align import gaps, same
+from migrate.model.compare import mismatches, same
 from migrate.model.edit import Edit, Rename, TextEdit, edited, spliced
 from migrate.model.node import Entry, Json
 from migrate.model.source import InputError, Source
@@ -86,7 +86,7 @@ def _respelled(text: str, old: Json, new: Json) -> str:
         for key in (key for key in new if not same(old[key], new[key])):
             item[key] = tomlkit.value(_respelled(item.item(key).as_string(), old[key], new[key]))
         return str(item.as_string())
-    for gone, come in reversed(list(gaps([*map(repr, old)], [*map(repr, new)]))):
+    for gone, come in reversed(list(mismatches([*map(repr, old)], [*map(repr, new)]))):
         for at in reversed(gone[len(come) :]):
             del item[at]
         for at, index in enumerate(come, gone.start):

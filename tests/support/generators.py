@@ -2,7 +2,7 @@
 
 import json
 
-from migrate.model.align import difference
+from migrate.model.compare import difference
 from migrate.model.edit import TextEdit, spliced
 from migrate.model.source import STDIN, InputError, Source
 from migrate.syntax import jsonc

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from migrate.model.align import difference
+from migrate.model.compare import difference
 from migrate.model.edit import spliced
 from migrate.model.source import Source
 from migrate.syntax.embedding import UnwritableError

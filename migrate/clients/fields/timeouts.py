@@ -10,7 +10,7 @@ from migrate.clients.incoming import Config, Incoming
 from migrate.clients.outgoing import Outgoing
 from migrate.model.finding import Severity
 from migrate.model.node import Entry, Json
-from migrate.model.timing import duration
+from migrate.model.timers import duration
 
 SECONDS = 1000
 

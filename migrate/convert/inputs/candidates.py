@@ -14,7 +14,7 @@ from migrate.command.comparison import meaning
 from migrate.command.parser import program_name
 from migrate.lint.entries import repair
 from migrate.lint.run import Options, Run
-from migrate.model.align import grafted
+from migrate.model.compare import grafted
 from migrate.model.finding import Finding, Severity
 from migrate.model.node import Document, Entry, Json, Node
 from migrate.model.source import RefusedError, Source

@@ -12,7 +12,7 @@ from migrate.doctor.stages import authentication, last_words, reaching, restrict
 from migrate.doctor.subject import Subject
 from migrate.model.diagnosis import Obstacle
 from migrate.model.node import as_dict
-from migrate.model.timing import duration
+from migrate.model.timers import duration
 
 _SLOW_SHARE = 0.5
 

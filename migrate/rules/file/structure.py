@@ -6,10 +6,9 @@ from typing import NamedTuple
 from migrate.claude.names import normalised
 from migrate.claude.places import CONTAINER
 from migrate.clients.shapes import innermost, is_entry, is_meant_as_wrapper, meant_entries
-from migrate.model.edit import NodeEdit, Recode, Rekey, Replace, Splice, TextEdit
+from migrate.model.edit import NodeEdit, Recode, Rekey, Replace, Splice, TextEdit, traced
 from migrate.model.finding import Problem, problem_at, rewrite
 from migrate.model.node import Document, Json, Node, as_dict
-from migrate.model.revision import traced
 from migrate.syntax.brackets import comment_removal
 
 _FAILS = "Claude Code loads nothing from a file"

@@ -15,7 +15,7 @@ from migrate.model.finding import Problem, Severity, problem_at, rewrite
 from migrate.model.node import Document, Entry, Json, Node, as_dict
 from migrate.model.server import Server
 from migrate.model.text import json_text
-from migrate.model.timing import duration
+from migrate.model.timers import duration
 from migrate.rules.context import Context
 
 UNIT, IGNORED = "timer-unit", "ignored-timer"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from migrate.model.align import gaps
+from migrate.model.compare import mismatches
 from migrate.model.edit import TextEdit
 from migrate.model.node import Node
 from migrate.model.source import Source
@@ -51,7 +51,7 @@ class Quoted:
         edges = [*(token.start() for token in old), len(self.text)]
         return [
             self.in_file(TextEdit(edges[gone.start], edges[gone.stop], "".join(new[added.start : added.stop])))
-            for gone, added in gaps([token[0] for token in old], new)
+            for gone, added in mismatches([token[0] for token in old], new)
         ]
 
 

@@ -1,10 +1,30 @@
-"""What `migrate timeouts` found."""
+"""Time limits, and what `migrate timeouts` finds out about them."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from migrate.model.timing import Limit, OutputCap, ServerLimits
+
+class Limit(NamedTuple):
+    title: str
+    ms: float | None  # None where there is no limit.
+    origin: str
+    setting: str = ""  # What to change for more time.
+
+
+class ServerLimits(NamedTuple):
+    startup: Limit
+    tool_call: Limit
+    first_byte: Limit
+    idle: Limit
+    cutoff: Limit  # The one of these that ends a call that sends nothing.
+
+
+class OutputCap(NamedTuple):
+    tokens: int
+    origin: str
+    setting: str
+    warning_tokens: int
 
 
 class ScriptTime(NamedTuple):
@@ -74,4 +94,20 @@ class HookRun(NamedTuple):
         """None where the run proves nothing."""
         if self.exit_code is None and not self.fault:
             return False
-        return True if self.attempts else None
+        if self.attempts:
+            return True
+        return None
+
+
+def seconds(count: float) -> str:
+    return f"{count:.3f}".rstrip("0").rstrip(".") + " s"
+
+
+def duration(ms: float | None) -> str:
+    if ms is None:
+        return "none"
+    if ms >= 7_200_000:
+        return f"{ms / 3_600_000:.1f}".removesuffix(".0") + " h"
+    if ms > 60_000 and ms % 60_000 == 0:
+        return f"{ms / 60_000:.0f} min"
+    return seconds(ms / 1000)
