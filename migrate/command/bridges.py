@@ -1,12 +1,10 @@
 """Programs that only relay a remote server over stdio, which Claude Code can reach by itself."""
 
 import re
-from collections.abc import Callable
 from typing import NamedTuple
 
 from migrate.claude.entries import transport_for
 from migrate.claude.variables import REFERENCE
-from migrate.command.model import Command
 from migrate.command.parser import parse, program_name, without_version
 from migrate.model.node import Entry, as_dict
 from migrate.model.server import argv_of
@@ -15,14 +13,16 @@ _URL = re.compile(r"https?://|\$\{")
 _HARMLESS_VARIABLES = {"PATH", "HOME", "APPDATA", "DEBUG", "NODE_NO_WARNINGS", "MCP_REMOTE_CONFIG_DIR"}
 
 
-class Native(NamedTuple):
+class NativeEntry(NamedTuple):
+    """The remote entry that does what a bridge does."""
+
     type: str
     url: str
     headers: dict[str, str]
-    guessed: bool = False
+    guessed: bool = False  # The bridge tries both transports, so `type` is a guess.
 
 
-class _UnequalError(Exception):
+class _NotNativeError(Exception):
     """The bridge does something that a native entry would not."""
 
 
@@ -35,7 +35,7 @@ def _options(args: list[str], arity: dict[str, int]) -> tuple[list[list[str]], l
         if not word.startswith("-"):
             positional.append(word)
         elif word not in arity:
-            raise _UnequalError(f"`{word.partition('=')[0]}`")
+            raise _NotNativeError(f"`{word.partition('=')[0]}`")
         else:
             flags.append([word, *(next(words, "") for _ in range(arity[word]))])
     return flags, positional
@@ -43,7 +43,7 @@ def _options(args: list[str], arity: dict[str, int]) -> tuple[list[list[str]], l
 
 def _only_url(words: list[str]) -> str:
     if len(words) != 1 or not _URL.match(words[0]):
-        raise _UnequalError("an argument besides its URL")
+        raise _NotNativeError("an argument besides its URL")
     return words[0]
 
 
@@ -53,44 +53,44 @@ def _header_lines(flags: list[list[str]]) -> dict[str, str]:
         if flag == "--header":
             header = re.fullmatch(r"([\w-]+):\s*(.*)", values[0], re.DOTALL)
             if not header:
-                raise _UnequalError("a malformed header")
+                raise _NotNativeError("a malformed header")
             headers[header[1]] = header[2]
     return headers
 
 
-def _mcp_remote(args: list[str], env: dict[str, str]) -> Native:
+def _mcp_remote(args: list[str], env: dict[str, str]) -> NativeEntry:
     flags, words = _options(args, {"--header": 1, "--transport": 1, "--allow-http": 0, "--debug": 0, "--silent": 0})
     url = _only_url(words)
     lines = _header_lines(flags)
-    headers = {
-        name: REFERENCE.sub(lambda found: env.get(found["name"], found[0]), value) for name, value in lines.items()
-    }
+    headers = {}
+    for name, value in lines.items():
+        headers[name] = REFERENCE.sub(lambda found: env.get(found["name"], found[0]), value)
     for reference in REFERENCE.finditer(" ".join(lines.values())):
         env.pop(reference["name"], None)
     mode = next((flag[1] for flag in flags if flag[0] == "--transport"), "http-first")
     if mode in ("http-only", "sse-only"):
-        return Native(mode.removesuffix("-only"), url, headers)
+        return NativeEntry(mode.removesuffix("-only"), url, headers)
     if mode == "sse-first":
-        return Native("sse", url, headers, guessed=True)
-    return Native(transport_for(url), url, headers, guessed=True)
+        return NativeEntry("sse", url, headers, guessed=True)
+    return NativeEntry(transport_for(url), url, headers, guessed=True)
 
 
-def _supergateway(args: list[str], env: dict[str, str]) -> Native:
+def _supergateway(args: list[str], env: dict[str, str]) -> NativeEntry:
     known = ("--sse", "--streamableHttp", "--header", "--oauth2Bearer", "--logLevel", "--outputTransport")
     flags, words = _options(args, dict.fromkeys(known, 1))
     given = {flag[0]: flag[1] for flag in flags}
     if given.get("--outputTransport", "stdio") != "stdio":
-        raise _UnequalError("`--outputTransport`")
+        raise _NotNativeError("`--outputTransport`")
     url = _only_url(words + [value for flag, value in flags if flag in ("--sse", "--streamableHttp")])
-    kind = "sse" if "--sse" in given else "http"
-    return Native(kind, url, _with_token(_header_lines(flags), given.get("--oauth2Bearer")))
+    headers = _with_token(_header_lines(flags), given.get("--oauth2Bearer"))
+    return NativeEntry("sse" if "--sse" in given else "http", url, headers)
 
 
-def _mcp_proxy(args: list[str], env: dict[str, str]) -> Native:
+def _mcp_proxy(args: list[str], env: dict[str, str]) -> NativeEntry:
     flags, words = _options(args, {"-H": 2, "--headers": 2, "--transport": 1, "--debug": 0, "--log-level": 1})
     headers = {flag[1]: flag[2] for flag in flags if len(flag) == 3}
     kind = "http" if ["--transport", "streamablehttp"] in flags else "sse"
-    return Native(kind, _only_url(words), _with_token(headers, env.pop("API_ACCESS_TOKEN", None)))
+    return NativeEntry(kind, _only_url(words), _with_token(headers, env.pop("API_ACCESS_TOKEN", None)))
 
 
 def _with_token(headers: dict[str, str], token: str | None) -> dict[str, str]:
@@ -100,7 +100,8 @@ def _with_token(headers: dict[str, str], token: str | None) -> dict[str, str]:
     return others | {"Authorization": f"Bearer {token}"}
 
 
-_BRIDGES: dict[str, Callable[[list[str], dict[str, str]], Native]] = {
+# Each takes the variables that it has used out of `env`.
+_BRIDGES = {
     "mcp-remote": _mcp_remote,
     "supergateway": _supergateway,
     "mcp-proxy": _mcp_proxy,
@@ -113,9 +114,6 @@ class _Bridge(NamedTuple):
 
 
 def _bridge_in(argv: list[str]) -> _Bridge | None:
-    line = " ".join(argv)
-    if not any(name in line for name in _BRIDGES):
-        return None
     command = parse(argv)
     if command.target and command.kind == "package":
         name = without_version(command.target.text)
@@ -143,12 +141,7 @@ def resolved_by_bridge(entry: Entry) -> set[str]:
     return set()
 
 
-def _has_other_variables(command: Command) -> bool:
-    is_fed = any(step.runner.feeds for step in command.steps) or any(command.options("env_file"))
-    return bool(is_fed or command.start or command.environment)
-
-
-def native_form(entry: Entry) -> Native | str | None:
+def native_form(entry: Entry) -> NativeEntry | str | None:
     """The remote entry that a bridge equals, or else what stands in the way. None if this is no bridge."""
     argv = argv_of(entry)
     bridge = _bridge_in(argv)
@@ -157,10 +150,11 @@ def native_form(entry: Entry) -> Native | str | None:
     env = {key: str(value) for key, value in as_dict(entry.get("env")).items()}
     try:
         native = _BRIDGES[bridge.name](bridge.args, env)
-    except _UnequalError as obstacle:
+    except _NotNativeError as obstacle:
         return str(obstacle)
     command = parse(argv)
-    if entry.get("envFile") or _has_other_variables(command):
+    is_fed = any(step.runner.feeds for step in command.steps) or any(command.options("env_file"))
+    if is_fed or entry.get("envFile") or command.start or command.environment:
         return "variables from elsewhere"
     if command.step("cmd") and re.search(r"%[A-Za-z_]\w{2,}%|[&|^]", " ".join(argv)):
         return "text that cmd interprets"

@@ -6,11 +6,18 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from migrate.claude.variables import REFERENCE
-from migrate.command.bridges import Native, native_form
+from migrate.command.bridges import NativeEntry, native_form
 from migrate.command.launcher.launch import ROOT, Launch
 from migrate.command.launcher.wrappers import unwrapped
 from migrate.command.parser import parse
-from migrate.command.paths import directory_pattern, joined, mapped, own_directory, relative_paths, replaced
+from migrate.command.paths import (
+    directory_pattern,
+    join_path,
+    map_texts,
+    relative_paths,
+    replace_paths,
+    runner_directory,
+)
 from migrate.command.pointer import without_our_helper
 from migrate.model.node import Entry, Json, KeyPath, as_dict, leaves
 from migrate.model.outcome import Difference
@@ -25,54 +32,70 @@ _HOME = re.compile(r"\$\{(?:HOME|(?i:USERPROFILE))\}")
 
 
 def meaning(data: Json, root: str, home: str) -> Entry:
-    """Shaped like an entry, with no launcher, bridge, default or empty field. `ROOT` stands for the root."""
+    """The entry with no wrapper, bridge, default or empty field. `ROOT` stands for the root."""
     entry = without_our_helper(as_dict(data))
     shared = {key: entry.get(key) for key in ("timeout", "alwaysLoad", "headersHelper", "oauth")}
-    if isinstance(native := native_form(entry), Native):
+    native = native_form(entry)
+    if isinstance(native, NativeEntry):
         entry = native._asdict()
     if is_remote(entry):
         headers = {name.lower(): value for name, value in as_dict(entry.get("headers")).items()}
-        kind = "http" if entry.get("type") == "streamable-http" else entry.get("type")
-        own = {"type": kind, "url": entry.get("url"), "headers": headers}
+        own = {"type": entry.get("type"), "url": entry.get("url"), "headers": headers}
+        if own["type"] == "streamable-http":
+            own["type"] = "http"
     elif argv_of(entry) and entry["command"]:
-        launch = _plain(unwrapped(entry), root, home)
-        command, *args = unasked(launch.argv)
+        launch = _normalised(unwrapped(entry), root, home)
+        command, *args = without_npx_yes(launch.argv)
         own = {"command": command, "args": args, "env": launch.env, "cwd": launch.cwd, "envFile": launch.env_file}
     else:
         own = {"entry": data}
     return {key: value for key, value in (own | shared).items() if value}
 
 
-def unasked(argv: list[str]) -> list[str]:
+def without_npx_yes(argv: list[str]) -> list[str]:
     """With no terminal to ask on, npx installs a package whether or not it has `-y`."""
     npx = parse(argv).step("npx")
-    needless = {option.position for option in npx.given("-y", "--yes") if not option.value} if npx else set()
+    if not npx:
+        return argv
+    needless = {option.position for option in npx.given("-y", "--yes") if not option.value}
     return [word for position, word in enumerate(argv) if position not in needless]
 
 
-def _plain(launch: Launch, root: str, home: str) -> Launch:
-    """With every path spelled from the root or in full, and the directory in `cwd` alone."""
-    root = root.replace("\\", "/") if is_windows_path(root) else root
-    launch = mapped(launch, lambda text: _HOME.sub(lambda _: home, text.replace(ROOT, root)))
-    directory = own_directory(launch)
+def _normalised(launch: Launch, root: str, home: str) -> Launch:
+    """The launch with every path spelled from the root or in full, and the directory in `cwd` alone."""
+    if is_windows_path(root):
+        root = root.replace("\\", "/")
+    launch = map_texts(launch, lambda text: _HOME.sub(lambda _: home, text.replace(ROOT, root)))
+    launch = _without_uv_directory(launch)
+    cwd = join_path(root, launch.cwd or root)
+    env_file = launch.env_file and join_path(root, launch.env_file)
+    launch = replace_paths(launch, relative_paths(launch), lambda path: join_path(cwd, path))
+    launch = launch._replace(cwd=cwd, env_file=env_file, rooted=False)
+    return map_texts(launch, lambda text: _from_root(text, root))
+
+
+def _without_uv_directory(launch: Launch) -> Launch:
+    """Turns uv's `--directory` into `cwd`."""
+    directory = runner_directory(launch)
     uv = parse(launch.argv).step("uv", "uvx")
-    if directory and isinstance(at := directory.where, int) and uv and uv.given(directory.name):
-        argv = launch.argv[: at - (not directory.start)] + launch.argv[at + 1 :]
-        launch = launch._replace(argv=argv, cwd=joined(launch.cwd or ".", directory.text))
-    cwd = joined(root, launch.cwd or root)
-    launch = replaced(launch, relative_paths(launch), lambda path: joined(cwd, path))
-    launch = launch._replace(cwd=cwd, env_file=launch.env_file and joined(root, launch.env_file), rooted=False)
+    if not (directory and isinstance(directory.where, int) and uv and uv.given(directory.name)):
+        return launch
+    argv = list(launch.argv)
+    del argv[directory.where]
+    if directory.start == 0:  # The flag is a word of its own.
+        del argv[directory.where - 1]
+    return launch._replace(argv=argv, cwd=join_path(launch.cwd or ".", directory.text))
 
-    def spelled(text: str) -> str:
-        if is_windows_path(root) and re.search(WINDOWS_ROOT, text):
-            text = directory_pattern(root).sub(root, text.replace("\\", "/"))
-        if root not in text or len(root) < 2:
-            return text
-        before, _, inside = text.partition(f"{root}/")
-        text = before + joined(root, inside) if inside.startswith("..") else text
-        return directory_pattern(root).sub(ROOT, text).rstrip("/")
 
-    return mapped(launch, spelled)
+def _from_root(text: str, root: str) -> str:
+    if is_windows_path(root) and re.search(WINDOWS_ROOT, text):
+        text = directory_pattern(root).sub(root, text.replace("\\", "/"))
+    if root not in text or len(root) < 2:
+        return text
+    before, _, inside = text.partition(f"{root}/")
+    if inside.startswith(".."):
+        text = before + join_path(root, inside)
+    return directory_pattern(root).sub(ROOT, text).rstrip("/")
 
 
 class Comparison(NamedTuple):
@@ -86,18 +109,25 @@ class Comparison(NamedTuple):
 
 
 def compare(ours: Entry, theirs: Entry, made_up: Collection[str] = ()) -> Comparison:
-    """Of two meanings. A variable that is `made_up` matches any reference or secret in its place."""
+    """Compares two meanings. A variable that is `made_up` matches any reference or secret in its place."""
     result = Comparison([], {})
     our_fields, their_fields = fields_of(ours), fields_of(theirs)
     for field in our_fields | their_fields:
         our, their = our_fields.get(field), their_fields.get(field)
-        pairs = _paired(field, our, their)
-        for mine, other in pairs or ():
+        our_fixed, our_variable = _split(field, our)
+        their_fixed, their_variable = _split(field, their)
+        if our_fixed != their_fixed:
+            if our != their:
+                result.differences.append(Difference(field, our, their, False))
+            continue
+        unequal = []
+        for mine, other in zip(our_variable, their_variable, strict=True):
             if reference := REFERENCE.fullmatch(mine):
                 result.counterparts.setdefault(reference["name"], other)
-        unequal = [pair for pair in pairs or () if not _are_alike(*pair, made_up)]
-        if our != their and (pairs is None or unequal):
-            in_secrets = pairs is not None and not any(REFERENCE.fullmatch(text) for pair in unequal for text in pair)
+            if not _are_alike(mine, other, made_up):
+                unequal += [mine, other]
+        if unequal:
+            in_secrets = not any(map(REFERENCE.fullmatch, unequal))
             result.differences.append(Difference(field, our, their, in_secrets))
     return result
 
@@ -118,34 +148,33 @@ def fields_of(meant: Entry) -> dict[KeyPath, Json]:
     return fields
 
 
-def _paired(field: KeyPath, our: Json, their: Json) -> list[tuple[str, str]] | None:
-    """The references and secrets that face each other in two values; None if anything else differs."""
-    (our_frame, our_holes), (their_frame, their_holes) = _split(field, our), _split(field, their)
-    return list(zip(our_holes, their_holes, strict=True)) if our_frame == their_frame else None
-
-
 def _split(field: KeyPath, value: Json) -> tuple[Json, list[str]]:
     """The fixed pieces of each text in a value, and the references and secrets between them."""
-    if not isinstance(value, str) and (field != ("args",) or value is None):
+    if isinstance(value, str):
+        texts = [(value, str(field[-1]))]
+    elif field == ("args",) and value is not None:
+        texts = list(zip(value, argument_names(value), strict=True))
+    else:
         return [None, value], []
-    texts = [value] if isinstance(value, str) else value
-    frame, holes = [], []
-    for text, name in zip(texts, [str(field[-1])] if isinstance(value, str) else argument_names(texts), strict=True):
+    fixed = []
+    variable = []
+    for text, name in texts:
         spans = [found.span() for found in REFERENCE.finditer(text)]
         spans += [(secret.start, secret.end) for secret in secrets_in(text, name)]
         spans += awaited_secrets(text, name)
-        pieces, done = [], 0
+        pieces = []
+        done = 0
         for start, end in sorted(spans):
             if start >= done:
                 pieces.append(text[done:start])
-                holes.append(text[start:end])
+                variable.append(text[start:end])
                 done = end
-        frame.append([*pieces, text[done:]])
-    return frame, holes
+        fixed.append([*pieces, text[done:]])
+    return fixed, variable
 
 
 def _are_alike(ours: str, theirs: str, made_up: Collection[str]) -> bool:
-    references = [found for text in (ours, theirs) if (found := REFERENCE.fullmatch(text))]
+    references = list(filter(None, map(REFERENCE.fullmatch, (ours, theirs))))
     defaults = {found["default"] for found in references} - {None}
     return ours == theirs or (len(defaults) < 2 and any(found["name"] in made_up for found in references))
 
@@ -155,9 +184,10 @@ def _in_place_of(ours: Entry, theirs: Entry, text: str) -> Iterator[str]:
     others = dict(leaves(theirs))
     for field, value in leaves(ours):
         other = others.get(field)
-        if isinstance(value, str) and isinstance(other, str) and (count := value.count(text)) and other != value:
+        if isinstance(value, str) and isinstance(other, str) and text in value and other != value:
             start = value.index(text)
-            yield other[start : start + len(text) + (len(other) - len(value)) // count]
+            growth = (len(other) - len(value)) // value.count(text)
+            yield other[start : start + len(text) + growth]
 
 
 def other_roots(ours: Entry, theirs: Entry, root: PurePath) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from migrate.command.runners import Role, Runner, Target
+from migrate.command.runners import OptionRole, Runner, TargetKind
 from migrate.model.node import KeyPath
 from migrate.model.server import argv_field
 
@@ -27,7 +27,7 @@ class Option(NamedTuple):
 
     flag: str
     position: int
-    role: Role
+    role: OptionRole
     value: Word | None = None
 
 
@@ -43,7 +43,7 @@ class Step(NamedTuple):
     def given(self, *flags: str) -> list[Option]:
         return [option for option in self.options if option.flag in flags]
 
-    def values(self, *roles: Role) -> list[Word]:
+    def values(self, *roles: OptionRole) -> list[Word]:
         return [option.value for option in self.options if option.role in roles and option.value]
 
     @property
@@ -58,7 +58,7 @@ class Command(NamedTuple):
     argv: tuple[str, ...]
     start: int = 0  # Past our own launcher, or where an inner command begins.
     steps: tuple[Step, ...] = ()
-    kind: Target = "nothing"
+    kind: TargetKind = "nothing"
     target: Word | None = None
     rest: int = 0  # Where the target's arguments begin.
     environment: tuple[Word, ...] = ()  # Each `NAME=value` that a step sets.
@@ -105,7 +105,7 @@ class Command(NamedTuple):
         """The first step of one of these programs, whatever its verb."""
         return next((step for step in self.steps if step.name.partition(" ")[0] in names), None)
 
-    def options(self, *roles: Role) -> Iterator[Option]:
+    def options(self, *roles: OptionRole) -> Iterator[Option]:
         return (option for step in self.steps for option in step.options if option.role in roles)
 
     def flag_before(self, position: int) -> str:

@@ -4,17 +4,17 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from migrate.command.launcher.wrappers import recognised
+from migrate.command.launcher.wrappers import find_wrapper
 from migrate.command.model import Boundary, Command, Option, Step, Word
-from migrate.command.runners import ALIASES, NAMES, RUNNERS, Role, Runner, Target, roles_of
+from migrate.command.runners import ALIASES, NAMES, RUNNERS, OptionRole, Runner, TargetKind, roles_of
 from migrate.model.node import Entry, KeyPath
 from migrate.model.server import Server, argv_field, argv_of
 
 SOURCE_FILE = re.compile(r"[^/\\]\.(?:[cm]?[jt]sx?|py[wz]?|rb|php|pl|sh|ps1|jar|dll|go|java|lua|exs)(?::\w+)?$")
 _PROGRAM_SUFFIX = re.compile(r"\.(?:exe|cmd|bat)$|(?:(?<=python)|(?<=^php)|(?<=^pypy))[\d.]+(?:\.exe)?$")
 _NO_VALUE = ("switch", "members", "inline", "line", "unknown")
-_ENDINGS: dict[Role, Target] = {"script": "script", "module": "module", "code": "code", "line": "line"}
-_LEADS_ON = {"--", "exec", "run", "shell", "enter", "ssh"}
+_NAMES_TARGET: dict[OptionRole, TargetKind] = {"script": "script", "module": "module", "code": "code", "line": "line"}
+_RUNNING_VERBS = {"--", "exec", "run", "shell", "enter", "ssh"}
 _MOST_STEPS = 16
 _NO_ROW = Runner("nothing")
 
@@ -38,7 +38,6 @@ def parse(argv: Sequence[str]) -> Command:
     return _parsed(tuple(argv))
 
 
-@lru_cache(maxsize=8)  # The rules ask about one server after another, and a server never changes.
 def command_of(server: Server) -> Command:
     return parse(server.argv)
 
@@ -53,9 +52,9 @@ def is_set_by_script(entry: Entry, field: KeyPath, name: str) -> bool:
     return any(argv_field(position) == field and re.search(assignment, argv[position]) for position in parse(argv).code)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=64)  # Most rules ask about the same command line.
 def _parsed(argv: tuple[str, ...]) -> Command:
-    wrapped = recognised(list(argv))
+    wrapped = find_wrapper(list(argv))
     if not wrapped:
         return _CommandParser(argv, 0, _MOST_STEPS).command()
     command = _CommandParser(argv, wrapped.command, _MOST_STEPS).command()
@@ -63,6 +62,8 @@ def _parsed(argv: tuple[str, ...]) -> Command:
 
 
 class _CommandParser:
+    """Reads `argv` from `start`, one runner after another. `at` is the position of the next word."""
+
     def __init__(self, argv: tuple[str, ...], start: int, most_steps: int) -> None:
         self.argv = argv
         self.start = start
@@ -73,16 +74,16 @@ class _CommandParser:
         self.unknown: Word | None = None
 
     def command(self) -> Command:
-        kind: Target = "program"
+        kind: TargetKind = "program"
         target = self._take()
         while target and (name := self._row_for(kind, target)):
             kind, target = self._step(name, target)
         code = self._code_positions(kind, target)
         boundary = self._boundary(kind)
-        inner = None if kind == "line" else self._inner()
+        inner = self._inner(kind)
         if inner:
             code |= inner.code
-        if kind in ("program", "package", "module", "script") and (inner or self._leads_on()):
+        if kind in ("program", "package", "module", "script") and (inner or self._seems_to_run_another()):
             if self.steps and self.steps[-1].name == "go run":
                 # `go run` takes all its files from one directory, so none may be rewritten alone.
                 self._doubt(self.steps[-1].verb)
@@ -104,14 +105,14 @@ class _CommandParser:
             code=code,
         )
 
-    def _code_positions(self, kind: Target, target: Word | None) -> frozenset[int]:
+    def _code_positions(self, kind: TargetKind, target: Word | None) -> frozenset[int]:
         if kind == "line":
             return frozenset(range(self.steps[-1].verb.position + 1, len(self.argv)))
         if kind == "code" and target:
             return frozenset(range(target.position, self.at))
         return frozenset()
 
-    def _boundary(self, kind: Target) -> Boundary | None:
+    def _boundary(self, kind: TargetKind) -> Boundary | None:
         if kind in ("code", "line"):
             return "remote" if self.steps[-1].runner.remote else "code"
         if kind == "container" or (kind == "nothing" and self.steps[-1].name.startswith("docker")):
@@ -119,7 +120,9 @@ class _CommandParser:
         return None
 
     def _peek(self) -> str:
-        return self.argv[self.at] if self.at < len(self.argv) else ""
+        if self.at >= len(self.argv):
+            return ""
+        return self.argv[self.at]
 
     def _take(self) -> Word | None:
         if self.at >= len(self.argv):
@@ -128,9 +131,10 @@ class _CommandParser:
         return Word(self.argv[self.at - 1], self.at - 1)
 
     def _doubt(self, word: Word | None) -> None:
+        """Notes where our knowledge of the command ends. The first such word counts."""
         self.unknown = self.unknown or word
 
-    def _row_for(self, kind: Target, target: Word) -> str | None:
+    def _row_for(self, kind: TargetKind, target: Word) -> str | None:
         """A package or a module may be a runner too: `npx tsx`, `python -m uv`."""
         if kind == "program":
             name = program_name(target.text)
@@ -148,7 +152,7 @@ class _CommandParser:
             return name
         return None
 
-    def _step(self, name: str, program: Word) -> tuple[Target, Word | None]:
+    def _step(self, name: str, program: Word) -> tuple[TargetKind, Word | None]:
         options: list[Option] = []
         verb = program
         is_open = self._options(name, options)
@@ -167,9 +171,11 @@ class _CommandParser:
         self.steps.append(Step(name, runner, program, verb, tuple(options)))
         return kind, target
 
-    def _target(self, name: str, runner: Runner, options: list[Option], is_open: bool) -> tuple[Target, Word | None]:
-        if options and options[-1].role in _ENDINGS:
-            return _ENDINGS[options[-1].role], options[-1].value or self._take()
+    def _target(
+        self, name: str, runner: Runner, options: list[Option], is_open: bool
+    ) -> tuple[TargetKind, Word | None]:
+        if options and options[-1].role in _NAMES_TARGET:
+            return _NAMES_TARGET[options[-1].role], options[-1].value or self._take()
         if runner.runs == "project":
             return "project", None
         self._own_operands(runner)
@@ -221,11 +227,12 @@ class _CommandParser:
                 options.append(self._option(flag, roles.get(flag, runner.others), value_start))
             else:
                 self._letters(word, runner, roles, options)
-            if options[-1].role in _ENDINGS:
+            if options[-1].role in _NAMES_TARGET:
                 return False
         return True
 
-    def _letters(self, word: str, runner: Runner, roles: dict[str, Role], options: list[Option]) -> None:
+    def _letters(self, word: str, runner: Runner, roles: dict[str, OptionRole], options: list[Option]) -> None:
+        """Reads a cluster such as `-itv./a:/a`."""
         for end, letter in enumerate(word[1:], 2):
             role = roles.get(f"-{letter}", runner.others)
             value_start = None
@@ -237,7 +244,7 @@ class _CommandParser:
             if value_start is not None or role in ("unknown", "line"):
                 return
 
-    def _option(self, flag: str, role: Role, value_start: int | None) -> Option:
+    def _option(self, flag: str, role: OptionRole, value_start: int | None) -> Option:
         position = self.at - 1
         word = self.argv[position]
         if role == "unknown":
@@ -248,18 +255,18 @@ class _CommandParser:
             return Option(flag, position, role)
         return Option(flag, position, role, self._take())
 
-    def _inner(self) -> Command | None:
-        """From the first of the remaining words that names a runner."""
+    def _inner(self, kind: TargetKind) -> Command | None:
+        """The command that starts at the first of the remaining words that names a runner."""
         most_steps = self.most_steps - len(self.steps) - 1
-        if most_steps > 0:
+        if kind != "line" and most_steps > 0:
             for position, word in enumerate(self.argv[self.at : -1], self.at):
                 if is_runner(word) and ("/" not in word or "bin/" in word):
                     return _CommandParser(self.argv, position, most_steps).command()
         return None
 
-    def _leads_on(self) -> bool:
-        """Whether the target seems to run another."""
+    def _seems_to_run_another(self) -> bool:
+        """Whether the target's arguments suggest that it runs another program."""
         return any(
-            word in _LEADS_ON or (SOURCE_FILE.search(word) and "config" not in word and "://" not in word)
+            word in _RUNNING_VERBS or (SOURCE_FILE.search(word) and "config" not in word and "://" not in word)
             for word in self.argv[self.at :]
         )

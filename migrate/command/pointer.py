@@ -1,4 +1,7 @@
-"""What `setup` writes so that a server gets its private values. None of it is part of a server's meaning."""
+"""What `setup` writes so that a server gets its private values. None of it is part of a server's meaning.
+
+A pointer is a local entry that only has `migrate run` start the project's server of the same name.
+"""
 
 import re
 

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 # What a runner starts: its first operand.
-Target = Literal[
+TargetKind = Literal[
     "program",  # with its arguments; it may be another runner
     "script",  # a file
     "module",
@@ -17,7 +17,7 @@ Target = Literal[
     "container",  # an image, a container, a service or a pod
     "nothing",
 ]
-Role = Literal[
+OptionRole = Literal[
     "switch",
     "value",
     "path",  # a file of this machine
@@ -41,9 +41,9 @@ Role = Literal[
 
 
 class Runner(NamedTuple):
-    runs: Target
-    options: Mapping[Role, str] = {}
-    others: Role = "unknown"  # What an option that is not listed is taken for.
+    runs: TargetKind
+    options: Mapping[OptionRole, str] = {}
+    others: OptionRole = "unknown"  # What an option that is not listed is taken for.
     operands: int = 0  # How many of its own come before the target.
     scripts: bool = False  # An operand that is named like a source file is a script.
     permutes: bool = False  # It takes options after the target too, up to `--`.
@@ -58,7 +58,7 @@ class Runner(NamedTuple):
     needs_project: Literal["no", "maybe", "yes"] = "no"
 
 
-def _row(runs: Target, traits: Mapping[str, object] = {}, /, **options: str) -> Runner:
+def _row(runs: TargetKind, traits: Mapping[str, object] = {}, /, **options: str) -> Runner:
     return Runner(runs, options, **traits)  # type: ignore[arg-type]
 
 
@@ -345,11 +345,11 @@ NAMES = {name.rsplit(" ", cut)[0] for name in (*RUNNERS, *ALIASES) for cut in ra
 
 
 @cache
-def roles_of(name: str) -> dict[str, Role]:
+def roles_of(name: str) -> dict[str, OptionRole]:
     """Each option of a row. A container's are not its engine's, whose letters mean other things."""
     runner = RUNNERS.get(name, Runner("nothing"))
     above = name.rpartition(" ")[0]
-    roles: dict[str, Role] = {}
+    roles: dict[str, OptionRole] = {}
     if above and runner.runs != "container":
         roles.update(roles_of(above))
     for role, flags in runner.options.items():

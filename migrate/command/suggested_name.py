@@ -12,10 +12,10 @@ _SAY_NOTHING = {"mcp", "www", "api", "index", "main", "server", "dist", "build",
 def name_of(data: Json) -> str:
     """The name that an entry gives itself, or else one from its content."""
     given = as_strings([as_dict(data).get(key) for key in ("name", "id", "uses")])
-    return next(filter(None, given), None) or from_content(as_dict(data))
+    return next(filter(None, given), None) or name_from_content(as_dict(data))
 
 
-def from_content(entry: Entry) -> str:
+def name_from_content(entry: Entry) -> str:
     """A name from the host, package or script."""
     entry = as_dict(entry.get("transport")) | entry
     host = host_of(str(entry.get("url") or entry.get("serverUrl") or entry.get("httpUrl") or ""))
@@ -43,11 +43,13 @@ def _target_parts(entry: Entry) -> list[str]:
 
 
 def _target(argv: list[str]) -> str:
-    """Never code, nor what may be an option's value: it may be a secret, and a name is shown everywhere."""
+    """What the command runs. Code and an option's value never count: they may be secret, and a name is shown."""
     command = parse(argv)
     target = command.target
     if target and command.knows(target.position) and target.position not in command.code and "://" not in target.text:
         return target.text
     if target and command.runner and command.runner.name == "cmd":
         return program_name(target.text.partition(" ")[0])
-    return command.runner.program.text if command.runner else ""
+    if command.runner:
+        return command.runner.program.text
+    return ""

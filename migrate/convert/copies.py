@@ -18,7 +18,7 @@ from migrate.clients.tool_lists import ToolNames
 from migrate.clients.vocabulary import allow_list, rows_of
 from migrate.command.comparison import compare, meaning
 from migrate.command.launcher.launch import ROOT, Launch
-from migrate.command.launcher.wrappers import recognised, unwrapped
+from migrate.command.launcher.wrappers import find_wrapper, unwrapped
 from migrate.command.pointer import without_our_helper
 from migrate.convert.translating import Translation
 from migrate.model.node import Entry, as_dict, as_strings
@@ -86,7 +86,7 @@ def copy_of(item: Translation, entry: Entry, client: Client, root: str) -> Copy:
     if plain["type"] == "stdio":
         launch = unwrapped(converted)
         cwd = launch.cwd or converted.get("cwd")
-        if not cwd and launch.rooted and (recognised(item.server.argv) or item.server.entry.get("cwd")):
+        if not cwd and launch.rooted and (find_wrapper(item.server.argv) or item.server.entry.get("cwd")):
             cwd = ROOT
         plain = with_launch(plain, launch._replace(cwd=cwd, env_file=launch.env_file or converted.get("envFile")))
     meant = meaning(converted, root, item.context.home) | restrictions

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from migrate.claude.places import PROJECT_FILE, is_state_file, servers_place
-from migrate.command.launcher.file import PROJECT_STEM, SUFFIXES, LauncherFile, Standing, home_stem, standing
+from migrate.command.launcher.file import PROJECT_STEM, SUFFIXES, LauncherFile, LauncherState, home_stem, launcher_state
 from migrate.lint.files import FileStep, rule_steps
 from migrate.lint.run import Run
 from migrate.model.node import as_dict
@@ -16,9 +16,9 @@ from migrate.model.source import InputError, Source
 def launcher_beside(run: Run, config: Path) -> LauncherFile | None:
     """An entry finds a project's launcher through the .mcp.json that holds it, so other files cannot use that."""
 
-    def read(path: Path) -> Standing:
+    def read(path: Path) -> LauncherState:
         try:
-            return standing(run.files.read(path).text, path.suffix) if run.files.exists(path) else "missing"
+            return launcher_state(run.files.read(path).text, path.suffix) if run.files.exists(path) else "missing"
         except InputError:
             return "foreign"
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from migrate.claude.variables import REFERENCE
 from migrate.command.launcher.launch import ROOT
-from migrate.command.launcher.wrappers import recognised, unwrapped
+from migrate.command.launcher.wrappers import find_wrapper, unwrapped
 from migrate.command.model import Command
 from migrate.command.parser import SOURCE_FILE, parse
 from migrate.model.node import Entry
@@ -54,7 +54,7 @@ def origin_of(url: str) -> str:
 
 def unusual_interpreter(entry: Entry) -> list[str]:
     """A wrapper is known by its exact text, but the program that runs it is the entry's own choice."""
-    wrapped = recognised(argv_of(entry))
+    wrapped = find_wrapper(argv_of(entry))
     if not wrapped or " ".join(wrapped.wrapper.program) in _USUAL_INTERPRETERS:
         return []
     if wrapped.wrapper.program == tuple(unwrapped(entry).argv[:1]):

@@ -8,7 +8,7 @@ from migrate.clients.outgoing import Shortfall
 from migrate.command.launcher.launch import ROOT, Launch
 from migrate.command.launcher.shell import SHELL
 from migrate.command.launcher.wrappers import unwrapped, wrapped
-from migrate.command.paths import joined, relative_paths, replaced
+from migrate.command.paths import join_path, relative_paths, replace_paths
 from migrate.convert.copies import launch_in, with_launch
 from migrate.model.edit import edited
 from migrate.model.node import KeyPath, Node
@@ -40,7 +40,7 @@ def placed(
         return launch, []
 
     if has_root:
-        launch = replaced(launch, paths, lambda path: joined(ROOT, path))
+        launch = replace_paths(launch, paths, lambda path: join_path(ROOT, path))
         if carried and wrapper:
             argv, env = wrapped(launch._replace(env_file=None), name, wrapper)
             launch = Launch(argv, env, None, launch.env_file)

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from migrate.claude.variables import REFERENCE
-from migrate.command.bridges import Native, native_form
-from migrate.command.comparison import unasked
+from migrate.command.bridges import NativeEntry, native_form
+from migrate.command.comparison import without_npx_yes
 from migrate.convert.copies import Copy, differing
 from migrate.model.compare import mismatches, patched
 from migrate.model.edit import TextEdit, copied, spliced
@@ -28,7 +28,7 @@ def followed(own: Copy, other: Copy, fields: Collection[KeyPath]) -> Entry:
 
 
 def _unbridged(plain: Entry) -> Entry:
-    if not isinstance(native := native_form(plain), Native):
+    if not isinstance(native := native_form(plain), NativeEntry):
         return plain
     rest = {key: value for key, value in plain.items() if key not in ("command", "args", "env", "cwd", "envFile")}
     return rest | {"type": native.type, "url": native.url, "headers": native.headers}
@@ -47,7 +47,7 @@ def _taken(own: Entry, other: Entry, fields: Collection[KeyPath], made_up: Colle
             ours.pop(our_key, None)
     if ("args",) in fields and "command" in own and own["command"] == result.get("command"):
         # A word that means nothing, such as the `-y` of npx, is neither added nor taken away.
-        before, after = (unasked([own["command"], *each.get("args", ())])[1:] for each in (own, result))
+        before, after = (without_npx_yes([own["command"], *each.get("args", ())])[1:] for each in (own, result))
         result["args"] = patched(own.get("args", []), before, after)
     return {key: value for key, value in result.items() if value} | {"type": result.get("type", "stdio")}
 

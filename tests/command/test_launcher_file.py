@@ -14,7 +14,7 @@ import pytest
 
 from migrate.claude.expansion import plainly_expanded
 from migrate.command.launcher.file import FORMAT, launcher_text
-from migrate.command.launcher.wrappers import recognised
+from migrate.command.launcher.wrappers import find_wrapper
 from tests.command.test_launcher import AWKWARD, ENV_FILES
 from tests.support.entry_tables import cases, put, run
 from tests.support.project import posix_only
@@ -210,7 +210,7 @@ def test_an_entry_with_no_project_file_starts_too(project, server, place):
     entry = json.loads(project.text("~/.claude.json"))["mcpServers"]["demo"]
     if entry["command"] == "sh" and not shutil.which("sh"):
         pytest.skip("needs sh")
-    assert recognised([entry["command"], *entry["args"]]).wrapper.place == place
+    assert find_wrapper([entry["command"], *entry["args"]]).wrapper.place == place
     assert "exec(" not in str(entry)
     assert not list(project.root.glob(".mcp-launcher*"))
 

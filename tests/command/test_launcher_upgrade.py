@@ -9,7 +9,7 @@ import shutil
 
 import pytest
 
-from migrate.command.launcher.wrappers import recognised, unwrapped
+from migrate.command.launcher.wrappers import find_wrapper, unwrapped
 from tests.command.test_launcher_file import PYTHON, SERVER_JS, SERVER_PY, as_on_this_system, report
 from tests.support.project import FIXTURES
 
@@ -71,7 +71,7 @@ def test_a_team_that_chose_inline_gets_the_current_script(project, old, name):
     before = old(name)[name]
     project.run("fix", "--write", "--launcher", "inline")
     after = project.servers()[name]
-    assert not recognised([after["command"], *after["args"]]).is_outdated
+    assert not find_wrapper([after["command"], *after["args"]]).is_outdated
     assert (unwrapped(after), launchers(project)) == (unwrapped(before), [])
 
 

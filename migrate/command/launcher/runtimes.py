@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from migrate.command.launcher.launch import PYTHON_VARIABLE, Launch, Wrapper
-from migrate.command.launcher.wrappers import recognised
+from migrate.command.launcher.wrappers import find_wrapper
 from migrate.command.parser import parse, program_name
 from migrate.model.windows import WINDOWS_ROOT
 
@@ -19,10 +19,9 @@ _FULL_PATH = re.compile(f"/|{WINDOWS_ROOT}")
 
 
 def own_runtime(launch: Launch) -> Wrapper | None:
-    for word in (program.text for program in parse(launch.argv).programs):
-        name, is_bare = program_name(word), not re.search(r"[/\\]", word)
-        # A path that is relative, or starts from the root, leads nowhere until the wrapper has found the root.
-        reachable = word if _FULL_PATH.match(word) else re.sub(r"(?i)\.exe$", "", word) if is_bare else None
+    for program in parse(launch.argv).programs:
+        name = program_name(program.text)
+        reachable = _reachable(program.text)
         if name == "node" and reachable:
             return Wrapper("node", (reachable,))
         if name in ("python", "py") and reachable:
@@ -30,16 +29,28 @@ def own_runtime(launch: Launch) -> Wrapper | None:
         if name in ("uv", "uvx") and reachable:
             uv = re.sub(r"(?i)x(?=(?:\.exe)?$)", "", reachable)
             return Wrapper("python", (uv, "run", "--no-project", "python"))
-        if name in _NODE_TOOLS or "node_modules" in word:
-            return _NODE if is_bare or not reachable else None
-        if name in _PYTHON_TOOLS or _IN_VIRTUAL_ENVIRONMENT.search(word):
+        if name in _NODE_TOOLS or "node_modules" in program.text:
+            if _FULL_PATH.match(program.text):  # Its Node may not be on PATH.
+                return None
+            return _NODE
+        if name in _PYTHON_TOOLS or _IN_VIRTUAL_ENVIRONMENT.search(program.text):
             return _any_python()
     return None
 
 
+def _reachable(program: str) -> str | None:
+    """The word that starts this program from any directory."""
+    if _FULL_PATH.match(program):
+        return program
+    if "/" in program or "\\" in program:  # It leads nowhere until the wrapper has found the root.
+        return None
+    return re.sub(r"(?i)\.exe$", "", program)
+
+
 def _any_python() -> Wrapper:
     """Python has no name that every system knows, so a variable can give another."""
-    return Wrapper("python", (f"${{{PYTHON_VARIABLE}:-{'python' if _is_installed('python') else 'python3'}}}",))
+    default = "python" if _is_installed("python") else "python3"
+    return Wrapper("python", (f"${{{PYTHON_VARIABLE}:-{default}}}",))
 
 
 def _is_installed(program: str) -> bool:
@@ -49,8 +60,9 @@ def _is_installed(program: str) -> bool:
 
 
 def as_found_here(launch: Launch, argv: list[str], root: Path) -> Launch:
-    """With the name that the Python wrapper in `argv` falls back on: a virtual environment's layout on this system."""
-    program, found = launch.argv[0], recognised(argv)
+    """The launch as the Python wrapper in `argv` runs it, with this system's layout of a virtual environment."""
+    program = launch.argv[0]
+    found = find_wrapper(argv)
     place = root / (launch.cwd or "") / program
     if not found or found.wrapper.language != "python" or os.path.exists(place) or shutil.which(program):
         return launch
@@ -61,15 +73,23 @@ def as_found_here(launch: Launch, argv: list[str], root: Path) -> Launch:
 
 def file_wrapper(launch: Launch) -> Wrapper:
     """Whoever has a clone has git, but this machine may have come by the project in another way."""
-    wrapper = own_runtime(launch) or (_GIT if _is_installed("git") else _borrowed() or _GIT)
-    return wrapper._replace(place="project")
+    wrapper = own_runtime(launch)
+    if not wrapper and not _is_installed("git"):
+        wrapper = _installed_runtime()
+    return (wrapper or _GIT)._replace(place="project")
 
 
 def windows_wrapper(launch: Launch) -> Wrapper | None:
-    """Inline. What is installed is known only on the machine itself."""
-    return own_runtime(launch) or (_borrowed() if os.name == "nt" else None)
+    """An inline wrapper. What else is installed is known only on the Windows machine itself."""
+    wrapper = own_runtime(launch)
+    if not wrapper and os.name == "nt":
+        return _installed_runtime()
+    return wrapper
 
 
-def _borrowed() -> Wrapper | None:
-    has_python = _is_installed("python") or _is_installed("python3")
-    return _NODE if _is_installed("node") else _any_python() if has_python else None
+def _installed_runtime() -> Wrapper | None:
+    if _is_installed("node"):
+        return _NODE
+    if _is_installed("python") or _is_installed("python3"):
+        return _any_python()
+    return None

@@ -5,11 +5,11 @@ recognisable. No script may hold `${`, which Claude Code would expand. Users' va
 """
 
 import re
-from itertools import product
+from itertools import compress, product
 from typing import NamedTuple
 
 from migrate.claude.names import normalised
-from migrate.command.launcher.launch import ROOT, ROOT_MARK, Launch, Wrapped, Wrapper, from_root
+from migrate.command.launcher.launch import ROOT, ROOT_MARK, Launch, Wrapped, Wrapper
 from migrate.model.node import Entry
 
 SHELL = Wrapper("sh", ("sh",))
@@ -44,6 +44,8 @@ _EXPORT = (
 
 
 class _Steps(NamedTuple):
+    """Which of the texts above a script holds."""
+
     find_root: bool
     fill_root: bool
     env_file: bool
@@ -51,37 +53,54 @@ class _Steps(NamedTuple):
 
     @property
     def script(self) -> str:
-        steps = zip(
-            (_FIND_ROOT, _FILL_ROOT, _READ_ENV_FILE, _CHANGE_DIRECTORY, _EXPORT), (*self, self.env_file), strict=True
-        )
-        return "".join(step for step, wanted in steps if wanted) + 'exec "$@"'
+        texts = (_FIND_ROOT, _FILL_ROOT, _READ_ENV_FILE, _CHANGE_DIRECTORY, _EXPORT)
+        is_wanted = (self.find_root, self.fill_root, self.env_file, self.cwd, self.env_file)
+        return "".join(compress(texts, is_wanted)) + 'exec "$@"'
 
 
 _STEPS_OF = {steps.script: steps for steps in map(_Steps._make, product((False, True), repeat=4))}
 
 
-def recognised(argv: list[str]) -> Wrapped | None:
-    steps = _STEPS_OF.get(argv[2]) if len(argv) > 4 and argv[1] == "-c" else None
-    if not steps or (start := 4 + 2 * steps.env_file + steps.cwd) >= len(argv):
+def find_wrapper(argv: list[str]) -> Wrapped | None:
+    """The words are `sh -c SCRIPT TAG [ENV_FILE KEPT_NAMES] [DIRECTORY] COMMAND...`."""
+    if argv[1] != "-c" or argv[2] not in _STEPS_OF:
+        return None
+    steps = _STEPS_OF[argv[2]]
+    start = 4
+    if steps.env_file:
+        start += 2
+    if steps.cwd:
+        start += 1
+    if start >= len(argv):
         return None
     kept = argv[5].split() if steps.env_file else []
     return Wrapped(SHELL, 2, start, kept, steps.find_root, is_outdated=steps.env_file)
 
 
-def unwrapped(argv: list[str], env: Entry, start: int) -> Launch:
+def unwrapped(argv: list[str], env: Entry, found: Wrapped) -> Launch:
     steps = _STEPS_OF[argv[2]]
-    words = [word.replace(ROOT_MARK, ROOT) if steps.fill_root else word for word in argv]
-    command = words[start:]
-    if command[0] == "env" and not "".join(command[1:2]).startswith("-"):  # An option is the user's, and no variable.
-        while len(command) > 2 and "=" in command[1] and _must_follow_shell(*command[1].split("=", 1)):
-            name, _, env[name] = command.pop(1).partition("=")
-        command = command[1:] if len(command) < len(words) - start and "=" not in command[1] else command
+    if steps.fill_root:
+        argv = [word.replace(ROOT_MARK, ROOT) for word in argv]
+    command, late = _without_late_variables(argv[found.command :])
+    launch = Launch(command, env | late, rooted=found.rooted)
+    if steps.cwd:
+        launch = launch._replace(cwd=found.read_path(argv[found.command - 1]))
+    if steps.env_file:
+        launch = launch._replace(env_file=found.read_path(argv[4]))
+    return launch
 
-    def place(word: str) -> str:
-        return ROOT + word[1:] if steps.find_root and word.startswith("./") else word
 
-    cwd = place(words[start - 1]) if steps.cwd else None
-    return Launch(command, env, cwd, place(words[4]) if steps.env_file else None, steps.find_root)
+def _without_late_variables(command: list[str]) -> tuple[list[str], Entry]:
+    """Takes back the `env NAME=value` that `wrapped` put before the command. The user's own `env` stays."""
+    late = {}
+    program, *rest = command
+    if program == "env" and rest and not rest[0].startswith("-"):
+        while len(rest) > 1 and "=" in rest[0] and _is_set_late(*rest[0].split("=", 1)):
+            name, _, value = rest.pop(0).partition("=")
+            late[name] = value
+    if late and "=" not in rest[0]:
+        return rest, late
+    return [program, *rest], late
 
 
 def fits(launch: Launch) -> bool:
@@ -91,21 +110,21 @@ def fits(launch: Launch) -> bool:
 
 
 def wrapped(launch: Launch, name: str) -> tuple[list[str], Entry]:
-    late = {key: value for key, value in launch.env.items() if _must_follow_shell(key, value)}
-    cwd = None if launch.rooted and launch.cwd == ROOT else launch.cwd
+    late = {key: value for key, value in launch.env.items() if _is_set_late(key, str(value))}
+    env = {key: value for key, value in launch.env.items() if key not in late}
     words = []
-    if cwd:
-        words.append(from_root(cwd) if launch.rooted else cwd)
-    words += ["env", *(f"{key}={value}" for key, value in late.items())] if late else []
+    if launch.wrapper_cwd:
+        words.append(launch.wrapper_cwd)
+    if late:
+        words += ["env", *(f"{key}={value}" for key, value in late.items())]
     words += launch.argv
     fill_root = launch.rooted and any(ROOT in word for word in words)
-    script = _Steps(launch.rooted, fill_root, env_file=False, cwd=bool(cwd)).script
-    words = [word.replace(ROOT, ROOT_MARK) if fill_root else word for word in words]
-    env = {key: value for key, value in launch.env.items() if key not in late}
-    return ["sh", "-c", script, f"migrate:{normalised(name)}", *words], env
+    if fill_root:
+        words = [word.replace(ROOT, ROOT_MARK) for word in words]
+    steps = _Steps(launch.rooted, fill_root, env_file=False, cwd=bool(launch.wrapper_cwd))
+    return ["sh", "-c", steps.script, f"migrate:{normalised(name)}", *words], env
 
 
-def _must_follow_shell(name: str, value: object) -> bool:
-    """A variable that needs the root filled in, that the shell would drop, or that would hide the shell's tools."""
-    text = str(value)
-    return ROOT in text or not re.fullmatch(r"[A-Za-z_]\w*", name) or (name == "PATH" and "${PATH}" not in text)
+def _is_set_late(name: str, value: str) -> bool:
+    """Whether the variable needs the root filled in, would be dropped by the shell, or would hide its tools."""
+    return ROOT in value or not re.fullmatch(r"[A-Za-z_]\w*", name) or (name == "PATH" and "${PATH}" not in value)

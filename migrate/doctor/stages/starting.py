@@ -10,7 +10,7 @@ from migrate.command.launcher.runtimes import as_found_here
 from migrate.command.launcher.wrappers import unwrapped
 from migrate.command.model import Word
 from migrate.command.parser import SOURCE_FILE, parse
-from migrate.command.paths import mapped
+from migrate.command.paths import map_texts
 from migrate.doctor.machine import modules, programs
 from migrate.doctor.subject import Subject
 from migrate.model.diagnosis import Obstacle
@@ -30,7 +30,7 @@ class Start:
         launch = unwrapped(subject.entry)
         self._is_wrapped = len(launch.argv) <= len(subject.entry["args"])
         if self._is_wrapped:
-            launch = mapped(launch, lambda text: text.replace(ROOT, str(subject.root)).replace(HOME, str(self.home)))
+            launch = map_texts(launch, lambda text: text.replace(ROOT, str(subject.root)).replace(HOME, str(self.home)))
             launch = as_found_here(launch, argv_of(subject.entry), subject.root)
         self.launch, self.command = launch, parse(launch.argv)
         assigned = dict(word.text.split("=", 1) for word in self.command.environment)

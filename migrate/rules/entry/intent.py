@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from migrate.command.parser import command_of
-from migrate.command.slot import is_free_text
+from migrate.command.path_candidates import is_free_text
 from migrate.model.edit import Set
 from migrate.model.finding import Fix, fix
 from migrate.model.node import KeyPath

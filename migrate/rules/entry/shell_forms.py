@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from migrate.claude.variables import AMBIENT, NAME, PLUGIN_VARIABLE
 from migrate.command.parser import command_of
-from migrate.command.slot import is_free_text
+from migrate.command.path_candidates import is_free_text
 from migrate.model.finding import Problem, Severity, label
 from migrate.model.node import KeyPath, as_dict
 from migrate.model.server import Server

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from migrate.claude.variables import REFERENCE
 from migrate.command.parser import SOURCE_FILE, command_of
-from migrate.command.slot import is_free_text
+from migrate.command.path_candidates import is_free_text
 from migrate.model.edit import Set
 from migrate.model.finding import Problem, fix, label
 from migrate.model.node import KeyPath

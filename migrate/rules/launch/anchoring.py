@@ -3,18 +3,12 @@
 from pathlib import Path
 
 from migrate.claude.places import PROJECT_FILE
-from migrate.command.launcher import cmd
 from migrate.command.launcher.file import PROJECT_STEM, launcher_text
-from migrate.command.launcher.launch import HOME, ROOT, WINDOWS_HOME, Launch, Place, Wrapper
+from migrate.command.launcher.launch import HOME, ROOT, WINDOWS_HOME, Launch, ScriptPlace, Wrapper
 from migrate.command.launcher.shell import SHELL
-from migrate.command.launcher.wrappers import recognised, unwrapped, wrapped
-from migrate.command.paths import (
-    directory_pattern,
-    is_for_windows,
-    joined,
-    mapped,
-)
-from migrate.command.slot import Slot
+from migrate.command.launcher.wrappers import CMD, find_wrapper, fits_cmd, unwrapped, wrapped
+from migrate.command.path_candidates import PathCandidate
+from migrate.command.paths import directory_pattern, is_for_windows, join_path, map_texts
 from migrate.model.edit import Edit, FileEdit, Remove, Set, WriteOrder
 from migrate.model.finding import Fix
 from migrate.model.node import Entry, KeyPath
@@ -40,8 +34,8 @@ def wrapper_for(server: Server, context: Context) -> Wrapper | None:
     """An entry keeps its interpreter, unless the form for every system is asked for. `rewrapped` finds its file."""
     from migrate.command.launcher.runtimes import file_wrapper, windows_wrapper
 
-    found = recognised(server.argv)
-    present = found.wrapper if found and found.wrapper != cmd.CMD else None
+    found = find_wrapper(server.argv)
+    present = found.wrapper if found and found.wrapper != CMD else None
     if context.wants_launcher_file:
         if present and present.place == "project" and present.language != "sh":
             return present
@@ -59,29 +53,29 @@ def can_wrap(server: Server, context: Context) -> bool:
 
 
 def can_change_directory(server: Server, launch: Launch, context: Context) -> bool:
-    return can_wrap(server, context) or cmd.fits(anchored(launch, context, None, for_windows=True))
+    return can_wrap(server, context) or fits_cmd(anchored(launch, context, None, for_windows=True))
 
 
 def relaunch(server: Server, launch: Launch, context: Context, *also: Edit, safe: bool = True) -> Fix:
     wrapper, windows = wrapper_for(server, context), for_windows(server, context)
     launch = anchored(launch, context, wrapper, windows)
-    takes_cmd = windows and wrapper != SHELL and cmd.fits(launch)
-    fix = rewrapped(server, launch, cmd.CMD if takes_cmd else wrapper or SHELL, context)
+    takes_cmd = windows and wrapper != SHELL and fits_cmd(launch)
+    fix = rewrapped(server, launch, CMD if takes_cmd else wrapper or SHELL, context)
     return fix._replace(edits=(*fix.edits, *also), safe=safe)
 
 
-def place_for(server: Server, launch: Launch, wrapper: Wrapper, context: Context) -> Place:
+def place_for(server: Server, launch: Launch, wrapper: Wrapper, context: Context) -> ScriptPlace:
     """A script goes into a launcher file wherever the entry can have one, unless it is a plain `cd`."""
     launcher = context.launcher
     is_long = launch.rooted or launch.env_file or (launch.cwd and wrapper.language not in ("sh", "cmd"))
     if not launcher or not is_long:
         return "inline"
-    found = recognised(server.argv)
+    found = find_wrapper(server.argv)
     stays_in_file = found and found.wrapper.in_file and not context.policy.keeps_source
     if launcher.is_refused and not stays_in_file and wrapper.language != "git":
         return "inline"
     path = launcher.path_for(wrapper.language)
-    if launcher.standing(path) != "foreign" or (found and stays_in_file and not found.is_outdated):
+    if launcher.state_of(path) != "foreign" or (found and stays_in_file and not found.is_outdated):
         return launcher.place
     if launcher.is_wanted or wrapper.language == "git":
         raise RefusedError(f"{shown(path)} is not a launcher file, and is in the way of one. Move it.")
@@ -94,7 +88,7 @@ def rewrapped(server: Server, launch: Launch, wrapper: Wrapper, context: Context
     fix = Fix(_edits(server, wrapped(launch, server.name, wrapper)))
     if context.launcher and wrapper.in_file:
         path = context.launcher.path_for(wrapper.language)
-        if context.launcher.standing(path) in ("missing", "outdated"):
+        if context.launcher.state_of(path) in ("missing", "outdated"):
             return with_launcher_file(fix, path)
     return fix
 
@@ -119,18 +113,18 @@ def with_launcher_file(fix: Fix, path: Path) -> Fix:
 
 def rebased(server: Server, root: str, subfolder: str) -> tuple[Edit, ...]:
     """For an entry whose own root is `subfolder`, in the .mcp.json of `root`. A wrapper can find only the latter."""
-    launch, found = unwrapped(server.entry), recognised(server.argv)
+    launch, found = unwrapped(server.entry), find_wrapper(server.argv)
     if not (found and launch.rooted):
         return ()
     own_root = f"{ROOT}/{subfolder}"
-    launch = mapped(launch, lambda text: directory_pattern(root).sub(ROOT, text.replace(ROOT, own_root)))
+    launch = map_texts(launch, lambda text: directory_pattern(root).sub(ROOT, text.replace(ROOT, own_root)))
     launch = launch._replace(
-        cwd=joined(own_root, launch.cwd or "."), env_file=launch.env_file and joined(own_root, launch.env_file)
+        cwd=join_path(own_root, launch.cwd or "."), env_file=launch.env_file and join_path(own_root, launch.env_file)
     )
     return _edits(server, wrapped(launch, server.name, found.wrapper))
 
 
-def field_of(slot: Slot, launch: Launch, server: Server) -> KeyPath:
+def field_of(slot: PathCandidate, launch: Launch, server: Server) -> KeyPath:
     if isinstance(slot.where, str):
         return ("env", slot.where)
     return argv_field(slot.where + len(server.argv) - len(launch.argv))

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from migrate.command.launcher.launch import ROOT, Launch
 from migrate.command.parser import SOURCE_FILE, parse, without_version
-from migrate.command.paths import joined, own_directory, relative_paths, slots, with_uv_directory
-from migrate.command.slot import ANCHORED, Slot, name_words
+from migrate.command.path_candidates import ANCHORED, PathCandidate, name_words, path_candidates
+from migrate.command.paths import join_path, relative_paths, runner_directory, with_uv_directory
 from migrate.model.finding import Problem
 from migrate.model.server import Server
 from migrate.rules.context import Context
@@ -48,7 +48,9 @@ def reliance(launch: Launch, context: Context, thorough: bool = False) -> str | 
     code = [launch.argv[position] for position in sorted(command.code)]
     if step_in := _FIRST_CD.search(" ".join(code)):
         return step_in[0] if step_in["relative"] else None
-    if moved := next((slot for slot in slots(launch) if slot.moved and slot.certain and slot.is_relative), None):
+    if moved := next(
+        (slot for slot in path_candidates(launch) if slot.moved and slot.certain and slot.is_relative), None
+    ):
         return moved.text
     for word in " ".join(code).split():
         if SOURCE_FILE.search(word) and not ANCHORED.match(word) and context.in_project(word):
@@ -61,7 +63,7 @@ def reliance(launch: Launch, context: Context, thorough: bool = False) -> str | 
 
 def possible_reliance(launch: Launch, context: Context) -> str | None:
     """The first word that may be found from the directory, by the widest reading: to keep that harms no server."""
-    if own_directory(launch):  # What is read from there does not depend on where the command starts.
+    if runner_directory(launch):  # What is read from there does not depend on where the command starts.
         return next((slot.text for slot in relative_paths(launch)), None)
     command = parse(launch.argv)
     if (command.code or command.inner) and not command.runs_elsewhere:  # We cannot see what it opens.
@@ -72,10 +74,10 @@ def possible_reliance(launch: Launch, context: Context) -> str | None:
     installed = (f"node_modules/{target}/package.json", f"node_modules/.bin/{target}")
     if command.kind == "package" and any(map(context.in_project, installed)):
         return target
-    return next((slot.text for slot in slots(launch) if _may_be_path(slot, context)), None)
+    return next((slot.text for slot in path_candidates(launch) if _may_be_path(slot, context)), None)
 
 
-def _may_be_path(slot: Slot, context: Context) -> bool:
+def _may_be_path(slot: PathCandidate, context: Context) -> bool:
     if slot.is_relative:
         return True
     if is_secret_name(slot.name) or re.match(r"[/\\~%]|[A-Za-z]:|\$\{?\w+[}/]|\w+://", slot.text):
@@ -97,7 +99,7 @@ def launch_directory(server: Server, context: Context) -> Iterator[Problem]:
     if not context.dialect.starts_in_project or serves_any_project(context):
         return
     was_in_root = context.policy.started_in_root and not context.floating
-    reason = None if own_directory(launch) else reliance(launch, context)
+    reason = None if runner_directory(launch) else reliance(launch, context)
     if not reason and was_in_root and context.paths != "relative":
         reason = possible_reliance(launch, context)
     if not reason:
@@ -116,7 +118,7 @@ def launch_directory(server: Server, context: Context) -> Iterator[Problem]:
 
 def _started_in_root(server: Server, launch: Launch, context: Context) -> Launch | None:
     """None where no wrapper can be written."""
-    if not own_directory(launch) and (through_uv := with_uv_directory(launch, ROOT)):
+    if not runner_directory(launch) and (through_uv := with_uv_directory(launch, ROOT)):
         return through_uv
     wrapped = launch._replace(cwd=ROOT)
     return wrapped if can_change_directory(server, wrapped, context) else None
@@ -129,11 +131,11 @@ def risk_of_moving(launch: Launch, cwd: str, context: Context) -> str | None:
     if cwd in (".", context.root, "${CLAUDE_PROJECT_DIR}"):
         return None
     command, paths = parse(launch.argv), relative_paths(launch)
-    needed = [slot.text for slot in slots(launch) if slot.is_relative]  # A task's arguments too.
+    needed = [slot.text for slot in path_candidates(launch) if slot.is_relative]  # A task's arguments too.
     if command.kind == "module" and command.target:
         needed.append(command.target.text.partition(".")[0])
     for path in needed if context.host != "plugin" else ():
-        if context.in_project(path) and not context.in_project(joined(cwd, path)):
+        if context.in_project(path) and not context.in_project(join_path(cwd, path)):
             return f"`{path}` is found from the project root, and not from there."
     started = {word.position for word in command.programs}
     if command.target and SOURCE_FILE.search(command.target.text):
@@ -142,7 +144,7 @@ def risk_of_moving(launch: Launch, cwd: str, context: Context) -> str | None:
         return None  # It cannot start as it is.
     if not context.in_project(cwd):
         return "The directory depends on a variable." if "${" in cwd else "No such directory is found here."
-    moves = any(joined(ROOT, word.text) != word.text for word in command.directories)
+    moves = any(join_path(ROOT, word.text) != word.text for word in command.directories)
     moves |= any(command.options("member", "members"))
     if moves or command.unknown or command.boundary == "code":
         return "The command may rely on where it starts now."

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from migrate.command.launcher.launch import ROOT, Launch
-from migrate.command.launcher.wrappers import recognised
-from migrate.command.paths import directory_pattern, joined, relative_paths, replaced, slots, with_uv_directory
+from migrate.command.launcher.wrappers import find_wrapper
+from migrate.command.path_candidates import path_candidates
+from migrate.command.paths import directory_pattern, join_path, relative_paths, replace_paths, with_uv_directory
 from migrate.model.edit import Edit, Remove
 from migrate.model.finding import Problem, Severity
 from migrate.model.server import Server
@@ -27,7 +28,7 @@ def _place(server: Server, key: str, context: Context) -> str | None:
     path = with_home(server.entry[key].removeprefix("file://"), server, context)
     if context.paths != "absolute" and not context.floating and len(context.root) > 1:
         path = directory_pattern(context.root).sub(ROOT, path)
-    place = joined("${CLAUDE_PLUGIN_ROOT}" if context.host == "plugin" else ROOT, path)
+    place = join_path("${CLAUDE_PLUGIN_ROOT}" if context.host == "plugin" else ROOT, path)
     return place if place == path or context.dialect.starts_in_project else None
 
 
@@ -54,7 +55,7 @@ def ignored_cwd(server: Server, context: Context) -> Iterator[Problem]:
     elif can_change_directory(server, launch._replace(cwd=cwd), context):
         yield problem("Start it through a wrapper that changes directory.", launch._replace(cwd=cwd), Remove(field))
     elif (proven := [slot for slot in paths if slot.is_proven]) and (context.paths == "absolute" or ROOT not in cwd):
-        resolved = replaced(launch, proven, lambda path: joined(cwd, path))
+        resolved = replace_paths(launch, proven, lambda path: join_path(cwd, path))
         yield problem(f"Resolve {quoted([slot.text for slot in proven])} from there.", resolved)
     else:
         way = _file_or(context, "Start it from a .cmd script that runs `cd /d` first")
@@ -71,7 +72,7 @@ def _needs_directory(launch: Launch, cwd: str, context: Context) -> bool:
 
     if plain(cwd) == plain(ROOT):
         return False
-    programs = (slot for slot in slots(launch) if isinstance(slot.where, int) or slot.certain)
+    programs = (slot for slot in path_candidates(launch) if isinstance(slot.where, int) or slot.certain)
     names_files = any(plain(slot.text).startswith(plain(cwd)) for slot in programs)
     return not names_files or bool(reliance(launch, context, thorough=True))
 
@@ -81,7 +82,7 @@ def ignored_env_file(server: Server, context: Context) -> Iterator[Problem]:
         return
     if (
         launch.env_file
-        and (found := recognised(server.argv))
+        and (found := find_wrapper(server.argv))
         and (late := server.entry.get("env", {}).keys() - found.kept)
     ):
         message = f"The wrapper's list of names under `env` lacks {min(late)}, so the env file would override it."

@@ -6,8 +6,8 @@ from functools import lru_cache, partial
 
 from migrate.command.launcher.launch import ROOT, Launch
 from migrate.command.launcher.wrappers import unwrapped
-from migrate.command.paths import directory_pattern, joined, mapped, relative_paths, replaced, slots
-from migrate.command.slot import Slot
+from migrate.command.path_candidates import PathCandidate, path_candidates
+from migrate.command.paths import directory_pattern, join_path, map_texts, relative_paths, replace_paths
 from migrate.model.edit import Set
 from migrate.model.finding import Fix, Problem, fix, label
 from migrate.model.node import KeyPath
@@ -48,12 +48,12 @@ def quoted(paths: list[str]) -> str:
 def home_path(server: Server, context: Context) -> Iterator[Problem]:
     if not (launch := launch_of(server)) or not any("~" in text for _, text in server.texts):
         return
-    found = [slot for slot in slots(launch) if slot.is_at_home]
+    found = [slot for slot in path_candidates(launch) if slot.is_at_home]
     variable, message = home_variable(server, context), "Claude Code does not expand `~`."
     proven = proven_at_home(launch, found, context)
     if group := proven or found:  # The guesses have their turn once the others are fixed.
         is_proven = bool(proven)
-        changed = replaced(launch, group, lambda path: variable + path[1:])
+        changed = replace_paths(launch, group, lambda path: variable + path[1:])
         fixed = relaunch(server, changed, context, safe=is_proven)
         remedy = f"Use `{variable}`." if is_proven else f"If it means your home directory, use `{variable}`."
         is_error = is_proven and not all(slot.expands_home for slot in group)
@@ -78,7 +78,7 @@ def machine_path(server: Server, context: Context) -> Iterator[Problem]:
     if not found:
         return
     for place, variable in places.items():
-        launch = mapped(launch, lambda text: directory_pattern(place).sub(variable, text))  # noqa: B023
+        launch = map_texts(launch, lambda text: directory_pattern(place).sub(variable, text))  # noqa: B023
     message = f"`{label(found[0])}` spells out a path of this machine, so it fails in anyone else's clone."
     if asked:
         yield Problem(found[0], message, "Write it from the root.", relaunch(server, launch, context), "warning")
@@ -117,9 +117,9 @@ def relative_path(server: Server, context: Context) -> Iterator[Problem]:
         return
     # The wrapper reads its own two paths from the launch directory, and the rest from its `cwd`.
     found = [] if launch.cwd else relative_paths(launch)
-    own = [path for path in (launch.cwd, launch.env_file) if path and joined(ROOT, path) != path]
+    own = [path for path in (launch.cwd, launch.env_file) if path and join_path(ROOT, path) != path]
     if not (context.policy.started_in_root or context.paths == "portable"):
-        found = [slot for slot in found if slot.is_dotted or not slot.is_vetoed]
+        found = [slot for slot in found if slot.is_dotted or not slot.is_unlikely]
     if serves_any_project(context):
         found = [slot for slot in found if slot.text != "." and not slot.text.startswith("${CLAUDE_PROJECT_DIR")]
     if context.host == "plugin":
@@ -144,7 +144,7 @@ def serves_any_project(context: Context) -> bool:
 
 
 def _in_project(
-    server: Server, launch: Launch, own: list[str], found: list[Slot], context: Context
+    server: Server, launch: Launch, own: list[str], found: list[PathCandidate], context: Context
 ) -> Iterator[Problem]:
     problem = partial(_unanchored, server, launch)
     if not context.dialect.starts_in_project or serves_any_project(context):
@@ -172,12 +172,12 @@ def _in_project(
 
 
 def _unanchored(
-    server: Server, launch: Launch, own: list[str], found: list[Slot], remedy: str, fixed: Fix | None = None
+    server: Server, launch: Launch, own: list[str], found: list[PathCandidate], remedy: str, fixed: Fix | None = None
 ) -> Problem:
     field: KeyPath = field_of(found[0], launch, server) if found else ("args",)
     return Problem(field, RESOLVES.format(quoted([*own, *(slot.text for slot in found)])), remedy, fixed, "warning")
 
 
-def _based_on(base: str, launch: Launch, found: list[Slot]) -> Launch:
-    cwd, env_file = (path and joined(base, path) for path in (launch.cwd, launch.env_file))
-    return replaced(launch, found, lambda path: joined(base, path))._replace(cwd=cwd, env_file=env_file)
+def _based_on(base: str, launch: Launch, found: list[PathCandidate]) -> Launch:
+    cwd, env_file = (path and join_path(base, path) for path in (launch.cwd, launch.env_file))
+    return replace_paths(launch, found, lambda path: join_path(base, path))._replace(cwd=cwd, env_file=env_file)

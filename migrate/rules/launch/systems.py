@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from migrate.command.launcher.launch import HOME, WINDOWS_HOME, Launch
 from migrate.command.launcher.shell import SHELL
-from migrate.command.launcher.wrappers import recognised
+from migrate.command.launcher.wrappers import find_wrapper
 from migrate.command.parser import command_of, parse, program_name
-from migrate.command.paths import mapped, replaced, slots
+from migrate.command.path_candidates import path_candidates
+from migrate.command.paths import map_texts, replace_paths
 from migrate.model.edit import Set
 from migrate.model.finding import Problem, Severity
 from migrate.model.server import Server
@@ -40,7 +41,7 @@ def unportable_home(server: Server, context: Context) -> Iterator[Problem]:
             remedy = "For a file that works on every system, use `--paths portable --launcher file`."
             yield Problem(field, message, remedy, severity="warning")
     else:
-        own = mapped(launch, lambda text: text.replace(HOME, WINDOWS_HOME))
+        own = map_texts(launch, lambda text: text.replace(HOME, WINDOWS_HOME))
         yield Problem(field, message, f"Use `{WINDOWS_HOME}`.", relaunch(server, own, context), "warning")
 
 
@@ -49,7 +50,7 @@ def windows_entry(server: Server, context: Context) -> Iterator[Problem]:
         return
     is_foreign = _is_foreign(launch.argv[0], server, context)
     runs_on_windows = is_foreign or (_is_exe(launch.argv[0]) and (context.under_wsl or launch.argv[0][0] == "/"))
-    paths = [] if runs_on_windows else [slot for slot in slots(launch) if is_windows_path(slot.text)]
+    paths = [] if runs_on_windows else [slot for slot in path_candidates(launch) if is_windows_path(slot.text)]
     fields = {key: path for key in ("cwd", "envFile") if isinstance(path := server.entry.get(key), str)}
     places = [path for path in (launch.cwd, launch.env_file, *fields.values()) if path and is_windows_path(path)]
     if not (is_foreign or places or paths):
@@ -64,7 +65,7 @@ def windows_entry(server: Server, context: Context) -> Iterator[Problem]:
     if not context.under_wsl:
         yield Problem(field, message, _remedy(launch), severity=severity)
         return
-    inside = _started_from_wsl(launch) if is_foreign else replaced(launch, paths, _mounted)
+    inside = _started_from_wsl(launch) if is_foreign else replace_paths(launch, paths, _mounted)
     cwd, env_file = (path and _mounted(path) for path in (launch.cwd, launch.env_file))
     edits = [Set((key,), _mounted(path)) for key, path in fields.items()]
     fixed = relaunch(server, inside._replace(cwd=cwd, env_file=env_file), context, *edits, safe=False)
@@ -75,7 +76,7 @@ def windows_entry(server: Server, context: Context) -> Iterator[Problem]:
 
 def _is_foreign(program: str, server: Server, context: Context) -> bool:
     """WSL runs an .exe that it can find, and the Python wrapper tries the name without it."""
-    found = recognised(server.argv)
+    found = find_wrapper(server.argv)
     runs_exe = context.under_wsl or (found and found.wrapper.language == "python")
     return is_windows_path(program) or (is_windows_command(program) and not (runs_exe and _is_exe(program)))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from migrate.claude.places import PROJECT_FILE
 from migrate.command.launcher.file import PROJECT_STEM, SUFFIXES, LauncherFile
 from migrate.command.launcher.launch import Wrapped
-from migrate.command.launcher.wrappers import recognised, unwrapped
+from migrate.command.launcher.wrappers import find_wrapper, unwrapped
 from migrate.model.edit import FileEdit, WriteOrder
 from migrate.model.finding import Fix, Problem, Severity, problem_at
 from migrate.model.server import Server, argv_of
@@ -20,7 +20,7 @@ _HOLDS_SCRIPT = "This entry holds its wrapper's whole script."
 
 
 def inline_wrapper(server: Server, context: Context) -> Iterator[Problem]:
-    found = recognised(server.argv)
+    found = find_wrapper(server.argv)
     if not found:
         return
     launch, wrapper = unwrapped(server.entry), found.wrapper
@@ -41,7 +41,7 @@ def inline_wrapper(server: Server, context: Context) -> Iterator[Problem]:
 
 
 def launcher_file(server: Server, context: Context) -> Iterator[Problem]:
-    found = recognised(server.argv)
+    found = find_wrapper(server.argv)
     if not found or not found.wrapper.in_file:
         return
     launcher = context.launcher
@@ -50,7 +50,7 @@ def launcher_file(server: Server, context: Context) -> Iterator[Problem]:
     elif found.is_outdated:
         yield _upgrade(server, found, launcher, context)
     else:
-        written = recognised(argv_of(server.written))
+        written = find_wrapper(argv_of(server.written))
         was_rewrapped = not written or written.wrapper != found.wrapper or written.is_outdated
         yield from _not_current(launcher.path_for(found.wrapper.language), launcher, was_rewrapped)
 
@@ -75,13 +75,13 @@ def _out_of_reach(server: Server, found: Wrapped, context: Context) -> Iterator[
 def _is_missing_from_project(name: str, context: Context) -> bool:
     if not context.launcher or not context.in_project(PROJECT_FILE):
         return False
-    return context.launcher.standing(Path(context.root, name)) == "missing"
+    return context.launcher.state_of(Path(context.root, name)) == "missing"
 
 
 def _upgrade(server: Server, found: Wrapped, launcher: LauncherFile, context: Context) -> Problem:
     fix = rewrapped(server, unwrapped(server.entry), found.wrapper, context)
     remedy = f"Start it through {launcher.path_for(found.wrapper.language).name}."
-    standing = launcher.standing(launcher.path)
+    standing = launcher.state_of(launcher.path)
     if standing == "missing":
         return Problem(_COMMAND, f"This entry starts through {PROJECT_STEM}, which is missing.", remedy, fix)
     message = f"This entry starts through {PROJECT_STEM}, which is from an earlier release."
@@ -92,7 +92,7 @@ def _upgrade(server: Server, found: Wrapped, launcher: LauncherFile, context: Co
 
 
 def _not_current(path: Path, launcher: LauncherFile, was_rewrapped: bool) -> Iterator[Problem]:
-    standing, name = launcher.standing(path), shown(path)
+    standing, name = launcher.state_of(path), shown(path)
     restored = with_launcher_file(Fix(), path)
     if standing == "current" or (standing in ("missing", "outdated") and was_rewrapped):
         return  # The fix that rewrapped the entry brings the file.
@@ -113,7 +113,7 @@ def unused_launcher(launcher: LauncherFile, is_used: Callable[[str], bool], has_
     """An earlier `setup` gave each teammate a private copy of an entry with a secret, which runs the first file."""
     for suffix in dict.fromkeys(["", *SUFFIXES.values()]):
         path = launcher.path.with_name(PROJECT_STEM + suffix)
-        if launcher.standing(path) not in ("current", "outdated") or is_used(path.name):
+        if launcher.state_of(path) not in ("current", "outdated") or is_used(path.name):
             continue
         message, remedy = f"No entry here starts through {shown(path)}.", "Delete it."
         deleted = Fix(files=(FileEdit(path, None, WriteOrder.REMOVAL),))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from migrate.claude.names import is_reserved, is_valid, normalised
-from migrate.command.suggested_name import from_content
+from migrate.command.suggested_name import name_from_content
 from migrate.model.finding import Fix, Problem
 from migrate.model.server import Server
 
@@ -22,7 +22,7 @@ class Renaming(NamedTuple):
 
 
 def _from_content(server: Server) -> str:
-    return normalised(from_content(server.entry)).strip("_") or "server"
+    return normalised(name_from_content(server.entry)).strip("_") or "server"
 
 
 def renamings(servers: Iterable[Server]) -> Iterator[Renaming]:
