@@ -48,7 +48,7 @@ class Code:
             if depth == 0 and mark[0] == "\n" and not has_brackets and self.text[begin : mark.start()].strip():
                 is_last = not self.text.startswith(".", self.after_space(mark.end()))
             if is_last or (depth == 0 and mark[0] in self.language.separators):
-                if text := self.text[begin : mark.start()].strip():
+                if text := self.text[begin : mark.start()].strip().rstrip("\\ \t\n"):
                     first = self.after_space(begin)
                     found.append(Node(text, first, first + len(text)))
                 begin = end = mark.end()

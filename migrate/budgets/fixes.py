@@ -3,12 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 
 from migrate.budgets.reader import SdkOptions, Setting
 from migrate.model.edit import Splice, TextEdit
-from migrate.model.node import Node
-from migrate.model.source import InputError, Source
+from migrate.model.source import Source
 from migrate.syntax.brackets import BracketEditor, Items
 
 # For each setting, its new value and the form of the whole option, such as `13.0` and `timeout={}`.
@@ -62,23 +60,5 @@ def _additions(place: SdkOptions, options: list[str]) -> Iterable[TextEdit]:
     assert brackets
     if language.only_requests_take_timeout and source.text[brackets.start] == "(":
         options = [f"request_options: {{{', '.join(options)}}}"]
-    if language.title == "Python":
-        with suppress(InputError, RecursionError):
-            brackets = brackets._replace(children=_last_python_argument(source, brackets))
     items = [(None, option) for option in options]
     return _OptionEditor(source).text_edits(Splice(brackets, frozenset(), {len(brackets.children): items}))
-
-
-def _last_python_argument(source: Source, brackets: Node) -> tuple[Node, ...]:
-    """Only this one call goes to libcst, which takes seconds over a large file."""
-    from libcst import Arg
-    from libcst.metadata import MetadataWrapper, PositionProvider
-
-    from migrate.syntax.python.parser import offset_of, parse_module
-
-    call = source.with_text("f" + source.text[brackets.start : brackets.end])
-    positions = MetadataWrapper(parse_module(call)).resolve(PositionProvider)
-    # An argument is placed after those of the calls inside it.
-    last = [span for node, span in positions.items() if isinstance(node, Arg)][-1:]
-    shift = brackets.start - len("f")
-    return tuple(Node(None, shift + offset_of(call, span.start), shift + offset_of(call, span.end)) for span in last)

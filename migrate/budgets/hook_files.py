@@ -19,7 +19,7 @@ def _front_matter(files: Draft, folder: Path, patterns: Iterable[str]) -> Iterat
     for path in sorted(path for pattern in patterns for path in folder.glob(pattern)):
         with suppress(InputError):
             if re.search(rb"(?m)^[\"']?hooks[\"']?[ \t]*:", files.content(path)):
-                from migrate.syntax.yaml import front_matter
+                from migrate.syntax import front_matter
 
                 yield Document(source := files.read(path), front_matter.parse(source, "hooks".__eq__))
 

@@ -12,8 +12,7 @@ from migrate.model.source import STDIN, InputError, RefusedError, Source
 from migrate.model.text import shown
 from migrate.syntax import jsonc
 from migrate.syntax.brackets import BracketEditor
-from migrate.syntax.files import decode, read_bytes
-from migrate.syntax.limits import MAX_BUNDLE_BYTES, MAX_BYTES, MAX_STATE_BYTES
+from migrate.syntax.files import MAX_BUNDLE_BYTES, MAX_BYTES, MAX_STATE_BYTES, decode, read_bytes
 
 
 def parse_json(source: Source) -> Document:

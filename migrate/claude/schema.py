@@ -8,7 +8,7 @@ from migrate.claude import validator
 from migrate.claude.entries import REMOTE_TYPES
 from migrate.model.finding import label
 from migrate.model.node import Json, KeyPath, as_dict
-from migrate.syntax.schemas import published
+from migrate.syntax.files import published_schema
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -27,7 +27,7 @@ _TYPE_WORDS = {"object": "an object", "array": "a list", "string": "a string", "
 def _validator(definition: str) -> "Validator":
     from jsonschema import Draft202012Validator
 
-    return Draft202012Validator(published("mcp")["$defs"][definition])
+    return Draft202012Validator(published_schema("mcp")["$defs"][definition])
 
 
 def violations(entry: Json) -> Iterator[tuple[KeyPath, str]]:

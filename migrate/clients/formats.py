@@ -13,7 +13,7 @@ _YAML = re.compile(r"---|%YAML|- |[\w$.-]++[ \t]*:(?:\s|$)")
 
 def parse(source: Source) -> Document:
     if source.path.suffix.lower() == ".md" and source.text.startswith("---"):
-        from migrate.syntax.yaml import front_matter
+        from migrate.syntax import front_matter
 
         return Document(source, front_matter.parse(source, lambda key: key not in ("name", "description")))
     first = _FIRST_STATEMENT.search(source.text)
@@ -24,7 +24,7 @@ def parse(source: Source) -> Document:
 
         return toml.parse(source)
     if suffix in (".yaml", ".yml") or _YAML.match(statement):
-        from migrate.syntax.yaml import parser as yaml
+        from migrate.syntax import yaml_parser as yaml
 
         return yaml.parse(source)
     return jsonc.parse(source, braces_optional=True)

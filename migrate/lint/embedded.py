@@ -20,8 +20,7 @@ from migrate.rules.embedded.computed import certain, why_unknown
 from migrate.rules.embedded.hosts import Host
 from migrate.rules.project.tool_lists import Following
 from migrate.rules.rule import Rule
-from migrate.syntax.computed import computed_parts, is_computed, restored
-from migrate.syntax.embedding import Block, UnwritableError
+from migrate.syntax.embedded import Block, UnwritableError, computed_parts, is_computed, restored
 from migrate.workspace.server_maps import ServerMap
 
 

@@ -12,7 +12,7 @@ from migrate.rules.file.structure import Layout
 from migrate.rules.registry import rules_on
 from migrate.rules.rule import HostName, Rule, Target
 from migrate.syntax.brackets import BracketEditor
-from migrate.syntax.limits import MAX_DEPTH
+from migrate.syntax.files import MAX_DEPTH
 
 Offering = Callable[[Source], Iterable[Offer]]
 

@@ -13,7 +13,7 @@ from migrate.model.edit import Revision, WriteOrder
 from migrate.model.source import InputError, Source
 from migrate.model.text import shown
 from migrate.rules.project.tool_lists import Following
-from migrate.syntax.embedding import UnwritableError
+from migrate.syntax.embedded import UnwritableError
 from migrate.workspace.discovery import files_below
 from migrate.workspace.kinds import is_program
 

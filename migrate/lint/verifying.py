@@ -11,9 +11,9 @@ from migrate.model.compare import same
 from migrate.model.edit import Revision, TextEdit
 from migrate.model.node import Json
 from migrate.model.source import InputError, Source
-from migrate.syntax.embedding import Embedding
+from migrate.syntax.embedded import EmbeddedServers
 
-Reader = Callable[[Source], Embedding]
+Reader = Callable[[Source], EmbeddedServers]
 
 IMPORTS_SDK = (
     rb"(?m)^\W*(?:from|import)\b[^#\n]*\bclaude_(?:agent|code)_sdk\b"
@@ -31,7 +31,7 @@ def concerning(run: Run, path: Path, *patterns: bytes) -> Source | None:
     return run.files.read(path) if all(re.search(pattern, content) for pattern in patterns) else None
 
 
-def meaning(embedding: Embedding) -> list[Json]:
+def meaning(embedding: EmbeddedServers) -> list[Json]:
     return [
         ([(node.key, node.data) for node in block.servers], [reference.node.data for reference in block.references])
         for block in embedding.blocks

@@ -5,8 +5,8 @@ from pathlib import Path
 from migrate.changes.draft import Draft
 from migrate.model.node import Json
 from migrate.model.source import InputError, Source
+from migrate.syntax import yaml_parser
 from migrate.syntax.files import read_source
-from migrate.syntax.yaml import parser
 
 HOOKS_FILE = ".pre-commit-config.yaml"
 _PACKAGE = Path(__file__).parent.parent
@@ -21,7 +21,7 @@ def _repository(indent: str) -> str:
 
 
 def _repositories(source: Source) -> Json:
-    node = parser.parse(source).root.find("repos")
+    node = yaml_parser.parse(source).root.find("repos")
     return node and node.data
 
 
@@ -32,7 +32,7 @@ def with_hooks(files: Draft, root: Path) -> Source | None:
         return Source(path, f"repos:\n{_repository('  ')}")
     try:
         old = files.read(path)
-        repos = parser.parse(old).root.find("repos")
+        repos = yaml_parser.parse(old).root.find("repos")
         if "id: migrate-" in old.text or not repos or not repos.children:
             return None
         start = old.offset(old.position(repos.children[0].start)[0])

@@ -19,7 +19,7 @@ Items = Sequence[tuple[str | None, Json]]
 
 
 class BracketEditor:
-    """Writes JSON. A subclass that spells scalars differently writes Python or flow-style YAML."""
+    """Writes JSON. A subclass that spells values differently writes Python, JavaScript or flow-style YAML."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -34,7 +34,7 @@ class BracketEditor:
     def text_edits(self, edit: NodeEdit) -> Iterator[TextEdit]:
         node = edit.node
         if isinstance(edit, Rekey):
-            yield TextEdit(node.key_start, node.key_end, self.scalar(edit.key))
+            yield TextEdit(node.key_start, node.key_end, self.key(edit.key))
         elif isinstance(edit, Replace):
             yield TextEdit(node.start, node.end, self.render(edit.value, self.margin_around(node)))
         elif len(edit.drop) == len(node.children):
@@ -45,47 +45,76 @@ class BracketEditor:
     def scalar(self, value: Json) -> str:
         return json_text(value)
 
+    def key(self, key: str) -> str:
+        return self.scalar(key)
+
     @cached_property
     def step(self) -> str:
+        """One level of indentation, as the file has it."""
         indented = re.search(r"[{\[][ \t]*[\r\n]+([ \t]+)\S", self.text)
-        return (indented and indented[1].removeprefix(self.margin(indented.start()))) or "  "
+        if not indented:
+            return "  "
+        return indented[1].removeprefix(self.margin(indented.start())) or "  "
+
+    def line_start(self, offset: int) -> int:
+        return offset - self.source.position(offset)[1] + 1
 
     def margin(self, offset: int) -> str:
-        line_start = offset - self.source.position(offset)[1] + 1
-        return _BLANKS.match(self.text, line_start)[0]  # type: ignore[index]
+        start = self.line_start(offset)
+        return self.text[start : _after_blanks(self.text, start)]
 
     def starts_line(self, offset: int) -> bool:
-        return len(self.margin(offset)) == self.source.position(offset)[1] - 1
+        return _after_blanks(self.text, self.line_start(offset)) == offset
 
     def margin_around(self, node: Node) -> str | None:
         """The indentation for a value that takes this node's place; None where it has to stay on one line."""
-        return self.margin(node.lead) if self.starts_line(node.lead) else None
+        if self.starts_line(node.lead):
+            return self.margin(node.lead)
+        return None
 
     def render(self, value: Json, margin: str | None) -> str:
         if isinstance(value, Node):
-            old = self.margin(value.lead)
             written = self.text[value.start : value.end]
-            return written if margin is None else re.sub(rf"(?<=\n){old}(?=[^\r\n])", margin, written)
-        if not isinstance(value, dict | list):
-            return self.scalar(value)
-        opener, closer = "{}" if isinstance(value, dict) else "[]"
-        items = list(value.items()) if isinstance(value, dict) else [(None, item) for item in value]
-        if margin is None or not any(key is not None or isinstance(item, dict | list) for key, item in items):
-            line = opener + ", ".join(self.members(items, None)) + closer
-            if margin is None or not items or len(margin) + len(line) <= _WIDTH:
-                return line
-        return opener + self.block(items, margin) + closer
+            if margin is None:
+                return written
+            return re.sub(rf"(?<=\n){self.margin(value.lead)}(?=[^\r\n])", margin, written)
+        if isinstance(value, dict):
+            if margin is None or not value:
+                return "{" + self.line(list(value.items())) + "}"
+            return "{" + self.block(list(value.items()), margin) + "}"
+        if isinstance(value, list):
+            return self._render_list(value, margin)
+        return self.scalar(value)
+
+    def _render_list(self, values: list[Json], margin: str | None) -> str:
+        items = [(None, value) for value in values]
+        line = f"[{self.line(items)}]"
+        if margin is None or not values:
+            return line
+        is_nested = any(isinstance(value, dict | list) for value in values)
+        if is_nested or len(margin) + len(line) > _WIDTH:
+            return f"[{self.block(items, margin)}]"
+        return line
+
+    def member(self, key: str | None, value: Json, margin: str | None) -> str:
+        if key is None:
+            return self.render(value, margin)
+        return f"{self.key(key)}: {self.render(value, margin)}"
 
     def members(self, items: Items, margin: str | None) -> list[str]:
-        return [("" if key is None else f"{self.scalar(key)}: ") + self.render(item, margin) for key, item in items]
+        return [self.member(key, value, margin) for key, value in items]
+
+    def line(self, items: Items) -> str:
+        return ", ".join(self.members(items, None))
 
     def block(self, items: Items, margin: str) -> str:
         inner = self.source.newline + margin + self.step
         return inner + f",{inner}".join(self.members(items, margin + self.step)) + self.source.newline + margin
 
     def end_with_comma(self, node: Node) -> int:
-        comma = _COMMA.match(self.text, node.end)
-        return comma.end() if comma else node.end
+        if comma := _COMMA.match(self.text, node.end):
+            return comma.end()
+        return node.end
 
     def refill(self, edit: Splice) -> TextEdit:
         """No child stays, so there is no layout to follow. Comments between the brackets are kept."""
@@ -97,8 +126,10 @@ class BracketEditor:
         margin = self.margin(node.start)
         if items and (comments or self.starts_line(node.lead)):
             inner = self.block(items, margin)
+        elif comments:
+            inner = self.source.newline + margin
         else:
-            inner = self.source.newline + margin if comments else ", ".join(self.members(items, None))
+            inner = self.line(items)
         return TextEdit(base, node.end - 1, comments + inner)
 
     def splice(self, edit: Splice) -> Iterator[TextEdit]:
@@ -119,7 +150,9 @@ class BracketEditor:
         yield from self.new_tail(edit.node, children[last_kept], waiting, trailing_comma)
 
     def separator(self, margin: str | None) -> str:
-        return " " if margin is None else self.source.newline + margin
+        if margin is None:
+            return " "
+        return self.source.newline + margin
 
     def new_tail(self, parent: Node, last: Node, items: Items, trailing_comma: bool) -> Iterator[TextEdit]:
         end = self.end_with_comma(last)
@@ -130,32 +163,43 @@ class BracketEditor:
         if end == last.end:
             yield TextEdit(end, end, ",")
         margin = self.margin_around(last)
-        if margin is not None and (comment := _LINE_COMMENT.match(self.text, end, parent.end)):
+        comment = _LINE_COMMENT.match(self.text, end, parent.end)
+        if comment and margin is not None:
             end = comment.end()
         added = ",".join(self.separator(margin) + member for member in self.members(items, margin))
-        yield TextEdit(end, end, added + ("," if trailing_comma else ""))
+        if trailing_comma:
+            added += ","
+        yield TextEdit(end, end, added)
 
     def removal(self, child: Node, is_tail: bool) -> TextEdit:
-        start, end = child.lead, self.end_with_comma(child)
+        start = child.lead
+        end = self.end_with_comma(child)
         comments = self.text[child.end : end].removesuffix(",")
         if comments.strip():
             return TextEdit(start, end, comments)
-        if self.starts_line(start) and (line_end := _LINE_END.match(self.text, end)):
-            return TextEdit(start - len(self.margin(start)), line_end.end(), "")
-        if is_tail or _LINE_END.match(self.text, end):
-            return TextEdit(_blanks_before(self.text, start), end, "")
-        return TextEdit(start, _BLANKS.match(self.text, end).end(), "")  # type: ignore[union-attr]
+        line_end = _LINE_END.match(self.text, end)
+        if line_end and self.starts_line(start):
+            return TextEdit(self.line_start(start), line_end.end(), "")
+        if is_tail or line_end:
+            return TextEdit(_before_blanks(self.text, start), end, "")
+        return TextEdit(start, _after_blanks(self.text, end), "")
 
 
-def _blanks_before(text: str, offset: int) -> int:
+def _after_blanks(text: str, offset: int) -> int:
+    return _BLANKS.match(text, offset).end()  # type: ignore[union-attr]
+
+
+def _before_blanks(text: str, offset: int) -> int:
     while offset and text[offset - 1] in " \t":
         offset -= 1
     return offset
 
 
-def comment_removal(text: str, comment_start: int, end: int) -> TextEdit:
-    start = _blanks_before(text, comment_start)
-    if start == 0 or text[start - 1] in "\r\n":
-        line_end = _LINE_END.match(text, end)
-        start, end = (start, line_end.end()) if line_end else (comment_start, _BLANKS.match(text, end).end())  # type: ignore[union-attr]
-    return TextEdit(start, end, "")
+def comment_removal(text: str, start: int, end: int) -> TextEdit:
+    """A comment that has its line to itself takes the line with it."""
+    before = _before_blanks(text, start)
+    if before and text[before - 1] not in "\r\n":
+        return TextEdit(before, end, "")
+    if line_end := _LINE_END.match(text, end):
+        return TextEdit(before, line_end.end(), "")
+    return TextEdit(start, _after_blanks(text, end), "")

@@ -1,4 +1,4 @@
-"""Reads a file without trusting what it is."""
+"""Reads a file without trusting what it is, and holds the limits on all input."""
 
 import json
 import os
@@ -6,46 +6,61 @@ import stat
 import sys
 from pathlib import Path
 
+from migrate.model.machine import Machine
+from migrate.model.node import Json
 from migrate.model.source import STDIN, InputError, Source
-from migrate.syntax.limits import MAX_BYTES
+
+# Input past these sizes is refused. All are far above real files, and docs/safety.md lists them.
+MAX_BYTES = 8 * 2**20
+MAX_STATE_BYTES = 256 * 2**20
+MAX_YAML_CHARACTERS = 2**20
+MAX_YAML_NODES = 200_000
+MAX_BUNDLE_BYTES = 256 * 2**20  # Packed or unpacked.
+MAX_BUNDLE_FILES = 20_000
+MAX_DEPTH = 100
+
+TOO_DEEP = f"Values are nested more than {MAX_DEPTH} levels deep, which is past the limit."
 
 
-def named_path(name: Path) -> Path:
+def named_path(name: Path, machine: Machine | None = None) -> Path:
     """A path from the command line. Links stay as they are, as a file's place says whose it is."""
-    return STDIN if str(name) == "-" else Path(os.path.abspath(name))
+    if str(name) == "-":
+        return STDIN
+    return machine.absolute(name) if machine else Path(os.path.abspath(name))
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
-    def refusal(message: str, rule: str = "unreadable-file") -> InputError:
-        return InputError(Source(path, ""), 0, message, rule)
-
-    too_large = f"The file is larger than the limit of {limit:,} bytes."
+    too_large = _file_error(path, f"The file is larger than the limit of {limit:,} bytes.", "file-too-large")
     try:
         if path == STDIN:
             data = sys.stdin.buffer.read(limit + 1)
         else:
-            # Looked at before it is opened: opening a FIFO blocks, and a device never ends.
+            # The file is looked at before it is opened: opening a FIFO blocks, and a device never ends.
             status = os.stat(path)
             if not stat.S_ISREG(status.st_mode):
-                raise refusal("This is not a regular file.")
+                raise _file_error(path, "This is not a regular file.")
             if status.st_size > limit:
-                raise refusal(too_large, "file-too-large")
+                raise too_large
             data = path.read_bytes()
     except OSError as error:
-        raise refusal(f"The file cannot be read: {error.strerror}.") from error
+        raise _file_error(path, f"The file cannot be read: {error.strerror}.") from error
     if len(data) > limit:
-        raise refusal(too_large, "file-too-large")
+        raise too_large
     return data
 
 
+def _file_error(path: Path, message: str, rule: str = "unreadable-file") -> InputError:
+    return InputError(Source(path, ""), 0, message, rule)
+
+
 def why_closed(path: Path) -> InputError | None:
-    """Why a folder cannot be listed, or a link cannot be followed. None too where there is nothing."""
+    """Why a folder cannot be listed, or a link cannot be followed. None if it can, or if nothing is there."""
     try:
         os.listdir(path)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        return InputError(Source(path, ""), 0, f"It cannot be read: {error.strerror}.", "unreadable-file")
+        return _file_error(path, f"It cannot be read: {error.strerror}.")
     return None
 
 
@@ -61,3 +76,12 @@ def decode(path: Path, data: bytes) -> Source:
 
 def read_source(path: Path, limit: int = MAX_BYTES) -> Source:
     return decode(path, read_bytes(path, limit))
+
+
+def published_schema(name: str) -> Json:
+    # A wheel holds the schemas inside the package; a checkout holds them beside it.
+    package = Path(__file__).parent.parent
+    folder = package / "schemas"
+    if not folder.is_dir():
+        folder = package.parent / "schemas"
+    return json.loads((folder / f"{name}.schema.json").read_bytes())

@@ -7,10 +7,11 @@ from json.decoder import scanstring  # type: ignore[attr-defined]
 
 from migrate.model.node import Document, Node, Opaque, container
 from migrate.model.source import InputError, Source
-from migrate.syntax.limits import MAX_DEPTH, TOO_DEEP
+from migrate.syntax.files import MAX_DEPTH, TOO_DEEP
 
 Wanted = Callable[[tuple[str, ...]], bool]
 
+_CLOSERS = {"{": "}", "[": "]"}
 _SPACE = re.compile(r"[ \t\r\n]*")
 _COMMENT = re.compile(r"(?://|#)[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _LITERAL = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
@@ -19,7 +20,7 @@ _BARE_MEMBER = re.compile(r'"(?:[^"\\]|\\.)*+"\s*:')
 _PLAIN = r'"(?P<value>[^"\\\0-\x1f]*+)"[ \t\r\n]*+(?:,[ \t\r\n]*+(?=")|(?=\%s))'
 _PLAIN_ITEM = re.compile(_PLAIN % "]")
 _PLAIN_MEMBER = re.compile(r'"(?P<key>[^"\\\0-\x1f]*+)": ?' + _PLAIN % "}")
-_STRING_FAULTS = {
+_STRING_ERRORS = {
     "Invalid \\": "A backslash starts an escape that JSON does not have. In a Windows path, double each backslash.",
     "Invalid control": "A string holds a raw line break or tab. Close the string, or write \\n or \\t.",
 }
@@ -50,15 +51,16 @@ def parse(
     if start == end:
         root = Node(None, start, start)
     elif braces_optional and _BARE_MEMBER.match(source.text, start):
-        root = parser.children(start, start, "", ())
+        root = parser.children(start, "", ())
     else:
         root = parser.value(start, ())
-    if (rest := parser.skip(root.end)) < end:
+    rest = parser.skip(root.end)
+    if rest < end:
         raise parser.unexpected(rest, "the end of the file")
     return Document(source, root, tuple(parser.comments), tuple(parser.trailing_commas))
 
 
-def strictness_fault(document: Document) -> InputError | None:
+def strictness_error(document: Document) -> InputError | None:
     """The first thing for which a reader of plain JSON in UTF-8, as Claude Code is, refuses the whole file."""
     source = document.source
     if not source.is_utf8:
@@ -79,9 +81,13 @@ class _Parser:
         self.trailing_commas: list[int] = []
 
     def skip(self, at: int) -> int:
+        """Passes over white space and comments."""
         while True:
             at = _SPACE.match(self.text, at).end()  # type: ignore[union-attr]
-            if self.text[at : at + 1] not in "/#" or not (comment := _COMMENT.match(self.text, at)):
+            if self.text[at : at + 1] not in "/#":
+                return at
+            comment = _COMMENT.match(self.text, at)
+            if not comment:
                 return at
             self.comments.append(comment.span())
             at = comment.end()
@@ -91,11 +97,12 @@ class _Parser:
         if first == '"':
             text, end = self.string(at)
             return Node(text, at, end)
-        if first in ("{", "["):
+        if first in _CLOSERS:
             if len(path) >= MAX_DEPTH:
                 raise InputError(self.source, at, TOO_DEEP)
-            return self.children(at, at + 1, "}" if first == "{" else "]", path)
-        if not (literal := _LITERAL.match(self.text, at)):
+            return self.children(at, _CLOSERS[first], path)
+        literal = _LITERAL.match(self.text, at)
+        if not literal:
             raise self.unexpected(at, "a value")
         try:
             return Node(json.loads(literal[0]), at, literal.end())
@@ -106,30 +113,37 @@ class _Parser:
         try:
             return scanstring(self.text, at + 1)  # type: ignore[no-any-return]
         except json.JSONDecodeError as error:
-            causes = (cause for fault, cause in _STRING_FAULTS.items() if error.msg.startswith(fault))
+            causes = (cause for prefix, cause in _STRING_ERRORS.items() if error.msg.startswith(prefix))
             raise InputError(self.source, error.pos, next(causes, "A string is never closed.")) from error
 
-    def children(self, start: int, at: int, closer: str, path: tuple[str, ...]) -> Node:
+    def children(self, start: int, closer: str, path: tuple[str, ...]) -> Node:
+        """Reads an object or a list. Members that stand without braces have an empty `closer`."""
         nodes = []
-        at = self.skip(at)
-        text, plain = self.text, _PLAIN_ITEM if closer == "]" else _PLAIN_MEMBER
-        while text[at : at + 1] != closer:
-            if self.wanted is None and closer and (found := plain.match(text, at)):
-                key, key_start, key_end = (None, 0, 0) if closer == "]" else (found["key"], at, found.end("key") + 1)
-                value_start, value_end = found.span("value")
-                nodes.append(Node(found["value"], value_start - 1, value_end + 1, (), key, key_start, key_end))
+        is_list = closer == "]"
+        plain = _PLAIN_ITEM if is_list else _PLAIN_MEMBER
+        may_be_plain = self.wanted is None and closer
+        at = self.skip(start + len(closer))
+        while self.text[at : at + 1] != closer:
+            if may_be_plain and (found := plain.match(self.text, at)):
+                nodes.append(_plain_node(found, is_list))
                 at = found.end()
                 continue
-            node = self.value(at, (*path, "")) if closer == "]" else self.member(at, path)
+            node = self.value(at, (*path, "")) if is_list else self.member(at, path)
             nodes.append(node)
-            at = self.skip(node.end)
-            if self.text[at : at + 1] == ",":
-                comma, at = at, self.skip(at + 1)
-                if self.text[at : at + 1] == closer:
-                    self.trailing_commas.append(comma)
-            elif self.text[at : at + 1] != closer:
-                raise self.unexpected(at, f"a comma or `{closer}`" if closer else "a comma")
-        return container(nodes, start, at + len(closer), keyed=closer != "]")
+            at = self.after_comma(node.end, closer)
+        return container(nodes, start, at + len(closer), keyed=not is_list)
+
+    def after_comma(self, at: int, closer: str) -> int:
+        at = self.skip(at)
+        character = self.text[at : at + 1]
+        if character == closer:
+            return at
+        if character != ",":
+            raise self.unexpected(at, f"a comma or `{closer}`" if closer else "a comma")
+        after = self.skip(at + 1)
+        if self.text[after : after + 1] == closer:
+            self.trailing_commas.append(at)
+        return after
 
     def member(self, start: int, path: tuple[str, ...]) -> Node:
         if self.text[start : start + 1] != '"':
@@ -140,14 +154,17 @@ class _Parser:
             raise self.unexpected(at, "a colon")
         at = self.skip(at + 1)
         path = (*path, key)
-        node = self.value(at, path) if self.wanted is None or self.wanted(path) else self.unread(at, path)
+        read = self.value
+        if self.wanted and not self.wanted(path):
+            read = self.unread
+        node = read(at, path)
         return Node(node.data, node.start, node.end, node.children, key, start, key_end)
 
     def unread(self, at: int, path: tuple[str, ...]) -> Node:
         try:
             end = json.JSONDecoder().raw_decode(self.text, at)[1]
         except (ValueError, RecursionError):
-            return self.value(at, path)  # Ours allows more, and names the cause.
+            return self.value(at, path)  # Our parser allows more, and names the cause of an error.
         return Node(Opaque(), at, end)
 
     def unexpected(self, at: int, expected: str) -> InputError:
@@ -160,3 +177,10 @@ class _Parser:
             found = f"the character U+{ord(character):04X}"
         hint = next((hint for start, hint in _HINTS.items() if self.text.startswith(start, at)), "")
         return InputError(self.source, at, f"Expected {expected}, but found {found}.{hint}")
+
+
+def _plain_node(found: re.Match[str], is_list: bool) -> Node:
+    start, end = found.span("value")
+    if is_list:
+        return Node(found["value"], start - 1, end + 1)
+    return Node(found["value"], start - 1, end + 1, (), found["key"], found.start(), found.end("key") + 1)

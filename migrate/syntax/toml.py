@@ -5,7 +5,7 @@ import tomllib
 
 from migrate.model.node import Document, Json, Node, container
 from migrate.model.source import InputError, Source
-from migrate.syntax.limits import MAX_DEPTH, TOO_DEEP
+from migrate.syntax.files import MAX_DEPTH, TOO_DEEP
 
 _PART = r"""[\w-]++|"[^"\n]*+"|'[^'\n]*+'"""
 _DOTTED = rf"(?:{_PART})(?:[ \t]*\.[ \t]*(?:{_PART}))*+"
@@ -20,13 +20,16 @@ def parse(source: Source) -> Document:
         if len(path) > MAX_DEPTH:
             raise InputError(source, at, TOO_DEEP)
         if isinstance(data, dict):
-            members = [(key, node(value, (*path, key), at)) for key, value in data.items()]
-            return container(
-                (child._replace(key=key, key_start=child.start) for key, child in members), at, at, keyed=True
-            )
+            members = []
+            for key, value in data.items():
+                child = node(value, (*path, key), at)
+                members.append(child._replace(key=key, key_start=child.start))
+            return container(members, at, at, keyed=True)
         if isinstance(data, list):
             return container((node(item, (*path, ""), at) for item in data), at, at, keyed=False)
-        return Node(data if isinstance(data, str | int | float) else str(data), at, at)
+        if not isinstance(data, str | int | float):
+            data = str(data)  # A date or a time.
+        return Node(data, at, at)
 
     try:
         return Document(source, node(tomllib.loads(source.text), (), 0))
@@ -40,14 +43,18 @@ def parse(source: Source) -> Document:
 
 
 def _key_offsets(source: Source) -> dict[tuple[str, ...], int]:
+    """Where each path of keys is first written."""
     offsets: dict[tuple[str, ...], int] = {}
     table: tuple[str, ...] = ()
     for line in _KEY_LINE.finditer(source.text):
-        kind = "table" if line["table"] else "key"
-        parts = tuple(part.strip("\"'") for part in re.findall(_PART, line[kind]))
-        if len(parts) > MAX_DEPTH:
+        group = str(line.lastgroup)
+        path = tuple(part.strip("\"'") for part in re.findall(_PART, line[group]))
+        if len(path) > MAX_DEPTH:
             raise InputError(source, line.start(), TOO_DEEP)
-        table, path = (parts, parts) if kind == "table" else (table, table + parts)
+        if group == "table":
+            table = path
+        else:
+            path = table + path
         for length in range(1, len(path) + 1):
-            offsets.setdefault(path[:length], line.start(kind))
+            offsets.setdefault(path[:length], line.start(group))
     return offsets

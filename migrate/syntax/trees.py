@@ -13,25 +13,32 @@ _TITLES = {"typescript": "TypeScript or JavaScript", "csharp": "C#", "php": "PHP
 
 
 def recovered_tree(source: Source, grammar: str) -> tuple[SgNode, SgNode | None]:
-    """With the first fault. The parser goes on past one, with part of the code left out or a token made up."""
+    """The tree and its first error. The parser goes on past one, with part of the code left out or a token made up."""
     from ast_grep_py import SgRoot
 
-    has_jsx = grammar == "typescript" and source.path.suffix in (".tsx", ".jsx")
-    root = SgRoot(source.text, "tsx" if has_jsx else grammar).root()
-    suspects = root.find_all(any=[{"kind": "ERROR"}, {"regex": r"\A\z", "inside": {"regex": r"\S"}}])
-    return root, next((each for each in suspects if not each.kind().endswith(("content", "body"))), None)
+    if grammar == "typescript" and source.path.suffix in (".tsx", ".jsx"):
+        grammar = "tsx"
+    root = SgRoot(source.text, grammar).root()
+    # A token that the parser made up is empty, but so may be the content of a string or the body of a block.
+    for code in root.find_all(any=[{"kind": "ERROR"}, {"regex": r"\A\z", "inside": {"regex": r"\S"}}]):
+        if not code.kind().endswith(("content", "body")):
+            return root, code
+    return root, None
 
 
 def parse_tree(source: Source, grammar: str) -> SgNode:
-    root, fault = recovered_tree(source, grammar)
-    if fault:
-        raise InputError(source, span_of(fault)[0], f"This cannot be read as {_TITLES.get(grammar, grammar.title())}.")
+    root, error = recovered_tree(source, grammar)
+    if error:
+        language = _TITLES.get(grammar, grammar.title())
+        raise InputError(source, span_of(error)[0], f"This cannot be read as {language}.")
     return root
 
 
 def parts(code: SgNode | None) -> list[SgNode]:
-    children = code.children() if code else ()
-    return [child for child in children if child.is_named() and not child.kind().endswith("comment")]
+    """The children that are neither punctuation nor comments."""
+    if not code:
+        return []
+    return [child for child in code.children() if child.is_named() and not child.kind().endswith("comment")]
 
 
 def span_of(code: SgNode) -> tuple[int, int]:
@@ -40,5 +47,7 @@ def span_of(code: SgNode) -> tuple[int, int]:
 
 
 def text_of(code: SgNode | None) -> str:
-    """Without its quotes, if it is a string."""
-    return code.text().strip("\"'`") if code else ""
+    """The text of the code, without its quotes if it is a string."""
+    if not code:
+        return ""
+    return code.text().strip("\"'`")

@@ -12,8 +12,7 @@ from migrate.model.node import Json, Node
 from migrate.model.source import InputError, Source
 from migrate.model.text import suggestion
 from migrate.syntax import toml
-from migrate.syntax.files import read_source
-from migrate.syntax.schemas import published
+from migrate.syntax.files import published_schema, read_source
 from migrate.workspace.choices import CHOICES_FILE, Choices
 
 Vocabulary = Mapping[str, Callable[[], Collection[str]]]
@@ -66,7 +65,7 @@ def _spellings(server: str) -> tuple[str, str]:
 def read_choices(path: Path, rule_names: Callable[[], Collection[str]]) -> Choices:
     source, root, *_ = toml.parse(read_source(path))
     words = {"rule": rule_names, "client": _client_names}
-    for offset, message in _faults(root, published("migrate"), (), words):
+    for offset, message in _faults(root, published_schema("migrate"), (), words):
         raise InputError(source, offset, message)
     data = root.data
     servers, variables = data.get("servers", {}), data.get("variables", {})

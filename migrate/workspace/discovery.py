@@ -8,7 +8,7 @@ from pathlib import Path
 
 from migrate.changes.backups import backup_directory
 from migrate.claude.places import PROJECT_FILE, git_top
-from migrate.syntax.limits import MAX_BYTES
+from migrate.syntax.files import MAX_BYTES
 from migrate.workspace.git import git
 from migrate.workspace.kinds import KINDS, kind_of
 

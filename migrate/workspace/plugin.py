@@ -13,7 +13,7 @@ from migrate.claude.settings import Key, SettingsScope, as_text
 from migrate.model.node import Document, Entry, Json, Node, as_dict
 from migrate.model.server import texts_of
 from migrate.model.source import InputError, Source
-from migrate.syntax.jsonc import strictness_fault
+from migrate.syntax.jsonc import strictness_error
 
 # `elsewhere` is installed for other projects alone; `unlisted` has been dropped from its marketplace.
 PluginStatus = Literal["loaded", "off", "elsewhere", "not installed", "unlisted", "broken"]
@@ -89,7 +89,7 @@ class Plugin:
         except InputError as error:
             self.unreadable[path] = error
             return None
-        if fault := strictness_fault(document):
+        if fault := strictness_error(document):
             self.unreadable[path] = fault
         return document
 

@@ -23,7 +23,7 @@ from migrate.claude.settings import Settings
 from migrate.model.edit import Remove, Set, WriteOrder
 from migrate.model.node import Entry, Json, as_dict, as_strings
 from migrate.model.source import InputError
-from migrate.syntax.jsonc import strictness_fault
+from migrate.syntax.jsonc import strictness_error
 
 DENY = ("permissions", "deny")
 OFF = (REJECTED,)
@@ -37,7 +37,7 @@ def list_at(files: Draft, path: Path, keys: tuple[str, ...]) -> list[Json] | Non
     if not files.exists(path):
         return []
     document = files.json(path)
-    if not document or strictness_fault(document):
+    if not document or strictness_error(document):
         return None
     if document.root.start == document.root.end:
         return []

@@ -18,7 +18,7 @@ from migrate.claude.variables import as_stored
 from migrate.command.pointer import is_pointer
 from migrate.model.node import Document, Entry, Node, as_dict
 from migrate.model.source import InputError, Source
-from migrate.syntax.jsonc import strictness_fault
+from migrate.syntax.jsonc import strictness_error
 from migrate.workspace.plugin import Plugin
 from migrate.workspace.plugins import Installations
 from migrate.workspace.server_maps import Loader, ServerMap, local_map
@@ -220,7 +220,7 @@ class Session:
         except InputError as error:
             self.unreadable[path] = error
             return None
-        if fault := document and strictness_fault(document):
+        if fault := document and strictness_error(document):
             self.unreadable[path] = fault
         return document
 

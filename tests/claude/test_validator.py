@@ -7,7 +7,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from migrate.claude import validator
-from migrate.syntax.schemas import published
+from migrate.syntax.files import published_schema
 from tests.support.project import REPOSITORY
 
 ODD = [None, True, 0, 1, 1.0, 1.5, -1, 2**53, "", "x", "http://a", "https://a:70000", "https://a/", [], ["x"], [1], {}]
@@ -29,7 +29,7 @@ def example(random, schema):
 
 @pytest.mark.parametrize("name", ["stdio", "remote", "ws"])
 def test_it_agrees_with_jsonschema(name):
-    schema, random = published("mcp")["$defs"][name], Random(name)
+    schema, random = published_schema("mcp")["$defs"][name], Random(name)
     reference, fits = Draft202012Validator(schema), getattr(validator, f"fits_{name}")
     entries = [example(random, schema) for _ in range(1500)]
     assert [entry for entry in entries if fits(entry) != reference.is_valid(entry)] == []

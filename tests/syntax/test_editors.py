@@ -14,11 +14,10 @@ from ruamel.yaml import YAML
 from migrate.model.compare import difference
 from migrate.model.edit import spliced
 from migrate.model.source import Source
-from migrate.syntax.embedding import UnwritableError
-from migrate.syntax.python import agent_options
-from migrate.syntax.yaml import parser as yaml
-from migrate.syntax.yaml import workflow
-from migrate.syntax.yaml.editor import YamlEditor
+from migrate.syntax import python_code, workflow
+from migrate.syntax import yaml_parser as yaml
+from migrate.syntax.embedded import UnwritableError
+from migrate.syntax.yaml_editor import YamlEditor
 
 SEEDS = range(int(os.environ.get("MIGRATE_SEEDS", "150")))
 WORDS = [
@@ -130,7 +129,7 @@ def python_value(code):
 def python_round(rng, data, wanted):
     head = "import claude_agent_sdk as sdk  # é😀\nsdk.ClaudeAgentOptions(mcp_servers="
     source = source_of(rng, f"{head}{as_python(rng, data)})\n")
-    ((node, _),), editor = agent_options.read(source)
+    ((node, _),), editor = python_code.read(source)
     assert node.data == data
     text = after_edit(source, node, editor.text_edits, wanted)
     return text and [python_value(ast.parse(text).body[1].value.keywords[0].value)]

@@ -14,8 +14,7 @@ from migrate.model.server import Server
 from migrate.model.source import InputError, Source
 from migrate.rules.embedded.computed import why_unknown
 from migrate.rules.embedded.hosts import AGENT_SDK
-from migrate.syntax.computed import STAND_IN, computed_parts, restored
-from migrate.syntax.embedding import Block, Reference
+from migrate.syntax.embedded import STAND_IN, Block, Reference, computed_parts, restored
 
 _FIELDS = {"grant": APPROVED, "restriction": DENIED}
 

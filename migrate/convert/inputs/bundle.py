@@ -18,8 +18,7 @@ from migrate.model.outcome import EXECUTABLE
 from migrate.model.source import RefusedError, Source
 from migrate.model.text import shown
 from migrate.syntax import jsonc
-from migrate.syntax.files import decode
-from migrate.syntax.limits import MAX_BUNDLE_BYTES, MAX_BUNDLE_FILES, MAX_BYTES
+from migrate.syntax.files import MAX_BUNDLE_BYTES, MAX_BUNDLE_FILES, MAX_BYTES, decode
 
 
 def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:

@@ -10,8 +10,7 @@ from migrate.clients.containers import is_manifest
 from migrate.clients.places import locate
 from migrate.clients.reading import read_document
 from migrate.model.source import STDIN, InputError, Source
-from migrate.syntax.files import decode, read_bytes, read_source
-from migrate.syntax.limits import MAX_BUNDLE_BYTES, MAX_BYTES
+from migrate.syntax.files import MAX_BUNDLE_BYTES, MAX_BYTES, decode, read_bytes, read_source
 from migrate.workspace.kinds import is_program
 
 ARGUMENT = Path("<argument>")

@@ -14,7 +14,8 @@ from migrate.model.finding import problem_at, rewrite
 from migrate.model.node import Document, Node, container
 from migrate.model.source import InputError, Source
 from migrate.rules.file.structure import Layout
-from migrate.syntax.embedding import Block, CodeEditor, Embedding, ServersOption, UnwritableError
+from migrate.syntax.embedded import Block, EmbeddedServers, ServersOption, UnwritableError
+from migrate.syntax.literals import CodeEditor
 
 
 def _as_config(servers: Node) -> Node:
@@ -24,10 +25,10 @@ def _as_config(servers: Node) -> Node:
 
 def parsed(source: Source) -> tuple[list[ServersOption], CodeEditor]:
     if source.path.suffix == ".py":
-        from migrate.syntax.python import agent_options as python
+        from migrate.syntax import python_code as python
 
         return source.read_by(python.read)
-    from migrate.syntax.javascript import agent_options as javascript
+    from migrate.syntax import javascript_code as javascript
 
     return source.read_by(javascript.read)
 
@@ -41,9 +42,9 @@ def blocks_of(found: list[ServersOption]) -> list[Block]:
     return [Block(meant_entries(_as_config(servers)), references) for servers, references in found]
 
 
-def read(source: Source) -> Embedding:
+def read(source: Source) -> EmbeddedServers:
     found, editor = parsed(source)
-    return Embedding(blocks_of(found), editor.text_edits)
+    return EmbeddedServers(blocks_of(found), editor.text_edits)
 
 
 def _configs(source: Source) -> list[tuple[Document, Layout]]:

@@ -13,11 +13,11 @@ from migrate.model.source import InputError, Source
 from migrate.rules.embedded import subagents
 from migrate.rules.embedded.hosts import SUBAGENT
 from migrate.rules.file.structure import Layout
-from migrate.syntax.embedding import Block, Embedding, Reference, Role
-from migrate.syntax.yaml import front_matter
-from migrate.syntax.yaml.editor import YamlEditor
+from migrate.syntax import front_matter
+from migrate.syntax.embedded import Block, EmbeddedServers, Reference, ReferenceRole
+from migrate.syntax.yaml_editor import YamlEditor
 
-_LISTS: dict[str, Role] = {
+_LISTS: dict[str, ReferenceRole] = {
     "tools": "grant",
     "allowed-tools": "grant",
     "disallowedTools": "restriction",
@@ -35,7 +35,7 @@ def _parse(source: Source) -> tuple[Node, list[Reference]]:
         ]
 
 
-def _embedding(source: Source, root: Node, unread: list[Reference]) -> Embedding:
+def _embedding(source: Source, root: Node, unread: list[Reference]) -> EmbeddedServers:
     members = root.members()
     references = [Reference(members[key], role) for key, role in _LISTS.items() if key in members]
     groups = (group for event in getattr(members.get("hooks"), "children", ()) for group in event.children)
@@ -44,10 +44,10 @@ def _embedding(source: Source, root: Node, unread: list[Reference]) -> Embedding
     names = [item for item in holder.children if item.key is None and isinstance(item.data, str)] if holder else []
     references += [Reference(item, "server") for item in names]
     block = Block(subagents.entries_in(holder) if holder else [], references + unread)
-    return Embedding([block], YamlEditor(source, root).text_edits)
+    return EmbeddedServers([block], YamlEditor(source, root).text_edits)
 
 
-def read(source: Source) -> Embedding:
+def read(source: Source) -> EmbeddedServers:
     """Of a subagent, a skill or a command."""
     return _embedding(source, *source.read_by(_parse))
 

@@ -14,13 +14,13 @@ from migrate.model.source import InputError, Source
 from migrate.rules.embedded.action import ActionUse, has_lost_quotes
 from migrate.rules.embedded.hosts import WORKFLOW
 from migrate.rules.file.structure import Layout
-from migrate.syntax.embedding import Embedding
-from migrate.syntax.yaml import parser as yaml
-from migrate.syntax.yaml import workflow
-from migrate.syntax.yaml.quoted import QuotedWord
+from migrate.syntax import workflow
+from migrate.syntax import yaml_parser as yaml
+from migrate.syntax.embedded import EmbeddedServers
+from migrate.syntax.quoted import QuotedWord
 
 
-def read(source: Source) -> Embedding:
+def read(source: Source) -> EmbeddedServers:
     return workflow.embedding(source, source.read_by(workflow.steps), meant_entries)
 
 

@@ -8,10 +8,9 @@ from migrate.claude.names import normalised
 from migrate.claude.places import PROJECT_FILE
 from migrate.model.edit import TextEdit
 from migrate.model.finding import Problem, Severity, problem_at, rewrite
-from migrate.syntax.computed import STAND_IN, is_computed, restored
-from migrate.syntax.embedding import Block
-from migrate.syntax.yaml.quoted import QuotedWord
-from migrate.syntax.yaml.workflow import ActionStep, is_inline
+from migrate.syntax.embedded import STAND_IN, Block, is_computed, restored
+from migrate.syntax.quoted import QuotedWord
+from migrate.syntax.workflow import ActionStep, is_inline
 
 _VERSION_ONE_OR_LATER = re.compile(r"main|v[1-9][\d.]*")
 _VARIABLE = re.compile(r"\$(?:\{[^{}]*\}|\w*)")

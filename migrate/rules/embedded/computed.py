@@ -6,7 +6,7 @@ from migrate.model.finding import Problem
 from migrate.model.node import Json, as_strings
 from migrate.model.server import Server
 from migrate.rules.rule import Rule
-from migrate.syntax.computed import STAND_IN, is_computed
+from migrate.syntax.embedded import STAND_IN, is_computed
 
 _SCRIPT_FOLLOWS = re.compile(r"-\w*[ce]|(?i:/c|-command)")
 

@@ -14,7 +14,7 @@ from migrate.model.server import Server
 from migrate.model.source import Source
 from migrate.rules.context import Context
 from migrate.rules.entry.intent import code_fields
-from migrate.syntax.yaml.editor import YamlEditor
+from migrate.syntax.yaml_editor import YamlEditor
 
 ONLY_HEADERS = "In a subagent, variables expand only in `headers`."
 ELSEWHERE = "Write the value itself, or define the server in .mcp.json and list only its name here."

@@ -7,7 +7,7 @@ from migrate.clients.shapes import is_entry
 from migrate.model.finding import Problem, problem_at
 from migrate.model.node import Json, Node, as_dict
 from migrate.rules.embedded.subagents import is_container
-from migrate.syntax.yaml.workflow import ActionStep
+from migrate.syntax.workflow import ActionStep
 
 _REMEDY = "Pass them with `--mcp-config '...'` in `claude_args`, or put them in .mcp.json."
 _IN_JSON = re.compile(r'\s*+\{.*"mcpServers"\s*+:', re.DOTALL)

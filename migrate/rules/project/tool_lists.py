@@ -6,8 +6,7 @@ from collections.abc import Collection, Mapping
 from migrate.claude.names import normalised
 from migrate.model.node import Json, as_strings
 from migrate.rules.project.references import Renames, with_added
-from migrate.syntax.computed import computed_parts
-from migrate.syntax.embedding import Reference
+from migrate.syntax.embedded import Reference, computed_parts
 
 
 class Following:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from copy import copy
 from typing import Any
 
-from ruamel.yaml import YAML, AliasEvent, MappingNode, ScalarNode
+from ruamel.yaml import YAML, AliasEvent, CollectionEndEvent, CollectionStartEvent, MappingNode, ScalarNode
 from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import YAMLError
 
 from migrate.model.node import Document, Node, container
 from migrate.model.source import InputError, Source
-from migrate.syntax.limits import MAX_DEPTH, MAX_YAML_CHARACTERS, MAX_YAML_NODES, TOO_DEEP
+from migrate.syntax.files import MAX_DEPTH, MAX_YAML_CHARACTERS, MAX_YAML_NODES, TOO_DEEP
 
 _TYPED = ("null", "bool", "int", "float")
 
@@ -22,12 +22,14 @@ def parse(source: Source, span: tuple[int, int] | None = None) -> Document:
     if end - start > MAX_YAML_CHARACTERS:
         message = f"The YAML is longer than the limit of {MAX_YAML_CHARACTERS:,} characters."
         raise InputError(source, start, message, "file-too-large")
-    reader = _Reader(source, start)
+    reader = _YamlReader(source, start)
     try:
         with warnings.catch_warnings(action="ignore"):
             reader.refuse_deep_nesting(source.text[start:end])
             composed = reader.yaml.compose(source.text[start:end])
-            return Document(source, Node(None, start, start) if composed is None else reader.node(composed, 0))
+            if composed is None:
+                return Document(source, Node(None, start, start))
+            return Document(source, reader.node(composed, 0))
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or getattr(error, "reason", "unreadable text")
@@ -47,30 +49,37 @@ class _Composer(Composer):
         return node
 
 
-class _Reader:
+class _YamlReader:
     def __init__(self, source: Source, base: int) -> None:
         self.source = source
         self.base = base
         self.yaml = YAML(typ="safe", pure=True)
         self.yaml.Composer = _Composer
-        self.budget = MAX_YAML_NODES
+        self.nodes_left = MAX_YAML_NODES
 
     def refuse_deep_nesting(self, text: str) -> None:
-        """Events come without recursion, which composing does not."""
+        """Composing recurses, so the depth is first counted on the parser's events, which do not."""
         depth = 0
         for event in YAML(typ="safe", pure=True).parse(text):
-            kind = type(event).__name__
-            depth += kind.endswith("StartEvent") - kind.endswith("EndEvent")
-            if depth > MAX_DEPTH + 2:  # The stream and the document are two of the levels.
-                raise InputError(self.source, self.base + event.start_mark.index, TOO_DEEP)
+            if isinstance(event, CollectionStartEvent):
+                depth += 1
+            elif isinstance(event, CollectionEndEvent):
+                depth -= 1
+            if depth > MAX_DEPTH:
+                raise InputError(self.source, self.span(event)[0], TOO_DEEP)
+
+    def span(self, marked: Any) -> tuple[int, int]:
+        return self.base + marked.start_mark.index, self.base + marked.end_mark.index
 
     def node(self, composed: Any, depth: int) -> Node:
-        start, end = self.base + composed.start_mark.index, self.base + composed.end_mark.index
+        start, end = self.span(composed)
         is_scalar = isinstance(composed, ScalarNode)
-        self.budget -= 1 + (len(composed.value) // 64 if is_scalar else 0)
+        self.nodes_left -= 1
+        if is_scalar:
+            self.nodes_left -= len(composed.value) // 64
         if depth > MAX_DEPTH:
             raise InputError(self.source, start, TOO_DEEP)
-        if self.budget < 0:
+        if self.nodes_left < 0:
             message = f"With its aliases expanded, the YAML is past the limit of {MAX_YAML_NODES:,} values."
             raise InputError(self.source, start, message, "file-too-large")
         if is_scalar:
@@ -93,10 +102,11 @@ class _Reader:
         for key, value in composed.value:
             node = self.node(value, depth + 1)
             if str(key.tag).endswith(":merge"):
-                for parent in node.children if isinstance(node.data, list) else (node,):
+                parents = node.children if isinstance(node.data, list) else (node,)
+                for parent in parents:
                     merged = parent.members() | merged
             elif isinstance(key, ScalarNode):
-                key_start, key_end = self.base + key.start_mark.index, self.base + key.end_mark.index
+                key_start, key_end = self.span(key)
                 own.append(node._replace(key=key.value, key_start=key_start, key_end=key_end))
         overridden = {node.key for node in own}
         yield from (node for node in merged.values() if node.key not in overridden)

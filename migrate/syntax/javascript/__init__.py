@@ -1,1 +1,0 @@
-"""TypeScript and JavaScript literals, read without running anything."""

@@ -1,1 +1,0 @@
-"""Python literals, read without running anything."""

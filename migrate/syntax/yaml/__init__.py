@@ -1,1 +1,0 @@
-"""YAML, and the front matter and workflows that are written in it."""
