@@ -105,7 +105,10 @@ def inline_json(source: Source, text: Quoted) -> Document | None:
         raise InputError(source, text.starts[error.offset], str(error), error.rule) from error
 
 
-def _on_one_line(json: str) -> str:
+def fitted(json: str, like: Quoted) -> str:
+    """JSON that stood on one line stays on one."""
+    if "\n" in like.text:
+        return json
     json = re.sub(r"(?<=[{\[])\n\s*+|\n\s*+(?=[}\]])", "", json)
     return re.sub(r"\n\s*", " ", json)
 
@@ -143,9 +146,7 @@ class _QuotedEditor:
         _, node, text, editor = self._origins[id(edit.node)]
         if editor:
             for change in editor.text_edits(edit._replace(node=node)):
-                if "\n" not in text.text:  # JSON that stood on one line stays on one.
-                    change = change._replace(text=_on_one_line(change.text))
-                yield text.in_file(change)
+                yield text.in_file(change._replace(text=fitted(change.text, text)))
         elif isinstance(edit, Replace):
             yield from text.rewriting(edit.value)
 
