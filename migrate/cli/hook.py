@@ -2,53 +2,58 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
-from typing import NoReturn
+from typing import Any
 
-import typer
-
+from migrate import api
+from migrate.api.options import client, rules
 from migrate.claude.places import PROJECT_FILE
+from migrate.cli.sync import request_for
 from migrate.clients import discovery
-from migrate.clients.client import Client
+from migrate.model.next_step import Message, NextStep
 from migrate.model.outcome import Outcome
-from migrate.report import terminal
-from migrate.report.brief import print_brief
-from migrate.workspace.discovery import project_root
+from migrate.report import summary, terminal
+from migrate.sync.plan import plan_sync
 from migrate.workspace.git import is_ignored
 from migrate.workspace.record import LOCK_FILE
+from migrate.workspace.workspace import open_workspace
 
 
-def _conclude(outcome: Outcome, steps: Sequence[str]) -> NoReturn:
-    if not (outcome.changes or outcome.count("error")):
-        raise typer.Exit
-    print_brief(terminal.err(), outcome, "The clients' MCP servers are out of step.", steps)
-    raise typer.Exit(1)
-
-
-def sync_if_chosen() -> None:
-    """Returns only if .migrate.toml has no `sync`."""
-    from migrate.cli.sync import request_for
-    from migrate.sync.plan import plan_sync
-
+def run_hook(files: Sequence[str], options: dict[str, Any]) -> int:
+    """Compares as `sync` does if .migrate.toml asks for that, and otherwise as `convert` does."""
+    chosen_client = client(options.get("from_"))
+    rules("ignore", options.get("ignore", ()))  # A mistake in the hook's `args` shows in either mode.
+    workspace = open_workspace()
     request = request_for([], "project")
     if request.choices.sync:
         outcome = plan_sync(request._replace(shared_only=True, is_preview=True))
-        command = f"migrate sync{' --prefer CLIENT' * bool(outcome.count('error'))} --write"
-        steps = ["To see it in full, run: migrate sync", f"To apply it, run: {command}"]
-        if any(change.path.name == LOCK_FILE for change in outcome.changes):
-            steps.insert(0, f"{LOCK_FILE} has to be updated, and committed with the other files.")
-        _conclude(outcome, steps)
+        return _conclude(outcome, _sync_steps(outcome))
+
+    if not files:
+        found = [path for path, _ in discovery.project_files(workspace.root, chosen_client).found]
+        shared = [os.path.relpath(path) for path in found if not is_ignored(path)]
+        if (found and not shared) or is_ignored(workspace.root / PROJECT_FILE):
+            return 0
+        if len(shared) < len(found):
+            files = shared  # They are named, so that our advice too leaves out what git ignores.
+    result = api.convert(files, **options)
+    if result.sources is None:
+        terminal.err().line(summary.NO_OTHER_CLIENT)
+    steps = [note for note in result.outcome.notes if isinstance(note, NextStep)]
+    return _conclude(result.outcome, steps[:2])
 
 
-def sources_to_name(client: Client | None) -> list[str]:
-    """Nothing, unless git ignores one of the project's files: then the others, so that our advice leaves it out too."""
-    root = project_root(Path.cwd())
-    found = [path for path, _ in discovery.project_files(root, client).found]
-    shared = [os.path.relpath(path) for path in found if not is_ignored(path)]
-    if (found and not shared) or is_ignored(root / PROJECT_FILE):
-        raise typer.Exit
-    return shared if len(shared) < len(found) else []
+def _sync_steps(outcome: Outcome) -> list[Message]:
+    steps: list[Message] = []
+    if any(change.path.name == LOCK_FILE for change in outcome.changes):
+        steps.append(f"{LOCK_FILE} has to be updated, and committed with the other files.")
+    command = "migrate sync --write"
+    if outcome.count("error"):
+        command = "migrate sync --prefer CLIENT --write"
+    return [*steps, NextStep("To see it in full, run", "migrate sync"), NextStep("To apply it, run", command)]
 
 
-def conclude_check(outcome: Outcome) -> NoReturn:
-    _conclude(outcome, [str(note) for note in outcome.notes if ": migrate " in str(note)][:2])
+def _conclude(outcome: Outcome, steps: Sequence[Message]) -> int:
+    if not (outcome.changes or outcome.count("error")):
+        return 0
+    summary.print_brief(terminal.err(), outcome, "The clients' MCP servers are out of step.", steps)
+    return 1

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from migrate.cli.options import Write, known
+from migrate.api.options import known
+from migrate.cli.options import Write
 
 if TYPE_CHECKING:
     from migrate.model.outcome import Outcome
@@ -47,9 +48,9 @@ def sync(
       migrate sync --to codex --write       give Codex the project's servers
       migrate sync --prefer cursor --write  settle conflicts in Cursor's favour
     """
-    from migrate.cli.plans import preview
     from migrate.clients.registry import CLIENTS
     from migrate.report import summary, terminal
+    from migrate.report.diff import preview
     from migrate.sync.plan import plan_sync
     from migrate.workspace.record import LOCK_FILE
 

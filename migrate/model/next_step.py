@@ -1,11 +1,12 @@
 """What a user is advised to do next, and the command that does it."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from migrate.model.text import shell_word
 
-OptionValue = bool | str | Sequence[str] | None
+OptionValue = bool | int | str | Path | Sequence[str] | None
 
 
 class NextStep(NamedTuple):
@@ -21,7 +22,17 @@ class NextStep(NamedTuple):
         return f"{self.text}: {self.command}"
 
 
+class CommitNote(str):
+    """Says which files to commit together. `setup` leaves it out when it lists all such files itself."""
+
+
 Message = str | NextStep
+
+
+def prefixed(prefix: str, message: Message) -> Message:
+    if isinstance(message, NextStep):
+        return message._replace(text=prefix + message.text)
+    return prefix + message
 
 
 class CommandLine(NamedTuple):
@@ -57,6 +68,6 @@ def _option_words(name: str, value: OptionValue) -> list[str]:
         return []
     if value is True:
         return [flag]
-    if isinstance(value, str):
-        return [flag, value]
+    if isinstance(value, str | int | Path):
+        return [flag, str(value)]
     return [f"{flag}={item}" for item in value]

@@ -59,6 +59,7 @@ class ServerResult(NamedTuple):
     offset: int
     status: Status
     reason: str = ""
+    target: Path | None = None  # The file that `sync` changed.
 
 
 class Difference(NamedTuple):

@@ -11,6 +11,7 @@ from migrate.model.node import Json
 from migrate.model.source import Source
 
 PathMode = Literal["absolute", "portable", "relative"]  # How a path in a project is written.
+QuotingShell = Literal["posix", "powershell"]  # The shell that printed commands are quoted for.
 
 
 def json_text(data: Json, indent: int | None = None, *, ascii_only: bool = False) -> str:
@@ -38,9 +39,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}s"
 
 
-def shown(path: Path) -> str:
-    """A path as the user would type it from here."""
-    return path.as_posix().removeprefix(Path.cwd().as_posix().rstrip("/") + "/")
+def shown(path: Path, directory: Path | None = None) -> str:
+    """A path as the user would type it from the directory, by default the current one."""
+    directory = directory or Path.cwd()
+    return path.as_posix().removeprefix(directory.as_posix().rstrip("/") + "/")
 
 
 def shown_from_home(path: Path) -> str:

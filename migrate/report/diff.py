@@ -4,118 +4,167 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from migrate.model.compare import Mismatch, mismatches
-from migrate.model.outcome import Change
+from migrate.model.outcome import Change, Outcome
 from migrate.model.source import Source
 from migrate.model.text import printable, shown
-from migrate.report.terminal import LINES_AROUND, Terminal
+from migrate.report.terminal import LINES_AROUND, Terminal, err, out
 from migrate.secrets.mask import masked_together
 
 _CONTEXT = 3
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
-_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+_STYLES = {"+": "green", "-": "red", " ": ""}
 
 
-def _lines(source: Source | None) -> list[str]:
-    text = ("\ufeff" if source.encoding == "utf-8-sig" else "") + source.text if source else ""
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
-
-
-def _hunks(old: list[str], new: list[str]) -> list[list[Mismatch]]:
-    hunks: list[list[Mismatch]] = []
-    for gap in mismatches(old, new):
-        if not hunks or gap[0].start - hunks[-1][-1][0].stop > 2 * _CONTEXT:
-            hunks.append([])
-        hunks[-1].append(gap)
-    return hunks
-
-
-def _extent(hunk: list[Mismatch], old: list[str], side: int) -> range:
-    before, after = min(hunk[0][0].start, _CONTEXT), min(len(old) - hunk[-1][0].stop, _CONTEXT)
-    return range(hunk[0][side].start - before, hunk[-1][side].stop + after)
+class _Hunk(NamedTuple):
+    mismatches: list[Mismatch]
+    old: range  # The lines that it covers, with those around it.
+    new: range
 
 
 class _Side:
-    """The lines of a file before or after a change, and the text that may be shown for those near a hunk."""
+    """The lines of a file before or after a change, and the masked text of those near a hunk."""
 
     def __init__(self, source: Source | None) -> None:
-        self.lines = _lines(source)
-        self.suffix = source.path.suffix if source else ""
-        self.windows: list[range] = []
-        self.safe: dict[int, str] = {}
+        self.lines: list[str] = []
+        self.suffix = ""
+        self.windows: list[range] = []  # The lines to mask.
+        self.masked: dict[int, str] = {}
+        if source:
+            byte_order_mark = "\ufeff" if source.encoding == "utf-8-sig" else ""
+            self.lines = _lines(byte_order_mark + source.text)
+            self.suffix = source.path.suffix
 
-    def will_show(self, extent: range) -> None:
-        start = max(extent.start - LINES_AROUND, 0)
+    def will_show(self, lines: range) -> None:
+        start = max(lines.start - LINES_AROUND, 0)
         if self.windows and start <= self.windows[-1].stop:
             start = self.windows.pop().start
-        self.windows.append(range(start, extent.stop + LINES_AROUND))
+        self.windows.append(range(start, lines.stop + LINES_AROUND))
 
 
-def _mask(sides: list[_Side]) -> None:
-    windows = [(side, window) for side in sides for window in side.windows]
-    texts = masked_together([("".join(side.lines[each.start : each.stop]), side.suffix) for side, each in windows])
-    for (side, window), text in zip(windows, texts, strict=True):
-        side.safe.update(enumerate(_lines(Source(Path(), text)), window.start))
+class _FileDiff:
+    def __init__(self, change: Change) -> None:
+        self.change = change
+        self.old = _Side(change.before)
+        self.new = _Side(change.after)
+        self.hunks = list(_hunks(self.old.lines, self.new.lines))
+        for hunk in self.hunks:
+            self.old.will_show(hunk.old)
+            self.new.will_show(hunk.new)
+
+    def lines_of(self, hunk: _Hunk) -> Iterator[tuple[str, _Side, range]]:
+        """Each run of lines, with its sign."""
+        done = hunk.old.start
+        for removed, added in hunk.mismatches:
+            yield " ", self.old, range(done, removed.start)
+            yield "-", self.old, removed
+            yield "+", self.new, added
+            done = removed.stop
+        yield " ", self.old, range(done, hunk.old.stop)
 
 
-def _hunk_lines(hunk: list[Mismatch], old: _Side, new: _Side) -> Iterator[tuple[str, str, str]]:
-    """Each line's sign, its text, and the text that may be shown."""
-    extents = [_extent(hunk, old.lines, side) for side in (0, 1)]
-    header = "@@ -{} +{} @@\n".format(*(f"{extent.start + bool(extent)},{len(extent)}" for extent in extents))
-    yield "", header, header
-    done = extents[0].start
-    for removed, added in (*hunk, (range(extents[0].stop, 0), range(0))):
-        for sign, side, lines in ((" ", old, range(done, removed.start)), ("-", old, removed), ("+", new, added)):
-            yield from ((sign, side.lines[at], side.safe[at]) for at in lines)
+def _lines(text: str) -> list[str]:
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def _hunks(old: list[str], new: list[str]) -> Iterator[_Hunk]:
+    groups: list[list[Mismatch]] = []
+    done = 0
+    for removed, added in mismatches(old, new):
+        if not groups or removed.start - done > 2 * _CONTEXT:
+            groups.append([])
+        groups[-1].append((removed, added))
         done = removed.stop
+    for group in groups:
+        first_old, first_new = group[0]
+        last_old, last_new = group[-1]
+        before = min(first_old.start, _CONTEXT)
+        after = min(len(old) - last_old.stop, _CONTEXT)
+        old_lines = range(first_old.start - before, last_old.stop + after)
+        new_lines = range(first_new.start - before, last_new.stop + after)
+        yield _Hunk(group, old_lines, new_lines)
 
 
-def _file_name(side: str, path: Path, root: Path) -> str:
-    name = shown(path)
-    if os.path.isabs(name) and root in path.parents:
-        name = path.relative_to(root).as_posix()
-    name = name if os.path.isabs(name) else f"{side}/{name}"
-    if name.isprintable() and not set(name) & set('"\\'):
-        return name + ("\t" if " " in name else "")
-    return (
-        '"'
-        + "".join(
-            chr(byte) if 31 < byte < 127 and byte not in b'"\\' else f"\\{byte:03o}" for byte in os.fsencode(name)
-        )
-        + '"'
-    )
+def _mask(diffs: list[_FileDiff]) -> None:
+    """All files are masked together, so that what is a secret in one is hidden in the others."""
+    windows = []
+    for diff in diffs:
+        for side in (diff.old, diff.new):
+            windows += [(side, window) for window in side.windows]
+    texts = [("".join(side.lines[window.start : window.stop]), side.suffix) for side, window in windows]
+    for (side, window), text in zip(windows, masked_together(texts), strict=True):
+        side.masked.update(enumerate(_lines(text), window.start))
 
 
-def print_diff(terminal: Terminal, changes: Sequence[Change], root: Path) -> bool:
-    """Returns whether anything was hidden."""
-    hid = False
-    changes = [change for change in changes if change.before or change.after]  # Bytes have no lines to show.
-    pairs = [(_Side(change.before), _Side(change.after)) for change in changes]
-    hunks_of = [_hunks(old.lines, new.lines) for old, new in pairs]
-    for pair, hunks in zip(pairs, hunks_of, strict=True):
-        for hunk in hunks:
-            for index, side in enumerate(pair):
-                side.will_show(_extent(hunk, pair[0].lines, index))
-    _mask([side for pair in pairs for side in pair])
-    for change, (old, new), hunks in zip(changes, pairs, hunks_of, strict=True):
-        names = [
-            _file_name(side, change.path, root) if source else "/dev/null"
-            for side, source in (("a", change.before), ("b", change.after))
-        ]
+def _file_name(prefix: str, source: Source | None, name: str) -> str:
+    """As git writes it."""
+    if source is None:
+        return "/dev/null"
+    if not os.path.isabs(name):
+        name = prefix + name
+    if not name.isprintable() or '"' in name or "\\" in name:
+        return '"' + "".join(map(_escaped_byte, os.fsencode(name))) + '"'
+    if " " in name:
+        return name + "\t"
+    return name
+
+
+def _escaped_byte(byte: int) -> str:
+    if 31 < byte < 127 and byte not in b'"\\':
+        return chr(byte)
+    return f"\\{byte:03o}"
+
+
+def _extent(lines: range) -> str:
+    """Lines count from 1, and an empty range names the line before it."""
+    if not lines:
+        return f"{lines.start},0"
+    return f"{lines.start + 1},{len(lines)}"
+
+
+def _painted_line(terminal: Terminal, sign: str, text: str) -> str:
+    body = text.removesuffix("\n")
+    if terminal.is_interactive:
+        body = "\t".join(map(printable, body.removesuffix("\r").split("\t")))
+    line = terminal.paint(sign + body, _STYLES[sign]) + "\n"
+    if not text.endswith("\n"):
+        line += "\\ No newline at end of file\n"
+    return line
+
+
+def print_diff(terminal: Terminal, changes: Sequence[Change], root: Path, directory: Path | None = None) -> bool:
+    """Returns whether anything was hidden. A file is named from `directory` if it is in there, or else from `root`."""
+    has_hidden = False
+    diffs = [diff for diff in map(_FileDiff, changes) if diff.hunks]  # Bytes have no lines to show.
+    _mask(diffs)
+    for diff in diffs:
+        name = shown(diff.change.path, directory)
+        if os.path.isabs(name):
+            name = shown(diff.change.path, root)
         pieces = [
-            terminal.paint(f"{mark} {name}", "bold") + "\n" for mark, name in zip(("---", "+++"), names, strict=True)
+            terminal.paint(f"--- {_file_name('a/', diff.change.before, name)}", "bold") + "\n",
+            terminal.paint(f"+++ {_file_name('b/', diff.change.after, name)}", "bold") + "\n",
         ]
-        for hunk in hunks:
-            for sign, raw, text in _hunk_lines(hunk, old, new):
-                text = _CONTROL.sub(lambda control: printable(control[0]), text)
-                hid |= text != raw
-                body = text.removesuffix("\n")
-                if terminal.is_interactive:
-                    body = "\t".join(map(printable, body.removesuffix("\r").split("\t")))
-                pieces.append(terminal.paint(sign + body, _STYLES.get(sign or "@", "")) + "\n")
-                if not text.endswith("\n"):
-                    pieces.append("\\ No newline at end of file\n")
-        if len(pieces) > 2:
-            terminal.write("".join(pieces))
-    return hid
+        for hunk in diff.hunks:
+            pieces.append(terminal.paint(f"@@ -{_extent(hunk.old)} +{_extent(hunk.new)} @@", "cyan") + "\n")
+            for sign, side, numbers in diff.lines_of(hunk):
+                for number in numbers:
+                    text = _CONTROL.sub(lambda control: printable(control[0]), side.masked[number])
+                    has_hidden |= text != side.lines[number]
+                    pieces.append(_painted_line(terminal, sign, text))
+        terminal.write("".join(pieces))
+    return has_hidden
+
+
+def changes_to_show(outcome: Outcome) -> list[Change]:
+    """`git apply` refuses a whole diff that names a file of git's own, such as its list of ignored files."""
+    return [change for change in outcome.changes if change.path.parts[-2:] != ("info", "exclude")]
+
+
+def preview(outcome: Outcome, root: Path) -> None:
+    """Shows a plan that is not being written."""
+    changes = changes_to_show(outcome)
+    if changes and print_diff(out(), changes, root):
+        err().paragraph("The diff hides secrets, so `git apply` cannot use it.")

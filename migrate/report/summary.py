@@ -7,14 +7,14 @@ from pathlib import Path
 from migrate.model.finding import Finding, label
 from migrate.model.next_step import Message
 from migrate.model.outcome import Conflict, Outcome, ServerResult
-from migrate.model.source import InputError, RefusedError
 from migrate.model.text import counted, listed, shown, shown_line
 from migrate.report.ending import Ending, Row, print_ending
-from migrate.report.findings import excerpt, place, print_text
+from migrate.report.findings import print_text
 from migrate.report.terminal import SEVERITY_STYLES, Terminal, safe
 from migrate.secrets.mask import masked_field
 
 NOT_WRITTEN = "Nothing has been written yet: add --write to apply this."
+NO_OTHER_CLIENT = "No other client has a config here, so there is nothing to keep in step."
 _STATUS_STYLES = {
     "added": "green",
     "replaced": "green",
@@ -26,62 +26,70 @@ _STATUS_STYLES = {
 }
 _REASONS = {"disabled": "left out; see --include-disabled", "excluded": "by .migrate.toml"}
 _LONGEST_SOURCE = 36
-
-
-def print_refusal(terminal: Terminal, error: RefusedError) -> None:
-    message, *details = error.args
-    where = f"{place(error.source, error.offset)}: " if isinstance(error, InputError) else ""
-    terminal.paragraph(f"{where}{message}", "error: ", style="red")
-    if isinstance(error, InputError) and terminal.is_interactive:
-        excerpt(terminal, error.source, error.offset)
-    for detail in details:
-        terminal.line(f"  {detail}")
+_MOST_ITEMS = 7
+_TWO_LINES = 155
 
 
 def short_name(path: Path) -> str:
     """A user-level file's path would fill the row, so only its end is shown."""
     name = shown(path)
-    return name if len(name) <= _LONGEST_SOURCE else f".../{name[4 - _LONGEST_SOURCE :].split('/', 1)[-1]}"
+    if len(name) <= _LONGEST_SOURCE:
+        return name
+    end = name[4 - _LONGEST_SOURCE :]
+    return ".../" + end.split("/", 1)[-1]
 
 
-def result_of(fate: ServerResult) -> tuple[str, str]:
-    """In words, and its style."""
-    reason = fate.reason or _REASONS.get(fate.status, "")
-    return f"{fate.status} ({reason})" if reason else fate.status, _STATUS_STYLES.get(fate.status, "")
+def result_of(server: ServerResult) -> tuple[str, str]:
+    """The result in words, and its style."""
+    text: str = server.status
+    if reason := server.reason or _REASONS.get(server.status):
+        text += f" ({reason})"
+    return text, _STATUS_STYLES.get(server.status, "")
 
 
-def _rows(outcome: Outcome, problems: Sequence[Finding]) -> Iterator[Row]:
-    rules: dict[tuple[Path, str | None], dict[str, str]] = {}
-    for finding in problems:
-        rules.setdefault((finding.source.path, finding.server), {})[finding.rule] = finding.severity
-    for fate in outcome.server_results:
-        origin = f"{short_name(fate.source.path)}:{fate.source.position(fate.offset)[0]}"
-        result, style = result_of(fate)
-        if result == fate.status and (left := rules.get((fate.source.path, fate.written_name))):
-            severity = "error" if "error" in left.values() else "warning"
-            result, style = f"{result} ({severity}: {listed(left, 2)})", SEVERITY_STYLES[severity]
-        yield Row(fate.name, origin, result, style, fate.status == "duplicate")
+def _rows(outcome: Outcome) -> Iterator[Row]:
+    severities: dict[tuple[Path, str | None], dict[str, str]] = {}  # For each server, by rule.
+    for finding in _problems(outcome):
+        severities.setdefault((finding.source.path, finding.server), {})[finding.rule] = finding.severity
+    for server in outcome.server_results:
+        line, _ = server.source.position(server.offset)
+        result, style = result_of(server)
+        rules = severities.get((server.source.path, server.written_name))
+        if rules and result == server.status:
+            severity = "error" if "error" in rules.values() else "warning"
+            result += f" ({severity}: {listed(rules, 2)})"
+            style = SEVERITY_STYLES[severity]
+        yield Row(server.name, f"{short_name(server.source.path)}:{line}", result, style, server.status == "duplicate")
 
 
-def _print_repairs(terminal: Terminal, findings: list[Finding], by_file: bool) -> None:
+def _repairs(outcome: Outcome) -> list[str]:
+    """One sentence for each kind of repair, after all that it was made to."""
     subjects: dict[str, dict[str, None]] = {}
-    for finding in findings:
-        where = shown_line(finding.source, finding.offset)
-        subject = where if finding.server is None else f"{where} {finding.server}" if by_file else finding.server
+    for finding in outcome.findings:
+        if not finding.applied:
+            continue
+        subject = shown_line(finding.source, finding.offset)
+        if finding.server is not None and outcome.server_results:
+            subject = finding.server  # The table says where it is from.
+        elif finding.server is not None:
+            subject += f" {finding.server}"
         subjects.setdefault(f"{finding.text} [{finding.rule}]", {})[subject] = None
-    for text, names in subjects.items():
-        terminal.paragraph(f"{listed(names)}: {text}", "- ")
+    return [f"{listed(names)}: {text}" for text, names in subjects.items()]
 
 
 def print_conflict(terminal: Terminal, conflict: Conflict) -> None:
     terminal.heading(f"Conflict: {conflict.name}")
     paths = [short_name(conflict.theirs_in), short_name(conflict.ours_in)]
+    width = max(map(len, paths))
     for field, ours, theirs, in_secrets in conflict.differences:
-        terminal.line(f"  {label(field)}{' holds another secret' * in_secrets}")
-        for path, value in () if in_secrets else zip(paths, (theirs, ours), strict=True):
-            text = masked_field(field, value)
-            terminal.paragraph("not set" if value is None else text, f"    {safe(path).ljust(max(map(len, paths)))}  ")
-        if not in_secrets and masked_field(field, ours) == masked_field(field, theirs):
+        if in_secrets:
+            terminal.line(f"  {label(field)} holds another secret")
+            continue
+        terminal.line(f"  {label(field)}")
+        for path, value in zip(paths, (theirs, ours), strict=True):
+            text = "not set" if value is None else masked_field(field, value)
+            terminal.paragraph(text, f"    {safe(path).ljust(width)}  ")
+        if masked_field(field, ours) == masked_field(field, theirs):
             terminal.paragraph(_hidden_difference(ours, theirs), "    ")
 
 
@@ -98,26 +106,28 @@ def _print_details(terminal: Terminal, outcome: Outcome) -> None:
         terminal.line()
         for path, title in outcome.clients.items():
             terminal.paragraph(f"Read {shown(path)} ({title})")
-    if repairs := [finding for finding in outcome.findings if finding.applied]:
-        terminal.heading("Changes, and why")
-        _print_repairs(terminal, repairs, not outcome.server_results)
-    if notes := [finding for finding in outcome.findings if finding.severity == "note" and not finding.applied]:
+    terminal.bullets("Changes, and why", _repairs(outcome))
+    notes = [finding for finding in outcome.findings if finding.severity == "note" and not finding.applied]
+    if notes:
         terminal.heading("Good to know")
         print_text(terminal, notes, excerpts=not outcome.server_results)
     if outcome.variables:
         terminal.heading("Variables to set")
         for variable in outcome.variables:
-            terminal.paragraph(f"{variable.name}{' (optional)' if variable.optional else ''}: {variable.purpose}", "- ")
+            name = variable.name
+            if variable.optional:
+                name += " (optional)"
+            terminal.paragraph(f"{name}: {variable.purpose}", "- ")
         where = 'Set them in your shell, or under "env" in ~/.claude/settings.json; not in .env or project settings.'
         terminal.paragraph(where)
 
 
-def problems_of(outcome: Outcome) -> list[Finding]:
+def _problems(outcome: Outcome) -> list[Finding]:
     return [finding for finding in outcome.findings if finding.severity != "note" and not finding.applied]
 
 
 def print_problems(terminal: Terminal, outcome: Outcome) -> None:
-    if problems := problems_of(outcome):
+    if problems := _problems(outcome):
         terminal.heading("Needs your attention")
         print_text(terminal, problems, excerpts=not outcome.server_results)
     for conflict in outcome.conflicts:
@@ -125,7 +135,7 @@ def print_problems(terminal: Terminal, outcome: Outcome) -> None:
 
 
 def failures(outcome: Outcome) -> list[str]:
-    errors = (finding for finding in problems_of(outcome) if finding.severity == "error")
+    errors = (finding for finding in _problems(outcome) if finding.severity == "error")
     return list(dict.fromkeys(f"{each.server or shown(each.source.path)}: {each.message}" for each in errors))
 
 
@@ -134,42 +144,51 @@ def print_summary(
     outcome: Outcome,
     steps: Sequence[Message] = (),
     backups: Sequence[Path] | None = None,
-    verdict: str = "",
+    verdict: Message = "",
 ) -> None:
     """`steps` come before the outcome's own notes. With `backups`, even none, the changes have been written."""
 
     def last(terminal: Terminal) -> None:
         if backups is not None and outcome.changes:
-            print_written(terminal, outcome, backups)
+            _print_written(terminal, outcome, backups)
         if verdict:
             terminal.paragraph(verdict)
 
     _print_details(terminal, outcome)
-    rows = list(_rows(outcome, problems_of(outcome)))
-    ending = Ending(["Server", "From", "Result"], rows, [*steps, *outcome.notes], failures(outcome) if rows else ())
+    ending = Ending(["Server", "From", "Result"], list(_rows(outcome)), [*steps, *outcome.notes])
+    if ending.rows:
+        ending = ending._replace(failures=failures(outcome))
     print_ending(terminal, ending, lambda terminal: print_problems(terminal, outcome), last)
 
 
-def print_written(terminal: Terminal, outcome: Outcome, backups: Sequence[Path]) -> None:
+def _print_written(terminal: Terminal, outcome: Outcome, backups: Sequence[Path]) -> None:
     terminal.line()
     unpacked = {change.path for change in outcome.changes if change.binary is not None}
     if len(unpacked) > 1:
         terminal.line(f"Wrote {counted(len(unpacked), 'file')} in {os.path.commonpath(list(unpacked))}", "green")
-    for change in (each for each in outcome.changes if len(unpacked) < 2 or each.path not in unpacked):
-        terminal.line(f"{'Wrote' if change.content is not None else 'Removed'} {shown(change.path)}", "green")
+    for change in outcome.changes:
+        if change.content is None:
+            terminal.line(f"Removed {shown(change.path)}", "green")
+        elif len(unpacked) < 2 or change.path not in unpacked:
+            terminal.line(f"Wrote {shown(change.path)}", "green")
     if backups:
         terminal.line(f"Backup: {os.path.commonpath(backups)}")
     terminal.line("`migrate undo --write` takes it back.")
 
 
-def tally(outcome: Outcome, fix: str = "migrate fix") -> str:
-    files = counted(outcome.file_count, "file")
-    left = [finding for finding in outcome.findings if not finding.applied]
-    if not left:
-        nothing = "Found no Claude Code config to look at. To find a server that is missing, run: migrate doctor"
-        return f"No problems in {files}." if outcome.file_count else nothing
-    text = f"{counted(outcome.count('error'), 'error')} and {counted(outcome.count('warning'), 'warning')} in {files}."
-    safe, unsafe = (sum(finding.fix == kind for finding in left) for kind in ("safe", "unsafe"))
-    if safe:
-        return f"{text} `{fix} --write` repairs {safe}" + (f", and {unsafe} more with --unsafe." if unsafe else ".")
-    return f"{text} `{fix} --unsafe` has a guess for {unsafe}." if unsafe else text
+def print_brief(terminal: Terminal, outcome: Outcome, headline: str, steps: Sequence[Message]) -> None:
+    """What a hook says when it stops a commit: no diff, and never more than one screen."""
+    from textwrap import shorten
+
+    pending: dict[str, list[str]] = {}
+    for server in outcome.server_results:
+        if server.status in ("added", "replaced", "changed", "renamed", "removed"):
+            pending.setdefault(f"{server.status} {server.reason}".strip(), []).append(server.name)
+    items = failures(outcome) + [f"{listed(names)}: to be {result}" for result, names in pending.items()]
+    terminal.paragraph(headline)
+    for item in items[:_MOST_ITEMS]:
+        terminal.paragraph(shorten(safe(item), _TWO_LINES, placeholder=" ..."), "- ")
+    if len(items) > _MOST_ITEMS:
+        terminal.line(f"- And {len(items) - _MOST_ITEMS} more.")
+    for step in steps:
+        terminal.paragraph(step)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
-from migrate.model.next_step import Message
+from migrate.model.next_step import Message, NextStep
 from migrate.model.text import printable
 from migrate.secrets.mask import masked_message
 
@@ -24,7 +24,9 @@ class Terminal:
             self.width = min(max(os.get_terminal_size(stream.fileno()).columns or 80, 40), 120)
 
     def paint(self, text: str, style: str) -> str:
-        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.has_colour and style and text else text
+        if self.has_colour and style and text:
+            return f"\x1b[{_STYLES[style]}m{text}\x1b[0m"
+        return text
 
     def write(self, text: str) -> None:
         """For text that is already safe."""
@@ -40,15 +42,27 @@ class Terminal:
 
     def paragraph(self, message: Message, first: str = "", rest: str | None = None, style: str = "") -> None:
         """Wraps only on a terminal, so that a log can be searched. `first` and `rest` start the lines."""
-        text = str(message)
-        rest = " " * len(first) if rest is None else rest
-        prose, colon, command = safe(text).partition(": migrate ")
-        lines = self.wrapped(prose + colon[:1], self.width - len(first)) if self.is_interactive else [safe(text)]
-        if command and self.is_interactive:
-            lines.append(f"  migrate {command}")  # On one line, to be copied.
-        self.write(
-            "".join(f"{rest if index else first}{self.paint(line, style)}\n" for index, line in enumerate(lines))
-        )
+        if rest is None:
+            rest = " " * len(first)
+        width = self.width - len(first)
+        if isinstance(message, str) and ": migrate " in message:
+            prose, _, command = message.partition(": migrate ")
+            message = NextStep(prose, f"migrate {command}")
+        if not self.is_interactive:
+            lines = [safe(str(message))]
+        elif isinstance(message, NextStep):
+            lines = self.wrapped(safe(message.text) + ":", width)
+            lines.append(f"  {safe(message.command)}")  # On one line, to be copied.
+        else:
+            lines = self.wrapped(safe(message), width)
+        self.write(first + f"\n{rest}".join(self.paint(line, style) for line in lines) + "\n")
+
+    def bullets(self, title: str, items: Sequence[Message]) -> None:
+        """Prints nothing if there are no items."""
+        if items:
+            self.heading(title)
+        for item in items:
+            self.paragraph(item, "- ")
 
     @staticmethod
     def wrapped(text: str, width: int) -> list[str]:
@@ -59,9 +73,8 @@ class Terminal:
     def table(self, header: Sequence[str], rows: Iterable[tuple[Sequence[str], str]]) -> None:
         """Each row comes with the style of its last cell, which wraps."""
         cleaned = [(list(map(safe, cells)), style) for cells, style in rows]
-        widths = [
-            min(40, max(len(cells[at]) for cells, _ in [(header, ""), *cleaned])) for at in range(len(header) - 1)
-        ]
+        columns = zip(header[:-1], *(cells for cells, _ in cleaned), strict=False)
+        widths = [min(40, max(map(len, column))) for column in columns]
 
         def start(cells: Sequence[str]) -> str:
             return "".join(cell.ljust(width) + "  " for cell, width in zip(cells, widths, strict=False))

@@ -175,7 +175,7 @@ def test_a_json_only_run_loads_no_heavy_library(project, args):
     packages = {
         line.split("|")[-1].strip().split(".")[0] for line in imported.splitlines() if line.startswith("import time")
     }
-    assert "typer" in packages
+    assert ("migrate" in packages, "typer" in packages) == (True, False)
     assert not packages & {"libcst", "ruamel", "mcp", "ast_grep_py", "rich", "tomlkit", "questionary", "sqlite3"}
     # Only `convert` meets an entry that stays invalid: the one that is in the target already.
     assert ("jsonschema" in packages) <= args.startswith("convert")

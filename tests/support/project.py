@@ -86,7 +86,7 @@ class Project:
 
     def run(self, *args, stdin="", cwd="."):
         """Runs `migrate` in this process, which is many times quicker than `spawn`."""
-        from migrate.cli.app import main
+        from migrate.cli.main import main
 
         data = stdin if isinstance(stdin, bytes) else stdin.encode()
         streams = [io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="") for content in (data, b"", b"")]

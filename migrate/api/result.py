@@ -1,0 +1,75 @@
+"""What the API returns and raises. Its text is masked as the command line masks it."""
+
+import io
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from migrate.model.outcome import Outcome, Status
+from migrate.model.source import RefusedError
+from migrate.report.findings import FindingRecord, record_of, refusal_lines
+from migrate.report.terminal import Terminal, safe
+
+if TYPE_CHECKING:
+    from migrate.convert.sources import Sources
+
+
+class MigrateError(Exception):
+    """The call was refused. This is where the command exits with 2."""
+
+    def __init__(self, refusal: RefusedError) -> None:
+        super().__init__(refusal)
+        self.refusal = refusal  # For the command line. It is not masked.
+        self.args = ("\n".join(safe(str(line)) for line in refusal_lines(refusal)),)
+
+
+class Result:
+    """What a call found, and what it wrote or would write. Text is rendered only when it is asked for."""
+
+    def __init__(
+        self, outcome: Outcome, directory: Path, root: Path, *, ok: bool, backups: list[Path] | None = None
+    ) -> None:
+        self.ok = ok  # Whether the command would exit with 0.
+        self.changed_files = [change.path for change in outcome.changes]
+        self.written = backups is not None and bool(outcome.changes)
+        # The rest is for the command line. The outcome is not masked.
+        self.outcome = outcome
+        self.directory = directory
+        self.root = root
+        self.backups = backups
+
+    @cached_property
+    def findings(self) -> list[FindingRecord]:
+        return list(map(record_of, self.outcome.findings))
+
+    @cached_property
+    def diff(self) -> str:
+        """A unified diff, with paths as seen from the directory of the call."""
+        from migrate.report.diff import changes_to_show, print_diff
+
+        text = io.StringIO(newline="")
+        print_diff(Terminal(text), changes_to_show(self.outcome), self.root, self.directory)
+        return text.getvalue()
+
+    @property
+    def variables(self) -> list[str]:
+        """The environment variables that the changed servers refer to, and the user has to set."""
+        return [variable.name for variable in self.outcome.variables]
+
+    @property
+    def next_steps(self) -> list[str]:
+        return [safe(str(note)) for note in self.outcome.notes]
+
+    def __repr__(self) -> str:
+        counts = f"findings={len(self.outcome.findings)}, changed_files={len(self.changed_files)}"
+        return f"<{type(self).__name__} ok={self.ok}, written={self.written}, {counts}>"
+
+
+class ConvertResult(Result):
+    entries = ""  # What the formats `json` and `add-json` print. It is not masked, since it has to work.
+    sources: "Sources | None" = None  # For the command line. None if `check=True` found no other client's config.
+
+    @property
+    def servers(self) -> list[tuple[str, Status]]:
+        """The name of each server in the sources, and what became of it."""
+        return [(safe(server.name), server.status) for server in self.outcome.server_results]
