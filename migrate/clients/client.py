@@ -1,30 +1,31 @@
-"""What is known about a source client, and what reading one of its files gives."""
+"""What is known about a client, and what reading one of its files gives."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from migrate.clients.config import Config
 from migrate.clients.fields.row import Field
-from migrate.clients.incoming import Config
 from migrate.model.edit import FileEdit
 from migrate.model.finding import Finding, Restriction
+from migrate.model.machine import Machine
 from migrate.model.server import Dialect, Server
-
-Adapter = Callable[[Config], None]
 
 
 class Writing(NamedTuple):
     """What it takes to write a client's file, beyond its rows."""
 
-    project_file: str | None  # The places at which a missing file is created.
-    user_file: str
-    variable: str | None = None  # How it spells a reference to NAME.
+    project_file: str | None  # Where a missing file is created, below the project root.
+    user_file: str  # The same, as a user place.
+    variable: str | None = None  # How the client spells a reference to NAME.
     with_default: str | None = None  # The same, falling back to DEFAULT.
-    root: str | None = None  # How it spells the project's root.
+    root: str | None = None  # How the client spells the project's root.
     home: str | None = None
 
 
 class Client(NamedTuple):
+    """Where a client keeps its servers, and what their fields mean. `known/junie.py` is the smallest example."""
+
     name: str
     dialect: Dialect
     containers: tuple[str, ...] = ("mcpServers",)  # The keys that lead to its servers, joined by dots.
@@ -32,14 +33,14 @@ class Client(NamedTuple):
     user_places: tuple[str, ...] = ()  # Globs whose first part is one of `folders.user_folders`.
     file_names: tuple[str, ...] = ()  # Names that only this client gives a file, wherever it lies.
     settings_names: tuple[str, ...] = ()  # Those of its files that are mostly about something else.
-    marks: tuple[str, ...] = ()  # Fields that only this client has: `/key` is top-level, `a b` takes both.
-    fields: tuple[Field, ...] = ()  # Written in this order.
-    adapters: tuple[Adapter, ...] = ()  # The irregular parts of reading, which run before the rows.
+    unique_fields: tuple[str, ...] = ()  # Fields that only this client has: `/key` is top-level, `a b` takes both.
+    fields: tuple[Field, ...] = ()  # One row a field, in the order in which they are written.
+    adapters: tuple[Callable[[Config], None], ...] = ()  # The irregular parts of reading, which run before the rows.
     writing: Writing | None = None  # None for a client that is only read.
     reads_project_file: bool = False  # It loads Claude Code's `.mcp.json` by itself.
     part_of: str = ""  # Another client, whose name stands for this one too.
-    # Given a file at one of its places, the one that it loads unasked. None for one that it has left or only offers.
-    loads: Callable[[Path], Path | None] = lambda path: path
+    # Given a file at one of its places, the file that the client loads unasked. None if it is stale or optional.
+    loaded_file: Callable[[Path, Machine], Path | None] = lambda path, machine: path
 
     @property
     def title(self) -> str:
@@ -50,6 +51,8 @@ class Client(NamedTuple):
 
 
 class Reading(NamedTuple):
+    """The servers of one file, and what the user has to know about them."""
+
     dialect: Dialect
     root: Path | None  # The project that the file's place names, if it names one.
     is_user_level: bool
@@ -61,3 +64,4 @@ class Reading(NamedTuple):
     own_blocks: frozenset[tuple[str, str]] = frozenset()  # A project's servers and tools that only this user blocks.
     project_limits: tuple[Restriction, ...] = ()  # What holds for a user's servers in the current project alone.
     files: tuple[FileEdit, ...] = ()  # What has to be unpacked for its servers to run.
+    disabled_notes: tuple[Finding, ...] = ()  # Those of `findings` that say why a server counts as disabled.

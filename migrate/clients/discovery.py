@@ -3,20 +3,19 @@
 import errno
 import os
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from migrate.claude.places import PROJECT_FILE, has_solution
-from migrate.clients import places
 from migrate.clients.client import Client
-from migrate.clients.folders import user_folders
-from migrate.clients.reading import read
-from migrate.clients.registry import CLIENTS, VISUAL_STUDIO
+from migrate.clients.folders import paths_below, split_places, user_folders
+from migrate.clients.reader import read
+from migrate.clients.registry import CLIENTS, VISUAL_STUDIO, is_named, locate
+from migrate.model.machine import Machine, current_machine
 from migrate.model.source import InputError
 from migrate.syntax.files import read_source
 
-_MENTIONS_SERVERS = re.compile(r"mcp|context_servers|^extensions:", re.IGNORECASE | re.MULTILINE)
+_MENTIONS_SERVERS = r"(?im)mcp|context_servers|^extensions:"
 
 
 class Search(NamedTuple):
@@ -24,57 +23,86 @@ class Search(NamedTuple):
     looked: list[Path]
 
 
-def client_at(path: Path) -> Client | None:
-    """The client whose own config lives at this place. A `.mcp.json` is always Claude Code's too, so it has none."""
-    location = None if path.name == PROJECT_FILE else places.locate(path.absolute())
-    return location.client if location else None
-
-
-def project_files(root: Path, client: Client | None) -> Search:
-    wanted = [(root, place, each) for each in _clients(client) for place in each.project_places]
-    if client in (None, VISUAL_STUDIO) and (client or has_solution(root)):
-        wanted.append((root, PROJECT_FILE, VISUAL_STUDIO))
-    search = _search(wanted)
-    # In the home directory, `.cursor/mcp.json` is no project's file.
-    located = ((item, places.locate(item[0])) for item in search.found)
-    return search._replace(found=[item for item, location in located if not (location and location.is_user_level)])
-
-
-def user_files(client: Client | None) -> Search:
-    folders = user_folders()
-    return _search((*place, each) for each in _clients(client) for place in places.user_places(each, folders))
-
-
-def file_to_write(client: Client, root: Path | None) -> Path | None:
-    """In the project at `root`, or else the user's own. None if the client has no such file that we can write."""
-    if not client.writing or (root and not client.writing.project_file):
+def client_at(path: Path, machine: Machine | None = None) -> Client | None:
+    """The client whose own config lives at this path. A `.mcp.json` is always Claude Code's too, so it has none."""
+    machine = machine or current_machine()
+    if path.name == PROJECT_FILE:
         return None
-    if root:
-        default, search = root / str(client.writing.project_file), project_files(root, client)
+    if location := locate(machine.directory / path, machine):
+        return location.client
+    return None
+
+
+def is_source(path: Path, machine: Machine | None = None) -> bool:
+    """Whether a search would find this file of a client."""
+    machine = machine or current_machine()
+    client = client_at(path, machine)
+    return client is not None and _may_hold_servers(path, client, machine)
+
+
+def project_files(root: Path, client: Client | None, machine: Machine | None = None) -> Search:
+    """The project's files of one client, or of all."""
+    machine = machine or current_machine()
+    places = [(root, place, owner) for owner in _clients(client) for place in owner.project_places]
+    if client is VISUAL_STUDIO or (client is None and has_solution(root)):
+        places.append((root, PROJECT_FILE, VISUAL_STUDIO))
+    search = _search(places, machine)
+    found = []
+    for path, owner in search.found:
+        location = locate(path, machine)
+        # In the home directory, `.cursor/mcp.json` is no project's file.
+        if not (location and location.is_user_level):
+            found.append((path, owner))
+    return Search(found, search.looked)
+
+
+def user_files(client: Client | None, machine: Machine | None = None) -> Search:
+    """The user's own files of one client, or of all."""
+    machine = machine or current_machine()
+    folders = user_folders(machine)
+    places = []
+    for owner in _clients(client):
+        places += [(folder, pattern, owner) for folder, pattern in split_places(owner.user_places, folders)]
+    return _search(places, machine)
+
+
+def file_to_write(client: Client, root: Path | None, machine: Machine | None = None) -> Path | None:
+    """The client's file in the project at `root`, or else the user's own. None if we can write no such file."""
+    machine = machine or current_machine()
+    if not client.writing:
+        return None
+    if root is None:
+        base, _, below = client.writing.user_file.partition("/")
+        folders = user_folders(machine)[base] or [machine.home / ".config"]
+        new_file = folders[0] / below
+        search = user_files(client, machine)
+    elif client.writing.project_file:
+        new_file = root / client.writing.project_file
+        search = project_files(root, client, machine)
     else:
-        base, _, rest = client.writing.user_file.partition("/")
-        folders = user_folders()[base] or [Path.home() / ".config"]
-        default, search = folders[0] / rest, user_files(client)
-    # One that has servers, else one that is there, such as `opencode.jsonc`, else the place for a new one.
-    found = [path for path, owner in search.found if owner is client]
-    found += [path for path in search.looked if path.parent == default.parent and os.path.isfile(path)]
-    return next((path for path in found if path.stem == default.stem), default)
+        return None
+    # A file that has servers comes first, and then one that merely exists, such as `opencode.jsonc`.
+    existing = [path for path, owner in search.found if owner is client]
+    existing += [path for path in search.looked if path.parent == new_file.parent and os.path.isfile(path)]
+    return next((path for path in existing if path.stem == new_file.stem), new_file)
 
 
-def _clients(client: Client | None) -> Iterable[Client]:
-    return [each for each in CLIENTS.values() if not client or each.answers_to(client)]
+def _clients(wanted: Client | None) -> list[Client]:
+    return [client for client in CLIENTS.values() if not wanted or client.answers_to(wanted)]
 
 
-def _search(wanted: Iterable[tuple[Path, str, Client]]) -> Search:
+def _search(places: list[tuple[Path, str, Client]], machine: Machine) -> Search:
     found: dict[str, tuple[Path, Client]] = {}
     looked = []
-    for folder, pattern, client in wanted:
-        looked.append(folder / pattern)
-        if _is_out_of_reach(folder / pattern):
-            found.setdefault(str(folder / pattern), (folder / pattern, client))  # Reading it names the cause.
+    for folder, pattern, client in places:
+        place = folder / pattern
+        looked.append(place)
+        if _is_out_of_reach(place):
+            found.setdefault(str(place), (place, client))  # Reading it names the cause.
             continue
-        for place in sorted(folder.glob(pattern)) if "*" in pattern else [folder / pattern]:
-            if os.path.isfile(place) and (path := client.loads(place)) and _is_source(path, client):
+        for match in filter(os.path.isfile, paths_below(folder, pattern)):
+            path = client.loaded_file(match, machine)
+            if path and _may_hold_servers(path, client, machine):
                 found.setdefault(os.path.realpath(path), (path, client))
     return Search(list(found.values()), looked)
 
@@ -87,21 +115,18 @@ def _is_out_of_reach(path: Path) -> bool:
     return False
 
 
-def is_source(path: Path) -> bool:
-    """Whether a search would find this file of a client."""
-    client = client_at(path)
-    return bool(client and _is_source(path, client))
-
-
-def _is_source(path: Path, client: Client) -> bool:
-    if path.name != PROJECT_FILE and not places.is_named(path, client.settings_names):
+def _may_hold_servers(path: Path, client: Client, machine: Machine) -> bool:
+    """A file of general settings has to mention servers, and a `.mcp.json` has to hold Visual Studio's."""
+    if path.name != PROJECT_FILE and not is_named(path, client.settings_names):
         return True
     try:
         source = read_source(path)
         if path.name == PROJECT_FILE:
-            return '"servers"' in source.text and bool(read(source, client).servers)
+            return '"servers"' in source.text and bool(read(source, client, machine=machine).servers)
     except InputError as error:
+        if path.name == PROJECT_FILE:
+            return False
         if error.rule == "unreadable-file":
-            return path.name != PROJECT_FILE
+            return True
         source = error.source
-    return path.name != PROJECT_FILE and bool(_MENTIONS_SERVERS.search(source.text))
+    return bool(re.search(_MENTIONS_SERVERS, source.text))

@@ -7,14 +7,16 @@ from migrate.claude.places import CONTAINER
 from migrate.model.node import Json, Node, as_dict
 
 _LAUNCH_FIELDS = {"command", "cmd", "url", "uri", "serverurl", "httpurl"}
-_EXACT = r"(?i)(?:.*\.)?(?:mcp[-_]?servers|context_servers|modelContextProtocolServers)|mcp(?:\.servers)?|servers"
-_LOOSE = rf"{_EXACT}|m(?:cp|pc)[-_ ]?servers?|mcps|context[- ]?servers|server"
+_EXACT_KEY = r"(?i)(?:.*\.)?(?:mcp[-_]?servers|context_servers|modelContextProtocolServers)|mcp(?:\.servers)?|servers"
+_LOOSE_KEY = rf"{_EXACT_KEY}|m(?:cp|pc)[-_ ]?servers?|mcps|context[- ]?servers|server"
 
 
 def names_a_launch(data: Json) -> bool:
     """Whether this has a command or a URL. Of objects, only Zed's `command` with a `path` counts."""
     for key, value in as_dict(data).items():
-        if folded(key) in _LAUNCH_FIELDS and value is not None and (not isinstance(value, dict) or "path" in value):
+        if value is None or folded(key) not in _LAUNCH_FIELDS:
+            continue
+        if not isinstance(value, dict) or "path" in value:
             return True
     return False
 
@@ -30,7 +32,7 @@ def is_wrapper(node: Node, *, among_settings: bool = False) -> bool:
         return any({"type", "cmd"} & as_dict(child.data).keys() for child in node.children)
     if node.key == CONTAINER:
         return True
-    pattern = _EXACT if among_settings else _LOOSE
+    pattern = _EXACT_KEY if among_settings else _LOOSE_KEY
     return not names_a_launch(node.data) and bool(re.fullmatch(pattern, node.key or ""))
 
 

@@ -6,25 +6,25 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 
+from migrate.clients.config import ImportedServer
 from migrate.clients.fields.restrictions import ALLOWED, APPROVED, DENIED
-from migrate.clients.incoming import Incoming
 
 
 class ToolNames:
     """Splits qualified names and globs, such as `github_delete*`, given how each server's names begin."""
 
     def __init__(
-        self, servers: Iterable[Incoming], prefix: Callable[[str], str], *, longest_only: bool = False
+        self, servers: Iterable[ImportedServer], prefix: Callable[[str], str], *, longest_only: bool = False
     ) -> None:
         """With `longest_only`, `db_admin_drop` is meant for `db_admin` alone, though it would fit `db` too."""
         self._longest_only = longest_only
-        self._servers: dict[str, list[Incoming]] = defaultdict(list)
+        self._servers: dict[str, list[ImportedServer]] = defaultdict(list)
         for server in servers:
             self._servers[prefix(server.name)].append(server)
         self._prefixes = sorted(self._servers)
         self._lengths = sorted({len(prefix) for prefix in self._prefixes})
 
-    def split(self, pattern: str) -> Iterator[tuple[Incoming, str]]:
+    def split(self, pattern: str) -> Iterator[tuple[ImportedServer, str]]:
         """Each server that the pattern reaches, with a glob for the tools that it reaches there."""
         literal = re.split(r"[*?]", pattern, maxsplit=1)[0]
         for prefix in self._prefixes_of(literal) + self._prefixes_starting_with(literal):
@@ -46,8 +46,8 @@ class ToolNames:
         end = bisect_left(self._prefixes, text + "\U0010ffff")
         return self._prefixes[first:end]
 
-    def by_server(self, patterns: Iterable[str]) -> dict[Incoming, list[str]]:
-        tools: dict[Incoming, list[str]] = defaultdict(list)
+    def by_server(self, patterns: Iterable[str]) -> dict[ImportedServer, list[str]]:
+        tools: dict[ImportedServer, list[str]] = defaultdict(list)
         for pattern in patterns:
             for server, tool in self.split(pattern):
                 tools[server].append(tool)
@@ -67,7 +67,9 @@ def _remainders(pattern: str, prefix: str) -> list[str]:
         positions |= {at + 1 for at in stars}
         positions = stars | {at + 1 for at in positions if pattern[at : at + 1] in (character, "?")}
     rests = [pattern[at:].replace("?", "*") for at in sorted(positions) if at < len(pattern)]
-    return ["*"] if "*" in rests else rests
+    if "*" in rests:
+        return ["*"]
+    return rests
 
 
 def apply_rules(names: ToolNames, rules: Iterable[tuple[str, str]], *, grants: bool = True) -> None:
@@ -75,7 +77,7 @@ def apply_rules(names: ToolNames, rules: Iterable[tuple[str, str]], *, grants: b
 
     Without `grants`, an `allow` only lifts an earlier `deny`.
     """
-    verdicts: dict[Incoming, dict[str, str]] = defaultdict(dict)
+    verdicts: dict[ImportedServer, dict[str, str]] = defaultdict(dict)
     for pattern, verdict in rules:
         for server, tool in names.split(pattern):
             if tool == "*":
@@ -89,7 +91,7 @@ def apply_rules(names: ToolNames, rules: Iterable[tuple[str, str]], *, grants: b
             server.add_tools(APPROVED, [tool for tool, verdict in by_tool.items() if verdict == "allow"])
 
 
-def _deny(server: Incoming, rules: dict[str, str]) -> None:
+def _deny(server: ImportedServer, rules: dict[str, str]) -> None:
     denied: list[str] = []
     globs: list[str] = []
     exceptions: list[str] = []

@@ -17,11 +17,9 @@ _OWN_OAUTH = set(OAUTH_FIELDS)
 
 def has_foreign_fields(entry: Entry) -> bool:
     """The cheap test that keeps a clean entry from loading any client."""
-    return not (
-        entry.keys() <= _OWN
-        and not isinstance(entry.get("command"), dict)
-        and as_dict(entry.get("oauth")).keys() <= _OWN_OAUTH
-    )
+    if entry.keys() - _OWN or isinstance(entry.get("command"), dict):
+        return True
+    return bool(as_dict(entry.get("oauth")).keys() - _OWN_OAUTH)
 
 
 @cache
@@ -40,7 +38,10 @@ def rows_of(entry: Entry, kind: type[_Row]) -> list[_Row]:
     """The rows of one kind for the fields that this entry has."""
     if not has_foreign_fields(entry):
         return []
-    return [row for key in sorted(entry) for row in _rows().get(key, ()) if isinstance(row, kind)]
+    rows = []
+    for key in sorted(entry):
+        rows += [row for row in _rows().get(key, ()) if isinstance(row, kind)]
+    return rows
 
 
 def allow_list(entry: Entry) -> list[str] | None:

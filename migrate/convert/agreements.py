@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from migrate.claude.places import CONTAINER, Scope, servers_place, settings_file
 from migrate.clients.fields.restrictions import DENIED
-from migrate.clients.places import locate
-from migrate.clients.reading import read
-from migrate.clients.registry import CLAUDE_CODE
+from migrate.clients.reader import read
+from migrate.clients.registry import CLAUDE_CODE, locate
 from migrate.convert.copies import claude_reading, settings_in
 from migrate.convert.snapshots import RESTRICTION_FIELDS, RUNS, Snapshot, possible_renames, snapshots
 from migrate.convert.sources import Sources

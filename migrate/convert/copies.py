@@ -10,9 +10,9 @@ from migrate.claude.names import normalised, tool_key, tool_name
 from migrate.claude.places import CONTAINER, Scope
 from migrate.claude.variables import REFERENCE
 from migrate.clients.client import Client, Reading
+from migrate.clients.config import ImportedServer
 from migrate.clients.fields.restrictions import DENIED, DISABLED
 from migrate.clients.fields.row import Lost
-from migrate.clients.incoming import Incoming
 from migrate.clients.registry import CLAUDE_CODE
 from migrate.clients.tool_lists import ToolNames
 from migrate.clients.vocabulary import allow_list, rows_of
@@ -148,7 +148,7 @@ def claude_reading(source: Source, settings: Entry, scope: Scope) -> Reading:
     """Claude Code's own servers, each with the restrictions that these settings put on it."""
     block = source.read_by(parse_json).root.find(CONTAINER)
     members = block.members() if block else {}
-    servers = [Incoming(Server(name, node, source), CONTAINER) for name, node in members.items()]
+    servers = [ImportedServer(Server(name, node, source), CONTAINER) for name, node in members.items()]
     off = set(map(normalised, as_strings(settings.get("disabledMcpjsonServers"))))
     for server in servers:
         # A `disabled` or a `cwd` that Claude Code ignores must not pass for agreement.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from migrate.claude.places import PROJECT_FILE, Place, Scope, is_state_file, servers_place, state_file
 from migrate.clients import discovery
 from migrate.clients.client import Client, Reading
-from migrate.clients.places import locate
+from migrate.clients.registry import locate
 from migrate.convert.inputs.received import ARGUMENT, MANIFEST, is_bundle_folder, is_pasted, read_file, read_text
 from migrate.convert.packages import package_files
 from migrate.model.source import RefusedError, Source
@@ -129,7 +129,7 @@ def _target(scope: Scope, root: Path, output: Path | None) -> Place:
 def _of_project(project: str, names: Sequence[Path], root: Path, scope: Scope, output: Path | None) -> Sources:
     """The local servers of another project, which lie in the very file that they may go to."""
     from migrate.changes.draft import Draft
-    from migrate.convert.inputs.state import state_reading
+    from migrate.convert.inputs.received import state_reading
 
     documents = map(Draft().parse, map(named_path, names or [state_file()]))
     readings = [(document.source, state_reading(document, project)) for document in documents]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from migrate.claude.variables import REFERENCE
 from migrate.clients.client import Reading
-from migrate.clients.incoming import COUNTS_AS_DISABLED
+from migrate.clients.config import COUNTS_AS_DISABLED
 from migrate.convert.privacy import Privacy
 from migrate.lint.entries import Repaired, placed, renames, repair
 from migrate.lint.run import Run

@@ -10,7 +10,7 @@ from migrate.claude.names import tool_name
 from migrate.claude.places import CONTAINER, Scope, servers_place
 from migrate.clients.client import Reading
 from migrate.clients.fields.restrictions import DENIED, DISABLED
-from migrate.clients.outgoing import Shortfall
+from migrate.clients.fields.row import Shortfall
 from migrate.clients.registry import CLAUDE_CODE
 from migrate.convert.copies import RESTRICTIONS, Copy, claude_reading, settings_in
 from migrate.convert.translating import Translation

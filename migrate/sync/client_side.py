@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from migrate.claude.places import Scope
-from migrate.clients import formats
+from migrate.clients import documents
 from migrate.clients.client import Client, Reading
-from migrate.clients.containers import table_keys
-from migrate.clients.outgoing import Outgoing
-from migrate.clients.reading import read_document
-from migrate.clients.writing import write
+from migrate.clients.documents import table_keys
+from migrate.clients.fields.row import ExportedServer
+from migrate.clients.reader import read_document
+from migrate.clients.writer import write
 from migrate.convert.copies import Copy, launch_in, with_launch
 from migrate.lint.run import Run
 from migrate.model.compare import patched, same
@@ -32,7 +32,7 @@ class ClientSide(Side):
         return self.agreements.get(name, Agreement())
 
     def read(self, source: Source) -> Reading:
-        self.document = formats.parse(source)
+        self.document = documents.parse(source)
         top, own = self.document.root, self.client.containers[0]
         reading = self._reading(source)
         keys = table_keys(top, self.client.containers)
@@ -45,7 +45,7 @@ class ClientSide(Side):
 
     def _reading(self, source: Source) -> Reading:
         # One user's own switches are no part of what a team shares.
-        return read_document(source.read_by(formats.parse), self.client, alone=self.scope == "project")
+        return read_document(source.read_by(documents.parse), self.client, alone=self.scope == "project")
 
     def read_back(self, key: str, entry: Entry, settings: Entry) -> Copy | None:
         text = json_text(edited(settings, [Set(self.keys, {key: entry})]))
@@ -56,8 +56,8 @@ class ClientSide(Side):
         return self._read_back[text]
 
     def express(self, key: str, plain: Entry, like: Copy | None) -> Expression:
-        def written(server: Entry) -> Outgoing:
-            outgoing = Outgoing(key, server, self.client.title, like.entry if like else {}, ".".join(self.keys))
+        def written(server: Entry) -> ExportedServer:
+            outgoing = ExportedServer(key, server, self.client.title, like.entry if like else {}, ".".join(self.keys))
             outgoing.tool_names = self.tool_names.get(like.item.fate.name if like else key, [])
             return write(outgoing, self.client)
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from migrate.clients.client import Client
-from migrate.clients.outgoing import Shortfall
+from migrate.clients.fields.row import Shortfall
 from migrate.command.launcher.launch import ROOT, Launch
 from migrate.command.launcher.shell import SHELL
 from migrate.command.launcher.wrappers import unwrapped, wrapped

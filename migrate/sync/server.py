@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from migrate.clients.fields.restrictions import DENIED, DISABLED
-from migrate.clients.outgoing import Shortfall
+from migrate.clients.fields.row import Shortfall
 from migrate.convert.copies import RESTRICTIONS, Copy, between
 from migrate.convert.snapshots import Snapshot
 from migrate.convert.translating import Translation

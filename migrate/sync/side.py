@@ -9,7 +9,7 @@ from migrate.claude.places import CONTAINER, Scope, servers_place
 from migrate.clients.client import Client, Reading
 from migrate.clients.fields.names import Nested
 from migrate.clients.fields.restrictions import DENIED, DISABLED
-from migrate.clients.outgoing import Shortfall
+from migrate.clients.fields.row import Shortfall
 from migrate.clients.slips import misspelt_key
 from migrate.clients.vocabulary import field_meant, rows_of
 from migrate.command.launcher.launch import ROOT

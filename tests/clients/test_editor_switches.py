@@ -110,7 +110,7 @@ def test_a_running_editors_latest_switch_is_seen(project):
 
 @pytest.mark.parametrize("fault", ["locked", "damaged", "another format"])
 def test_a_database_that_cannot_be_read_is_mentioned_once(project, fault, monkeypatch):
-    monkeypatch.setattr("migrate.clients.outside.editors._LOCK_WAIT_SECONDS", 0)
+    monkeypatch.setattr("migrate.clients.editor_databases._LOCK_WAIT_SECONDS", 0)
     project.write(".vscode/mcp.json", {"servers": {"git": SERVERS["git"]}})
     project.write(".vscode/settings.json", {"mcp": {"servers": {"notes": SERVERS["notes"]}}})
     path = database(project, "Code", EVERYWHERE, {"mcp.enablement": {} if fault == "another format" else []})

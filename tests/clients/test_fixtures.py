@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from migrate.clients import formats
-from migrate.clients.reading import read
+from migrate.clients import documents
+from migrate.clients.reader import read
 from migrate.clients.registry import CLIENTS
 from migrate.model.edit import Set, edited
 from migrate.model.node import leaves
@@ -54,7 +54,7 @@ def test_client_is_found_and_converted(project, folder):
 def test_a_value_of_any_type_anywhere_never_crashes_the_reader(project, folder):
     files = [path for path in folder.glob("*/**/*") if path.is_file()]
     source = read_source(max(files, key=lambda path: path.stat().st_size))
-    data = formats.parse(source).root.data
+    data = documents.parse(source).root.data
     fields = dict.fromkeys(path[:length] for path, _ in leaves(data) for length in range(1, len(path) + 1))
     for field in fields:
         for value in (None, True, -1, 1e308, "x", [], [[]], [{}], {}, {"x": []}):

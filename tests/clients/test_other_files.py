@@ -2,7 +2,7 @@
 
 import pytest
 
-from migrate.clients.reading import read
+from migrate.clients.reader import read
 from migrate.syntax.files import read_source
 
 DB = {"command": "db-server"}

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from migrate.clients.reading import read
+from migrate.clients.reader import read
 from migrate.syntax.files import read_source
 
 GIT = {"command": "git-server"}

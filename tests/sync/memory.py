@@ -6,7 +6,7 @@ What is remembered is how an entry is read, written and compared. Every decision
 import copy
 from collections.abc import Iterator
 
-from migrate.clients import formats, places
+from migrate.clients import documents, registry
 from migrate.convert import copies, snapshots, translating
 from migrate.sync import claude_side, client_side, plan, side
 from migrate.workspace import record
@@ -40,11 +40,11 @@ def _expression(self, key, plain, like):
 
 
 def remember_conversions():
-    _remember(places, "locate", str)
+    _remember(registry, "locate", str)
     _remember(plan, "client_files", lambda run, scope, names, path: names)
     for module in (record, side, claude_side):
         _remember(module, "is_private", lambda path, root: str(path))
-    _remember(formats, "parse", lambda source: (str(source.path), source.text))
+    _remember(documents, "parse", lambda source: (str(source.path), source.text))
     _remember(translating, "_repaired", _entry)
     _remember(copies, "meaning", lambda *args: args)
     _remember(snapshots, "_snapshot", lambda each: (each.meaning, each.implied))

@@ -3,8 +3,7 @@
 import re
 
 from migrate.claude.variables import REFERENCE
-from migrate.clients.fields.row import Field
-from migrate.clients.outgoing import Outgoing
+from migrate.clients.fields.row import ExportedServer, Field
 from migrate.model.node import Entry, as_dict
 
 
@@ -18,7 +17,7 @@ class Alias(Field):
 
 
 class Renamed(Alias):
-    def write(self, server: Outgoing) -> None:
+    def write(self, server: ExportedServer) -> None:
         if self.transport is None or (self.transport == server.transport and self.field not in server.present):
             server.put(self.key, server.take(self.field))
 
@@ -37,7 +36,7 @@ class Transports(Field):
         super().__init__("type")
         self.words = words
 
-    def write(self, server: Outgoing) -> None:
+    def write(self, server: ExportedServer) -> None:
         transport = server.take("type")
         if transport in self.words:
             server.put(self.key, self.words[transport])
@@ -51,7 +50,7 @@ class Bridged(Field):
     The `bridge` rule is what reads such an entry back.
     """
 
-    def write(self, server: Outgoing) -> None:
+    def write(self, server: ExportedServer) -> None:
         if server.transport not in ("http", "sse"):
             return
         url = str(server.take("url"))
@@ -98,7 +97,7 @@ class OAuthField(Field):
             return None
         return {"oauth": {self.member: entry[self.key]}}
 
-    def write(self, server: Outgoing) -> None:
+    def write(self, server: ExportedServer) -> None:
         if value := server.take("oauth", self.member):
             server.put(self.key, str(value).split() if self.is_list else value)
 
@@ -106,12 +105,12 @@ class OAuthField(Field):
 class Redirect(Field):
     """The address that a sign-in returns to, of which Claude Code lets only the port be chosen."""
 
-    def write(self, server: Outgoing) -> None:
+    def write(self, server: ExportedServer) -> None:
         if port := server.take("oauth", "callbackPort"):
             server.put(self.key, f"http://localhost:{port}/callback")
 
 
-def _take_variables(server: Outgoing, name_pattern: str, prefix: str) -> dict[str, str]:
+def _take_variables(server: ExportedServer, name_pattern: str, prefix: str) -> dict[str, str]:
     """Each header that holds just the prefix and one variable, with the name of that variable."""
     variables = {}
     for header, value in list(as_dict(server.rest.get("headers")).items()):
@@ -132,7 +131,7 @@ class BearerVariable(Field):
             return None
         return {"headers": {"Authorization": f"Bearer ${{{name}}}"}}
 
-    def write(self, server: Outgoing) -> None:
+    def write(self, server: ExportedServer) -> None:
         for variable in _take_variables(server, "(?i)authorization", "Bearer ").values():
             server.put(self.key, variable)
 
@@ -146,5 +145,5 @@ class HeaderVariables(Field):
             return None
         return {"headers": {header: f"${{{name}}}" for header, name in names.items()}}
 
-    def write(self, server: Outgoing) -> None:
+    def write(self, server: ExportedServer) -> None:
         server.put(self.key, _take_variables(server, ".*", ""))

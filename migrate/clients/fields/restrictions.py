@@ -3,8 +3,7 @@
 from itertools import product
 
 from migrate.claude.names import tool_key
-from migrate.clients.fields.row import Field
-from migrate.clients.outgoing import Outgoing
+from migrate.clients.fields.row import ExportedServer, Field
 from migrate.model.node import Entry, Json, as_strings
 
 # Where a reader gathers what a client says outside the entry.
@@ -34,7 +33,7 @@ class Switch(Control):
     def is_off(self, entry: Entry) -> bool:
         return str(entry.get(self.key)).lower() == str(self.off).lower()
 
-    def write(self, server: Outgoing) -> None:
+    def write(self, server: ExportedServer) -> None:
         if server.take(DISABLED):
             server.put(self.key, self.off)
         elif self.key in server.present:
@@ -44,13 +43,15 @@ class Switch(Control):
 class ToolList(Control):
     def tools(self, entry: Entry) -> list[str]:
         value = entry.get(self.key)
-        return as_strings([value] if isinstance(value, str) else value)
+        if isinstance(value, str):
+            return [value]
+        return as_strings(value)
 
 
 class Blocked(ToolList):
     """Tools by their exact names."""
 
-    def write(self, server: Outgoing) -> None:
+    def write(self, server: ExportedServer) -> None:
         names: list[str] = []
         for tool in as_strings(server.take(DENIED)):
             known = [name for name in server.tool_names if tool_key(name) == tool_key(tool)]
@@ -84,8 +85,9 @@ class Allowed(ToolList):
         return [tool.partition("(")[0] for tool in super().tools(entry)]
 
     def restricts(self, entry: Entry) -> bool:
-        tools = self.tools(entry)
-        return "*" not in tools if tools else self.empty_is_none and entry.get(self.key) == []
+        if tools := self.tools(entry):
+            return "*" not in tools
+        return self.empty_is_none and entry.get(self.key) == []
 
 
 class Approved(ToolList):
@@ -95,4 +97,6 @@ class Approved(ToolList):
         return value is True or bool(as_strings(value))
 
     def tools(self, entry: Entry) -> list[str]:
-        return ["*"] if entry.get(self.key) is True else as_strings(entry.get(self.key))
+        if entry.get(self.key) is True:
+            return ["*"]
+        return as_strings(entry.get(self.key))

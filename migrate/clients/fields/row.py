@@ -1,12 +1,56 @@
-"""What every row can do."""
+"""What every row can do, and the server that rows write to."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from migrate.clients.outgoing import Outgoing
-from migrate.model.node import Entry
+from migrate.model.edit import Set, copied, edited
+from migrate.model.node import Entry, Json, KeyPath, dict_at
 
 if TYPE_CHECKING:
-    from migrate.clients.incoming import Config
+    from migrate.clients.config import Config
+# Without a detail the server still works, without a need it does not, and without a restriction it does too much.
+Weight = Literal["detail", "need", "restriction"]
+
+
+class Shortfall(NamedTuple):
+    """Something that the client cannot express."""
+
+    field: KeyPath
+    weight: Weight
+    message: str
+    variable: str = ""  # The one that it cannot expand there.
+
+
+class ExportedServer:
+    """One server while it is being put in a client's terms. The client's rows change it in place."""
+
+    def __init__(self, name: str, plain: Entry, title: str, present: Entry, container: str) -> None:
+        self.name = name
+        self.title = title
+        self.present = present  # The entry that the client's file has now.
+        self.container = container
+        self.transport: str = plain["type"]
+        self.rest: Entry = copied(plain)  # What no row has taken yet, under Claude Code's names.
+        self.entry: Entry = {}
+        self.settings: Entry = {}  # What belongs outside the entry, from the top of the file.
+        self.verbatim: set[str] = set()  # Texts whose variables the started program expands, not the client.
+        self.tool_names: list[str] = []  # Tools of this server whose true spelling some file gives.
+        self.shortfalls: list[Shortfall] = []
+
+    def take(self, *field: str) -> Json:
+        """Removes a field from `rest`, and gives its value."""
+        return dict_at(self.rest, *field[:-1]).pop(field[-1], None)
+
+    def put(self, key: str, value: Json) -> None:
+        """`key` may be dotted. An empty value says nothing, and is not written."""
+        if value or value is False:
+            self.entry = edited(self.entry, [Set(tuple(key.split(".")), value)])
+
+    def put_setting(self, keys: KeyPath, value: Json) -> None:
+        self.settings = edited(self.settings, [Set(keys, value)])
+
+    def lacks(self, field: KeyPath, weight: Weight, what: str, variable: str = "") -> None:
+        """Records a shortfall. `what` goes on from the client's name, as in "has no `cwd`"."""
+        self.shortfalls.append(Shortfall(field, weight, f"{self.title} {what}.", variable))
 
 
 class Field:
@@ -30,7 +74,7 @@ class Field:
         """What the field says that a conversion leaves out, because Claude Code does as well without."""
         return {}
 
-    def write(self, server: Outgoing) -> None:
+    def write(self, server: ExportedServer) -> None:
         """Takes from `server.rest` what this field can say."""
 
 
@@ -41,7 +85,7 @@ class Unconfirmed(Field):
         super().__init__(row.key)
         self.row = row
 
-    def write(self, server: Outgoing) -> None:
+    def write(self, server: ExportedServer) -> None:
         if self.key in server.present:
             self.row.write(server)
 
@@ -53,7 +97,7 @@ class Within(Field):
         super().__init__(container)
         self.rows = rows
 
-    def write(self, server: Outgoing) -> None:
+    def write(self, server: ExportedServer) -> None:
         if server.container == self.key:
             for row in self.rows:
                 row.write(server)

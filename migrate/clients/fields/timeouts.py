@@ -5,9 +5,8 @@ from typing import Literal, NamedTuple
 
 from migrate.claude.entries import MIN_TIMEOUT_MS
 from migrate.claude.timers import FIRST_BYTE_MS, MAX_MS, STARTUP, Timers, is_positive
-from migrate.clients.fields.row import Field
-from migrate.clients.incoming import Config, Incoming
-from migrate.clients.outgoing import Outgoing
+from migrate.clients.config import Config, ImportedServer
+from migrate.clients.fields.row import ExportedServer, Field
 from migrate.model.finding import Severity
 from migrate.model.node import Entry, Json
 from migrate.model.timers import duration
@@ -30,38 +29,53 @@ class Timeouts(Field):
     def __init__(self, *timers: Timer) -> None:
         super().__init__(timers[0].field)
         self.timers = timers
-        self._for_calls = [timer for timer in timers if timer.limits != "start-up" and not timer.shared_setting][-1:]
+        self._written: Timer | None = None
+        for timer in timers:
+            if timer.limits != "start-up" and not timer.shared_setting:
+                self._written = timer
 
     def read(self, config: Config) -> None:
         for server in config.servers:
-            values = [(timer, _taken(timer, server, config)) for timer in self.timers]
-            given = {timer.limits: (timer, value) for timer, value in reversed(values) if value is not None}
-            for timer, value in given.values():
+            deciding = {}
+            for timer in reversed(self.timers):
+                value = _take_number(timer, server, config)
+                if value is not None:
+                    deciding[timer.limits] = (timer, value)
+            for timer, value in deciding.values():
                 _carry(timer, value, server, config.title)
 
     def implied(self, entry: Entry) -> Entry:
-        for timer in self._for_calls:
-            if timer.limits == "both" and (value := _number(entry.get(timer.field))):
-                return {"timeout": round(value * timer.unit_ms)}
+        timer = self._written
+        if not timer or timer.limits != "both":
+            return {}
+        if value := _number(entry.get(timer.field)):
+            return {"timeout": round(value * timer.unit_ms)}
         return {}
 
-    def write(self, server: Outgoing) -> None:
-        for timer in self._for_calls:
-            if timer.limits == "both":
-                _spare_the_start(server)
-            if ms := server.take("timeout"):
-                server.put(timer.field, ms / timer.unit_ms if ms % timer.unit_ms else ms // timer.unit_ms)
+    def write(self, server: ExportedServer) -> None:
+        timer = self._written
+        if not timer:
+            return
+        if timer.limits == "both":
+            _spare_the_start(server)
+        ms = server.take("timeout")
+        if not ms:
+            return
+        if ms % timer.unit_ms:
+            server.put(timer.field, ms / timer.unit_ms)
+        else:
+            server.put(timer.field, ms // timer.unit_ms)
 
 
 class CallAndStartTimeout(Field):
     """Claude Code's own `timeout`, in a client that limits the start with it too."""
 
-    def write(self, server: Outgoing) -> None:
+    def write(self, server: ExportedServer) -> None:
         _spare_the_start(server)
         server.put(self.key, server.take("timeout"))
 
 
-def _spare_the_start(server: Outgoing) -> None:
+def _spare_the_start(server: ExportedServer) -> None:
     """Drops a limit for calls that would give the server less time to start than it has in Claude Code, or there."""
     enough = min(Timers([]).startup().ms or 0, _number(server.present.get("timeout")) or math.inf)
     if server.rest.get("timeout", enough) < enough:
@@ -69,26 +83,36 @@ def _spare_the_start(server: Outgoing) -> None:
         server.lacks(("timeout",), "detail", f"would limit the start to {limit} too, so it gets no `timeout`")
 
 
-def _taken(timer: Timer, server: Incoming, config: Config) -> float | None:
+def _take_number(timer: Timer, server: ImportedServer, config: Config) -> float | None:
     """Removes the field and gives its number. What is no number stays, for the rules to report."""
-    if timer.field not in server.entry:
-        shared = _number(config.setting(*timer.shared_setting)) if timer.shared_setting else None
-        return None if shared == timer.default else shared
-    if (value := _number(server.entry[timer.field])) is not None:
-        del server.entry[timer.field]
-    return value
+    if timer.field in server.entry:
+        value = _number(server.entry[timer.field])
+        if value is not None:
+            del server.entry[timer.field]
+        return value
+    if timer.shared_setting:
+        value = _number(config.setting(*timer.shared_setting))
+        if value != timer.default:
+            return value
+    return None
 
 
 def _number(value: Json) -> float | None:
     if isinstance(value, str) and value.strip().isdecimal():
         value = float(value)
-    return min(value, MAX_MS) if is_positive(value) else None
+    if is_positive(value):
+        return min(value, MAX_MS)
+    return None
 
 
-def _carry(timer: Timer, value: float, server: Incoming, title: str) -> None:
-    unit_ms = 1 if value > timer.most else timer.unit_ms
+def _carry(timer: Timer, value: float, server: ImportedServer, title: str) -> None:
+    unit_ms = timer.unit_ms
+    if value > timer.most:
+        unit_ms = 1
     ms = min(round(value * unit_ms), MAX_MS)
-    field = timer.field if timer.field in server.original.entry else ".".join(timer.shared_setting) or timer.field
+    field = timer.field
+    if timer.shared_setting and field not in server.original.entry:
+        field = ".".join(timer.shared_setting)
 
     def say(message: str, remedy: str, severity: Severity = "note") -> None:
         if value != timer.default:

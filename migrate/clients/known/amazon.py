@@ -1,9 +1,9 @@
 """Amazon Q and Kiro, which share their agent files."""
 
 from migrate.clients.client import Client
+from migrate.clients.config import Config
 from migrate.clients.fields.names import OAuthField
 from migrate.clients.fields.restrictions import ALLOWED, APPROVED, DENIED
-from migrate.clients.incoming import Config
 from migrate.clients.tool_lists import ToolNames, apply_rules
 from migrate.model.node import as_dict, as_dicts, as_strings
 from migrate.model.server import Dialect
@@ -17,8 +17,10 @@ def agent_tools(config: Config) -> None:
         for item in as_strings(config.setting(key)):
             if item in ("*", "@mcp"):
                 found.append("*/*")
+            elif item.startswith("@") and "/" in item:
+                found.append(item)
             elif item.startswith("@"):
-                found.append(item if "/" in item else f"{item}/*")
+                found.append(f"{item}/*")
         return found
 
     names = ToolNames(config.servers, "@{}/".format)
@@ -28,7 +30,7 @@ def agent_tools(config: Config) -> None:
         return
     offered = names.by_server(patterns("tools"))
     for server in config.servers:
-        if server not in offered and config.source.path.suffix == ".md":
+        if server not in offered and config.path.suffix == ".md":
             message = "The agent's `tools` list does not name this server, and Kiro may or may not have offered it."
             server.say((), message, "It is converted; check that you want it.")
         elif server not in offered:
@@ -68,7 +70,7 @@ AMAZONQ = Client(
     project_places=(".amazonq/mcp.json", ".amazonq/cli-agents/*.json"),
     user_places=("~/.aws/amazonq/mcp.json", "~/.aws/amazonq/cli-agents/*.json"),
     settings_names=("cli-agents/*.json",),
-    marks=("/allowedTools", "/useLegacyMcpJson", "oauthScopes"),
+    unique_fields=("/allowedTools", "/useLegacyMcpJson", "oauthScopes"),
     fields=(OAuthField("oauthScopes", "scopes", is_list=True), OAuthField("oauth.oauthScopes", "scopes", is_list=True)),
     adapters=(agent_tools,),
 )

@@ -1,10 +1,10 @@
 """Cline and its forks, Roo Code and Kilo Code."""
 
 from migrate.clients.client import Client
+from migrate.clients.config import Config
 from migrate.clients.fields.names import Alias, Nested
 from migrate.clients.fields.restrictions import Approved, Blocked, Switch
 from migrate.clients.fields.timeouts import SECONDS, Timeouts, Timer
-from migrate.clients.incoming import Config
 from migrate.model.node import as_dict
 from migrate.model.server import Dialect
 
@@ -14,6 +14,7 @@ _ROO_FIELDS = (
     Approved("alwaysAllow"),
     Timeouts(Timer("timeout", "calls", SECONDS, default=60, most=3600)),
 )
+_OAUTH_NAMES = {"allowedScopes": "scopes"}
 _GLOBAL_STORAGE = ("$APP/*/User/globalStorage", "~/.vscode-server*/data/User/globalStorage")
 
 
@@ -26,8 +27,7 @@ def oauth_client(config: Config) -> None:
     for server in config.servers:
         if client := as_dict(server.entry.get("oauthClient")):
             del server.entry["oauthClient"]
-            oauth = {"scopes" if key == "allowedScopes" else key: value for key, value in client.items()}
-            server.entry["oauth"] = oauth
+            server.entry["oauth"] = {_OAUTH_NAMES.get(key, key): value for key, value in client.items()}
             message = "`oauthClient` becomes `oauth`, but this client was registered with Cline's redirect address."
             remedy = "Register http://localhost:PORT/callback too, and put PORT in `oauth.callbackPort`."
             server.say(("oauthClient",), message, remedy)
@@ -41,7 +41,7 @@ CLINE = Client(
         "~/.cline/data/settings/cline_mcp_settings.json",
     ),
     file_names=("cline_mcp_settings*.json",),
-    marks=("transportType", "autoApprove timeout", "oauthClient"),
+    unique_fields=("transportType", "autoApprove timeout", "oauthClient"),
     fields=(
         Nested("transport"),
         Alias("transportType", "type"),
@@ -56,7 +56,7 @@ ROO = Client(
     Dialect("Roo Code", expands_braces=False),
     project_places=(".roo/mcp.json",),
     user_places=_extension_file("rooveterinaryinc.roo-cline/settings/mcp_settings.json"),
-    marks=("alwaysAllow", "watchPaths"),
+    unique_fields=("alwaysAllow", "watchPaths"),
     fields=_ROO_FIELDS,
 )
 KILOCODE = Client(

@@ -1,49 +1,59 @@
 """Codex CLI, which names variables in fields of their own and expands nothing."""
 
+from pathlib import Path
+
 from migrate.claude.entries import transport_for
 from migrate.claude.variables import REFERENCE, is_blanked
-from migrate.clients.adapters import ignoring
+from migrate.clients.adapters import ignoring, merge_entries
 from migrate.clients.client import Client, Writing
+from migrate.clients.config import Config
 from migrate.clients.fields.names import BearerVariable, HeaderVariables, OAuthField, Renamed, Same, Transports
 from migrate.clients.fields.restrictions import APPROVED, Allowed, Blocked, Switch
-from migrate.clients.fields.row import Field
+from migrate.clients.fields.row import ExportedServer, Field
 from migrate.clients.fields.timeouts import SECONDS, Timeouts, Timer
-from migrate.clients.incoming import Config
-from migrate.clients.outgoing import Outgoing
-from migrate.clients.outside.files import layers, side_file, user_folder
-from migrate.clients.outside.merging import merge_entries
 from migrate.clients.shapes import is_entry
-from migrate.model.node import Entry, as_dict
+from migrate.model.machine import Machine
+from migrate.model.node import Entry, as_dict, as_dicts, dict_at
 from migrate.model.server import Dialect
-from migrate.model.source import Source
 from migrate.model.text import listed, shown
 
 _PROFILE = ".config.toml"
 
 
 def other_files(config: Config) -> None:
-    if config.source.path.name.endswith(_PROFILE):
+    if config.path.name.endswith(_PROFILE):
         return  # Whoever names a profile wants its servers as they are there.
-    files = layers(config, [user_folder(config, "$CODEX_HOME") / "config.toml"], [".codex/config.toml"])
+    files = config.settings_files([config.user_folder("$CODEX_HOME") / "config.toml"], [".codex/config.toml"])
     merge_entries(config, files, "mcp_servers", ("enabled", "disabled_tools", "enabled_tools"))
 
 
 def profiles(config: Config) -> None:
     """A profile counts only under `--profile`. It is a file of its own, and in older releases a table."""
-    found = {name: (config.source.path, table) for name, table in as_dict(config.setting("profiles")).items()}
-    if (config.root or config.is_user_level) and not config.is_alone:
-        paths = sorted(set(user_folder(config, "$CODEX_HOME").glob(f"*{_PROFILE}")) - {config.source.path})
-        found |= {path.name.removesuffix(_PROFILE): (path, side_file(config, path)) for path in paths}
+    found = {name: (config.path, table) for name, table in as_dict(config.setting("profiles")).items()}
+    if config.is_in_place and not config.is_alone:
+        for path in sorted(config.user_folder("$CODEX_HOME").glob(f"*{_PROFILE}")):
+            if path != config.path:
+                found[path.name.removesuffix(_PROFILE)] = (path, config.other_file(path))
     for name, (path, profile) in found.items():
-        entries = as_dict(as_dict(profile).get("mcp_servers"))
-        for server in config.servers:
-            if changed := [f"`{key}`" for key in as_dict(entries.get(server.name))]:
-                message = f"Codex CLI's profile `{name}`, in {shown(path)}, changes {listed(changed)} of this server."
-                server.say((), message, "Claude Code has no profiles, so it is converted as it runs without one.")
-        ours = {server.name for server in config.servers}
-        if config.is_user_level and (more := [key for key in entries if is_entry(entries[key]) and key not in ours]):
-            message = f"Codex CLI's profile `{name}` adds {listed(more)}, which is not converted."
-            config.warn(Source(path, ""), 0, message, f"If you want it always, convert it from {shown(path)}.")
+        _report_profile(config, name, path, dict_at(profile, "mcp_servers"))
+
+
+def _report_profile(config: Config, name: str, path: Path, entries: Entry) -> None:
+    for server in config.servers:
+        if changed := [f"`{key}`" for key in dict_at(entries, server.name)]:
+            message = f"Codex CLI's profile `{name}`, in {shown(path)}, changes {listed(changed)} of this server."
+            server.say((), message, "Claude Code has no profiles, so it is converted as it runs without one.")
+    converted = {server.name for server in config.servers}
+    added = [key for key, entry in entries.items() if is_entry(entry) and key not in converted]
+    if added and config.is_user_level:
+        message = f"Codex CLI's profile `{name}` adds {listed(added)}, which is not converted."
+        config.warn_about(path, message, f"If you want it always, convert it from {shown(path)}.")
+
+
+def _unless_profile(path: Path, machine: Machine) -> Path | None:
+    if path.name.endswith(_PROFILE):
+        return None
+    return path
 
 
 def bearer_token(config: Config) -> None:
@@ -56,7 +66,9 @@ def bearer_token(config: Config) -> None:
 def approvals(config: Config) -> None:
     for server in config.servers:
         default = server.entry.pop("default_tools_approval_mode", None)
-        tools = server.entry.pop("tools") if isinstance(server.entry.get("tools"), dict) else {}
+        tools = {}
+        if isinstance(server.entry.get("tools"), dict):
+            tools = server.entry.pop("tools")
         modes = {tool: as_dict(settings).get("approval_mode", default) for tool, settings in tools.items()}
         if default != "approve":
             server.add_tools(APPROVED, [tool for tool, mode in modes.items() if mode == "approve"])
@@ -71,39 +83,46 @@ class _Forwarded(Field):
     """Codex gives a server only the variables that are listed here."""
 
     def _names(self, entry: Entry) -> list[str]:
-        listed = entry.get(self.key)
-        return [str(as_dict(item).get("name", item)) for item in listed] if isinstance(listed, list) else []
+        items = entry.get(self.key)
+        if not isinstance(items, list):
+            return []
+        return [str(as_dict(item).get("name", item)) for item in items]
 
     def read(self, config: Config) -> None:
         """`"K": "${K}"` would hand the server that very text while K is unset, so inheriting is the closer match."""
         for server in config.servers:
             if not isinstance(server.entry.get(self.key), list):
                 continue
-            names, listed = self._names(server.entry), server.entry.pop(self.key)
+            names = self._names(server.entry)
+            items = as_dicts(server.entry.pop(self.key))
             for name in names:
                 if is_blanked(name, remote=False) and name not in as_dict(server.entry.get("env")):
                     server.add_to("env", name, f"${{{name}}}")
-            if names:
-                is_remote = any(as_dict(item).get("source") == "remote" for item in listed)
-                message = f"`{self.key}` forwards {', '.join(names)}{', some from a remote executor' * is_remote}."
-                remedy = "Claude Code passes its own environment to the server, so keep these set where you start it."
-                server.say((self.key,), message, remedy, "warning" if is_remote else "note")
+            forwards = f"`{self.key}` forwards {', '.join(names)}"
+            remedy = "Claude Code passes its own environment to the server, so keep these set where you start it."
+            if any(item.get("source") == "remote" for item in items):
+                server.say((self.key,), f"{forwards}, some from a remote executor.", remedy)
+            elif names:
+                server.say((self.key,), f"{forwards}.", remedy, "note")
 
     def implied(self, entry: Entry) -> Entry:
         return {"env": {name: f"${{{name}}}" for name in self._names(entry)}}
 
-    def write(self, server: Outgoing) -> None:
+    def write(self, server: ExportedServer) -> None:
         env = as_dict(server.rest.get("env"))
         names = [name for name, value in env.items() if value in (f"${{{name}}}", f"${{{name}:-}}")]
-        server.put(self.key, [name for name in names if server.take("env", name)])
+        server.put(self.key, names)
+        for name in names:
+            server.take("env", name)
         for name, value in env.items():
-            if (other := REFERENCE.fullmatch(value)) and other["default"] is None and other["name"] != "HOME":
+            other = REFERENCE.fullmatch(value)
+            if other and other["default"] is None and other["name"] != "HOME":
                 what = f"forwards a variable only under its own name, so `env.{name}` would have to be `${{{name}}}`"
                 server.lacks(("env", name), "need", what, other["name"])
 
 
 class _NoFallback(Field):
-    def write(self, server: Outgoing) -> None:
+    def write(self, server: ExportedServer) -> None:
         if server.transport == "http" and transport_for(server.rest.get("url", "")) == "sse":
             server.lacks(("url",), "need", "does not fall back to SSE, which a path that ends in /sse usually speaks")
 
@@ -145,6 +164,6 @@ CODEX = Client(
         ),
     ),
     adapters=(ignoring("disabled", "headers", "envFile"), other_files, profiles, bearer_token, approvals),
-    loads=lambda path: None if path.name.endswith(_PROFILE) else path,
+    loaded_file=_unless_profile,
     writing=Writing(".codex/config.toml", "$CODEX_HOME/config.toml"),
 )

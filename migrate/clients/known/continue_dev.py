@@ -5,16 +5,16 @@ from functools import partial
 
 from migrate.clients.adapters import without
 from migrate.clients.client import Client
+from migrate.clients.config import Config, ImportedServer
 from migrate.clients.fields.names import Nested
 from migrate.clients.fields.timeouts import Timeouts, Timer
-from migrate.clients.incoming import Config, Incoming
 from migrate.clients.shapes import is_entry
 from migrate.model.node import KeyPath, dict_at
 from migrate.model.server import Dialect
 
 
 def blocks(config: Config) -> None:
-    def variable(server: Incoming, match: re.Match[str], field: KeyPath) -> str:
+    def variable(server: ImportedServer, match: re.Match[str], field: KeyPath) -> str:
         return config.ask_secret(server, match[1], f"the block's input `{match[1]}`")
 
     for server in config.servers:
@@ -43,7 +43,7 @@ CONTINUE = Client(
     user_places=("~/.continue/config.yaml", "~/.continue/mcpServers/*.y*ml", "~/.continue/mcpServers/*.json"),
     file_names=(".continue/config.*",),
     settings_names=("config.*",),
-    marks=("/schema /name", "uses", "connectionTimeout", "requestOptions"),
+    unique_fields=("/schema /name", "uses", "connectionTimeout", "requestOptions"),
     fields=(Nested("requestOptions", "headers"), Timeouts(Timer("connectionTimeout", "both", default=20_000))),
     adapters=(api_key, blocks, without("serverName", "faviconUrl")),
 )

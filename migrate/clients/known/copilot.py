@@ -1,15 +1,13 @@
 """GitHub Copilot's CLI and coding agent."""
 
-import os
 import re
 from pathlib import Path
 
 from migrate.clients.adapters import ignoring
 from migrate.clients.client import Client
+from migrate.clients.config import Config
 from migrate.clients.fields.names import OAuthField
 from migrate.clients.fields.restrictions import DENIED, Allowed
-from migrate.clients.incoming import Config
-from migrate.clients.outside.files import side_file, user_folder
 from migrate.model.node import as_dict, as_strings
 from migrate.model.server import SHELL_FORMS, Dialect
 from migrate.model.text import shown
@@ -20,7 +18,9 @@ _PROJECT_SETTINGS = (".github/copilot/settings.json", ".github/copilot/settings.
 
 
 def _settings_files(config: Config) -> list[Path]:
-    home = config.folder if config.source.path.name == _USER_FILE else user_folder(config, "$COPILOT_HOME")
+    home = config.folder
+    if config.path.name != _USER_FILE:
+        home = config.user_folder("$COPILOT_HOME")
     if config.project:
         return [home / "settings.json", *(config.project / place for place in _PROJECT_SETTINGS)]
     if home == config.folder:
@@ -30,7 +30,7 @@ def _settings_files(config: Config) -> list[Path]:
 
 def switched_off(config: Config) -> None:
     for path in _settings_files(config):
-        disabled = set(as_strings(as_dict(side_file(config, path)).get("disabledMcpServers")))
+        disabled = set(as_strings(as_dict(config.other_file(path)).get("disabledMcpServers")))
         for server in config.servers:
             if server.name in disabled and not server.is_off:
                 server.switch_off(f"`disabledMcpServers` in {shown(path)} lists this server.")
@@ -46,12 +46,14 @@ def bare_names(config: Config) -> None:
             if not (isinstance(name, str) and re.fullmatch(r"(?a)[A-Za-z_]\w*", name)):
                 continue
             if name.isupper() and (name == key or "_" in name.strip("_")):
-                is_certain = name == key or name.startswith("COPILOT_MCP_") or is_secret_name(key)
-                reference = f"${{{name}}}" if is_certain else f"${{{name}:-{name}}}"
+                if name == key or name.startswith("COPILOT_MCP_") or is_secret_name(key):
+                    reference = f"${{{name}}}"
+                else:
+                    reference = f"${{{name}:-{name}}}"  # The text may be the value after all.
                 server.add_to("env", key, reference)
                 message = f"Copilot CLI takes `env.{key}` as the name of a variable."
                 server.say(("env", key), message, f"Use `{reference}`.", "note")
-            elif name in os.environ and not config.is_alone:
+            elif name in config.machine.environment and not config.is_alone:
                 message = f"Copilot CLI gives `env.{key}` the value of the variable {name}, and Claude Code the text."
                 server.say(("env", key), message, f"If you meant the variable, write `${{{name}}}`.")
 
@@ -63,7 +65,7 @@ COPILOT = Client(
     project_places=(".github/mcp.json",),
     user_places=("$COPILOT_HOME/mcp-config.json",),
     file_names=(".copilot/mcp-config.json",),
-    marks=("tools type", "oauthClientId"),
+    unique_fields=("tools type", "oauthClientId"),
     fields=(
         Allowed("tools"),
         OAuthField("oauthClientId", "clientId"),

@@ -8,26 +8,24 @@ from pathlib import Path
 from migrate.claude.entries import folded
 from migrate.claude.places import git_top
 from migrate.clients.client import Client, Writing
+from migrate.clients.config import Config
+from migrate.clients.editor_databases import global_database, stored_list, warn_if_remote, workspace_database
 from migrate.clients.fields.names import Same, Transports
 from migrate.clients.fields.restrictions import DENIED, Blocked, Switch
-from migrate.clients.fields.row import Field, Unconfirmed
-from migrate.clients.folders import expanded
-from migrate.clients.incoming import Config
-from migrate.clients.outgoing import Outgoing
-from migrate.clients.outside import editors
-from migrate.clients.outside.files import side_file, user_folder
+from migrate.clients.fields.row import ExportedServer, Field, Unconfirmed
+from migrate.clients.folders import user_paths
 from migrate.model.node import Entry, as_dict, as_strings, dict_at
 from migrate.model.server import Dialect
 
 _CALLBACK_PORT = 8787
 _CLI_CONFIG = "cli-config.json"
-_MCP_RULE = re.compile(r"Mcp\((?P<server>[^:,]*)(?:[:,](?P<tool>.*))?\)", re.IGNORECASE)
+_MCP_RULE = r"(?i)Mcp\((?P<server>[^:,]*)(?:[:,](?P<tool>.*))?\)"
 
 
 def switched_off(config: Config) -> None:
-    if not (config.root or config.is_user_level):
+    if not config.is_in_place:
         return
-    folders = expanded("$APP/Cursor/User")
+    folders = user_paths("$APP/Cursor/User", config.machine)
     off_in_editor = _off_in_editor(config, folders)
     off_in_cli = _off_in_cli(config)
     for server in config.servers:
@@ -35,16 +33,18 @@ def switched_off(config: Config) -> None:
             server.switch_off("This server is switched off in Cursor.")
         elif server.name in off_in_cli:
             server.switch_off("This server is switched off in Cursor CLI.")
-    editors.mention_remote(config, "~/.cursor-server", folders)
+    warn_if_remote(config, "~/.cursor-server", folders)
 
 
 def _off_in_editor(config: Config, folders: list[Path]) -> set[str]:
     """The editor lists a server as `user-NAME` or `project-0-FOLDER-NAME`."""
     listed = []
     for folder in folders:
-        listed += editors.stored(config, editors.global_database(folder), "cursor/disabledGlobalMcpServers")
-        listed += editors.stored(config, editors.workspace_database(config, folder), "cursor/disabledMcpServers")
-    prefix = rf"project-\d+-{re.escape(config.root.name)}-" if config.root else "user-"
+        listed += stored_list(config, global_database(folder), "cursor/disabledGlobalMcpServers")
+        listed += stored_list(config, workspace_database(config, folder), "cursor/disabledMcpServers")
+    prefix = "user-"
+    if config.root:
+        prefix = rf"project-\d+-{re.escape(config.root.name)}-"
     matches = [re.fullmatch(f"{prefix}(.*)", item) for item in as_strings(listed)]
     return {match[1] for match in matches if match}
 
@@ -54,7 +54,7 @@ def _off_in_cli(config: Config) -> list[str]:
     if not config.project:
         return []
     slug = "-".join(re.findall("[A-Za-z0-9]+", os.path.realpath(config.project)))
-    return as_strings(side_file(config, Path.home() / ".cursor/projects" / slug[:255] / "mcp-disabled.json"))
+    return as_strings(config.other_file(config.machine.home / ".cursor/projects" / slug[:255] / "mcp-disabled.json"))
 
 
 def denied_tools(config: Config) -> None:
@@ -62,9 +62,9 @@ def denied_tools(config: Config) -> None:
     if not (config.project or config.is_user_level):
         return
     for path in _cli_configs(config):
-        permissions = dict_at(side_file(config, path), "permissions")
+        permissions = dict_at(config.other_file(path), "permissions")
         for text in as_strings(permissions.get("deny")):
-            rule = _MCP_RULE.fullmatch(text.strip())
+            rule = re.fullmatch(_MCP_RULE, text.strip())
             if not rule:
                 continue
             tool = (rule["tool"] or "").strip() or "*"
@@ -74,8 +74,8 @@ def denied_tools(config: Config) -> None:
 
 
 def _cli_configs(config: Config) -> list[Path]:
-    paths = [user_folder(config, "~/.cursor") / _CLI_CONFIG, user_folder(config, "$XDG/cursor") / _CLI_CONFIG]
-    if folder := os.environ.get("CURSOR_CONFIG_DIR"):
+    paths = [config.user_folder("~/.cursor") / _CLI_CONFIG, config.user_folder("$XDG/cursor") / _CLI_CONFIG]
+    if folder := config.machine.environment.get("CURSOR_CONFIG_DIR"):
         paths.append(Path(folder, _CLI_CONFIG))
     if config.project:
         # The CLI reads each such file from the top of the repository down to where it starts.
@@ -93,7 +93,7 @@ class _Auth(Field):
             return None
         return {"oauth": {**entry[self.key], "callbackPort": _CALLBACK_PORT}}
 
-    def write(self, server: Outgoing) -> None:
+    def write(self, server: ExportedServer) -> None:
         if client_id := server.take("oauth", "clientId"):
             server.put(f"{self.key}.CLIENT_ID", client_id)
             server.put(f"{self.key}.scopes", str(server.take("oauth", "scopes") or "").split())

@@ -2,19 +2,20 @@
 
 import os
 import re
+import sys
 from pathlib import Path
 
 from migrate.clients.client import Client, Writing
-from migrate.clients.containers import MANIFEST_SERVER
+from migrate.clients.config import Config, ImportedServer
+from migrate.clients.documents import MANIFEST_SERVER
 from migrate.clients.fields.names import Bridged, Transports
 from migrate.clients.fields.restrictions import DENIED
-from migrate.clients.folders import expanded
-from migrate.clients.incoming import Config
-from migrate.clients.outside.files import side_file
+from migrate.clients.folders import user_paths
 from migrate.clients.tool_lists import ToolNames
-from migrate.model.node import as_dict, as_strings
-from migrate.model.server import Dialect
-from migrate.model.source import InputError, Source
+from migrate.model.edit import copied
+from migrate.model.machine import Machine
+from migrate.model.node import Entry, Json, as_dict, as_strings, dict_at
+from migrate.model.server import Dialect, Prompt
 from migrate.model.text import shown
 
 _CONFIG = "claude_desktop_config.json"
@@ -23,21 +24,27 @@ _TOGGLES_VERSION = 3
 # The app has moved on Windows. These are its later folders, the latest first.
 _MOVED_TO = ("$LOCALAPPDATA/Claude-Data/*", "$LOCALAPPDATA/Packages/*Claude_*/LocalCache/Roaming/Claude")
 _FOLDERS = (*_MOVED_TO, "$APP/Claude")
+_OPTION = r"\$\{user_config\.([^{}]+)\}"
+_ENCRYPTED = "__encrypted__:"
+_HOME_FOLDERS = {"HOME": "", "DESKTOP": "/Desktop", "DOCUMENTS": "/Documents", "DOWNLOADS": "/Downloads"}
+_HOME_FOLDER = r"\$\{(" + "|".join(_HOME_FOLDERS) + r")\}"
 
 
 def _data_folder(path: Path) -> Path:
-    return path.parents[2] if path.parent.parent.name == _EXTENSIONS else path.parent
+    if path.parent.parent.name == _EXTENSIONS:
+        return path.parents[2]
+    return path.parent
 
 
 def _is_marked_as_left(folder: Path) -> bool:
     return any(folder.glob(".user-data-left.*"))
 
 
-def _successor(folder: Path) -> Path | None:
+def _successor(folder: Path, machine: Machine) -> Path | None:
     """The folder that the app uses instead of this one."""
     ages = {}
     for age, place in enumerate((*_MOVED_TO, "$APPDATA/Claude")):
-        for path in expanded(place):
+        for path in user_paths(place, machine):
             ages[path] = age
     if folder not in ages:
         return None
@@ -47,32 +54,36 @@ def _successor(folder: Path) -> Path | None:
     return None
 
 
-def _if_live(path: Path) -> Path | None:
-    return None if _successor(_data_folder(path)) else path
+def _unless_stale(path: Path, machine: Machine) -> Path | None:
+    if _successor(_data_folder(path), machine):
+        return None
+    return path
 
 
 def stale_folders(config: Config) -> None:
     if config.is_alone or not config.is_user_level:
         return
-    successor = _successor(config.folder)
-    if successor or _is_marked_as_left(config.folder):
-        remedy = f"It now reads {shown(successor / _CONFIG)}." if successor else "Its new one has no such file."
-        config.warn(config.source, 0, "Claude Desktop has left this folder, so this file may be stale.", remedy)
-    for stale in expanded(*_FOLDERS):
-        if os.path.isfile(stale / _CONFIG) and _successor(stale) == config.folder:
-            message = f"This file is left out as stale: Claude Desktop now reads the one in {shown(config.folder)}."
-            config.warn(Source(stale / _CONFIG, ""), 0, message, "To convert it all the same, name it.")
+    message = "Claude Desktop has left this folder, so this file may be stale."
+    if successor := _successor(config.folder, config.machine):
+        config.warn(config.source, 0, message, f"It now reads {shown(successor / _CONFIG)}.")
+    elif _is_marked_as_left(config.folder):
+        config.warn(config.source, 0, message, "Its new one has no such file.")
+    for place in _FOLDERS:
+        for stale in user_paths(place, config.machine):
+            if os.path.isfile(stale / _CONFIG) and _successor(stale, config.machine) == config.folder:
+                message = f"This file is left out as stale: Claude Desktop now reads the one in {shown(config.folder)}."
+                config.warn_about(stale / _CONFIG, message, "To convert it all the same, name it.")
 
 
 def tool_toggles(config: Config) -> None:
     """A tool that any account has switched off is blocked. An extension goes by its display name."""
-    path = _data_folder(config.source.path) / "mcp-user-tool-toggles.json"
-    toggles = as_dict(side_file(config, path))
+    path = _data_folder(config.path) / "mcp-user-tool-toggles.json"
+    toggles = as_dict(config.other_file(path))
     if not toggles:
         return
     lists = as_dict(toggles.get("owners")).values()
     if toggles.get("v") != _TOGGLES_VERSION or not all(isinstance(each, list) for each in lists):
-        config.cannot_read(InputError(Source(path, ""), 0, "Claude Desktop's tool switches are in an unknown format."))
+        config.warn_about(path, "Claude Desktop's tool switches are in an unknown format.")
         return
     off = [re.sub(r"-[0-9a-f]{32}$", "", item) for each in lists for item in as_strings(each)]
     ToolNames(config.servers, "local:{}:".format).add(DENIED, off)
@@ -81,15 +92,18 @@ def tool_toggles(config: Config) -> None:
 
 
 def extension(config: Config) -> None:
-    from migrate.clients.manifest import fill_in
-
-    folder = config.source.path.parent
+    """The server of an `.mcpb` bundle's manifest.json, with its folder and its options filled in."""
+    folder = config.path.parent
     is_installed = folder.parent.name == _EXTENSIONS
     path = folder.parent.parent / f"{_EXTENSIONS} Settings" / f"{folder.name}.json"
-    stored = as_dict(side_file(config, path)) if is_installed else {}
-    answers = as_dict(stored.get("userConfig")) if stored else None
+    stored = {}
+    if is_installed:
+        stored = as_dict(config.other_file(path))
+    answers = None
+    if stored:
+        answers = dict_at(stored, "userConfig")
     for server in config.servers:
-        fill_in(config, server, answers)
+        _fill_in(config, server, answers)
         if stored.get("isEnabled") is False:
             server.switch_off("This extension is switched off in Claude Desktop.")
         if is_installed:
@@ -97,6 +111,88 @@ def extension(config: Config) -> None:
             if server.entry.get("command") == "node":
                 remedy += " It needs `node` on your PATH, where the app has its own."
             server.say((), "This is an extension of Claude Desktop.", remedy, "note")
+
+
+def _fill_in(config: Config, server: ImportedServer, answers: Entry | None) -> None:
+    """`answers` are what the app has stored. A bundle that is not installed has none, so each option is asked for."""
+    options = {key: as_dict(option) for key, option in as_dict(config.setting("user_config")).items()}
+
+    def values(key: str) -> list[str]:
+        return _option_values(config, server, key, options.get(key, {}), answers)
+
+    def as_arguments(word: Json) -> list[Json]:
+        if reference := re.fullmatch(_OPTION, str(word)):
+            return values(reference[1])
+        return [word]
+
+    def as_text(reference: re.Match[str], field: object) -> str:
+        key = reference[1]
+        given = values(key)
+        if len(given) > 1:
+            message = f"The option `{key}` has several values, which a bundle can only pass as whole arguments."
+            server.say((), message, "They are joined by commas; check that the server reads them so.")
+        return ",".join(given)
+
+    server.entry = _entry(server.entry)
+    if isinstance(server.entry.get("args"), list):
+        server.entry["args"] = [argument for word in server.entry["args"] for argument in as_arguments(word)]
+    server.rewrite(_OPTION, as_text)
+    server.rewrite(_HOME_FOLDER, lambda reference, _: "${userHome}" + _HOME_FOLDERS[reference[1]])
+    server.rewrite(r"\$\{__dirname\}", lambda *_: str(config.folder))
+    if answers is None:
+        return
+    for key, option in options.items():
+        if option.get("required") and answers.get(key) in (None, "", []):
+            server.switch_off(f"{config.title} does not start this extension, as its option `{key}` is not set.")
+            break
+
+
+def _entry(described: Entry) -> Entry:
+    """The entry for this platform, from the manifest's `server`."""
+    entry: Entry = copied(as_dict(described.get("mcp_config")))
+    if not entry and described.get("type") == "uv":
+        return {"command": "uv", "args": ["run", "--directory", "${__dirname}", described.get("entry_point")]}
+    override = dict_at(entry.pop("platform_overrides", None), sys.platform)
+    env = as_dict(entry.get("env")) | as_dict(override.get("env"))
+    return {key: value for key, value in (entry | override | {"env": env}).items() if value}
+
+
+def _option_values(config: Config, server: ImportedServer, key: str, option: Entry, answers: Entry | None) -> list[str]:
+    """The option's values, or a reference to the one that the user has to supply."""
+    stored = answers or {}
+    given = _texts(stored.get(key, option.get("default")))
+    is_secret = bool(option.get("sensitive")) or any(text.startswith(_ENCRYPTED) for text in given)
+    description = ": ".join(str(option[part]) for part in ("title", "description") if option.get(part)) or key
+    if is_secret and any(given) and key in stored:
+        return [config.ask_secret(server, key, f"{description} ({config.title} keeps its own copy, which is not read)")]
+    if given and not is_secret and (answers is not None or not _can_be_default(given)):
+        return given
+
+    default = next(iter(given), None)
+    if not option.get("required"):
+        if not given and option.get("multiple"):
+            return []
+        default = default or ""
+        if is_secret:
+            description += " (optional)"
+    return [config.ask(server, key, Prompt(description, default, is_secret))]
+
+
+def _can_be_default(values: list[str]) -> bool:
+    """A variable's default can hold neither a list nor another variable."""
+    return len(values) == 1 and "}" not in values[0]
+
+
+def _texts(answer: Json) -> list[str]:
+    if not isinstance(answer, list):
+        answer = [answer]
+    texts = []
+    for value in answer:
+        if isinstance(value, bool):
+            texts.append(str(value).lower())
+        elif value is not None:
+            texts.append(str(value))
+    return texts
 
 
 _DIALECT = Dialect(
@@ -111,11 +207,11 @@ DESKTOP = Client(
     _DIALECT,
     user_places=tuple(f"{folder}/{_CONFIG}" for folder in _FOLDERS),
     file_names=("*claude?desktop*.json",),
-    marks=("/globalShortcut", "/isUsingBuiltInNodeForMcp", "/preferences"),
+    unique_fields=("/globalShortcut", "/isUsingBuiltInNodeForMcp", "/preferences"),
     fields=(Bridged("url"), Transports(stdio=None)),
     adapters=(stale_folders, tool_toggles),
     writing=Writing(None, f"$APP/Claude/{_CONFIG}"),
-    loads=_if_live,
+    loaded_file=_unless_stale,
 )
 DESKTOP_EXTENSION = Client(
     "desktop-extension",
@@ -124,5 +220,5 @@ DESKTOP_EXTENSION = Client(
     user_places=tuple(f"{folder}/{_EXTENSIONS}/*/manifest.json" for folder in _FOLDERS),
     adapters=(extension, tool_toggles),
     part_of="desktop",
-    loads=_if_live,
+    loaded_file=_unless_stale,
 )

@@ -4,12 +4,11 @@ import re
 from functools import partial
 
 from migrate.clients.client import Client
+from migrate.clients.config import Config
 from migrate.clients.fields.names import Alias
 from migrate.clients.fields.restrictions import APPROVED, DENIED, Allowed
 from migrate.clients.fields.row import Remark
 from migrate.clients.fields.timeouts import SECONDS, Timeouts, Timer
-from migrate.clients.incoming import Config
-from migrate.clients.outside.files import side_file
 from migrate.clients.tool_lists import ToolNames
 from migrate.model.node import KeyPath, as_dict, as_strings, dict_at
 from migrate.model.server import Dialect, is_remote
@@ -47,7 +46,7 @@ def stored_secrets(config: Config) -> None:
 
 
 def permissions(config: Config) -> None:
-    chosen = dict_at(side_file(config, config.folder / "permission.yaml"), "user")
+    chosen = dict_at(config.other_file(config.folder / "permission.yaml"), "user")
     names = ToolNames(config.servers, "{}__".format)
     names.add(DENIED, as_strings(chosen.get("never_allow")))
     names.add(APPROVED, as_strings(chosen.get("always_allow")))

@@ -5,9 +5,9 @@ from functools import partial
 
 from migrate.clients.adapters import without
 from migrate.clients.client import Client
+from migrate.clients.config import Config, ImportedServer
 from migrate.clients.fields.row import Remark
 from migrate.clients.fields.timeouts import Timeouts, Timer
-from migrate.clients.incoming import Config, Incoming
 from migrate.model.finding import label
 from migrate.model.node import Entry, KeyPath, as_dict
 from migrate.model.server import Dialect
@@ -39,7 +39,7 @@ def user_values(config: Config) -> None:
         server.rewrite(r"\{\{([\w-]+)\}\}", partial(_user_value, config, server, declared))
 
 
-def _user_value(config: Config, server: Incoming, declared: Entry, match: re.Match[str], field: KeyPath) -> str:
+def _user_value(config: Config, server: ImportedServer, declared: Entry, match: re.Match[str], field: KeyPath) -> str:
     name = match[1]
     if name in declared:
         return config.ask_secret(server, name, str(as_dict(declared[name]).get("title") or name))
@@ -64,7 +64,7 @@ LIBRECHAT = Client(
     project_places=("librechat.yaml",),
     file_names=("librechat*.y*ml",),
     settings_names=("librechat*.y*ml",),
-    marks=("customUserVars", "initTimeout", "chatMenu", "serverInstructions", "/endpoints", "/version /cache"),
+    unique_fields=("customUserVars", "initTimeout", "chatMenu", "serverInstructions", "/endpoints", "/version /cache"),
     fields=(Remark("chatMenu"), Remark("iconPath"), Timeouts(Timer("initTimeout", "start-up"))),
     adapters=(api_key, user_values, switches, without("requiresOAuth", "stderr")),
 )

@@ -3,83 +3,93 @@
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import partial
+from pathlib import Path
 
 from migrate.claude.names import normalised, tool_key
-from migrate.clients.adapters import file_contents, ignoring
+from migrate.clients.adapters import file_contents, ignoring, merge_entries
 from migrate.clients.client import Client, Writing
+from migrate.clients.config import Config
 from migrate.clients.fields.names import OAuthField, Renamed, Same, Transports
 from migrate.clients.fields.restrictions import DENIED, Switch
-from migrate.clients.fields.row import Field, Remark, Within
+from migrate.clients.fields.row import ExportedServer, Field, Remark, Within
 from migrate.clients.fields.timeouts import Timeouts, Timer
-from migrate.clients.incoming import Config
-from migrate.clients.outgoing import Outgoing
-from migrate.clients.outside.files import SettingsFile, layers, user_folder
-from migrate.clients.outside.merging import merge_entries
 from migrate.clients.tool_lists import ToolNames, apply_rules
-from migrate.model.node import Entry, Json, as_dict, as_strings
+from migrate.model.node import Entry, Json, as_dict, as_dicts, as_strings
 from migrate.model.server import Dialect
 from migrate.model.text import shown
 
-
-def _json(*stems: str) -> tuple[str, ...]:
-    return tuple(f"{stem}.{suffix}" for stem in stems for suffix in ("json", "jsonc"))
-
-
-_OPENCODE_USER, _OPENCODE_PROJECT = ("config.json", *_json("opencode")), _json("opencode", ".opencode/opencode")
-_KILO_USER, _KILO_PROJECT = (*_OPENCODE_USER, *_json("kilo")), _json("kilo", ".kilocode/kilo", ".kilo/kilo")
+# Each client merges its files in this order, so the last one wins.
+_OPENCODE_USER = ("config.json", "opencode.json", "opencode.jsonc")
+_OPENCODE_PROJECT = ("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc")
+_KILO_USER = (*_OPENCODE_USER, "kilo.json", "kilo.jsonc")
+_KILO_PROJECT = (
+    "kilo.json",
+    "kilo.jsonc",
+    ".kilocode/kilo.json",
+    ".kilocode/kilo.jsonc",
+    ".kilo/kilo.json",
+    ".kilo/kilo.jsonc",
+)
 
 
 def other_files(home: str, user: tuple[str, ...], project: tuple[str, ...], agent: str, config: Config) -> None:
     """`agent` is the one that the client starts in, unless a file names another."""
-    files = layers(config, (user_folder(config, home) / name for name in user), project)
+    folder = config.user_folder(home)
+    files = config.settings_files([folder / name for name in user], project)
     merge_entries(config, files, "mcp", ("enabled",))
+    for data in files.values():
+        agent = str(data.get("default_agent") or agent)
+    rules: list[tuple[str, str]] = []
+    for section in ((), ("agent", agent), ("agents", agent)):
+        rules += _tool_rules(config, files, section)
     names = ToolNames(config.servers, lambda name: f"{normalised(name)}_", longest_only=config.is_alone)
-    agent = str(next(filter(None, (layer.data.get("default_agent") for layer in reversed(files))), agent))
-    holders = [(), ("agent", agent), ("agents", agent)]
-    apply_rules(names, (rule for holder in holders for rule in _tool_rules(config, files, holder)))
+    apply_rules(names, rules)
     _policies(config, files, names)
 
 
-def _tool_rules(config: Config, files: list[SettingsFile], holder: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+def _tool_rules(config: Config, files: dict[Path, Entry], section: tuple[str, ...]) -> Iterator[tuple[str, str]]:
     for key in ("tools", "permission"):
         merged: Entry = {}
-        for layer in files:
-            rules = config.setting(*holder, key, within=layer.data)
-            merged |= {"*": rules} if isinstance(rules, str) else as_dict(rules)
+        for data in files.values():
+            rules = config.setting(*section, key, within=data)
+            if isinstance(rules, str):
+                rules = {"*": rules}
+            merged |= as_dict(rules)
         for pattern, rule in merged.items():
-            verdict = "deny" if rule is False else str(as_dict(rule).get("*", rule))
-            # A blanket `ask` or `allow` under `permission` does not bring back what `tools` removed.
-            if verdict == "deny" or pattern != "*":
+            verdict = str(as_dict(rule).get("*", rule))
+            if rule is False or verdict == "deny":
+                yield pattern, "deny"
+            elif pattern != "*":  # A blanket `ask` or `allow` does not bring back what `tools` removed.
                 yield pattern, verdict
-    for layer in files:
-        for action, resource, effect in _statements(config.setting(*holder, "permissions", within=layer.data)):
+    for data in files.values():
+        for action, resource, effect in _statements(config.setting(*section, "permissions", within=data)):
             if fnmatchcase("*", resource):  # An MCP tool has no other resource.
                 yield action, effect
 
 
-def _statements(listed: Json) -> Iterator[tuple[str, str, str]]:
-    for rule in map(as_dict, listed if isinstance(listed, list) else ()):
+def _statements(written: Json) -> Iterator[tuple[str, str, str]]:
+    for rule in as_dicts(written):
         yield str(rule.get("action")), str(rule.get("resource", "*")), str(rule.get("effect"))
 
 
-def _policies(config: Config, files: list[SettingsFile], names: ToolNames) -> None:
+def _policies(config: Config, files: dict[Path, Entry], names: ToolNames) -> None:
     """The last statement that matches decides, and here the user's files come after the project's."""
-    statements = [
-        (layer, *statement)
-        for layer in reversed(files)
-        for keys in (("experimental", "policies"), ("policies",))
-        for statement in _statements(config.setting(*keys, within=layer.data))
-    ]
-    on_tools = [
-        (resource.removesuffix(":*"), effect) for _, action, resource, effect in statements if action == "tool.use"
-    ]
-    apply_rules(names, (rule for rule in on_tools if ":" not in rule[0]), grants=False)
-    for server in config.servers if statements else ():
+    statements = []
+    for path, data in reversed(files.items()):
+        for keys in (("experimental", "policies"), ("policies",)):
+            statements += [(path, *statement) for statement in _statements(config.setting(*keys, within=data))]
+    tool_rules = []
+    for _, action, resource, effect in statements:
+        pattern = resource.removesuffix(":*")
+        if action == "tool.use" and ":" not in pattern:
+            tool_rules.append((pattern, effect))
+    apply_rules(names, tool_rules, grants=False)
+    for server in config.servers:
         resources = {"mcp.use": server.name, "integration.use": f"mcp:{server.name}"}
-        for layer, action, resource, effect in reversed(statements):
+        for path, action, resource, effect in reversed(statements):
             if action in resources and fnmatchcase(resources[action], resource):
                 if effect == "deny":
-                    server.switch_off(f"A policy in {shown(layer.path)} denies this server.")
+                    server.switch_off(f"A policy in {shown(path)} denies this server.")
                 break
 
 
@@ -92,25 +102,26 @@ def split_timeouts(config: Config) -> None:
 
 
 class _CommandList(Field):
-    def write(self, server: Outgoing) -> None:
+    def write(self, server: ExportedServer) -> None:
         if command := server.take("command"):
-            server.put(self.key, [command, *(server.take("args") or ())])
+            args = server.take("args") or []
+            server.put(self.key, [command, *args])
 
 
-def _take_denied(server: Outgoing) -> list[str]:
+def _take_denied(server: ExportedServer) -> list[str]:
     """OpenCode drops a name's punctuation as Claude Code does."""
     tools = dict.fromkeys(map(tool_key, as_strings(server.take(DENIED))))
     return [f"{normalised(server.name)}_{tool}" for tool in tools]
 
 
 class _Denied(Field):
-    def write(self, server: Outgoing) -> None:
+    def write(self, server: ExportedServer) -> None:
         for action in _take_denied(server):
             server.put_setting((self.key, action), False)
 
 
 class _Permissions(Field):
-    def write(self, server: Outgoing) -> None:
+    def write(self, server: ExportedServer) -> None:
         if actions := _take_denied(server):
             server.put_setting((self.key,), [{"action": each, "resource": "*", "effect": "deny"} for each in actions])
 
@@ -127,7 +138,7 @@ OPENCODE = Client(
     ),
     containers=("mcp", "mcp.servers"),
     project_places=_OPENCODE_PROJECT,
-    user_places=tuple(f"$XDG/opencode/{name}" for name in (*_json("opencode"), "config.json")),
+    user_places=("$XDG/opencode/opencode.json", "$XDG/opencode/opencode.jsonc", "$XDG/opencode/config.json"),
     settings_names=_OPENCODE_USER,
     fields=(
         Within(

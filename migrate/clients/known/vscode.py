@@ -6,69 +6,64 @@ from pathlib import Path
 
 from migrate.claude.variables import REFERENCE
 from migrate.clients.client import Client, Writing
-from migrate.clients.fields.names import (
-    Alias,
-    Nested,
-    OAuthField,
-    Same,
-    Transports,
-)
-from migrate.clients.fields.row import Field, Lost, Remark
-from migrate.clients.folders import expanded
-from migrate.clients.incoming import Config
-from migrate.clients.outgoing import Outgoing
-from migrate.clients.outside import editors
+from migrate.clients.config import Config
+from migrate.clients.editor_databases import global_database, stored_list, warn_if_remote, workspace_database
+from migrate.clients.fields.names import Alias, Nested, OAuthField, Same, Transports
+from migrate.clients.fields.row import ExportedServer, Field, Lost, Remark
+from migrate.clients.folders import user_paths
 from migrate.command.launcher.launch import Launch
 from migrate.command.paths import relative_paths
-from migrate.model.node import Entry, Json, as_dict
+from migrate.model.node import Entry, Json, as_dict, as_dicts
 from migrate.model.server import Dialect, Prompt, argv_of
 from migrate.model.windows import is_windows_path
 
-_HOLDERS = ("settings", "customizations", "vscode", "mcp", "servers", "mcpServers")
+_SECTIONS = ("settings", "customizations", "vscode", "mcp", "servers", "mcpServers")
 
 
-def _declared_inputs(holder: Entry) -> list[Json]:
+def _declared_inputs(section: Entry) -> list[Json]:
     found: list[Json] = []
-    for key, value in holder.items():
+    for key, value in section.items():
         if key in ("inputs", "mcp.inputs") and isinstance(value, list):
             found += value
-        elif key in _HOLDERS:
+        elif key in _SECTIONS:
             found += _declared_inputs(as_dict(value))
     return found
 
 
 def _prompt(declared: Entry) -> Prompt:
     description = str(declared.get("description") or "")
-    if isinstance(options := declared.get("options"), list) and options and not declared.get("password"):
+    is_password = bool(declared.get("password"))
+    options = declared.get("options")
+    if options and isinstance(options, list) and not is_password:
         choices = ", ".join(str(as_dict(option).get("value", option)) for option in options)
         description = f"{description} (one of: {choices})".strip()
     default = declared.get("default")
     if isinstance(default, int | float):
         default = str(default).lower()
-    return Prompt(
-        description,
-        default if isinstance(default, str) else None,
-        password=bool(declared.get("password")),
-        computed=declared.get("type") == "command",
-    )
+    elif not isinstance(default, str):
+        default = None
+    return Prompt(description, default, password=is_password, computed=declared.get("type") == "command")
 
 
 def inputs(config: Config) -> None:
-    declared = map(as_dict, _declared_inputs(as_dict(config.top.data)))
-    config.prompts |= {item["id"]: _prompt(item) for item in declared if isinstance(item.get("id"), str)}
+    for declared in as_dicts(_declared_inputs(as_dict(config.top.data))):
+        if isinstance(declared.get("id"), str):
+            config.prompts[declared["id"]] = _prompt(declared)
 
 
 def workspace_folders(config: Config) -> None:
-    listed = config.setting("folders")
-    folders = config.folders
-    for folder in map(as_dict, listed if isinstance(listed, list) else ()):
-        if isinstance(path := folder.get("path"), str):
-            if not is_windows_path(path):
-                path = os.path.abspath(config.source.path.parent / path.replace("\\", "/"))
-            folders.setdefault(str(folder.get("name") or re.split(r"[/\\]", path.rstrip("/\\"))[-1]), path)
-    if folders:
-        first = Path(next(iter(folders.values())))
-        config.root = first if os.path.isdir(first) else config.root
+    """The folders of a multi-root workspace. The first of them is the project."""
+    for folder in as_dicts(config.setting("folders")):
+        path = folder.get("path")
+        if not isinstance(path, str):
+            continue
+        if not is_windows_path(path):
+            path = str(config.machine.absolute(config.path.parent / path.replace("\\", "/")))
+        name = folder.get("name") or re.split(r"[/\\]", path.rstrip("/\\"))[-1]
+        config.workspace_folders.setdefault(str(name), path)
+    first = next(iter(config.workspace_folders.values()), None)
+    if first and os.path.isdir(first):
+        config.root = Path(first)
 
 
 def dev_container(config: Config) -> None:
@@ -96,11 +91,14 @@ class _AppendedPath(Field):
             for key, value in env.items():
                 if key.upper() != "PATH" or not isinstance(value, str) or re.search(r"(?i)^$|[{:$%]PATH\b", value):
                     continue
-                env[key] = "${PATH}" + (";" if ";" in value or is_windows_path(value) else ":") + value
+                if ";" in value or is_windows_path(value):
+                    env[key] = "${PATH};" + value
+                else:
+                    env[key] = "${PATH}:" + value
                 message = f"{config.title} appends `env.{key}` to the inherited PATH; Claude Code replaces it."
                 server.say(("env", key), message, "Start it with ${PATH}.", "note")
 
-    def write(self, server: Outgoing) -> None:
+    def write(self, server: ExportedServer) -> None:
         env = as_dict(server.rest.get("env"))
         for key, value in env.items():
             if key.upper() != "PATH":
@@ -108,15 +106,14 @@ class _AppendedPath(Field):
             if found := re.fullmatch(r"(?i)\$\{PATH\}(?:[:;](.+))?", value):
                 env[key] = found[1] or value
             else:
-                server.lacks(
-                    ("env", key), "need", f"appends `env.{key}` to the inherited PATH, so no folder comes first"
-                )
+                what = f"appends `env.{key}` to the inherited PATH, so no folder comes first"
+                server.lacks(("env", key), "need", what)
 
 
 class _ParsedUrl(Field):
     """VS Code parses a URL before it expands the variables in it."""
 
-    def write(self, server: Outgoing) -> None:
+    def write(self, server: ExportedServer) -> None:
         scheme = str(server.rest.get("url", "")).partition("://")[0]
         for reference in REFERENCE.finditer(scheme):
             if not reference["default"]:
@@ -124,27 +121,37 @@ class _ParsedUrl(Field):
 
 
 def switched_off(config: Config) -> None:
-    """Each switch is `[mcp.config.FILE.NAME, is_on]`, and the workspace's beats the user's."""
-    if not (config.root or config.is_user_level):
+    if not config.is_in_place:
         return
-    folders = expanded("$APP/Code*/User")
-    is_workspace_file = config.source.path.suffix == ".code-workspace"
-    file = "usr(?:local|remote)" if config.is_user_level else "workspace" if is_workspace_file else "ws0"
-    off = set()
-    for folder in [each for each in folders if each in config.source.path.parents] or folders:
-        databases = [editors.global_database(config.folder)] if config.folder.parent == folder / "profiles" else []
-        databases += [editors.global_database(folder)]
-        states = {}
-        for database in (*databases, editors.workspace_database(config, folder)):
-            for switch in editors.stored(config, database, "mcp.enablement"):
-                match switch:
-                    case [str(key), bool(is_on)] if found := re.fullmatch(rf"mcp\.config\.{file}\.(.*)", key):
-                        states[found[1]] = is_on
-        off |= {name for name, is_on in states.items() if not is_on}
+    folders = user_paths("$APP/Code*/User", config.machine)
+    # A user's file belongs to one edition of VS Code, and a project's file to all.
+    editions = [folder for folder in folders if folder in config.path.parents] or folders
+    switches = [_switches(config, folder) for folder in editions]
     for server in config.servers:
-        if server.name in off:
+        if any(is_on.get(server.name) is False for is_on in switches):
             server.switch_off("This server is switched off in VS Code.")
-    editors.mention_remote(config, "~/.vscode-server*", folders)
+    warn_if_remote(config, "~/.vscode-server*", folders)
+
+
+def _switches(config: Config, folder: Path) -> dict[str, bool]:
+    """Each switch is stored as `[mcp.config.FILE.NAME, is_on]`, and the workspace's beats the user's."""
+    if config.is_user_level:
+        file = "usr(?:local|remote)"
+    elif config.path.suffix == ".code-workspace":
+        file = "workspace"
+    else:
+        file = "ws0"
+    databases = [global_database(folder), workspace_database(config, folder)]
+    if config.folder.parent == folder / "profiles":
+        databases.insert(0, global_database(config.folder))
+    switches = {}
+    for database in databases:
+        for switch in stored_list(config, database, "mcp.enablement"):
+            match switch:
+                case [str(key), bool(is_on)]:
+                    if found := re.fullmatch(rf"mcp\.config\.{file}\.(.*)", key):
+                        switches[found[1]] = is_on
+    return switches
 
 
 def home_directory(config: Config) -> None:
@@ -154,10 +161,13 @@ def home_directory(config: Config) -> None:
     note = "VS Code started user-level servers in your home directory. Claude Code starts them where it runs."
     config.dialect = config.dialect._replace(on_starting=note)
     for server in config.servers:
-        argv, cwd = argv_of(server.entry), server.entry.get("cwd")
-        if argv and not cwd and relative_paths(Launch(argv, as_dict(server.entry.get("env")))):
+        argv = argv_of(server.entry)
+        if not argv:
+            continue
+        cwd = server.entry.get("cwd")
+        if not cwd and relative_paths(Launch(argv, as_dict(server.entry.get("env")))):
             server.entry["cwd"] = "${userHome}"
-        elif argv and isinstance(cwd, str) and cwd and not (cwd[0] in "/~$%" or is_windows_path(cwd)):
+        elif isinstance(cwd, str) and cwd and not (cwd[0] in "/~$%" or is_windows_path(cwd)):
             server.entry["cwd"] = "${userHome}/" + cwd.removeprefix("./")
         else:
             continue

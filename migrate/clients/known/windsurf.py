@@ -4,32 +4,40 @@ import sys
 
 from migrate.clients.adapters import file_contents
 from migrate.clients.client import Client
+from migrate.clients.config import Config
 from migrate.clients.fields.names import Alias
 from migrate.clients.fields.restrictions import APPROVED, DENIED
-from migrate.clients.incoming import Config
-from migrate.clients.outside.files import layers, user_folder
 from migrate.clients.tool_lists import ToolNames
 from migrate.model.node import as_strings
 from migrate.model.server import Dialect
 
 _USER_FILES = ("config.json", "mcp_config.json")
-_PROJECT_FILES = tuple(f".devin/{stem}{local}.json" for local in ("", ".local") for stem in ("config", "mcp_config"))
+_PROJECT_FILES = (
+    ".devin/config.json",
+    ".devin/mcp_config.json",
+    ".devin/config.local.json",
+    ".devin/mcp_config.local.json",
+)
 
 
 def permissions(config: Config) -> None:
     """Devin spells tools as Claude Code does, and a `deny` in any file holds."""
-    folder = user_folder(config, "$APPDATA/devin" if sys.platform == "win32" else "$XDG/devin")
+    if sys.platform == "win32":
+        folder = config.user_folder("$APPDATA/devin")
+    else:
+        folder = config.user_folder("$XDG/devin")
+    files = config.settings_files([folder / name for name in _USER_FILES], _PROJECT_FILES)
     names = ToolNames(config.servers, "mcp__{}__".format)
-    for layer in layers(config, (folder / name for name in _USER_FILES), _PROJECT_FILES):
+    for data in files.values():
         for key, field in (("deny", DENIED), ("allow", APPROVED)):
-            rules = as_strings(config.setting("permissions", key, within=layer.data))
+            rules = as_strings(config.setting("permissions", key, within=data))
             names.add(field, (rule for rule in rules if rule.startswith("mcp__")))
 
 
 def own_files(config: Config) -> None:
     if config.is_user_level:  # The editor reads this one too, and starts servers in no known place.
         config.dialect = config.dialect._replace(starts_in_project=False)
-    if config.servers and config.source.path.name.endswith(".local.json"):
+    if config.servers and config.path.name.endswith(".local.json"):
         remedy = "To keep its servers to yourself, convert it apart with `--scope local`."
         config.warn(config.source, 0, "This file is yours alone; Devin keeps it out of git.", remedy)
 
@@ -39,7 +47,7 @@ WINDSURF = Client(
     Dialect("Windsurf", falls_back_to_sse=True, expands_braces=False, starts_in_project=False),
     user_places=("~/.codeium/windsurf/mcp_config.json", "~/.codeium/mcp_config.json"),
     file_names=("windsurf/mcp_config.json",),
-    marks=("serverUrl",),
+    unique_fields=("serverUrl",),
     fields=(Alias("serverUrl", "url"),),
     adapters=(file_contents,),
 )
@@ -47,7 +55,12 @@ DEVIN = Client(
     "devin",
     Dialect("Devin", falls_back_to_sse=True, expands_braces=False),
     project_places=_PROJECT_FILES,
-    user_places=tuple(f"{base}/devin/{name}" for base in ("$XDG", "$APPDATA") for name in _USER_FILES),
+    user_places=(
+        "$XDG/devin/config.json",
+        "$XDG/devin/mcp_config.json",
+        "$APPDATA/devin/config.json",
+        "$APPDATA/devin/mcp_config.json",
+    ),
     settings_names=("config.json", "config.local.json"),
     adapters=(permissions, own_files, file_contents),
     part_of="windsurf",

@@ -1,14 +1,16 @@
 """Zed: its extensions, agent profiles and tool permissions."""
 
 from migrate.clients.client import Client
+from migrate.clients.config import Config
 from migrate.clients.fields.restrictions import ALLOWED, APPROVED, DENIED
 from migrate.clients.fields.row import Field, Remark
 from migrate.clients.fields.timeouts import SECONDS, Timeouts, Timer
-from migrate.clients.incoming import Config
 from migrate.clients.shapes import is_entry
 from migrate.clients.tool_lists import ToolNames
 from migrate.model.node import Entry, as_dict, dict_at
 from migrate.model.server import Dialect
+
+_COMMAND_NAMES = {"path": "command"}
 
 
 def extensions(config: Config) -> None:
@@ -44,7 +46,7 @@ class _CommandObject(Field):
         members = as_dict(entry[self.key])
         if "path" not in members:
             return None
-        return {self.key if key == "path" else key: item for key, item in members.items()}
+        return {_COMMAND_NAMES.get(key, key): value for key, value in members.items()}
 
 
 ZED = Client(

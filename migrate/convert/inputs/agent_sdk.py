@@ -1,12 +1,12 @@
 """Reads the servers of a program that uses the Claude Agent SDK, as a source for `convert`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 from migrate.claude.names import normalised
 from migrate.clients.client import Reading
+from migrate.clients.config import SETTING, ImportedServer
 from migrate.clients.fields.restrictions import APPROVED, DENIED
-from migrate.clients.incoming import SETTING, Incoming
 from migrate.lint.hosts.agent_sdk import blocks_of, parsed, spelled
 from migrate.model.finding import Finding, label
 from migrate.model.node import as_strings, leaves
@@ -19,45 +19,63 @@ from migrate.syntax.embedded import STAND_IN, Block, Reference, computed_parts, 
 _FIELDS = {"grant": APPROVED, "restriction": DENIED}
 
 
-def _tools_by_server(reference: Reference) -> Iterator[tuple[str, str]]:
-    for item in as_strings(reference.node.data):
-        if found := re.fullmatch(r"(?s)mcp__(.+?)(?:__(.+))?", item):
-            yield found[1], found[2] or "*"
-
-
-def _incoming(source: Source, block: Block) -> list[Incoming]:
-    incoming = [Incoming(Server(restored(node.key or ""), node, source), spelled(source)[0]) for node in block.servers]
-    by_name = {normalised(each.name): each for each in incoming}
-    for reference in (each for each in block.references if each.role in _FIELDS):
-        for name, tool in _tools_by_server(reference):
-            for each in incoming if name == "*" else filter(None, [by_name.get(normalised(name))]):
-                each.add_tools(_FIELDS[reference.role], [tool])
-    for each in incoming:
-        node = each.original.node
-        computed = [field for field, value in leaves(node.data) if STAND_IN.search(f"{field} {value}")]
-        if reason := why_unknown(node.key or "", node.data):
-            each.say((), reason, "A config file can hold only a written-out entry.", "error", "computed-entry")
-        elif computed:
-            message = f"The program computes `{restored(label(computed[0]))}` as it runs."
-            each.say(computed[0], message, "Write the value out, or as a ${VARIABLE}.", "error", "computed-entry")
-        each.is_left_out = bool(each.findings)
-    return incoming
-
-
-def reading(source: Source) -> Reading:
+def read_program(source: Source) -> Reading:
     option, kind = spelled(source)
     found = [options for options in parsed(source)[0] if options.servers.data is not None]
-    blocks = blocks_of(found)
-    unread = [servers for servers, _ in found if not isinstance(servers.data, dict)]
+    if not found:
+        raise InputError(source, 0, f"This file gives the Claude Agent SDK no `{option}`.")
+    unread = [options.servers for options in found if not isinstance(options.servers.data, dict)]
     message = f"This `{option}` is not {kind} that is written out and never changed."
     if len(unread) == len(found):
-        absent = f"This file gives the Claude Agent SDK no `{option}`."
-        raise InputError(source, unread[0].start if unread else 0, message if unread else absent)
-    findings = [Finding("computed-entry", "warning", source, each.start, message, "It is left out.") for each in unread]
-    lists = {each.node.start: each for block in blocks for each in block.references if each.role == "restriction"}
-    for at in (at for at, each in lists.items() if computed_parts(each.node.data)):
-        remedy = "Add any that belong to these servers to `permissions.deny`."
-        findings.append(Finding(SETTING, "warning", source, at, "The program may block more tools here.", remedy))
-    incoming = [each for block in blocks for each in _incoming(source, block)]
-    findings += [finding for each in incoming for finding in each.findings]
-    return Reading(AGENT_SDK, None, False, [each.spelled_out() for each in incoming if not each.is_left_out], findings)
+        raise InputError(source, unread[0].start, message)
+
+    blocks = blocks_of(found)
+    findings = [Finding("computed-entry", "warning", source, node.start, message, "It is left out.") for node in unread]
+    findings += _computed_deny_lists(source, blocks)
+    servers = []
+    for block in blocks:
+        imported = [ImportedServer(Server(restored(node.key or ""), node, source), option) for node in block.servers]
+        _add_tool_lists(imported, block.references)
+        for server in imported:
+            _report_if_computed(server)
+            findings += server.findings
+            if not server.findings:
+                servers.append(server.spelled_out())
+    return Reading(AGENT_SDK, None, False, servers, findings)
+
+
+def _computed_deny_lists(source: Source, blocks: list[Block]) -> list[Finding]:
+    offsets = []
+    for block in blocks:
+        for reference in block.references:
+            if reference.role == "restriction" and computed_parts(reference.node.data):
+                offsets.append(reference.node.start)
+    message = "The program may block more tools here."
+    remedy = "Add any that belong to these servers to `permissions.deny`."
+    return [Finding(SETTING, "warning", source, offset, message, remedy) for offset in dict.fromkeys(offsets)]
+
+
+def _add_tool_lists(servers: list[ImportedServer], references: Iterable[Reference]) -> None:
+    by_name = {normalised(server.name): [server] for server in servers}
+    for reference in references:
+        if reference.role not in _FIELDS:
+            continue
+        for item in as_strings(reference.node.data):
+            rule = re.fullmatch(r"(?s)mcp__(?P<server>.+?)(?:__(?P<tool>.+))?", item)
+            if not rule:
+                continue
+            named = servers
+            if rule["server"] != "*":
+                named = by_name.get(normalised(rule["server"]), [])
+            for server in named:
+                server.add_tools(_FIELDS[reference.role], [rule["tool"] or "*"])
+
+
+def _report_if_computed(server: ImportedServer) -> None:
+    node = server.original.node
+    computed = [field for field, value in leaves(node.data) if STAND_IN.search(f"{field} {value}")]
+    if reason := why_unknown(node.key or "", node.data):
+        server.say((), reason, "A config file can hold only a written-out entry.", "error", "computed-entry")
+    elif computed:
+        message = f"The program computes `{restored(label(computed[0]))}` as it runs."
+        server.say(computed[0], message, "Write the value out, or as a ${VARIABLE}.", "error", "computed-entry")

@@ -10,10 +10,11 @@ from pathlib import Path
 
 from migrate.changes.backups import bundle_directory
 from migrate.clients.client import Reading
-from migrate.clients.containers import is_manifest
-from migrate.clients.reading import read_document
+from migrate.clients.documents import is_manifest
+from migrate.clients.reader import read_document
 from migrate.convert.inputs.received import MANIFEST
 from migrate.model.edit import FileEdit, WriteOrder
+from migrate.model.machine import Machine
 from migrate.model.outcome import EXECUTABLE
 from migrate.model.source import RefusedError, Source
 from migrate.model.text import shown
@@ -22,26 +23,33 @@ from migrate.syntax.files import MAX_BUNDLE_BYTES, MAX_BUNDLE_FILES, MAX_BYTES, 
 
 
 def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
-    """Judged by the archive's index alone, before anything is inflated. No member yields more than it states."""
+    """The files by name, checked by the index before anything is inflated. No member yields more than it states."""
     files = [member for member in archive.infolist() if not member.is_dir()]
     if len(files) > MAX_BUNDLE_FILES or sum(member.file_size for member in files) > MAX_BUNDLE_BYTES:
         raise ValueError(f"it unpacks to more than {MAX_BUNDLE_FILES:,} files or {MAX_BUNDLE_BYTES:,} bytes")
-    members = {}
-    for member in files:
-        parts = [part for part in re.split(r"[/\\]", member.filename) if part != "."]
-        if ":" in member.filename or not parts or not all(part.strip(". ") for part in parts):
-            raise ValueError(f"its file `{member.filename}` would lie outside its folder")
-        if stat.S_ISLNK(member.external_attr >> 16):
-            raise ValueError(f"its file `{member.filename}` is a link, which could lead outside its folder")
-        members["/".join(parts)] = member
-    if clash := next((name for name in members if any(up.as_posix() in members for up in Path(name).parents)), None):
-        raise ValueError(f"a folder above `{clash}` is also a file")
+    members = {_safe_name(member): member for member in files}
+    for name in members:
+        if any(folder.as_posix() in members for folder in Path(name).parents):
+            raise ValueError(f"a folder above `{name}` is also a file")
     if MANIFEST not in members or members[MANIFEST].file_size > MAX_BYTES:
         raise ValueError(f"a {MANIFEST} of at most {MAX_BYTES:,} bytes was expected at its top")
     return members
 
 
-def zipped(path: Path, content: bytes) -> tuple[Source, Reading]:
+def _safe_name(member: zipfile.ZipInfo) -> str:
+    parts = [part for part in re.split(r"[/\\]", member.filename) if part != "."]
+    if ":" in member.filename or not parts or not all(part.strip(". ") for part in parts):
+        raise ValueError(f"its file `{member.filename}` would lie outside its folder")
+    if stat.S_ISLNK(_mode(member)):
+        raise ValueError(f"its file `{member.filename}` is a link, which could lead outside its folder")
+    return "/".join(parts)
+
+
+def _mode(member: zipfile.ZipInfo) -> int:
+    return member.external_attr >> 16
+
+
+def read_bundle(path: Path, content: bytes, machine: Machine) -> tuple[Source, Reading]:
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))
         members = _members(archive)
@@ -51,19 +59,18 @@ def zipped(path: Path, content: bytes) -> tuple[Source, Reading]:
     document = jsonc.parse(decode(path / MANIFEST, contents[MANIFEST]))
     if not is_manifest(document.root):
         raise RefusedError(f"{shown(path)} cannot be used as a bundle: its {MANIFEST} needs a `name` and a `server`.")
-    # Another build never mixes its files with this one's.
-    name = re.sub(r"[^A-Za-z0-9]+", "-", str(document.root.data["name"]))[:40].strip("-")
-    folder = bundle_directory() / f"{name or 'bundle'}-{hashlib.sha256(content).hexdigest()[:8]}"
-    # A bundle that was packed on Windows has no modes, and its program still has to run.
-    program = str(document.root.data["server"].get("entry_point")).removeprefix("./")
-    files = tuple(
-        FileEdit(
-            folder / name,
-            contents[name],
-            WriteOrder.RESTRICTION,
-            EXECUTABLE if name == program or member.external_attr >> 16 & stat.S_IXUSR else None,
-        )
-        for name, member in members.items()
-    )
-    # Its entry names a folder of this user's, so it is no file for a team.
-    return document.source, read_document(document, folder=folder)._replace(is_user_level=True, files=files)
+    manifest = document.root.data
+    slug = re.sub(r"[^A-Za-z0-9]+", "-", str(manifest["name"]))[:40].strip("-") or "bundle"
+    digest = hashlib.sha256(content).hexdigest()[:8]  # Another build never mixes its files with this one's.
+    folder = bundle_directory(machine) / f"{slug}-{digest}"
+    program = str(manifest["server"].get("entry_point")).removeprefix("./")
+    files = []
+    for name, member in members.items():
+        mode = None
+        # A bundle that was packed on Windows has no modes, and its program still has to run.
+        if name == program or _mode(member) & stat.S_IXUSR:
+            mode = EXECUTABLE
+        files.append(FileEdit(folder / name, contents[name], WriteOrder.RESTRICTION, mode))
+    reading = read_document(document, machine=machine, folder=folder)
+    # The entry names a folder of this user's, so it does not belong in a team's file.
+    return document.source, reading._replace(is_user_level=True, files=tuple(files))

@@ -8,79 +8,111 @@ from typing import NamedTuple
 
 from migrate.claude.entries import host_of
 from migrate.clients.client import Reading
-from migrate.clients.reading import read_document
+from migrate.clients.config import SETTING
+from migrate.clients.reader import read_document
 from migrate.clients.registry import CLIENTS
+from migrate.clients.shapes import is_entry
 from migrate.command.comparison import meaning
 from migrate.command.parser import program_name
+from migrate.command.suggested_name import name_of
 from migrate.lint.entries import repair
 from migrate.lint.run import Options, Run
 from migrate.model.compare import grafted
 from migrate.model.finding import Finding, Severity
-from migrate.model.node import Document, Entry, Json, Node
+from migrate.model.machine import Machine
+from migrate.model.node import Document, Entry, Json, Node, as_dict
 from migrate.model.source import RefusedError, Source
 from migrate.model.text import listed, shown
 from migrate.rules.context import AS_A_COPY, Context, VariableNames
 from migrate.workspace.workspace import Workspace
 
 _HEADING = re.compile(r"(?m)(?:^#{1,6} |<summary>(?:<b>)?)([^<\r\n]{1,40})")
+INSTALL_LINK = "install link"
 
 
 class Candidate(NamedTuple):
-    kind: str  # "install link"
+    kind: str  # What the list of choices calls it, such as "npm package".
     offset: int
     reading: Reading
 
+    def say(self, message: str, remedy: str, severity: Severity = "warning", rule: str = SETTING) -> None:
+        """Reports on each of its servers. An error keeps them out."""
+        for server in self.reading.servers:
+            finding = Finding(rule, severity, server.source, self.offset, message, remedy, server.name)
+            self.reading.findings.append(finding)
 
-def spelled_out(kind: str, source: Source, offset: int, config: Json, client: str = "generic") -> Candidate:
-    """A config that the text stands for, read as that client's. All of it points at `offset`."""
+
+def read_as(client: str, config: Json, source: Source, offset: int, machine: Machine) -> Reading:
+    """Reads the config that a link or a command stands for, as that client's. All of it points at `offset`."""
     root = grafted(Node(None, offset, offset, key_start=offset), config)
-    return Candidate(kind, offset, read_document(Document(source, root), CLIENTS[client]))
+    return read_document(Document(source, root), CLIENTS[client], machine=machine)
 
 
-def remarked(candidate: Candidate, message: str, remedy: str, severity: Severity = "warning") -> Candidate:
-    """An error keeps the server out."""
-    reading, rule = candidate.reading, "nothing-to-launch" if severity == "error" else "client-setting"
-    remarks = [
-        Finding(rule, severity, server.source, candidate.offset, message, remedy, server.name)
-        for server in reading.servers
-    ]
-    return candidate._replace(reading=reading._replace(findings=[*reading.findings, *remarks]))
+def editor_config(described: Json, name: str = "", inputs: Json = None) -> Json:
+    """An editor's link or command takes one entry, with its name and inputs inside it or beside it."""
+    entry = dict(as_dict(described))
+    if not is_entry(entry):
+        return described
+    name = name or name_of(entry)
+    entry.pop("name", None)
+    inputs = entry.pop("inputs", None) or inputs or []
+    return {"servers": {name: entry}, "inputs": inputs}
 
 
-def _entries(candidate: Candidate) -> dict[str, Entry]:
-    """As the rules would leave them, since each client spells the same server in its own way."""
-    run = Run(Workspace(), Options())
-    context = Context(str(run.root), str(run.workspace.home), VariableNames(), policy=AS_A_COPY, keep_secrets=True)
-    context = context._replace(dialect=candidate.reading.dialect)
-    return {each.name: repair(run, each, context, each.name).server.entry for each in candidate.reading.servers}
+class _Choice(NamedTuple):
+    candidate: Candidate
+    entries: dict[str, Entry]
 
 
-def _described(name: str, entry: Entry) -> str:
-    """Never an argument or a whole URL, which may hold a secret."""
-    way = host_of(str(entry.get("url"))) or program_name(str(entry.get("command", "")).partition(" ")[0])
-    return f"{name} ({way})" if way else name
-
-
-def _rows(source: Source, choices: list[tuple[Candidate, dict[str, Entry]]]) -> Iterator[str]:
-    headings = list(_HEADING.finditer(source.text))
-    for number, (candidate, entries) in enumerate(choices, 1):
-        above = bisect_left(headings, candidate.offset, key=lambda heading: heading.start())
-        heading = f", under {headings[above - 1][1].strip()}" if above else ""
-        servers = listed([_described(*each) for each in entries.items()])
-        yield f"{number}. line {source.position(candidate.offset)[0]}, {candidate.kind}: {servers}{heading}"
-
-
-def chosen(source: Source, candidates: Sequence[Candidate], pick: int | None) -> Reading:
+def choose(source: Source, candidates: Sequence[Candidate], pick: int | None, workspace: Workspace) -> Reading:
+    """The only way that the text offers, or the one that `--pick` numbers. Otherwise the ways are listed."""
     if len(candidates) == 1 and pick in (None, 1):
         return candidates[0].reading
-    distinct: dict[str, tuple[Candidate, dict[str, Entry]]] = {}
-    for each in sorted(candidates, key=lambda each: (each.kind == "install link", each.offset)):
-        entries = _entries(each)
-        runs = json.dumps([meaning(entry, "", "") for entry in entries.values()], sort_keys=True, default=str)
-        distinct.setdefault(runs, (each, entries))
-    choices = sorted(distinct.values(), key=lambda each: each[0].offset)
-    if (len(choices) == 1 and pick is None) or 1 <= (pick or 0) <= len(choices):
-        return choices[(pick or 1) - 1][0].reading
-    count = f"{len(choices)} ways" if pick is None else f"no way number {pick}"
+    choices = _distinct(candidates, workspace)
+    if pick is None:
+        if len(choices) == 1:
+            return choices[0].candidate.reading
+        count = f"{len(choices)} ways"
+    elif 1 <= pick <= len(choices):
+        return choices[pick - 1].candidate.reading
+    else:
+        count = f"no way number {pick}"
     message = f"{shown(source.path)} has {count} to run a server. Choose with `migrate convert --pick N`:"
     raise RefusedError(message, *_rows(source, choices))
+
+
+def _distinct(candidates: Sequence[Candidate], workspace: Workspace) -> list[_Choice]:
+    """Of the candidates that run the same servers, the first one that is no link stands for all."""
+    choices: dict[str, _Choice] = {}
+    for candidate in sorted(candidates, key=lambda candidate: (candidate.kind == INSTALL_LINK, candidate.offset)):
+        entries = _repaired_entries(candidate.reading, workspace)
+        meanings = [meaning(entry, "", "") for entry in entries.values()]
+        choices.setdefault(json.dumps(meanings, sort_keys=True, default=str), _Choice(candidate, entries))
+    return sorted(choices.values(), key=lambda choice: choice.candidate.offset)
+
+
+def _repaired_entries(reading: Reading, workspace: Workspace) -> dict[str, Entry]:
+    """The entries as the rules would leave them, since each client spells the same server in its own way."""
+    run = Run(workspace.fresh(), Options())
+    context = Context(str(run.root), str(workspace.home), VariableNames(), policy=AS_A_COPY, keep_secrets=True)
+    context = context._replace(dialect=reading.dialect)
+    return {server.name: repair(run, server, context, server.name).server.entry for server in reading.servers}
+
+
+def _rows(source: Source, choices: list[_Choice]) -> Iterator[str]:
+    headings = list(_HEADING.finditer(source.text))
+    for number, (candidate, entries) in enumerate(choices, 1):
+        line, _ = source.position(candidate.offset)
+        servers = listed([_describe(name, entry) for name, entry in entries.items()])
+        row = f"{number}. line {line}, {candidate.kind}: {servers}"
+        if above := bisect_left(headings, candidate.offset, key=re.Match.start):
+            row += f", under {headings[above - 1][1].strip()}"
+        yield row
+
+
+def _describe(name: str, entry: Entry) -> str:
+    """Names the host or the program. An argument or a whole URL may hold a secret."""
+    command = str(entry.get("command", "")).partition(" ")[0]
+    if way := host_of(str(entry.get("url"))) or program_name(command):
+        return f"{name} ({way})"
+    return name

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from migrate.claude.entries import transport_for
-from migrate.convert.inputs.candidates import Candidate, remarked, spelled_out
-from migrate.convert.inputs.links import editor_config
+from migrate.convert.inputs.candidates import Candidate, editor_config, read_as
+from migrate.model.machine import Machine
 from migrate.model.node import Entry, Json
 from migrate.model.source import InputError, Source
 from migrate.syntax import jsonc
@@ -64,7 +64,8 @@ def _parsed(words: list[str]) -> tuple[dict[str, list[str]], list[str]]:
     """The client's options, wherever they stand before `--`, and the other words."""
     options: dict[str, list[str]] = {}
     positional: list[str] = []
-    rest, listing = iter(words), ""
+    rest = iter(words)
+    listing = ""  # The option whose list of values may go on.
     for word in rest:
         flag, equals, value = word.partition("=") if word.startswith("--") else (word, "", "")
         flag = _OPTIONS.get(flag, flag)
@@ -86,70 +87,86 @@ def _parsed(words: list[str]) -> tuple[dict[str, list[str]], list[str]]:
 
 
 def _pairs(items: list[str], separator: str) -> dict[str, str]:
-    if not all(separator in item for item in items):
-        raise _UsageError(f"NAME{separator}VALUE after each `--env` and `--header`")
-    return {name: value.strip() for name, _, value in (item.partition(separator) for item in items)}
+    pairs = {}
+    for item in items:
+        name, found, value = item.partition(separator)
+        if not found:
+            raise _UsageError(f"NAME{separator}VALUE after each `--env` and `--header`")
+        pairs[name] = value.strip()
+    return pairs
+
+
+def _launch(last: dict[str, str], target: list[str]) -> Entry:
+    """The URL or the command. `last` has the last value of each option."""
+    url = last.get("--url")
+    if not (url or target):
+        raise _UsageError("a name, then a command or a URL")
+    if not url and (_URL.match(target[0]) or last.get("--transport", "stdio") != "stdio"):
+        url = target[0]
+    if url:
+        return {"type": last.get("--transport") or transport_for(url), "url": url}
+    return {"command": target[0], "args": target[1:]}
 
 
 def _entry(options: dict[str, list[str]], target: list[str]) -> Entry:
     last = {flag: values[-1] for flag, values in options.items() if values}
-    url = last.get("--url") or (
-        target[0] if target and (_URL.match(target[0]) or last.get("--transport", "stdio") != "stdio") else ""
-    )
-    if not (url or target):
-        raise _UsageError("a name, then a command or a URL")
-    entry: Entry = (
-        {"type": last.get("--transport") or transport_for(url), "url": url}
-        if url
-        else {"command": target[0], "args": target[1:]}
-    )
-    entry["env"], entry["headers"] = _pairs(options.get("--env", []), "="), _pairs(options.get("--header", []), ":")
+    entry = _launch(last, target)
+    entry["env"] = _pairs(options.get("--env", []), "=")
+    entry["headers"] = _pairs(options.get("--header", []), ":")
     if variable := last.get("--bearer-token-env-var"):
         entry["headers"]["Authorization"] = f"Bearer ${{{variable}}}"
     oauth = {"clientId": last.get("--client-id"), "callbackPort": last.get("--callback-port")}
-    entry |= {
-        "oauth": {key: value for key, value in oauth.items() if value},
-        "timeout": last.get("--timeout"),
-        "trust": "--trust" in options,
-    }
+    entry["oauth"] = {key: value for key, value in oauth.items() if value}
+    entry["timeout"] = last.get("--timeout")
+    entry["trust"] = "--trust" in options
     return {key: value for key, value in entry.items() if value}
 
 
 def _json(source: Source, word: str) -> Json:
     # Windows PowerShell needs a backslash before each inner quote, even inside single quotes.
-    text = word.replace('\\"', '"') if re.match(r'\s*\{\s*\\"', word) else word
+    if re.match(r'\s*\{\s*\\"', word):
+        word = word.replace('\\"', '"')
     try:
-        return jsonc.parse(source.with_text(text)).root.data
+        return jsonc.parse(source.with_text(word)).root.data
     except InputError as error:
         raise _UsageError(f"an entry's JSON in quotes ({error})") from error
 
 
-def _candidate(source: Source, line: re.Match[str], words: list[str]) -> Candidate:
-    kind, at = f"`{' '.join(line['verb'].split())}`", line.start()
+def _candidate(source: Source, line: re.Match[str], machine: Machine) -> Candidate:
+    verb = " ".join(line["verb"].split())
+    options: dict[str, list[str]] = {}
+    words = _words(line["rest"])
+    if line["client"]:
+        options, words = _parsed(words)
+    if not words:
+        raise _UsageError("a server after it")
+
+    client = "claude-code"
+    name, *target = words
     if not line["client"]:
-        return spelled_out(kind, source, at, editor_config(_json(source, words[0])), "vscode")
-    options, (name, *target) = _parsed(words)
-    entry = _json(source, "".join(target[:1])) if line["verb"].endswith("-json") else _entry(options, target)
-    candidate = spelled_out(kind, source, at, {"mcpServers": {name: entry}}, "claude-code")
+        client = "vscode"
+        config = editor_config(_json(source, words[0]))
+    elif verb.endswith("-json"):
+        config = {"mcpServers": {name: _json(source, "".join(target[:1]))}}
+    else:
+        config = {"mcpServers": {name: _entry(options, target)}}
+    reading = read_as(client, config, source, line.start(), machine)
+    if line["client"]:
+        reading = reading._replace(is_user_level=options.get("--scope") == ["user"])
+
+    candidate = Candidate(f"`{verb}`", line.start(), reading)
     if "--client-secret" in options:
         remedy = "Add the server with `claude mcp add-json --client-secret`, which asks for it."
-        candidate = remarked(
-            candidate, "This server needs an OAuth client secret, which no config file can hold.", remedy
-        )
+        candidate.say("This server needs an OAuth client secret, which no config file can hold.", remedy)
     if options.get("--scope") == ["local"]:
-        candidate = remarked(
-            candidate, "The command adds this server for you alone.", "For the same, pass `--scope local`."
-        )
-    return candidate._replace(reading=candidate.reading._replace(is_user_level=options.get("--scope") == ["user"]))
+        candidate.say("The command adds this server for you alone.", "For the same, pass `--scope local`.")
+    return candidate
 
 
-def command_lines_in(source: Source) -> Iterator[Candidate | InputError]:
+def command_lines_in(source: Source, machine: Machine) -> Iterator[Candidate | InputError]:
     for line in _LINE.finditer(source.text):
         try:
-            words = _words(line["rest"])
-            if not (_parsed(words)[1] if line["client"] else words):
-                raise _UsageError("a server after it")
-            yield _candidate(source, line, words)
+            yield _candidate(source, line, machine)
         except _UsageError as expected:
             yield InputError(source, line.start(), f"This command adds no server. Expected {expected}.")
         except InputError as error:

@@ -1,19 +1,22 @@
-"""Servers in what people paste: a README, a chat answer, a link, a command or a URL."""
+"""Servers in what people paste: a README, a chat answer, a link, a command or a URL. Nothing is fetched."""
 
+import base64
 import re
 from collections.abc import Iterator
+from urllib.parse import unquote, unquote_plus
 
 from migrate.claude.entries import host_of, transport_for
-from migrate.clients import containers, formats
+from migrate.clients import documents
 from migrate.clients.client import Client
-from migrate.clients.reading import read_document
+from migrate.clients.reader import read_document
 from migrate.command.suggested_name import name_of
-from migrate.convert.inputs.candidates import Candidate, spelled_out
+from migrate.convert.inputs.candidates import INSTALL_LINK, Candidate, editor_config, read_as
 from migrate.convert.inputs.command_lines import command_lines_in
-from migrate.convert.inputs.links import links_in
-from migrate.convert.inputs.registry import descriptions_in, ways_of
-from migrate.model.node import Document, Node
+from migrate.convert.inputs.server_json import described_candidates
+from migrate.model.machine import Machine
+from migrate.model.node import Document, Json, Node
 from migrate.model.source import STDIN, InputError, Source
+from migrate.syntax import jsonc
 
 EXPECTED = (
     "Expected a config, a Markdown fence that holds one, an install link, a command such as `claude mcp add`, "
@@ -23,9 +26,16 @@ _FENCE = re.compile(r"(?<![^\r\n])[ \t>]*+(?:(?:[-*]|\d++\.)[ \t]++)?(`{3,}+|~{3
 _LAUNCHES = re.compile(r"(?i)\b(?:command|cmd|url|uri|serverUrl|httpUrl|packages|remotes)[\"']?\s*+[:=]")
 _ADDRESS = re.compile(r"\s*+((?:https?|wss?)://\S++)\s*+")
 _A_PAGE = ("github.com", "gitlab.com", "www.npmjs.com", "pypi.org")
+# The install links of Cursor and VS Code, and their forms for the web.
+_LINK = re.compile(
+    r"(?:(?P<cursor>cursor://anysphere\.cursor-deeplink/mcp/install|https://(?:www\.)?cursor\.com/(?:[\w-]+/)?install-mcp)"
+    r"|vscode(?:-insiders)?:(?://)?mcp/install|https://(?:insiders\.)?vscode\.dev/redirect(?:/mcp/install|(?=\?url=vscode[\w-]*+(?::|%3A)mcp)))"
+    r"\?(?P<query>[^\s<>`]*)",
+    re.IGNORECASE,
+)
 
 
-def _bodies(text: str) -> Iterator[tuple[int, int]]:
+def _fence_spans(text: str) -> Iterator[tuple[int, int]]:
     """A fence that is never closed runs to the end, as in Markdown."""
     opener = None
     for fence in _FENCE.finditer(text):
@@ -43,51 +53,121 @@ def _shifted(node: Node, by: int) -> Node:
     return Node(node.data, node.start + by, node.end + by, children, node.key, node.key_start + by, node.key_end + by)
 
 
-def _fenced(source: Source, start: int, end: int) -> Document:
+def _parse_fence(source: Source, start: int, end: int) -> Document:
     body = re.sub(r"(?<![^\r\n])[ \t]*+(?:>[ \t]*+)++", lambda quote: " " * len(quote[0]), source.text[start:end])
     try:
-        return Document(source, _shifted(formats.parse(Source(STDIN, body)).root, start))
+        return Document(source, _shifted(documents.parse(Source(STDIN, body)).root, start))
     except InputError as error:
         raise InputError(source, start + error.offset, str(error), error.rule) from error
 
 
-def _in_fences(source: Source, client: Client | None) -> Iterator[Candidate | InputError]:
+def _in_fences(source: Source, client: Client | None, machine: Machine) -> Iterator[Candidate | InputError]:
     bare = []
-    is_alone = True
-    for start, end in (span for span in _bodies(source.text) if _LAUNCHES.search(source.text, *span)):
+    has_config = False
+    for start, end in _fence_spans(source.text):
+        if not _LAUNCHES.search(source.text, start, end):
+            continue
         try:
-            document = _fenced(source, start, end)
-            found = [way for each in descriptions_in(document) for way in ways_of(source, each)]
-            is_wrapped = bool(found) or any(item.container for item in containers.entries(document, is_settings=False))
-            found = found or [Candidate("config", document.root.start, read_document(document, client))]
+            document = _parse_fence(source, start, end)
+            found = described_candidates(document, machine)
+            is_wrapped = True
+            if not found:
+                is_wrapped = any(entry.container for entry in documents.entries(document, is_settings=False))
+                found = [Candidate("config", document.root.start, read_document(document, client, machine=machine))]
         except InputError as error:
             yield error
             continue
-        found = [each for each in found if each.reading.servers]
-        if is_wrapped:
-            is_alone = is_alone and not found
-            yield from found
-        else:
+        found = [candidate for candidate in found if candidate.reading.servers]
+        if not is_wrapped:
             bare += found
+        elif found:
+            has_config = True
+            yield from found
     # Beside a real config, an object that merely has a `url` or a `command` is more likely a tool's example.
-    yield from bare if is_alone else ()
+    if not has_config:
+        yield from bare
 
 
-def _address(source: Source) -> Iterator[Candidate]:
-    if not (found := _ADDRESS.fullmatch(source.text)):
-        return
-    url = found[1]
+def _link_query(text: str, link: re.Match[str]) -> str:
+    """A link may hold brackets and quotes of its own, so only those that enclose it end it."""
+    query = link["query"].replace("&amp;", "&")
+    before = text[link.start() - 1 : link.start()]
+    if before in ('"', "'"):
+        return query.partition(before)[0]
+    depth = 0
+    for bracket in re.finditer(r"[()]", query):
+        if bracket[0] == "(":
+            depth += 1
+        elif depth:
+            depth -= 1
+        else:
+            return query[: bracket.start()]
+    return query.rstrip(".,")
+
+
+def _decode(source: Source, text: str) -> Json:
+    """A link's JSON is percent-encoded or in base64, and at times both, as the generators of these links differ."""
+    text = unquote(text)
+    if not text.lstrip().startswith(("{", "[", "%")):
+        text = base64.urlsafe_b64decode(text + "==").decode()
+    if text.startswith("%"):
+        text = unquote(text)
+    return jsonc.parse(source.with_text(text)).root.data
+
+
+def _link_config(source: Source, query: str) -> Json:
+    if query.startswith("url="):
+        inner_link = unquote(query.partition("&")[0])
+        query = inner_link.partition("?")[2]
+    if query.startswith(("{", "%")):
+        return editor_config(_decode(source, query))
+    given = {}
+    for pair in query.split("&"):
+        key, _, value = pair.partition("=")
+        given[key] = value
+    inputs = None
+    if given.get("inputs"):
+        inputs = _decode(source, given["inputs"])
+    name = unquote_plus(given.get("name", ""))
+    return editor_config(_decode(source, given["config"]), name, inputs)
+
+
+def _in_links(source: Source, machine: Machine) -> Iterator[Candidate | InputError]:
+    for link in _LINK.finditer(source.text):
+        if link["cursor"]:
+            client = "cursor"
+            form = "`config=` and an entry's JSON in base64"
+        else:
+            client = "vscode"
+            form = "an entry's JSON, URL-encoded"
+        try:
+            config = _link_config(source, _link_query(source.text, link))
+            yield Candidate(INSTALL_LINK, link.start(), read_as(client, config, source, link.start(), machine))
+        except (ValueError, KeyError, InputError):
+            yield InputError(source, link.start(), f"This install link is cut short or damaged. Expected {form}.")
+
+
+def _as_address(source: Source, machine: Machine) -> list[Candidate]:
+    address = _ADDRESS.fullmatch(source.text)
+    if not address:
+        return []
+    url = address[1]
+    offset = address.start(1)
     if host_of(url) in _A_PAGE or url.partition("?")[0].endswith((".json", ".md", ".mcpb", ".dxt", ".html")):
         message = "This is the address of a page or a file, and nothing is fetched. Save it or paste its text."
-        raise InputError(source, found.start(1), message)
+        raise InputError(source, offset, message)
     entry = {"type": transport_for(url), "url": url}
-    yield spelled_out("URL", source, found.start(1), {"mcpServers": {name_of(entry): entry}})
+    config = {"mcpServers": {name_of(entry): entry}}
+    return [Candidate("URL", offset, read_as("generic", config, source, offset, machine))]
 
 
-def candidates_in(source: Source, client: Client | None) -> list[Candidate]:
+def candidates_in(source: Source, client: Client | None, machine: Machine) -> list[Candidate]:
     """What is damaged counts only where nothing else is found: a README has many sketches besides its config."""
-    found = [*_in_fences(source, client), *links_in(source), *command_lines_in(source)] or [*_address(source)]
+    found = [*_in_fences(source, client, machine), *_in_links(source, machine), *command_lines_in(source, machine)]
+    if not found:
+        return _as_address(source, machine)
     candidates = [each for each in found if isinstance(each, Candidate) and each.reading.servers]
-    if not candidates and (errors := [each for each in found if isinstance(each, InputError)]):
+    errors = [each for each in found if isinstance(each, InputError)]
+    if errors and not candidates:
         raise errors[0]
     return candidates

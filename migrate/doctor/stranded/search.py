@@ -8,9 +8,9 @@ from typing import NamedTuple
 from migrate.claude import managed, places
 from migrate.claude.entries import endpoint
 from migrate.claude.names import normalised
-from migrate.clients.reading import read
+from migrate.clients.reader import read
 from migrate.clients.shapes import is_entry
-from migrate.convert.inputs.state import state_reading
+from migrate.convert.inputs.received import state_reading
 from migrate.doctor.stages import restrictions
 from migrate.doctor.stranded import files, projects
 from migrate.doctor.stranded.spot import Intent, Spot

@@ -7,7 +7,7 @@ from migrate.claude.entries import OAUTH_FIELDS, fields_read, folded
 from migrate.claude.schema import violations
 from migrate.clients.fields.names import Alias
 from migrate.clients.fields.row import Field, Lost, Remark
-from migrate.clients.suspects import looks_like
+from migrate.clients.unknown_keys import looks_like
 from migrate.clients.vocabulary import field_meant, has_foreign_fields, rows_of
 from migrate.model.edit import Edit, Remove, Set, edited
 from migrate.model.finding import Fix, Problem, fix

@@ -4,33 +4,43 @@ from pathlib import Path
 
 from migrate.claude.names import tool_name
 from migrate.claude.places import CONTAINER, PROJECT_FILE, has_solution
-from migrate.clients import containers, formats, places, suspects
+from migrate.clients import documents
 from migrate.clients.client import Client, Reading
-from migrate.clients.containers import Found
+from migrate.clients.config import Config, ImportedServer
+from migrate.clients.documents import FoundEntry
 from migrate.clients.fields.restrictions import Allowed, Blocked
-from migrate.clients.incoming import Config, Incoming
-from migrate.clients.places import Location
-from migrate.clients.registry import CLAUDE_CODE, CLIENTS, DESKTOP_EXTENSION, GENERIC, VISUAL_STUDIO
+from migrate.clients.registry import CLAUDE_CODE, CLIENTS, VISUAL_STUDIO, Location, is_named, locate
 from migrate.clients.shapes import is_entry
+from migrate.clients.unknown_keys import unknown_settings
 from migrate.clients.vocabulary import rows_of
 from migrate.command.pointer import HEADERS_HELPER, is_pointer
 from migrate.model.finding import Restriction
+from migrate.model.machine import Machine, current_machine
 from migrate.model.node import Document, as_dict
 from migrate.model.server import Server
 from migrate.model.source import STDIN, InputError, Source
 from migrate.model.text import json_text
 
+_GENERIC = CLIENTS["generic"]
 _SETTINGS_NAMES = ("settings.json", "settings.*.json")  # For a file whose client is not known.
 
 
-def read(source: Source, client: Client | None = None, *, alone: bool = False, here: Path | None = None) -> Reading:
-    return read_document(formats.parse(source), client, alone=alone, here=here)
+def read(
+    source: Source,
+    client: Client | None = None,
+    *,
+    machine: Machine | None = None,
+    alone: bool = False,
+    here: Path | None = None,
+) -> Reading:
+    return read_document(documents.parse(source), client, machine=machine, alone=alone, here=here)
 
 
 def read_document(
     document: Document,
     client: Client | None = None,
     *,
+    machine: Machine | None = None,
     alone: bool = False,
     here: Path | None = None,
     folder: Path | None = None,
@@ -39,8 +49,8 @@ def read_document(
 
     `folder` is where a bundle's files are or will be, if its manifest was read from elsewhere.
     """
-    file = _ClientFile(document, client, alone=alone, folder=folder)
-    config = file.run_adapters(file.root)
+    file = _ClientFile(document, client, machine or current_machine(), folder, alone=alone)
+    config = file.run_adapters(file.location.root)
     servers = config.all_servers
     project_limits: list[Restriction] = []
     if config.is_user_level and here and not alone:
@@ -48,11 +58,10 @@ def read_document(
     personal_blocks = _personal_blocks(file, config)
     if file.client is not CLAUDE_CODE:
         _warn_of_unknown_settings(config, file.is_settings)
-    _leave_out_what_setup_wrote(servers)
-    _leave_out_empty_entries(servers)
+    _leave_out_what_starts_nothing(servers)
     _soften_errors_of_duplicates(servers)
     return Reading(
-        dialect=config.dialect._replace(prompts=config.prompts, folders=config.folders),
+        dialect=config.dialect._replace(prompts=config.prompts, folders=config.workspace_folders),
         root=config.root,
         is_user_level=config.is_user_level,
         servers=[server.spelled_out() for server in servers if not server.is_left_out],
@@ -60,41 +69,50 @@ def read_document(
         reads_project_file=file.client.reads_project_file,
         own_blocks=personal_blocks,
         project_limits=tuple(project_limits),
+        disabled_notes=tuple(note for server in servers for note in server.disabled_notes),
     )
 
 
 class _ClientFile:
     """A parsed file, the client that it belongs to, and the entries in it."""
 
-    def __init__(self, document: Document, client: Client | None, *, alone: bool, folder: Path | None) -> None:
+    def __init__(
+        self, document: Document, client: Client | None, machine: Machine, folder: Path | None, *, alone: bool
+    ) -> None:
+        path = document.source.path
         self.document = document
+        self.machine = machine
         self.alone = alone
-        self.folder = folder or document.source.path.parent
-        self.location = _location(document)
-        self.root = self.location.root if self.location else None
-        if self.location and (not client or self.location.client.answers_to(client)):
-            client = self.location.client
+        self.folder = folder or path.parent
+        location = _location(document, machine)
+        self.location = location or Location(_GENERIC)
+        if location and (not client or location.client.answers_to(client)):
+            client = location.client
 
-        settings_names = client.settings_names if client else _SETTINGS_NAMES
-        self.is_settings = places.is_named(document.source.path, settings_names)
-        self.entries = containers.entries(document, is_settings=self.is_settings)
+        if client:
+            self.is_settings = is_named(path, client.settings_names)
+        else:
+            self.is_settings = is_named(path, _SETTINGS_NAMES)
+        self.entries = documents.entries(document, is_settings=self.is_settings)
         if not self.entries:
-            _refuse_if_no_config(document, belongs_to_client=bool(self.location or (client and self.is_settings)))
-        if containers.is_manifest(document.root):
-            client = DESKTOP_EXTENSION
+            _refuse_if_no_config(document, belongs_to_client=bool(location or (client and self.is_settings)))
+        if documents.is_manifest(document.root):
+            client = CLIENTS["desktop-extension"]
             self.is_settings = True
 
         self.client = client or _guess_client(document, self.entries)
-        if self.client is VISUAL_STUDIO and document.source.path.name == PROJECT_FILE:
+        if self.client is VISUAL_STUDIO and path.name == PROJECT_FILE:
             # `mcpServers` is Claude Code's half of the file that the two share.
             self.entries = [entry for entry in self.entries if entry.container != CONTAINER]
 
     def run_adapters(self, project: Path | None, *, shared_files_only: bool = False) -> Config:
         """The file as the client would read it in `project`."""
-        config = Config(self.document, self.client.dialect, self._servers(), self.folder, is_alone=self.alone)
-        config.root = self.root
-        config.is_user_level = bool(self.location and self.location.is_user_level)
+        config = Config(self.document, self.client.dialect, self._servers(), self.machine)
+        config.folder = self.folder
+        config.is_user_level = self.location.is_user_level
+        config.root = self.location.root
         config.project = project
+        config.is_alone = self.alone
         config.shared_files_only = shared_files_only
         for adapter in (*self.client.adapters, *(row.read for row in self.client.fields)):
             adapter(config)
@@ -102,20 +120,20 @@ class _ClientFile:
         return config
 
     def _is_snippet(self) -> bool:
-        if self.client is GENERIC:
+        if self.client is _GENERIC:
             return True
-        if self.location and self.location.client is self.client:
+        if self.client is self.location.client:
             return False
         return not any(entry.container in self.client.containers for entry in self.entries)
 
-    def _servers(self) -> list[Incoming]:
+    def _servers(self) -> list[ImportedServer]:
         """A snippet's wrapper says nothing of what ran, but in a client's own file the wrong one means it did not."""
         is_snippet = self._is_snippet()
         ignored = []
         loaded = []
         for entry in self.entries:
-            server = Incoming(Server(entry.name, entry.node, self.document.source), entry.container)
-            if entry.is_parked:
+            server = ImportedServer(Server(entry.name, entry.node, self.document.source), entry.container)
+            if entry.is_set_aside:
                 server.switch_off(f"This server is set aside under `{entry.container}`.")
                 ignored.append(server)
             elif is_snippet or entry.container in self.client.containers:
@@ -137,7 +155,7 @@ def _project_limits(everywhere: Config, in_project: Config) -> list[Restriction]
     return limits
 
 
-def _server_limits(server: Incoming, limited: Incoming, title: str) -> list[Restriction]:
+def _server_limits(server: ImportedServer, limited: ImportedServer, title: str) -> list[Restriction]:
     for row in rows_of(limited.entry, Allowed):
         if row.restricts(limited.entry):
             server.entry[row.key] = limited.entry[row.key]
@@ -156,22 +174,19 @@ def _server_limits(server: Incoming, limited: Incoming, title: str) -> list[Rest
 
 def _personal_blocks(file: _ClientFile, config: Config) -> frozenset[tuple[str, str]]:
     """The tools of a project's servers that only this user's own files block."""
-    if not (config.root and config.used_personal_files):
-        return frozenset()
     blocked = _blocked_tools(config.all_servers)
-    if not blocked:
+    if not (blocked and config.root and config.used_personal_files):
         return frozenset()
     for_the_team = file.run_adapters(config.project, shared_files_only=True)
     return blocked - _blocked_tools(for_the_team.all_servers)
 
 
-def _blocked_tools(servers: list[Incoming]) -> frozenset[tuple[str, str]]:
-    return frozenset(
-        (server.name, tool)
-        for server in servers
-        for row in rows_of(server.entry, Blocked)
-        for tool in row.tools(server.entry)
-    )
+def _blocked_tools(servers: list[ImportedServer]) -> frozenset[tuple[str, str]]:
+    blocked = []
+    for server in servers:
+        for row in rows_of(server.entry, Blocked):
+            blocked += [(server.name, tool) for tool in row.tools(server.entry)]
+    return frozenset(blocked)
 
 
 def _warn_of_unknown_settings(config: Config, is_settings: bool) -> None:
@@ -183,16 +198,16 @@ def _warn_of_unknown_settings(config: Config, is_settings: bool) -> None:
         if server.container != "mcp":  # Other settings stand beside the servers there.
             known.add(server.container)
     names = {server.name for server in config.servers}
-    for key, node, what in suspects.outside_entries(config.top, known, names, is_settings=is_settings):
+    for key, node, what in unknown_settings(config.top, known, names, is_settings=is_settings):
         remedy = f"Check what {config.title} does with it."
         config.warn(config.source, node.lead, f"`{key}` is not carried over. {what}", remedy)
 
 
-def _location(document: Document) -> Location | None:
+def _location(document: Document, machine: Machine) -> Location | None:
     path = document.source.path
     if path == STDIN:
         return None
-    location = places.locate(path)
+    location = locate(path, machine)
     if path.name != PROJECT_FILE:
         return location
     # Visual Studio and Claude Code share this name, and each reads its own key.
@@ -208,15 +223,15 @@ def _refuse_if_no_config(document: Document, *, belongs_to_client: bool) -> None
     top = document.root
     if top.data in (None, {}, []):
         return
-    if isinstance(top.data, dict) and (belongs_to_client or containers.has_container(top)):
+    if isinstance(top.data, dict) and (belongs_to_client or documents.has_container(top)):
         return
     message = "This is no MCP config: it has no `mcpServers` or `servers`, and no entry with a command or a URL."
     raise InputError(document.source, top.start, message)
 
 
-def _guess_client(document: Document, entries: list[Found]) -> Client:
+def _guess_client(document: Document, entries: list[FoundEntry]) -> Client:
     """By a container that few clients have, or else by fields that only one has."""
-    used = {entry.container for entry in entries if entry.container and not entry.is_parked}
+    used = {entry.container for entry in entries if entry.container and not entry.is_set_aside}
     if CONTAINER not in used:
         for client in CLIENTS.values():
             if used.intersection(client.containers):
@@ -224,13 +239,13 @@ def _guess_client(document: Document, entries: list[Found]) -> Client:
     fields = {field for entry in entries for field in as_dict(entry.node.data)}
     fields |= {f"/{key}" for key in as_dict(document.root.data)}
     for client in CLIENTS.values():
-        if any(fields.issuperset(mark.split()) for mark in client.marks):
+        if any(fields.issuperset(unique.split()) for unique in client.unique_fields):
             return client
-    return GENERIC
+    return _GENERIC
 
 
-def _leave_out_what_setup_wrote(servers: list[Incoming]) -> None:
-    """What `setup` wrote to pass private values is no part of a server."""
+def _leave_out_what_starts_nothing(servers: list[ImportedServer]) -> None:
+    """Drops empty entries, and what `setup` wrote to pass private values, which is no part of a server."""
     for server in servers:
         for field in ("headersHelper", "http_headers_helper"):
             if server.entry.get(field) == HEADERS_HELPER:
@@ -238,15 +253,11 @@ def _leave_out_what_setup_wrote(servers: list[Incoming]) -> None:
         if is_pointer(server.entry):
             message = "This entry only starts a server that a project's .mcp.json defines."
             server.leave_out(message, "Convert that file instead.", is_a_loss=False)
-
-
-def _leave_out_empty_entries(servers: list[Incoming]) -> None:
-    for server in servers:
-        if not server.is_left_out and server.is_object and not is_entry(server.entry):
+        elif server.is_object and not server.is_left_out and not is_entry(server.entry):
             server.leave_out("The entry has neither a `command` nor a `url`.", "Give it one, or remove it.")
 
 
-def _soften_errors_of_duplicates(servers: list[Incoming]) -> None:
+def _soften_errors_of_duplicates(servers: list[ImportedServer]) -> None:
     """An error names its server, so it would keep out the later entry of that name too."""
     last = {server.name: server for server in servers}
     for server in servers:

@@ -8,10 +8,10 @@ from migrate.claude.variables import REFERENCE
 from migrate.clients.client import Client, Writing
 from migrate.clients.fields.names import Same
 from migrate.clients.fields.restrictions import DENIED, DISABLED
-from migrate.clients.fields.row import Unconfirmed
-from migrate.clients.outgoing import Outgoing, Weight
+from migrate.clients.fields.row import ExportedServer, Unconfirmed, Weight
 from migrate.model.edit import Set, edited
 from migrate.model.finding import label
+from migrate.model.machine import Machine, current_machine
 from migrate.model.node import KeyPath, leaves
 
 _COMMON_ROWS = (
@@ -33,8 +33,10 @@ _IF_UNWRITTEN: dict[str, tuple[Weight, str]] = {
 }
 
 
-def write(server: Outgoing, client: Client) -> Outgoing:
+def write(server: ExportedServer, client: Client, machine: Machine | None = None) -> ExportedServer:
     """Whatever no row takes becomes a shortfall."""
+    assert client.writing
+    home = (machine or current_machine()).home
     for row in (*client.fields, *_COMMON_ROWS):
         row.write(server)
     _report_unwritten_fields(server)
@@ -43,14 +45,14 @@ def write(server: Outgoing, client: Client) -> Outgoing:
     edits = []
     for field, text in leaves(server.entry):
         if isinstance(text, str) and "${" in text and text not in server.verbatim:
-            translate = partial(_translate_reference, server, client.writing, field)
+            translate = partial(_translate_reference, server, client.writing, home, field)
             edits.append(Set(field, REFERENCE.sub(translate, text)))
     entry = edited(server.entry, edits)
     server.entry = {key: entry[key] for key in (*_FIRST_KEYS, *entry) if key in entry}
     return server
 
 
-def _report_unwritten_fields(server: Outgoing) -> None:
+def _report_unwritten_fields(server: ExportedServer) -> None:
     fields: list[tuple[str, ...]] = []
     for key, value in server.rest.items():
         if isinstance(value, dict):
@@ -62,7 +64,7 @@ def _report_unwritten_fields(server: Outgoing) -> None:
         server.lacks(field, weight, what)
 
 
-def _report_dollar_signs(server: Outgoing) -> None:
+def _report_dollar_signs(server: ExportedServer) -> None:
     for field, text in leaves(server.entry):
         what = f"takes a dollar sign before a word in `{label(field)}` for a variable"
         if field[0] == "args":
@@ -73,13 +75,16 @@ def _report_dollar_signs(server: Outgoing) -> None:
             server.lacks(field, "need", what)
 
 
-def _translate_reference(server: Outgoing, forms: Writing | None, field: KeyPath, reference: re.Match[str]) -> str:
+def _translate_reference(
+    server: ExportedServer, forms: Writing, home: Path, field: KeyPath, reference: re.Match[str]
+) -> str:
     """A `${NAME}` in the client's syntax. No variable's value is ever looked up, but for the home directory."""
-    assert forms
-    name, default = reference["name"], reference["default"]
+    name, default = reference.group("name", "default")
     field = tuple(key for key in field if isinstance(key, str))
-    if own := {"workspaceFolder": forms.root, "HOME": forms.home}.get(name):
-        return own
+    if name == "workspaceFolder" and forms.root:
+        return forms.root
+    if name == "HOME" and forms.home:
+        return forms.home
     if default is not None and forms.with_default:
         return name.join(part.replace("DEFAULT", default) for part in forms.with_default.split("NAME"))
     if forms.variable and not default:
@@ -87,10 +92,10 @@ def _translate_reference(server: Outgoing, forms: Writing | None, field: KeyPath
     if default is not None:
         what = f"has no defaults for variables, so `{label(field)}` always gets that of `{name}`"
         server.lacks(field, "detail", what)
-        return default
+        return str(default)
     if name == "HOME":
         server.lacks(field, "detail", f"has no word for the home directory, so `{label(field)}` names yours")
-        return Path.home().as_posix()
+        return home.as_posix()
     if not any(each.field == field and each.variable == name for each in server.shortfalls):
         server.lacks(field, "need", f"cannot expand `${{{name}}}` in `{label(field)}`", name)
     return reference[0]

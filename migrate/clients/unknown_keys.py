@@ -28,7 +28,7 @@ def _enables_a_feature(key: str) -> bool:
 
 
 def looks_like(key: str, value: Json) -> str | None:
-    """`RESTRICTION`, `CREDENTIAL` or None."""
+    """The sentence that says what the key looks like: `RESTRICTION`, `CREDENTIAL` or None."""
     if _has_word(_FORBIDDING, key) and value:
         return RESTRICTION
     if _has_word(_PERMITTING, key) and (value is False or isinstance(value, list)) and not _enables_a_feature(key):
@@ -38,10 +38,13 @@ def looks_like(key: str, value: Json) -> str | None:
     return None
 
 
-def outside_entries(
+def unknown_settings(
     top: Node, known: Collection[str], names: Collection[str], *, is_settings: bool
 ) -> Iterator[tuple[str, Node, str]]:
-    """Each such key that may concern the named servers. Keys are joined by dots, also in `known`."""
+    """Each key outside the entries that may concern the named servers, with its node and what it looks like.
+
+    Keys are joined by dots, also in `known`.
+    """
     parents_of_known = {key[:at] for key in known for at, character in enumerate(key) if character == "."}
 
     def search(parent: Node, prefix: str) -> Iterator[tuple[str, Node, str]]:

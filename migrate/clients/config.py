@@ -1,22 +1,28 @@
 """A client's file and its servers while they are being read. Adapters change both in place."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from migrate.clients import documents
+from migrate.clients.folders import user_paths
 from migrate.model.edit import copied
 from migrate.model.finding import Finding, Severity
+from migrate.model.machine import Machine
 from migrate.model.node import Document, Entry, Json, KeyPath, as_dict, as_strings, dict_at, leaves
 from migrate.model.server import Dialect, Prompt, Server
 from migrate.model.source import InputError, Source
+from migrate.syntax.files import read_source
 
 SETTING = "client-setting"
 COUNTS_AS_DISABLED = "It counts as disabled."
 OFF_VALUES = {"enabled": False, "disabled": True}
 
+_SWITCHES_LOST = "Whatever this file switches off is not carried over."
 
-class Incoming:
-    """One server of the file."""
+
+class ImportedServer:
+    """One server of the file. Adapters change `entry`, and `original` stays as the user wrote it."""
 
     def __init__(self, original: Server, container: str) -> None:
         self.original = original
@@ -24,6 +30,7 @@ class Incoming:
         self.container = container
         self.entry: Entry = copied(original.entry)
         self.findings: list[Finding] = []
+        self.disabled_notes: list[Finding] = []
         self.is_left_out = False
 
     def say(
@@ -38,7 +45,9 @@ class Incoming:
     def leave_out(self, message: str, remedy: str, *, is_a_loss: bool = True) -> None:
         self.is_left_out = True
         self.findings.clear()
-        severity: Severity = "error" if is_a_loss and not self.is_off else "warning"
+        severity: Severity = "warning"
+        if is_a_loss and not self.is_off:
+            severity = "error"
         self.say((), message, remedy, severity, "nothing-to-launch")
 
     @property
@@ -51,7 +60,11 @@ class Incoming:
 
     def switch_off(self, because: str) -> None:
         self.entry["disabled"] = True
-        self.say((), because, COUNTS_AS_DISABLED, "note")
+        self.say_disabled((), because)
+
+    def say_disabled(self, field: KeyPath, because: str) -> None:
+        self.say(field, because, COUNTS_AS_DISABLED, "note")
+        self.disabled_notes.append(self.findings[-1])
 
     def add_tools(self, field: str, tools: list[str]) -> None:
         if tools and self.entry.get(field) is not True:
@@ -74,45 +87,55 @@ class Incoming:
 
     def spelled_out(self) -> Server:
         if self.is_object:
-            return self.original.holding(self.entry)
+            return self.original.with_entry(self.entry)
         return self.original
 
 
 class Config:
-    """The whole file."""
+    """The whole file, and the way to the client's other files."""
 
-    def __init__(
-        self, document: Document, dialect: Dialect, servers: list[Incoming], folder: Path, *, is_alone: bool
-    ) -> None:
+    def __init__(self, document: Document, dialect: Dialect, servers: list[ImportedServer], machine: Machine) -> None:
         self.source = document.source
+        self.path = document.source.path
         self.top = document.root
-        self.folder = folder
         self.dialect = dialect
         self.title = dialect.title
         self.all_servers = servers
         self.servers = servers  # Without those that an adapter has left out.
-        self.is_alone = is_alone  # No other file may be consulted.
-        self.shared_files_only = False  # No file may be consulted that is one user's own.
-        self.used_personal_files = False
+        self.machine = machine
+
+        # The reader sets these before any adapter runs.
+        self.folder = self.path.parent
         self.is_user_level = False
         self.root: Path | None = None  # The project that the file's place names.
         self.project: Path | None = None  # The project whose settings count.
+        self.is_alone = False  # No other file may be consulted.
+        self.shared_files_only = False  # No file may be consulted that is one user's own.
+
+        # Adapters gather these.
         self.prompts: dict[str, Prompt] = {}
-        self.folders: dict[str, str] = {}
+        self.workspace_folders: dict[str, str] = {}
         self.findings: list[Finding] = []
         self.known_settings: set[str] = set()  # Those that an adapter asked for, with their keys joined by dots.
+        self.used_personal_files = False
+
+    @property
+    def is_in_place(self) -> bool:
+        """Whether the file lies where the client reads it. A pasted or stray file does not."""
+        return self.is_user_level or self.root is not None
 
     def setting(self, *keys: str, within: Entry | None = None) -> Json:
         """A value outside the entries, whether its keys are nested or joined by dots. `within` is another file."""
         dotted = ".".join(keys)
         self.known_settings.add(dotted)
-        top = self.top.data if within is None else within
-        value = dict_at(top, *keys[:-1]).get(keys[-1])
+        if within is None:
+            within = as_dict(self.top.data)
+        value = dict_at(within, *keys[:-1]).get(keys[-1])
         if value is None:
-            return as_dict(top).get(dotted)
+            return within.get(dotted)
         return value
 
-    def ask(self, server: Incoming, name: str, prompt: Prompt) -> str:
+    def ask(self, server: ImportedServer, name: str, prompt: Prompt) -> str:
         """A reference to a value that the user has to supply for this server."""
         identifier = re.sub(r"\W+", "-", f"{server.name}-{name}")
         if self.prompts.get(identifier, prompt) != prompt:
@@ -120,13 +143,61 @@ class Config:
         self.prompts[identifier] = prompt
         return f"${{input:{identifier}}}"
 
-    def ask_secret(self, server: Incoming, name: str, description: str) -> str:
+    def ask_secret(self, server: ImportedServer, name: str, description: str) -> str:
         return self.ask(server, name, Prompt(description, password=True))
-
-    def cannot_read(self, error: InputError) -> None:
-        remedy = "Whatever this file switches off is not carried over."
-        self.warn(error.source, error.offset, str(error), remedy)
 
     def warn(self, source: Source, offset: int, message: str, remedy: str) -> None:
         """Reports a setting that concerns no one server."""
         self.findings.append(Finding(SETTING, "warning", source, offset, message, remedy))
+
+    def warn_about(self, path: Path, message: str, remedy: str = _SWITCHES_LOST) -> None:
+        """Reports another file as a whole."""
+        self.warn(Source(path, ""), 0, message, remedy)
+
+    def user_folder(self, place: str) -> Path:
+        """Where this user's client keeps its files. Under WSL there are two, and the one above this file wins."""
+        folders = user_paths(place, self.machine)
+        return next((folder for folder in folders if folder in self.path.parents), folders[0])
+
+    def other_source(self, path: Path) -> Source | None:
+        """Another file's text. None if it may not be consulted, is missing, or is reported as unreadable."""
+        if self.is_alone or not self.servers or not path.is_absolute():
+            return None
+        is_personal = self.root not in path.parents or ".local." in path.name
+        if is_personal and self.shared_files_only:
+            return None
+        try:
+            source = read_source(path)
+        except InputError as error:
+            if not isinstance(error.__cause__, FileNotFoundError | NotADirectoryError):
+                self.warn(error.source, error.offset, str(error), _SWITCHES_LOST)
+            return None
+        if is_personal:
+            self.used_personal_files = True
+        return source
+
+    def other_file(self, path: Path) -> Json:
+        """The data of `other_source`."""
+        source = self.other_source(path)
+        if not source:
+            return None
+        try:
+            return documents.parse(source).root.data
+        except InputError as error:
+            self.warn(error.source, error.offset, str(error), _SWITCHES_LOST)
+            return None
+
+    def settings_files(self, user: Iterable[Path], project: Iterable[str]) -> dict[Path, Entry]:
+        """This file among the user's and the project's, the weakest first. A pasted or stray file has no others."""
+        paths: list[Path] = []
+        if self.project or self.is_user_level:
+            paths += user
+        if self.project:
+            paths += [self.project / place for place in project]
+        files = {}
+        for path in dict.fromkeys([*paths, self.path]):
+            if path == self.path:
+                files[path] = as_dict(self.top.data)
+            elif data := self.other_file(path):
+                files[path] = as_dict(data)
+        return files

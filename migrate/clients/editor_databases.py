@@ -5,10 +5,9 @@ import os
 import re
 from pathlib import Path
 
-from migrate.clients.folders import expanded
-from migrate.clients.incoming import Config
+from migrate.clients.config import Config
+from migrate.clients.folders import user_paths
 from migrate.model.node import Json, as_dict
-from migrate.model.source import InputError, Source
 
 _DATABASE = "state.vscdb"
 _LOCK_WAIT_SECONDS = 1
@@ -25,7 +24,7 @@ def workspace_database(config: Config, user_folder: Path) -> Path | None:
     """The editor starts a new one when a folder is made anew, so the latest counts."""
     if config.is_alone or not (config.servers and config.project):
         return None
-    wanted = {os.path.normcase(os.path.realpath(path)) for path in (config.project, config.source.path)}
+    wanted = {os.path.normcase(os.path.realpath(path)) for path in (config.project, config.path)}
     found = []
     for record in user_folder.glob("workspaceStorage/*/workspace.json"):
         database = record.with_name(_DATABASE)
@@ -35,7 +34,10 @@ def workspace_database(config: Config, user_folder: Path) -> Path | None:
                 found.append((os.path.getmtime(database), database))
         except (OSError, ValueError):
             continue  # What the editor cannot match to a folder either.
-    return max(found)[1] if found else None
+    if not found:
+        return None
+    _, latest = max(found)
+    return latest
 
 
 def _local_path(uri: str) -> str | None:
@@ -46,7 +48,7 @@ def _local_path(uri: str) -> str | None:
     return None
 
 
-def stored(config: Config, database: Path | None, key: str) -> list[Json]:
+def stored_list(config: Config, database: Path | None, key: str) -> list[Json]:
     """The list under one key. Nothing is written, and the editor may be running."""
     if config.is_alone or not (config.servers and database and os.path.isfile(database)):
         return []
@@ -69,14 +71,14 @@ def stored(config: Config, database: Path | None, key: str) -> list[Json]:
         cause = f"`{key}` is not a list"
     except (sqlite3.Error, OSError, ValueError) as error:
         cause = str(error)
-    config.cannot_read(InputError(Source(database, ""), 0, f"{config.title}'s database cannot be read: {cause}."))
+    config.warn_about(database, f"{config.title}'s database cannot be read: {cause}.")
     return []
 
 
-def mention_remote(config: Config, server_place: str, user_folders: list[Path]) -> None:
+def warn_if_remote(config: Config, server_place: str, user_folders: list[Path]) -> None:
     """Over SSH or in a container, only the editor's server is here. Its databases are on the other machine."""
     if config.is_alone or not config.servers or any(os.path.isfile(global_database(each)) for each in user_folders):
         return
-    if folder := next(filter(os.path.isdir, expanded(server_place)), None):
+    if folder := next(filter(os.path.isdir, user_paths(server_place, config.machine)), None):
         message = f"{config.title} keeps its switches on the machine that shows its window, so they cannot be read."
-        config.warn(Source(folder, ""), 0, message, "Check that no server which you switched off there is converted.")
+        config.warn_about(folder, message, "Check that no server which you switched off there is converted.")
