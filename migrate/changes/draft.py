@@ -1,12 +1,13 @@
 """The files as a run would leave them. Nothing here touches the disk except to read."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
-from migrate.claude.places import MAX_PROJECT_FILE_BYTES, PROJECT_FILE, concerns_servers, is_state_file
+from migrate.claude.places import MAX_PROJECT_FILE_BYTES, PROJECT_FILE, STATE_FILE, concerns_servers, is_state_file
 from migrate.model.compare import difference
 from migrate.model.edit import Edit, FileEdit, WriteOrder, edited
-from migrate.model.node import Document, KeyPath
+from migrate.model.node import Document, Entry, KeyPath, as_dict
 from migrate.model.outcome import Change
 from migrate.model.source import STDIN, InputError, RefusedError, Source
 from migrate.model.text import shown
@@ -14,27 +15,35 @@ from migrate.syntax import jsonc
 from migrate.syntax.brackets import BracketEditor
 from migrate.syntax.files import MAX_BUNDLE_BYTES, MAX_BYTES, MAX_STATE_BYTES, decode, read_bytes
 
+_SIZE_LIMITS = {PROJECT_FILE: MAX_PROJECT_FILE_BYTES, STATE_FILE: MAX_STATE_BYTES}
+
 
 def parse_json(source: Source) -> Document:
-    return jsonc.parse(source, wanted=concerns_servers if is_state_file(source.path) else None)
+    if is_state_file(source.path):
+        return jsonc.parse(source, wanted=concerns_servers)
+    return jsonc.parse(source)
 
 
 class Draft:
+    """Reads each file once, and keeps the run's changes to it in memory."""
+
     def __init__(self) -> None:
-        self.revision = 0
+        self.revision = 0  # Grows with each change, so that a caller can tell whether a step made one.
         self._content: dict[Path, bytes] = {}
         self._names: dict[Path, list[str]] = {}
-        self._on_disk: dict[Path, tuple[bytes, Source]] = {}
+        self._on_disk: dict[Path, Source] = {}
         self._written: dict[Path, Source | None] = {}
         self._binaries: dict[Path, Change] = {}
         self._stages: dict[Path, WriteOrder] = {}
         self._unrecorded: dict[Path, list[KeyPath]] = {}
 
     def exists(self, path: Path) -> bool:
-        return self._written[path] is not None if path in self._written else path == STDIN or os.path.lexists(path)
+        if path in self._written:
+            return self._written[path] is not None
+        return path == STDIN or os.path.lexists(path)
 
     def names_in(self, folder: Path) -> list[str]:
-        """As it is on disk. Empty if it cannot be listed."""
+        """The names on disk. A folder that cannot be listed has none."""
         if folder not in self._names:
             try:
                 self._names[folder] = os.listdir(folder)
@@ -43,10 +52,9 @@ class Draft:
         return self._names[folder]
 
     def content(self, path: Path) -> bytes:
-        """As it is on disk, for a cheap test of whether the file is of any concern."""
+        """The bytes on disk, for a cheap test of whether the file is of any concern."""
         if path not in self._content:
-            limit = MAX_PROJECT_FILE_BYTES if path.name == PROJECT_FILE else MAX_BYTES
-            self._content[path] = read_bytes(path, MAX_STATE_BYTES if is_state_file(path) else limit)
+            self._content[path] = read_bytes(path, _SIZE_LIMITS.get(path.name, MAX_BYTES))
         return self._content[path]
 
     def read(self, path: Path) -> Source:
@@ -54,29 +62,47 @@ class Draft:
         if path in self._written:
             return self._written[path] or Source(path, "")
         if path not in self._on_disk:
-            data = self.content(path)
-            self._on_disk[path] = data, decode(path, data)
-        return self._on_disk[path][1]
+            self._on_disk[path] = decode(path, self.content(path))
+        return self._on_disk[path]
+
+    def read_or_empty(self, path: Path) -> Source:
+        if not self.exists(path):
+            return Source(path, "")
+        return self.read(path)
 
     def parse(self, path: Path) -> Document:
         """A missing file parses as an empty one."""
-        return (self.read(path) if self.exists(path) else Source(path, "")).read_by(parse_json)
+        return self.read_or_empty(path).read_by(parse_json)
 
     def json(self, path: Path) -> Document | None:
         """None if the file is missing or broken."""
-        try:
-            return self.parse(path) if self.exists(path) else None
-        except InputError:
-            return None
+        with suppress(InputError):
+            if self.exists(path):
+                return self.parse(path)
+        return None
+
+    def data(self, path: Path) -> Entry:
+        """The object in a JSON file. It is empty if the file is missing or broken."""
+        document = self.json(path)
+        return as_dict(document and document.root.data)
 
     def write(self, source: Source, stage: WriteOrder = WriteOrder.DESTINATION) -> None:
         path = source.path
-        if self.exists(path) and ((old := self.read(path)).text, old.encoding) == (source.text, source.encoding):
-            return
+        if self.exists(path):
+            old = self.read(path)
+            if old.text == source.text and old.encoding == source.encoding:
+                return
         if path.name == PROJECT_FILE and len(source.text.encode(source.encoding)) > MAX_PROJECT_FILE_BYTES:
             limit = f"{MAX_PROJECT_FILE_BYTES:,} bytes"
             raise RefusedError(f"{shown(path)} would grow past {limit}, and Claude Code would load nothing from it.")
         self._record(path, source, stage)
+
+    def append_line(self, path: Path, line: str, stage: WriteOrder = WriteOrder.DESTINATION) -> None:
+        source = self.read_or_empty(path)
+        text = source.text
+        if text and not text.endswith("\n"):
+            text += source.newline
+        self.write(source.with_text(text + line + source.newline), stage)
 
     def delete(self, path: Path) -> None:
         self.read(path)
@@ -92,16 +118,17 @@ class Draft:
             self._unrecorded.setdefault(path, []).extend(edit.path for edit in edits)
         source, root, *_ = self.parse(path)
         if root.start == root.end:
-            source, root, *_ = jsonc.parse(
-                source.with_text(f"{source.text}{source.newline}{{}}{source.newline}".lstrip())
-            )
+            with_object = f"{source.text}{source.newline}{{}}{source.newline}".lstrip()
+            source, root, *_ = jsonc.parse(source.with_text(with_object))
         self.write(BracketEditor(source).revised(difference(root, edited(root.data, edits))), stage)
 
     def change(self, edit: FileEdit) -> None:
         if edit.content is None:
             self.delete(edit.path)
         elif isinstance(edit.content, bytes):
-            original = read_bytes(edit.path, MAX_BUNDLE_BYTES) if os.path.lexists(edit.path) else None
+            original = None
+            if os.path.lexists(edit.path):
+                original = read_bytes(edit.path, MAX_BUNDLE_BYTES)
             if original != edit.content:
                 self._binaries[edit.path] = Change(edit.path, None, None, original, edit.stage, edit.content, edit.mode)
         elif isinstance(edit.content, Source):
@@ -119,7 +146,10 @@ class Draft:
     def changes(self) -> list[Change]:
         found = list(self._binaries.values())
         for path, after in self._written.items():
-            original, before = self._on_disk.get(path, (None, None))
+            before = self._on_disk.get(path)
+            original = None
+            if before:
+                original = self._content[path]
             unrecorded = self._unrecorded.get(path, ())
             found.append(Change(path, before, after, original, self._stages[path], unrecorded=unrecorded))
         return sorted(found, key=lambda change: change.stage)

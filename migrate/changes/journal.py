@@ -3,21 +3,20 @@
 import json
 import os
 import shutil
-import sys
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from migrate.changes.backups import backup_directory, state_directory
-from migrate.changes.delta import digest
-from migrate.changes.line_changes import LineChange
+from migrate.changes.disk import content_of, missing_folders, mode_of, real_path, removed_link, replace_private
 from migrate.changes.patch import Patch, as_text, patch_between
-from migrate.changes.staging import content_of, missing_folders, mode_of, real_path, write_new
+from migrate.changes.state import backup_directory, state_directory
+from migrate.changes.text_changes import LineChange, digest
 from migrate.changes.value_changes import ValueChange
 from migrate.claude.places import STATE_FILE
+from migrate.model.machine import Machine
 from migrate.model.node import Json
 from migrate.model.outcome import Change
 from migrate.model.source import RefusedError
@@ -38,184 +37,202 @@ class RecordedFile(NamedTuple):
     link: str  # Where a removed link pointed.
     patch: Patch | None = None  # None for new binary files, and once the run is undone.
     unrecorded: Sequence[list[str]] = ()  # The key paths that `patch` leaves out.
-    copy: str = ""  # Format 2: its name in the backup folder.
+    copy: str = ""  # Format 2: the file's name in the backup folder.
+
+    def without(self, key_paths: list[list[str]]) -> "RecordedFile":
+        """The same record, with no trace of the values at these key paths."""
+        file = self
+        for keys in key_paths:
+            if file.patch and file.patch.touches(keys):
+                file = file._replace(patch=file.patch.without(keys), unrecorded=[*file.unrecorded, keys])
+        return file
 
 
-class Record(NamedTuple):
+class RecordedRun(NamedTuple):
     name: str
     format: int
     number: int  # Orders the runs, as a clock may go back.
     time: float
-    command: str
+    command: str  # Without its arguments, which may hold secrets.
     directory: str
     files: list[RecordedFile]  # In the order of writing. A run that wrote twice may name a file twice.
-    folders: list[str]  # Those that the run made.
+    folders: list[str]  # The folders that the run made.
     is_undone: bool = False
-
-    @property
-    def path(self) -> Path:
-        return _journal() / self.name / _RECORD
 
 
 class History(NamedTuple):
-    records: list[Record]  # Newest first.
-    unreadable: list[Path]  # Damaged, or of a later format.
+    runs: list[RecordedRun]  # Newest first.
+    unreadable: list[Path]  # The folders of records that are damaged, or of a later format.
 
 
-def _journal() -> Path:
-    return state_directory() / "journal"
+class Journal:
+    """A folder for each run, in the state directory."""
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self._folder = state_directory(machine) / "journal"
+        self._backups = backup_directory(machine)
+
+    def file_of(self, run: RecordedRun) -> Path:
+        return self._folder / run.name / _RECORD
+
+    def history(self) -> History:
+        history = History([], [])
+        for path in sorted(self._folder.glob(f"*/{_RECORD}"), reverse=True):
+            try:
+                history.runs.append(_read(path))
+            except (OSError, ValueError, LookupError, TypeError):
+                history.unreadable.append(path.parent)
+        history.runs.sort(key=lambda run: -run.number)
+        return history
+
+    def plain_backups(self) -> list[Path]:
+        """The backups of format 1, newest first. They do not say where their files came from, and are never touched."""
+        return [folder for folder in _folders_in(self._backups) if not (self._folder / folder.name).exists()]
+
+    def describe(self, changes: Sequence[Change], command: str, *, joins_last: bool) -> RecordedRun:
+        """The record of a write that is about to be made."""
+        directory = self.machine.directory
+        files = [_describe_file(directory / change.path, change) for change in changes]
+        folders = sorted(map(str, missing_folders(changes)))
+        runs = self.history().runs
+        if joins_last:
+            for last in runs:
+                if last.command == command and last.directory == str(directory) and not last.is_undone:
+                    return last._replace(files=last.files + files, folders=last.folders + folders)
+        name = time.strftime("%Y%m%d-%H%M%S-") + os.urandom(4).hex()
+        number = max((run.number for run in runs), default=0) + 1
+        return RecordedRun(name, FORMAT, number, time.time(), command, str(directory), files, folders)
+
+    def store(self, run: RecordedRun) -> None:
+        self.file_of(run).parent.mkdir(0o700, parents=True, exist_ok=True)
+        gitignore = self._folder.with_name(".gitignore")
+        if not content_of(gitignore):
+            gitignore.write_text("*\n")  # A home directory may be a repository.
+        replace_private(self.file_of(run), json.dumps(_as_json(run)), "unfinished")
+
+    def mark_undone(self, run: RecordedRun) -> None:
+        """The old text is back in its files, so the record drops it."""
+        files = [file._replace(patch=None) for file in run.files]
+        self.store(run._replace(format=FORMAT, is_undone=True, files=files))
+
+    def forget(self, name: str) -> None:
+        # The record goes first, so that a kill leaves no record without its copies.
+        (self._folder / name / _RECORD).unlink(missing_ok=True)
+        shutil.rmtree(self._backups / name, ignore_errors=True)
+        # Without its folder in the journal, a backup would pass for format 1.
+        if not os.path.lexists(self._backups / name):
+            shutil.rmtree(self._folder / name, ignore_errors=True)
+
+    def upgraded(self, run: RecordedRun) -> RecordedRun:
+        """Works out the patches of a record of format 2 from its whole copies."""
+        if run.format == FORMAT:
+            return run
+        files = [file._replace(patch=self._patch_from_copies(run, file)) for file in run.files]
+        return run._replace(format=FORMAT, files=files)
+
+    def _patch_from_copies(self, run: RecordedRun, file: RecordedFile) -> Patch | None:
+        path = Path(file.path)
+        written = self._folder / run.name / f"{digest(os.fsencode(file.path))}.after"
+        if run.is_undone or not (file.before or written.exists()):
+            return None
+        before = as_text(path, _read_copy(self._backups / run.name / file.copy, file.before))
+        if not written.exists():  # The run removed the file, or wrote bytes.
+            return Patch(before.encoding, [before.text], None, None)
+        return patch_between(before, as_text(path, _read_copy(written, file.after)))
+
+    def tidy(self) -> None:
+        """Removes old and half-recorded runs, and from the others all that undoing them does not need."""
+        runs, unreadable = self.history()
+        kept = {folder.name for folder in unreadable}
+        counts: Counter[str] = Counter()
+        # What a run must not keep, no run before it keeps either.
+        unrecorded: dict[Path, list[list[str]]] = defaultdict(list)
+        for run in runs:
+            counts[run.directory] += 1
+            if counts[run.directory] <= KEPT_RUNS and time.time() - run.time < KEPT_DAYS * 24 * 3600:
+                kept.add(run.name)
+                with suppress(OSError, RefusedError):  # A record whose copies are damaged stays as it is.
+                    self._reduce(run, unrecorded)
+            for file in run.files:
+                unrecorded[Path(file.real)] += file.unrecorded
+        for folder in _folders_in(self._folder):
+            if folder.name not in kept:
+                self.forget(folder.name)
+
+    def _reduce(self, run: RecordedRun, unrecorded: dict[Path, list[list[str]]]) -> None:
+        files = [file.without(unrecorded[Path(file.real)]) for file in self.upgraded(run).files]
+        reduced = run._replace(format=FORMAT, files=files)
+        if reduced != run:
+            self.store(reduced)
+        record = self.file_of(run)
+        for path in [*record.parent.iterdir(), *(self._backups / run.name).rglob(STATE_FILE)]:
+            if path != record:
+                path.unlink()
+
+
+def file_digest(content: bytes | None) -> str | None:
+    if content is None:
+        return None
+    return digest(content)
 
 
 def _folders_in(directory: Path) -> list[Path]:
     return sorted(filter(Path.is_dir, directory.glob("*")), reverse=True)
 
 
-def file_digest(content: bytes | None) -> str | None:
-    return None if content is None else digest(content)
+def _describe_file(path: Path, change: Change) -> RecordedFile:
+    content = change.content
+    real = real_path(path)
+    if content is None:  # A removal takes a link away, and does not follow it.
+        real = real_path(path.parent) / path.name
+    patch = None
+    if change.original is not None or change.after:
+        patch = patch_between(as_text(path, change.original, change.before), as_text(path, content, change.after))
+    before = file_digest(change.original)
+    after = file_digest(content)
+    file = RecordedFile(str(path), str(real), before, after, mode_of(path), change.mode, removed_link(change), patch)
+    return file.without([list(map(str, keys)) for keys in change.unrecorded])
 
 
-def removed_link(change: Change) -> str:
-    return os.readlink(change.path) if change.path.is_symlink() and change.content is None else ""
-
-
-def history() -> History:
-    records, unreadable = [], []
-    for path in sorted(_journal().glob(f"*/{_RECORD}"), reverse=True):
-        try:
-            records.append(_read(path))
-        except (OSError, ValueError, LookupError, TypeError):
-            unreadable.append(path.parent)
-    return History(sorted(records, key=lambda record: -record.number), unreadable)
-
-
-def _read(path: Path) -> Record:
+def _read(path: Path) -> RecordedRun:
     data = json.loads(path.read_bytes())
     if data["format"] not in (2, FORMAT):
         raise ValueError
     files = []
     for file in data["files"]:
         if patch := file.get("patch"):
-            patch["values"] = patch["values"] and [ValueChange(**change) for change in patch["values"]]
-            patch["lines"] = patch["lines"] and [LineChange(**change) for change in patch["lines"]]
+            if patch["values"]:
+                patch["values"] = [ValueChange(**change) for change in patch["values"]]
+            if patch["lines"]:
+                patch["lines"] = [LineChange(**change) for change in patch["lines"]]
             file["patch"] = Patch(**patch)
         files.append(RecordedFile(**file))
-    is_undone = data.get("is_undone") or path.with_name("undone").exists()  # Format 2 marked it with a file.
-    facts = int(data["number"]), float(data["time"]), str(data["command"]), str(data["directory"])
-    return Record(path.parent.name, data["format"], *facts, files, list(data["folders"]), is_undone)
+    return RecordedRun(
+        path.parent.name,
+        data["format"],
+        int(data["number"]),
+        float(data["time"]),
+        str(data["command"]),
+        str(data["directory"]),
+        files,
+        list(data["folders"]),
+        data.get("is_undone") or path.with_name("undone").exists(),  # Format 2 marked an undone run with a file.
+    )
 
 
 def _as_json(value: Json) -> Json:
     if hasattr(value, "_asdict"):
         return {name: _as_json(field) for name, field in value._asdict().items()}
-    return [_as_json(item) for item in value] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [_as_json(item) for item in value]
+    return value
 
 
-def store(record: Record) -> None:
-    record.path.parent.mkdir(0o700, parents=True, exist_ok=True)
-    if not content_of(ignore := state_directory() / ".gitignore"):
-        ignore.write_text("*\n")  # A home directory may be a repository.
-    temporary = record.path.with_name("unfinished")
-    temporary.unlink(missing_ok=True)
-    write_new(temporary, json.dumps(_as_json(record)).encode())
-    os.replace(temporary, record.path)
-
-
-def plain_backups() -> list[Path]:
-    """Format 1, newest first. They do not say where their files came from, and are never touched."""
-    return [folder for folder in _folders_in(backup_directory()) if not (_journal() / folder.name).exists()]
-
-
-def record_of(changes: Sequence[Change], *, joins_last: bool) -> Record:
-    files = [_recorded(change) for change in changes]
-    made = sorted({str(folder) for change in changes for folder in missing_folders(change.path)})
-    command = next((word for word in sys.argv[1:] if word.isalpha()), "")  # Its arguments may hold secrets.
-    records = history().records
-    for last in records if joins_last else ():
-        if (last.command, last.directory, last.is_undone) == (command, os.getcwd(), False):
-            return last._replace(files=last.files + files, folders=last.folders + made)
-    name = time.strftime("%Y%m%d-%H%M%S-") + os.urandom(4).hex()
-    number = records[0].number + 1 if records else 1
-    return Record(name, FORMAT, number, time.time(), command, os.getcwd(), files, made)
-
-
-def _recorded(change: Change) -> RecordedFile:
-    path, content = change.path.absolute(), change.content
-    real = real_path(path.parent) / path.name if content is None else real_path(path)
-    digests = file_digest(change.original), file_digest(content)
-    file = RecordedFile(str(path), str(real), *digests, mode_of(path), change.mode, removed_link(change))
-    if change.original is None and not change.after:
-        return file
-    patch = patch_between(as_text(path, change.original, change.before), as_text(path, content, change.after))
-    return _without(file._replace(patch=patch), [list(map(str, keys)) for keys in change.unrecorded])
-
-
-def _without(file: RecordedFile, entries: list[list[str]]) -> RecordedFile:
-    for keys in entries:
-        if file.patch and (patch := file.patch.without(keys)) is not file.patch:
-            file = file._replace(patch=patch, unrecorded=[*file.unrecorded, keys])
-    return file
-
-
-def upgraded(record: Record) -> Record:
-    """Works out the patches of a record of format 2 from its whole copies."""
-    if record.format == FORMAT:
-        return record
-    files = []
-    for file in record.files:
-        result = record.path.with_name(f"{digest(os.fsencode(file.path))}.after")
-        patch = None
-        if not record.is_undone and (file.before or result.exists()):
-            before = as_text(Path(file.path), _kept(backup_directory() / record.name / file.copy, file.before))
-            if result.exists():
-                patch = patch_between(before, as_text(Path(file.path), _kept(result, file.after)))
-            else:  # The run removed the file, or wrote bytes.
-                patch = Patch(before.encoding, [before.text], None, None)
-        files.append(file._replace(patch=patch))
-    return record._replace(format=FORMAT, files=files)
-
-
-def _kept(copy: Path, expected: str | None) -> bytes | None:
-    content = content_of(copy) if expected else None
-    if file_digest(content) != expected:
+def _read_copy(copy: Path, expected_digest: str | None) -> bytes | None:
+    if expected_digest is None:
+        return None
+    content = content_of(copy)
+    if file_digest(content) != expected_digest:
         raise RefusedError(f"{copy} is missing or has been changed, so this run cannot be undone.")
     return content
-
-
-def mark_undone(record: Record) -> None:
-    """The old text is back in its files, so the record drops it."""
-    store(record._replace(format=FORMAT, is_undone=True, files=[file._replace(patch=None) for file in record.files]))
-
-
-def forget(name: str) -> None:
-    (_journal() / name / _RECORD).unlink(missing_ok=True)  # First, so that a kill leaves no record without its copies.
-    shutil.rmtree(backup_directory() / name, ignore_errors=True)
-    if not os.path.lexists(backup_directory() / name):  # Without its folder here, it would pass for format 1.
-        shutil.rmtree(_journal() / name, ignore_errors=True)
-
-
-def tidy() -> None:
-    """Removes old and half-recorded runs, and from the others all that undoing them does not need."""
-    records, unreadable = history()
-    kept = {folder.name for folder in unreadable}
-    counts: Counter[str] = Counter()
-    unrecorded: dict[Path, list[list[str]]] = {}  # What a run must not keep, no run before it keeps either.
-    for record in records:
-        counts[record.directory] += 1
-        if counts[record.directory] <= KEPT_RUNS and time.time() - record.time < KEPT_DAYS * 24 * 3600:
-            kept.add(record.name)
-            with suppress(OSError, RefusedError):  # A record whose copies are damaged stays as it is.
-                _reduce(record, unrecorded)
-        for file in record.files:
-            unrecorded.setdefault(Path(file.real), []).extend(file.unrecorded)
-    for folder in _folders_in(_journal()):
-        if folder.name not in kept:
-            forget(folder.name)
-
-
-def _reduce(record: Record, unrecorded: dict[Path, list[list[str]]]) -> None:
-    files = [_without(file, unrecorded.get(Path(file.real), [])) for file in upgraded(record).files]
-    if (reduced := record._replace(format=FORMAT, files=files)) != record:
-        store(reduced)
-    for path in [*record.path.parent.iterdir(), *(backup_directory() / record.name).rglob(STATE_FILE)]:
-        if path != record.path:
-            path.unlink()

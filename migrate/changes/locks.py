@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from migrate.changes.backups import state_directory
+from migrate.changes.state import state_directory
 from migrate.claude.places import git_top
+from migrate.model.machine import Machine
 from migrate.model.source import RefusedError
 from migrate.model.text import shown
 
@@ -33,6 +34,7 @@ else:
 
 
 def _attempts(seconds: float, refusal: str) -> Iterator[None]:
+    """Yields for each attempt, and refuses once the time is up."""
     deadline = time.monotonic() + seconds
     yield
     while time.monotonic() < deadline:
@@ -41,19 +43,25 @@ def _attempts(seconds: float, refusal: str) -> Iterator[None]:
     raise RefusedError(refusal)
 
 
+def _folder_to_lock(path: Path) -> Path:
+    """The top of the file's repository, or else the nearest folder that exists."""
+    folder = Path(os.path.realpath(path)).parent
+    return git_top(folder) or next(filter(os.path.exists, (folder, *folder.parents)), folder)
+
+
 @contextmanager
-def our_turn(paths: Iterable[Path], patience: float = _PATIENCE_SECONDS) -> Iterator[None]:
+def our_turn(paths: Iterable[Path], machine: Machine, patience: float = _PATIENCE_SECONDS) -> Iterator[None]:
     """Waits for our other runs. The system drops these locks with the process, so none is ever stale.
 
     One user's runs meet at a file in the state directory. Runs with different homes, as in a container and its
     host, meet at the project's folder, which Windows cannot lock.
     """
-    parents = {Path(os.path.realpath(path)).parent for path in paths}
-    folders = {git_top(parent) or next(filter(os.path.exists, (parent, *parent.parents)), parent) for parent in parents}
-    places = [(state_directory() / "lock", os.O_RDWR | os.O_CREAT)]
-    places += [(folder, os.O_RDONLY) for folder in sorted(folders)[:_MOST_FOLDERS]]
+    state = state_directory(machine)
+    folders = sorted(set(map(_folder_to_lock, paths)))
+    places = [(state / "lock", os.O_RDWR | os.O_CREAT)]
+    places += [(folder, os.O_RDONLY) for folder in folders[:_MOST_FOLDERS]]
     with suppress(OSError):
-        state_directory().mkdir(0o700, parents=True, exist_ok=True)
+        state.mkdir(0o700, parents=True, exist_ok=True)
     with ExitStack() as held:
         for place, flags in places:
             with suppress(OSError):  # Where nothing can be locked, a write still refuses a file that has changed.
@@ -68,7 +76,7 @@ def our_turn(paths: Iterable[Path], patience: float = _PATIENCE_SECONDS) -> Iter
 
 @contextmanager
 def claude_codes_lock(path: Path) -> Iterator[None]:
-    """On its state file: a directory, which counts as abandoned once it is old."""
+    """The lock on Claude Code's state file is a directory, which counts as abandoned once it is old."""
     lock = path.with_name(f"{path.name}.lock")
     refusal = f"Claude Code keeps {shown(path)} locked, so nothing was written. Quit it and try again."
     for _ in _attempts(2 * _STALE_SECONDS, refusal):

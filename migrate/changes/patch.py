@@ -6,10 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from migrate.changes.delta import Delta, delta, words
 from migrate.changes.draft import parse_json
-from migrate.changes.line_changes import LineChange, line_changes, lines_taken_back
-from migrate.changes.value_changes import EditedError, ValueChange, is_only_brackets, value_changes, values_taken_back
+from migrate.changes.text_changes import Delta, EditedError, LineChange, delta, line_changes, lines_taken_back, words
+from migrate.changes.value_changes import ValueChange, value_changes, values_taken_back
 from migrate.claude.places import is_state_file
 from migrate.model.compare import difference
 from migrate.model.node import Json, Opaque
@@ -29,26 +28,23 @@ class Patch(NamedTuple):
     values: list[ValueChange] | None  # These two serve once it has been edited.
     lines: list[LineChange] | None
 
+    def touches(self, keys: list[str]) -> bool:
+        return any(change.touches(keys) for change in self.values or ())
+
     def without(self, keys: list[str]) -> "Patch":
-        """With no trace of the value at this key path."""
-        kept = [change for change in self.values or () if not _overlap(change, keys)]
-        if len(kept) == len(self.values or ()):
-            return self
+        """The same patch, with no trace of the value at this key path."""
+        kept = [change for change in self.values or () if not change.touches(keys)]
         return Patch(self.encoding, None, kept, None)
 
 
-def _overlap(change: ValueChange, keys: list[str]) -> bool:
-    shared = min(len(change.keys), len(keys))
-    return change.keys[:shared] == keys[:shared] and not is_only_brackets(change)
-
-
 def as_text(path: Path, content: bytes | None, known: Source | None = None) -> Source:
-    """Encodes to `content` again, whatever that is. A `known` reading of it saves the work."""
+    """A text that encodes to `content` again, whatever that is. A `known` reading of it saves the work."""
+    content = content or b""
     with suppress(InputError, UnicodeError):
-        if content and content.startswith(codecs.BOM_UTF16_BE):  # Python's "utf-16" would write the other byte order.
+        if content.startswith(codecs.BOM_UTF16_BE):  # Python's "utf-16" would write the other byte order.
             return Source(path, content.decode("utf-16-be"), "utf-16-be")
-        return known or decode(path, content or b"")
-    return Source(path, (content or b"").decode(BINARY), BINARY)
+        return known or decode(path, content)
+    return Source(path, content.decode(BINARY), BINARY)
 
 
 def patch_between(before: Source, after: Source) -> Patch:
@@ -58,12 +54,14 @@ def patch_between(before: Source, after: Source) -> Patch:
             values = list(value_changes(_data(before), _data(after)))
         if values is None or after.path.suffix not in _JSON or len(after.text) < _LONGEST_JSON_BY_LINES:
             lines = list(line_changes(before, after))
-    old = delta(_words(before), _words(after), after.text) if before.text else []
+    old: Delta = []
+    if before.text:
+        old = delta(_words(before), _words(after), after.text)
     return Patch(before.encoding, old, values, lines)
 
 
 def taken_back(patch: Patch, now: Source) -> str:
-    """`now`, which has been edited since, without the patch."""
+    """The text of `now`, which has been edited since the run, without the run's changes."""
     suffix = now.path.suffix
     if patch.values is None:
         if patch.lines is None or now.encoding == BINARY:
@@ -79,7 +77,9 @@ def taken_back(patch: Patch, now: Source) -> str:
         with suppress(EditedError, InputError):
             result = now.with_text(lines_taken_back(patch.lines, now, may_touch=True))
             if _data(result) == wanted:
-                return result.text if _trailing_commas(now) else _without_trailing_commas(result)
+                if suffix in _JSON and not now.read_by(parse_json).trailing_commas:
+                    return _without_trailing_commas(result)
+                return result.text
     if wanted == data:
         return now.text
     if suffix not in _JSON:
@@ -108,14 +108,12 @@ def _data(source: Source) -> Json:
     if source.path.suffix not in _JSON:
         raise InputError(source, 0, "This is read by lines.")
     data = source.read_by(parse_json).root.data
-    return {} if data is None else data
-
-
-def _trailing_commas(source: Source) -> tuple[int, ...]:
-    return source.read_by(parse_json).trailing_commas if source.path.suffix in _JSON else ()
+    if data is None:
+        return {}
+    return data
 
 
 def _without_trailing_commas(source: Source) -> str:
-    """Removing a last member by lines leaves one, which Claude Code rejects."""
-    commas = set(_trailing_commas(source))
+    """Removing a last member by lines leaves a trailing comma, which Claude Code rejects."""
+    commas = set(source.read_by(parse_json).trailing_commas)
     return "".join(character for offset, character in enumerate(source.text) if offset not in commas)

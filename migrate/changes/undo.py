@@ -1,56 +1,72 @@
 """Which run to undo, and the changes that do it."""
 
 import os
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from migrate.changes import journal
-from migrate.changes.backups import state_directory
 from migrate.changes.commit import carry_out, writing
-from migrate.changes.delta import old_text
-from migrate.changes.journal import Record, RecordedFile, file_digest
+from migrate.changes.disk import clear_leftovers, content_of, mode_of, real_path, remove_if_empty
+from migrate.changes.journal import Journal, RecordedFile, RecordedRun, file_digest
 from migrate.changes.patch import BINARY, as_text, taken_back
-from migrate.changes.staging import clear_leftovers, content_of, mode_of, real_path, remove_if_empty
-from migrate.changes.value_changes import EditedError, is_only_brackets
+from migrate.changes.state import state_directory
+from migrate.changes.text_changes import EditedError, old_text
 from migrate.claude.places import LOCAL_SETTINGS, PROJECT_FILE, STATE_FILE, settings_file
 from migrate.model.edit import WriteOrder
 from migrate.model.finding import label
+from migrate.model.machine import Machine
+from migrate.model.next_step import Message, NextStep
 from migrate.model.outcome import PRIVATE, Change, Outcome
 from migrate.model.source import RefusedError, Source
 from migrate.model.text import listed, shown
 
 
-def concerns(record: Record, root: Path) -> bool:
+def concerns(run: RecordedRun, root: Path) -> bool:
     """Whether the run was made in, above or below the project, or wrote into it."""
-    places = (record.directory, *(file.real for file in record.files))
-    return root.is_relative_to(record.directory) or any(Path(place).is_relative_to(root) for place in places)
+    places = (run.directory, *(file.real for file in run.files))
+    return root.is_relative_to(run.directory) or any(Path(place).is_relative_to(root) for place in places)
 
 
-def private_paths(record: Record) -> set[Path]:
-    """Files in which any value may be a secret, whatever it looks like."""
-    names = (STATE_FILE, LOCAL_SETTINGS.name)
-    return {settings_file("user", Path())} | {
-        Path(file.path) for file in record.files if file.mode_after == PRIVATE or Path(file.path).name in names
-    }
+def private_paths(run: RecordedRun, machine: Machine) -> set[Path]:
+    """The files in which any value may be a secret, whatever it looks like."""
+    paths = {settings_file("user", machine.home, machine)}
+    for file in run.files:
+        path = Path(file.path)
+        if file.mode_after == PRIVATE or path.name in (STATE_FILE, LOCAL_SETTINGS.name):
+            paths.add(path)
+    return paths
 
 
-def changed_keys(record: Record, path: Path) -> list[str]:
+def changed_keys(run: RecordedRun, path: Path, machine: Machine) -> list[str]:
     """What the run changed, for a file whose values are not to be shown. Our own records' keys tell a user nothing."""
-    if path.is_relative_to(state_directory()):
+    if path.is_relative_to(state_directory(machine)):
         return []
-    patches = [file.patch for file in record.files if file.patch and Path(file.path) == path]
-    changes = [
-        change for patch in patches for change in patch.values or () if change.keys and not is_only_brackets(change)
-    ]
-    return list(dict.fromkeys(label(tuple(change.keys)) for change in changes))
+    changes = []
+    for file in run.files:
+        if Path(file.path) == path and file.patch and file.patch.values:
+            changes += file.patch.values
+    labels = (label(tuple(change.keys)) for change in changes if change.keys and not change.is_only_brackets)
+    return list(dict.fromkeys(labels))
 
 
-def reversal(record: Record) -> Outcome:
-    """In the opposite order, so that no server is lost or unrestricted at any point."""
+def undo(run: RecordedRun, journal: Journal) -> Outcome:
+    outcome, _ = carry_out(lambda: reversal(run, journal), journal.machine, undoable=False)
+    paths = [Path(file.path) for file in run.files]
+    # If the run stays unmarked, the next `undo` only finds nothing left to do.
+    with writing(paths, journal.machine), suppress(OSError):
+        clear_leftovers(paths)
+        remove_if_empty(map(Path, run.folders))
+        journal.mark_undone(run)
+    return outcome
+
+
+def reversal(run: RecordedRun, journal: Journal) -> Outcome:
+    """The files are restored in the opposite order, so that no server is lost or unrestricted at any point."""
     changes: dict[str, Change] = {}
-    edited, notes = [], []
-    # Whether git's list is still needed depends on what becomes of the other files.
-    newest_first = reversed(record.files)
+    conflicts = []
+    notes: list[Message] = []
+    newest_first = reversed(run.files)
+    # Git's list of ignored files comes last: whether it is still needed depends on what becomes of the other files.
     for file in sorted(newest_first, key=_is_ignore_list):
         path = Path(file.path)
         if _is_ignore_list(file) and any(map(_leaves_local_settings, changes.values())):
@@ -58,45 +74,40 @@ def reversal(record: Record) -> Outcome:
             continue
         if file.unrecorded:
             entries = listed([label(tuple(keys)) for keys in file.unrecorded])
-            notes.append(
-                f"Left as it is in {shown(path)}, since the old text held a secret and was not kept: {entries}"
-            )
-            notes.append("Those servers get their values again only after you run: migrate setup")
+            notes += [
+                f"Left as it is in {shown(path)}, since the old text held a secret and was not kept: {entries}",
+                NextStep("Those servers get their values again only after you run", "migrate setup"),
+            ]
         try:
             changes[file.path] = _reversed(file, changes.pop(file.path, None))
         except EditedError as error:
-            backup = f" What the run replaced is in {record.path}" if file.before else ""
-            edited.append(f"{shown(path)}: {error}.{backup}")
+            conflict = f"{shown(path)}: {error}."
+            if file.before:
+                conflict += f" What the run replaced is in {journal.file_of(run)}"
+            conflicts.append(conflict)
         except OSError as error:
             raise RefusedError(f"{shown(Path(error.filename or path))} cannot be read: {error.strerror}.") from error
-    if edited:
+    if conflicts:
         raise RefusedError(
-            f"What `migrate {record.command}` wrote has been changed since, so nothing was undone. "
+            f"What `migrate {run.command}` wrote has been changed since, so nothing was undone. "
             "Take that edit back first, or undo the run by hand.",
-            *edited,
+            *conflicts,
         )
-    for change in _launchers_in_use(list(changes.values())):
-        changes = {key: each for key, each in changes.items() if each is not change}
-        notes.append(f"{shown(change.path)} stays, as an entry still runs it.")
-    needed = [change for change in changes.values() if change.content != change.original or change.mode]
+    needed = []
+    for change in changes.values():
+        if _removes_launcher_in_use(change, changes.values()):
+            notes.append(f"{shown(change.path)} stays, as an entry still runs it.")
+        elif change.content != change.original or change.mode:
+            needed.append(change)
     return Outcome((), needed, notes=notes)
 
 
-def undo(record: Record) -> Outcome:
-    outcome, _ = carry_out(lambda: reversal(record), undoable=False)
-    paths = [Path(file.path) for file in record.files]
-    with writing(paths), suppress(OSError):  # A run that stays unmarked only finds nothing left to undo.
-        clear_leftovers(map(real_path, paths))
-        remove_if_empty(map(Path, record.folders))
-        journal.mark_undone(record)
-    return outcome
-
-
-def _launchers_in_use(changes: list[Change]) -> list[Change]:
-    """The removals of launcher files that an entry which was added since still needs."""
-    configs = [change.content or b"" for change in changes if change.path.name in (PROJECT_FILE, STATE_FILE)]
-    removals = [change for change in changes if change.content is None and "mcp-launcher" in change.path.name]
-    return [change for change in removals if any(change.path.name.encode() in config for config in configs)]
+def _removes_launcher_in_use(change: Change, changes: Collection[Change]) -> bool:
+    """An entry that was added after the run may need the launcher file too."""
+    if "mcp-launcher" not in change.path.name or change.content is not None:
+        return False
+    configs = [other.content or b"" for other in changes if other.path.name in (PROJECT_FILE, STATE_FILE)]
+    return any(change.path.name.encode() in config for config in configs)
 
 
 def _is_ignore_list(file: RecordedFile) -> bool:
@@ -110,32 +121,62 @@ def _leaves_local_settings(change: Change) -> bool:
 def _reversed(file: RecordedFile, pending: Change | None) -> Change:
     """`pending` takes back a later write of the same run to this file."""
     path = Path(file.path)
-    on_disk = content_of(path)
-    now = pending.content if pending else on_disk
-    now_digest = file_digest(now)
-    mode = file.mode_before if now is None or mode_of(path) == file.mode_after else None
-    if now_digest == file.before and (now is None or mode in (None, file.mode_after)):
+    now = on_disk = content_of(path)
+    if pending:
+        now = pending.content
+    mode = None
+    if now is None or mode_of(path) == file.mode_after:
+        mode = file.mode_before
+    if file_digest(now) == file.before and (now is None or mode in (None, file.mode_after)):
         return pending or Change(path, None, None, now, WriteOrder.DESTINATION, now)
     if real_path(path) != Path(file.real) or (on_disk is None and os.path.lexists(path)):
         raise EditedError("it has been replaced by a link or a folder")
-    text, patch = as_text(path, now), file.patch
-    restored: Source | None
-    if now_digest == file.after and not file.before and not file.unrecorded:
-        restored = None
-    elif now_digest == file.after and patch and patch.old is not None:
-        restored = Source(path, old_text(patch.old, text.text), patch.encoding)
-        if file_digest(restored.text.encode(restored.encoding, "replace")) != file.before:
-            raise RefusedError(f"The record of {shown(path)} has been changed, so this run cannot be undone.")
-    elif now is None or not file.after or not patch:
-        raise EditedError("it has been " + ("deleted" if now is None else "edited" if file.after else "made again"))
+
+    text = as_text(path, now)
+    if file_digest(now) == file.after and _is_fully_recorded(file):
+        restored = _as_before(file, text)
+    elif now is None:
+        raise EditedError("it has been deleted")
     else:
-        merged = taken_back(patch, text)
-        restored = text.with_text(merged) if file.before or merged.strip() else None
+        restored = _with_later_edits(file, text)
         mode = None  # What was added since may be as private as what the run wrote.
-    target = Path(file.real) if restored is None and path.is_symlink() else path
-    change = Change(target, None, restored, on_disk, WriteOrder.DESTINATION, None, mode, file.link)
-    if not patch or BINARY in (text.encoding, patch.encoding):
+
+    change = Change(path, None, restored, on_disk, WriteOrder.DESTINATION, None, mode, file.link)
+    if restored is None and path.is_symlink():
+        change = change._replace(path=Path(file.real))
+    if not file.patch or BINARY in (text.encoding, file.patch.encoding):
         return change._replace(after=None, binary=change.content)  # Bytes have no lines to show.
     if on_disk is None:
         return change
-    return change._replace(before=as_text(path, on_disk) if pending else text)
+    if pending:
+        text = as_text(path, on_disk)
+    return change._replace(before=text)
+
+
+def _is_fully_recorded(file: RecordedFile) -> bool:
+    """Whether the record gives the old file byte for byte, or says that there was none."""
+    was_new = not file.before and not file.unrecorded
+    return was_new or (file.patch is not None and file.patch.old is not None)
+
+
+def _as_before(file: RecordedFile, now: Source) -> Source | None:
+    """The old file, for one that is as the run left it. None if the run made the file."""
+    if not file.before and not file.unrecorded:
+        return None
+    assert file.patch and file.patch.old is not None
+    restored = Source(now.path, old_text(file.patch.old, now.text), file.patch.encoding)
+    if file_digest(restored.text.encode(restored.encoding, "replace")) != file.before:
+        raise RefusedError(f"The record of {shown(now.path)} has been changed, so this run cannot be undone.")
+    return restored
+
+
+def _with_later_edits(file: RecordedFile, now: Source) -> Source | None:
+    """The file without the run's changes. None if the run made it, and nothing else is in it."""
+    if not file.after:
+        raise EditedError("it has been made again")
+    if not file.patch:
+        raise EditedError("it has been edited")
+    text = taken_back(file.patch, now)
+    if not file.before and not text.strip():
+        return None
+    return now.with_text(text)

@@ -3,19 +3,16 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple
 
-from migrate.changes.delta import Delta, digest, old_text, text_delta
+from migrate.changes.text_changes import Delta, EditedError, digest, old_text, text_delta
 from migrate.model.edit import copied
 from migrate.model.finding import label
-from migrate.model.node import Json, Opaque, as_dict
+from migrate.model.node import Json, Opaque, as_dict, as_strings
 
 _ABSENT = object()
 _SERVER_MAP = re.compile(r"(?i).*servers|mcp")
-
-
-class EditedError(Exception):
-    """Names the part of a file that both the run and someone else changed."""
 
 
 class ValueChange(NamedTuple):
@@ -26,6 +23,16 @@ class ValueChange(NamedTuple):
     # In a list of names, such as permissions, order says nothing and each name is taken back by itself.
     added: list[str]  # Digests.
     removed: list[str]
+
+    @property
+    def is_only_brackets(self) -> bool:
+        """Whether the run added or removed an empty map or list. One that has been filled since stays."""
+        return {self.before, self.after} <= {digest(""), digest("{}"), digest("[]")}
+
+    def touches(self, keys: list[str]) -> bool:
+        """Whether the change is at, above or below this key path."""
+        shared = min(len(self.keys), len(keys))
+        return self.keys[:shared] == keys[:shared] and not self.is_only_brackets
 
 
 def value_changes(old: Json, new: Json, keys: tuple[str, ...] = ()) -> Iterator[ValueChange]:
@@ -39,77 +46,84 @@ def value_changes(old: Json, new: Json, keys: tuple[str, ...] = ()) -> Iterator[
             new = {}  # The map itself goes too, once it is empty.
         elif old or new is not _ABSENT:
             return
-    added, removed = [], []
-    if _is_list_of_names(old) and _is_list_of_names(new):
-        old_names, new_names = _names(old), _names(new)
+    yield _describe(old, new, keys)
+
+
+def _describe(old: Json, new: Json, keys: tuple[str, ...]) -> ValueChange:
+    added = []
+    removed = []
+    old_names = _names(old)
+    new_names = _names(new)
+    if old_names is not None and new_names is not None:
         added = [digest(name) for name in new_names if name not in old_names]
         removed = [name for name in old_names if name not in new_names]
-    text = "" if old is _ABSENT else json.dumps(old, ensure_ascii=False, default=str)
-    pieces = text_delta(text, _spelled(new))
-    yield ValueChange(list(keys), digest(_spelled(old)), digest(_spelled(new)), pieces, added, removed)
+    pieces = text_delta(_as_json(old, sort_keys=False), _as_json(new))
+    return ValueChange(list(keys), digest(_as_json(old)), digest(_as_json(new)), pieces, added, removed)
 
 
 def values_taken_back(changes: Sequence[ValueChange], data: Json) -> Json:
-    holder = {"": copied(data)}
+    top = {"": copied(data)}  # With a key of its own, the whole document is replaced like any other value.
     for change in changes:
-        *parents, last = "", *change.keys
-        now = holder
-        for key in (*parents, last):
-            now = _member(now, key)
+        keys = ["", *change.keys]
+        now = reduce(_member, keys, top)
         value = _taken_back(change, now)
         if value is now:
             continue
-        parent = holder
-        for key in parents:
+        parent = top
+        for key in keys[:-1]:
             parent = parent.setdefault(key, {})
             if not isinstance(parent, dict):
                 raise EditedError(f"`{key}`")
         if value is _ABSENT:
-            del parent[last]
+            del parent[keys[-1]]
         else:
-            parent[last] = value
-    return holder[""]
-
-
-def is_only_brackets(change: ValueChange) -> bool:
-    """Whether the run added or removed an empty map or list. One that has been filled since stays."""
-    return {change.before, change.after} <= {digest(""), digest("{}"), digest("[]")}
+            parent[keys[-1]] = value
+    return top[""]
 
 
 def _taken_back(change: ValueChange, now: Json) -> Json:
-    text = _spelled(now)
+    text = _as_json(now)
     if digest(text) == change.after:
-        return json.loads(old_text(change.old, text)) if change.old else _ABSENT
-    if digest(text) == change.before or is_only_brackets(change):
+        if not change.old:
+            return _ABSENT
+        return json.loads(old_text(change.old, text))
+    if digest(text) == change.before or change.is_only_brackets:
         return now
-    if not (change.added or change.removed) or not _is_list_of_names(now):
-        raise EditedError(f"`{label(tuple(change.keys))}`" if change.keys else "all of it")
+    present = _names(now)
+    if present is None or not (change.added or change.removed):
+        if not change.keys:
+            raise EditedError("all of it")
+        raise EditedError(f"`{label(tuple(change.keys))}`")
     added = set(change.added)
-    names = [name for name in _names(now) if digest(name) not in added]
+    names = [name for name in present if digest(name) not in added]
     names += [name for name in change.removed if name not in names]
     if not names and (not change.old or now is _ABSENT):
         return _ABSENT
     return names
 
 
-def _spelled(value: Json) -> str:
-    """The same however a file lays the value out. Claude Code rewrites its files in a layout of its own."""
-    return "" if value is _ABSENT else json.dumps(value, ensure_ascii=False, sort_keys=True, default=str)
+def _as_json(value: Json, *, sort_keys: bool = True) -> str:
+    """With sorted keys, a value reads the same in any file. Claude Code rewrites its files in a layout of its own."""
+    if value is _ABSENT:
+        return ""
+    return json.dumps(value, ensure_ascii=False, sort_keys=sort_keys, default=str)
 
 
 def _member(value: Json, key: str) -> Json:
     return as_dict(value).get(key, _ABSENT)
 
 
-def _is_entry(path: tuple[str, ...]) -> bool:
+def _is_entry(keys: tuple[str, ...]) -> bool:
     """A server's entry is one thing: half of one author's and half of another's would not work."""
-    keys = path[2:] if path[:1] == ("projects",) else path
+    if keys[:1] == ("projects",):
+        keys = keys[2:]
     return len(keys) > 1 and bool(_SERVER_MAP.fullmatch(keys[-2])) and keys[-2:] != ("mcp", "servers")
 
 
-def _is_list_of_names(value: Json) -> bool:
-    return value is _ABSENT or (isinstance(value, list) and all(isinstance(item, str) for item in value))
-
-
-def _names(value: Json) -> dict[str, None]:
-    return {} if value is _ABSENT else dict.fromkeys(value)
+def _names(value: Json) -> dict[str, None] | None:
+    """The names in a list of strings, as an ordered set. None for any other value."""
+    if value is _ABSENT:
+        return {}
+    if as_strings(value) != value:
+        return None
+    return dict.fromkeys(value)

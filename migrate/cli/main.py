@@ -86,7 +86,7 @@ def plain_arguments(words: list[str]) -> dict[str, Any] | None:
 
 
 def _clear_up_after_kill() -> None:
-    from migrate.changes.backups import unfinished_file
+    from migrate.changes.state import unfinished_file
     from migrate.model.machine import current_machine
 
     with suppress(FileNotFoundError):  # `--help` and `--version` work even in a directory that was deleted.

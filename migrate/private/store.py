@@ -12,9 +12,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from migrate.changes.backups import state_directory
+from migrate.changes.state import state_directory
 from migrate.claude.places import git_top
-from migrate.model.machine import Machine
+from migrate.model.machine import Machine, current_machine
 from migrate.model.source import RefusedError
 from migrate.model.text import shown
 
@@ -107,7 +107,7 @@ class Store:
     def _editing(self) -> Iterator[None]:
         from migrate.changes.locks import our_turn
 
-        with our_turn([]):
+        with our_turn([], current_machine()):
             # Another run may have marked this clone since we looked.
             self.owner = _clone_id(self._markers) or self.owner
             self.path = _file_of(self.owner)

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from migrate.changes.backups import backup_directory
+from migrate.changes.state import backup_directory
 from migrate.claude.places import PROJECT_FILE, git_top
 from migrate.syntax.files import MAX_BYTES
 from migrate.workspace.git import git

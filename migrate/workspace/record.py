@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from migrate.changes.backups import state_directory
+from migrate.changes.state import state_directory
 from migrate.claude.places import Scope, servers_place
 from migrate.model.edit import WriteOrder
 from migrate.model.source import InputError, Source

@@ -11,8 +11,8 @@ import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from migrate.changes.backups import state_directory
 from migrate.changes.draft import Draft
+from migrate.changes.state import state_directory
 from migrate.claude.places import project_key, state_file
 from migrate.model.edit import Remove, Set
 from migrate.model.machine import Machine

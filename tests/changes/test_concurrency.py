@@ -12,7 +12,7 @@ import sys
 from migrate.changes import commit
 from migrate.cli.app import main
 our_turn = commit.our_turn
-commit.our_turn = lambda paths: (print(flush=True), sys.stdin.read(), our_turn(paths))[2]
+commit.our_turn = lambda *args: (print(flush=True), sys.stdin.read(), our_turn(*args))[2]
 main()
 """
 NAMES = ["a", "b", "c"]

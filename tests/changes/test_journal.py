@@ -6,10 +6,11 @@ import random
 
 import pytest
 
-from migrate.changes.backups import state_directory
 from migrate.changes.commit import carry_out
 from migrate.changes.draft import Draft
+from migrate.changes.state import state_directory
 from migrate.model.edit import Set
+from migrate.model.machine import current_machine
 from migrate.model.outcome import Outcome
 from migrate.syntax import jsonc
 from tests.changes.test_undo import DOCS, add, edit, rewrite
@@ -19,14 +20,14 @@ SETTINGS = ".claude/settings.local.json"
 
 
 def kept():
-    return "".join(path.read_text() for path in sorted(state_directory().rglob("*")) if path.is_file())
+    return "".join(path.read_text() for path in sorted(state_directory(current_machine()).rglob("*")) if path.is_file())
 
 
 def write_json(project, name, edits, keep_old=True, joins_last=False):
     files = Draft()
     files.edit_json(project.path(name), edits, keep_old=keep_old)
     with contextlib.chdir(project.root):
-        carry_out(lambda: Outcome((), files.changes()), joins_last=joins_last)
+        carry_out(lambda: Outcome((), files.changes()), current_machine(), "fix", joins_last=joins_last)
 
 
 def replace_unrecorded(project, keys):
@@ -76,7 +77,7 @@ def test_an_unrecorded_entry_is_left_and_the_rest_is_taken_back(project):
     files.edit_json(path, [Set(("mcpServers", "db"), POINTER)], keep_old=False)
     files.edit_json(path, [Set(("mcpServers", "docs"), DOCS)])
     with contextlib.chdir(project.root):
-        carry_out(lambda: Outcome((), files.changes()))
+        carry_out(lambda: Outcome((), files.changes()), current_machine(), "fix")
     assert "-token" not in kept()
     for flags in ((), ("--write",), ("--write",)):
         result = project.run("undo", *flags)

@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
-from migrate.changes.backups import state_directory, unfinished_file
 from migrate.changes.commit import clear_up_after_kill, writing
+from migrate.changes.state import state_directory, unfinished_file
+from migrate.model.machine import current_machine
 from tests.changes.test_journal import kept
 from tests.support.project import posix_only
 
@@ -47,7 +48,9 @@ for left in itertools.count(1):
 
 def leftovers(home):
     names = [path.name for path in home.rglob("*") if path.name.endswith((".tmp", "unfinished", ".json.lock"))]
-    return names + [run.name for run in state_directory().glob("journal/*") if os.listdir(run) != ["run.json"]]
+    return names + [
+        run.name for run in state_directory(current_machine()).glob("journal/*") if os.listdir(run) != ["run.json"]
+    ]
 
 
 @posix_only
@@ -79,8 +82,8 @@ def test_a_kill_at_any_point_leaves_nothing(project, monkeypatch, killed):
 
 
 def test_a_run_that_is_still_writing_is_left_alone(project):
-    with writing([project.path(".mcp.json")]):
+    with writing([project.path(".mcp.json")], current_machine()):
         staged = project.write(".migrate-0123456789ab.tmp", "half")
-        clear_up_after_kill()
-        assert (staged.exists(), unfinished_file().exists()) == (True, True)
-    assert (staged.exists(), unfinished_file().exists()) == (False, False)
+        clear_up_after_kill(current_machine())
+        assert (staged.exists(), unfinished_file(current_machine()).exists()) == (True, True)
+    assert (staged.exists(), unfinished_file(current_machine()).exists()) == (False, False)

@@ -6,8 +6,9 @@ import time
 
 import pytest
 
-from migrate.changes.backups import backup_directory, state_directory
-from migrate.changes.delta import digest
+from migrate.changes.state import backup_directory, state_directory
+from migrate.changes.text_changes import digest
+from migrate.model.machine import current_machine
 from tests.changes.test_journal import POINTER, kept, replace_unrecorded
 from tests.changes.test_undo import add, edit
 from tests.support.project import FIXTURES
@@ -37,7 +38,7 @@ def released(project):
         if inside == name or inside == "setup.json":
             project.write(project.root.parent / name, adapted(text))
         else:
-            project.write(state_directory() / adapted(inside), adapted(text))
+            project.write(state_directory(current_machine()) / adapted(inside), adapted(text))
     assert all(token in kept() for token in TOKENS)
     return project
 
@@ -73,7 +74,7 @@ def test_format_2_is_undone(released, written_since, starts):
 def test_the_next_write_drops_the_tokens_but_no_other_backup(released):
     add(released)
     assert not any(token in kept() for token in TOKENS)
-    assert FIRST_PROJECT_FILE in [path.read_text() for path in backup_directory().glob("*/.mcp.json")]
+    assert FIRST_PROJECT_FILE in [path.read_text() for path in backup_directory(current_machine()).glob("*/.mcp.json")]
 
 
 def test_a_setup_whose_copy_became_a_pointer_is_still_undone(released):
@@ -85,7 +86,7 @@ def test_a_setup_whose_copy_became_a_pointer_is_still_undone(released):
 
 
 def test_a_changed_copy_is_neither_restored_nor_dropped(released):
-    copy = next(backup_directory().glob("*/project/.mcp.json"))
+    copy = next(backup_directory(current_machine()).glob("*/project/.mcp.json"))
     copy.write_text("{")
     result = released.run("undo", "--write")
     assert (result.code, "cannot be undone" in result.said) == (2, True)
@@ -94,14 +95,14 @@ def test_a_changed_copy_is_neither_restored_nor_dropped(released):
 
 
 def test_undo_clears_a_run_that_was_killed_before_its_record_was_whole(released):
-    for record in state_directory().glob("journal/*/run.json"):
+    for record in state_directory(current_machine()).glob("journal/*/run.json"):
         record.rename(record.with_name("unfinished"))
     assert "Nothing to undo" in released.run("undo", "--write").err
     assert not any(token in kept() for token in TOKENS)
 
 
 def test_format_1_is_named_and_never_touched(project):
-    plain = project.write(backup_directory() / "20200101-120000-95mr6h2b/.claude.json", "old")
+    plain = project.write(backup_directory(current_machine()) / "20200101-120000-95mr6h2b/.claude.json", "old")
     add(project)
     assert "backup only" in project.run("undo", "--list").out
     project.run("undo", "--write")

@@ -7,9 +7,10 @@ import time
 
 import pytest
 
-from migrate.changes.backups import backup_directory, state_directory
 from migrate.changes.commit import carry_out
+from migrate.changes.state import backup_directory, state_directory
 from migrate.model.edit import WriteOrder
+from migrate.model.machine import current_machine
 from migrate.model.outcome import EXECUTABLE, PRIVATE, Change, Outcome
 from migrate.model.source import Source
 
@@ -35,7 +36,11 @@ def rewrite(project, name, content, mode=None):
     original = path.read_bytes() if path.exists() else None
     after, binary = (None, content) if isinstance(content, bytes) else (Source(path, content), None)
     with contextlib.chdir(project.root):
-        carry_out(lambda: Outcome((), [Change(path, None, after, original, WriteOrder.DESTINATION, binary, mode)]))
+        carry_out(
+            lambda: Outcome((), [Change(path, None, after, original, WriteOrder.DESTINATION, binary, mode)]),
+            current_machine(),
+            "fix",
+        )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
@@ -178,7 +183,7 @@ def test_a_private_file_is_never_shown_and_its_secret_leaves_the_journal(project
     path.chmod(0o644)
     rewrite(project, "values", "open sesame\n", PRIVATE)
     assert path.stat().st_mode & 0o777 == 0o600
-    assert state_directory().stat().st_mode & 0o777 == 0o700
+    assert state_directory(current_machine()).stat().st_mode & 0o777 == 0o700
     assert "sesame" not in project.run("undo").said + project.run("undo", "--write").said
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("old\n", 0o644)
     assert not any(b"sesame" in each.read_bytes() for each in project.home.rglob("*") if each.is_file())
@@ -203,7 +208,11 @@ def test_a_removed_link_comes_back_as_a_link(project):
     link = project.path("link.json")
     link.symlink_to("real.json")
     with contextlib.chdir(project.root):
-        carry_out(lambda: Outcome((), [Change(link, Source(link, "text"), None, b"text", WriteOrder.REMOVAL)]))
+        carry_out(
+            lambda: Outcome((), [Change(link, Source(link, "text"), None, b"text", WriteOrder.REMOVAL)]),
+            current_machine(),
+            "fix",
+        )
     assert list(project.snapshot()) == ["real.json"]
     assert (project.run("undo", "--write").code, link.resolve()) == (0, target)
 
@@ -211,15 +220,15 @@ def test_a_removed_link_comes_back_as_a_link(project):
 def test_a_changed_record_is_not_restored(project):
     project.write("notes", "old words")
     rewrite(project, "notes", "new")
-    (record,) = state_directory().glob("journal/*/run.json")
+    (record,) = state_directory(current_machine()).glob("journal/*/run.json")
     record.write_text(record.read_text().replace("old words", "other words"))
     result = project.run("undo", "--write")
     assert (result.code, "cannot be undone" in result.err, project.text("notes")) == (2, True, "new")
 
 
 def test_old_runs_are_pruned_but_never_format_1_or_a_later_one(project, monkeypatch):
-    plain = project.write(backup_directory() / "20200101-120000-k3x9_a1b/.mcp.json", "old")
-    later = project.write(state_directory() / "journal/20200102-120000-00/run.json", {"format": 4})
+    plain = project.write(backup_directory(current_machine()) / "20200101-120000-k3x9_a1b/.mcp.json", "old")
+    later = project.write(state_directory(current_machine()) / "journal/20200102-120000-00/run.json", {"format": 4})
     assert "backup only" in project.run("undo", "--list").out
     assert "newer version" in project.run("undo").err
     project.write("notes", "")
@@ -229,7 +238,10 @@ def test_old_runs_are_pruned_but_never_format_1_or_a_later_one(project, monkeypa
     now = time.time()
     monkeypatch.setattr(time, "time", lambda: now + 31 * 24 * 3600)
     add(project)
-    assert (os.listdir(backup_directory()), len(os.listdir(later.parents[1]))) == ([plain.parent.name], 2)
+    assert (os.listdir(backup_directory(current_machine())), len(os.listdir(later.parents[1]))) == (
+        [plain.parent.name],
+        2,
+    )
     assert (plain.read_text(), later.exists()) == ("old", True)
 
 
@@ -240,6 +252,6 @@ def test_left_over_temporary_files_are_cleared(project):
 
 
 def test_new_files_need_no_state_directory(project):
-    project.write(state_directory(), "in the way")
+    project.write(state_directory(current_machine()), "in the way")
     result = project.run("convert", "-", "--write", stdin=json.dumps({"mcpServers": {"docs": DOCS}}))
     assert (result.code, "cannot be undone" in result.said, project.servers()) == (0, True, {"docs": DOCS})

@@ -25,7 +25,7 @@ def count(event, args):
         left[0] -= 1
         if not left[0]:
             os.kill(os.getpid(), 9)
-commit.our_turn = lambda paths: (sys.addaudithook(count), our_turn(paths))[1]
+commit.our_turn = lambda *args: (sys.addaudithook(count), our_turn(*args))[1]
 for attempt in range(1, 500):
     if not (child := os.fork()):
         left[0] = attempt

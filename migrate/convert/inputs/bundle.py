@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from migrate.changes.backups import bundle_directory
+from migrate.changes.state import bundle_directory
 from migrate.clients.client import Reading
 from migrate.clients.documents import is_manifest
 from migrate.clients.reader import read_document

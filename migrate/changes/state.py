@@ -8,8 +8,13 @@ from migrate.model.machine import Machine, current_machine
 
 def state_directory(machine: Machine | None = None) -> Path:
     machine = machine or current_machine()
-    state = machine.environment.get("LOCALAPPDATA" if os.name == "nt" else "XDG_STATE_HOME", "")
-    return (Path(state) if os.path.isabs(state) else machine.home / ".local" / "state") / "migrate"
+    variable = "XDG_STATE_HOME"
+    if os.name == "nt":
+        variable = "LOCALAPPDATA"
+    folder = machine.environment.get(variable, "")
+    if os.path.isabs(folder):
+        return Path(folder, "migrate")
+    return machine.home / ".local/state/migrate"
 
 
 def unfinished_file(machine: Machine | None = None) -> Path:
