@@ -11,7 +11,7 @@ from pathlib import Path
 
 from migrate.api import options
 from migrate.api.options import ConvertFormat, OnConflict, PathName, SecretsChoice
-from migrate.api.result import ConvertResult, MigrateError, Result
+from migrate.api.result import ConvertResult, MigrateError, Result, error_for
 from migrate.claude.places import Scope
 from migrate.command.launcher.launch import LauncherMode
 from migrate.model.next_step import CommandLine, OptionValue
@@ -112,6 +112,7 @@ def convert(
     with _one_run() as workspace:
         options.require(bool, write=write, check=check, include_disabled=include_disabled, unsafe=unsafe)
         options.require(int | None, pick=pick)
+        options.require(str, format=format, shell=shell)
         options.require_choice(Scope, scope=scope)
         options.require_choice(ConvertFormat, format=format)
         options.require_choice(QuotingShell, shell=shell)
@@ -194,9 +195,13 @@ def convert(
 def _one_run() -> Iterator[Workspace]:
     """Each call sees the disk anew, and whatever refuses it comes out as a `MigrateError`."""
     try:
-        yield open_workspace()
+        workspace = open_workspace()
+    except FileNotFoundError:
+        raise error_for(RefusedError("The current directory no longer exists.")) from None
+    try:
+        yield workspace
     except RefusedError as refusal:
-        raise MigrateError(refusal) from None  # A traceback would show the refusal's own text, which is not masked.
+        raise error_for(refusal) from None  # A traceback would show the refusal's own text, which is not masked.
 
 
 def _make(plan: Callable[[], Outcome], workspace: Workspace, write: bool) -> tuple[Outcome, list[Path] | None]:

@@ -28,7 +28,7 @@ def require(kind: Any, **values: object) -> None:
 
 
 def require_choice(literal: Any, **values: object) -> None:
-    """None is no choice, and passes."""
+    """None passes, as it stands for a flag that was not given."""
     choices = get_args(literal)
     for option, value in values.items():
         if value is not None and value not in choices:

@@ -17,10 +17,17 @@ if TYPE_CHECKING:
 class MigrateError(Exception):
     """The call was refused. This is where the command exits with 2."""
 
-    def __init__(self, refusal: RefusedError) -> None:
-        super().__init__(refusal)
-        self.refusal = refusal  # For the command line. It is not masked.
-        self.args = ("\n".join(safe(str(line)) for line in refusal_lines(refusal)),)
+    refusal: RefusedError  # For the command line. It is not masked.
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Only the message goes to another process."""
+        return MigrateError, self.args
+
+
+def error_for(refusal: RefusedError) -> MigrateError:
+    error = MigrateError("\n".join(safe(str(line)) for line in refusal_lines(refusal)))
+    error.refusal = refusal
+    return error
 
 
 class Result:

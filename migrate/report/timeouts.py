@@ -40,13 +40,15 @@ def _script_row(script: ScriptTime) -> _Row:
 
 def _server_rows(server: ServerTimers) -> Iterator[_Row]:
     startup, tool_call, first_byte, idle, cutoff = server.limits
-    retries = f"; {server.connect_retries} retries" if server.connect_retries else ""
-    yield from map(_limit_row, (startup._replace(origin=startup.origin + retries), tool_call, first_byte, idle))
+    if server.connect_retries:
+        startup = startup._replace(origin=f"{startup.origin}; {server.connect_retries} retries")
+    yield from map(_limit_row, (startup, tool_call, first_byte, idle))
     yield from map(_script_row, server.scripts)
     call = "any call" if cutoff == tool_call else "a silent call"
-    late = "" if cutoff in (tool_call, first_byte, idle) else f" ({cutoff.origin})"
-    verdict = f"The {cutoff.title.replace(' ', '-')} limit ends {call} at {duration(cutoff.ms)}{late}."
-    yield _Row("  ", verdict, "cyan")
+    verdict = f"The {cutoff.title.replace(' ', '-')} limit ends {call} at {duration(cutoff.ms)}"
+    if cutoff not in (tool_call, first_byte, idle):
+        verdict += f" ({cutoff.origin})"
+    yield _Row("  ", f"{verdict}.", "cyan")
     yield _Row("  ", f"To raise it, set {cutoff.setting}.")
     yield from (_Row("  ", note, "yellow") for note in server.notes)
 
@@ -54,8 +56,10 @@ def _server_rows(server: ServerTimers) -> Iterator[_Row]:
 def _sections(report: TimerReport) -> Iterator[tuple[str, list[_Row]]]:
     alike: dict[tuple[str, tuple[_Row, ...]], list[str]] = defaultdict(list)
     for server in report.servers:
-        alike[f"({server.transport}, {server.scope} scope)", tuple(_server_rows(server))].append(server.name)
-    yield from ((f"{', '.join(names)} {kind}", list(rows)) for (kind, rows), names in alike.items())
+        kind = f"({server.transport}, {server.scope} scope)"
+        alike[kind, tuple(_server_rows(server))].append(server.name)
+    for (kind, rows), names in alike.items():
+        yield f"{', '.join(names)} {kind}", list(rows)
     if not report.servers:
         yield "No server loads here.", []
     output = report.output
@@ -85,7 +89,9 @@ def _limit(limit: Limit) -> Entry:
 
 
 def _script(script: ScriptTime) -> Entry:
-    ms = None if script.seconds is None or script.seconds == math.inf else round(script.seconds * 1000)
+    ms = None
+    if script.seconds is not None and script.seconds != math.inf:
+        ms = round(script.seconds * 1000)
     return {"path": shown(script.path), "worst_case_ms": ms, "fits": script.fits, "reason": script.reason}
 
 
@@ -135,8 +141,10 @@ def print_plan(err: Terminal, runs: Sequence[HookRun]) -> None:
 
 
 def print_progress(err: Terminal, seconds: float, waiting: int) -> None:
+    text = ""
+    if waiting:
+        text = f"{seconds:.0f} s gone, waiting for {counted(waiting, 'hook')}"
     if err.is_interactive:
-        text = f"{seconds:.0f} s gone, waiting for {counted(waiting, 'hook')}" if waiting else ""
         err.write(f"\r{text:<39}\r")
 
 
@@ -150,7 +158,9 @@ def _verdict(run: HookRun) -> tuple[str, str]:
     ended = f"it ended after {run.seconds:.1f} s with exit code {run.exit_code}"
     if run.fits:
         return f"Fits: {ended}, inside {budget}.", "green"
-    cause = "it may have failed before its call" if run.exit_code else "other input may make it call"
+    cause = "other input may make it call"
+    if run.exit_code:
+        cause = "it may have failed before its call"
     return f"No request: {ended}. That is no proof: {cause}.", "yellow"
 
 
@@ -166,20 +176,21 @@ def print_runs(out: Terminal, runs: Sequence[HookRun]) -> None:
             out.line(f"  | {line}", "dim")
 
 
+def _run(run: HookRun) -> Entry:
+    reason, _ = _verdict(run)
+    return {
+        "path": shown(run.path),
+        "line": run.line,
+        "command": masked(run.command),
+        "budget": _limit(run.budget),
+        "attempts": [{"waited_ms": round(each.seconds * 1000), "gave_up": each.gave_up} for each in run.attempts],
+        "elapsed_ms": round(run.seconds * 1000),
+        "exit_code": run.exit_code,
+        "stderr": run.stderr,
+        "fits": run.fits,
+        "reason": masked_message(reason),
+    }
+
+
 def runs_as_json(event: str, runs: Sequence[HookRun]) -> str:
-    hooks = [
-        {
-            "path": shown(run.path),
-            "line": run.line,
-            "command": masked(run.command),
-            "budget": _limit(run.budget),
-            "attempts": [{"waited_ms": round(each.seconds * 1000), "gave_up": each.gave_up} for each in run.attempts],
-            "elapsed_ms": round(run.seconds * 1000),
-            "exit_code": run.exit_code,
-            "stderr": run.stderr,
-            "fits": run.fits,
-            "reason": masked_message(_verdict(run)[0]),
-        }
-        for run in runs
-    ]
-    return json_text({"event": event, "hooks": hooks}, 2) + "\n"
+    return json_text({"event": event, "hooks": [*map(_run, runs)]}, 2) + "\n"

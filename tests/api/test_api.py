@@ -1,0 +1,193 @@
+"""`migrate.api`: the same results as the command line, with no output, no exit and one kind of error."""
+
+import inspect
+import os
+import pickle
+import re
+import traceback
+from pathlib import Path
+
+import pytest
+
+from migrate.api import check, convert, fix
+from migrate.api.result import MigrateError
+from tests.cli.test_docs import blocks
+from tests.support.project import REPOSITORY, posix_only
+
+DOCS = {"url": "https://docs.example.com/mcp"}
+UNTYPED = {"mcpServers": {"docs": DOCS}}
+TOKEN = "ghp_" + "Zq7" * 12
+PAGE = REPOSITORY / "docs" / "api.md"
+
+
+@pytest.fixture(autouse=True)
+def silently_in_the_project(project, monkeypatch, capfd):
+    monkeypatch.chdir(project.root)
+    yield
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("block", blocks(PAGE, "python"), ids=["calls", "errors"])
+def test_the_examples_run(project, block):
+    project.copy(REPOSITORY / "examples" / "team")
+    project.track()
+    exec(block, {"print": str})
+
+
+@pytest.mark.parametrize("function", [check, fix, convert])
+def test_the_page_lists_every_keyword(function):
+    row = re.search(rf"(?m)^\| \[`{function.__name__}`\].*? \| (.*) \|$", PAGE.read_text("utf-8"))
+    assert re.findall(r"`(\w+)`", row[1]) == list(inspect.signature(function).parameters)[1:]
+
+
+@pytest.mark.parametrize("name", [str, Path])
+def test_check_finds_what_the_command_finds(project, name):
+    path = project.write(".mcp.json", UNTYPED)
+    result = check([name(".mcp.json")])
+    (expected,) = project.findings()
+    assert [finding._asdict() for finding in result.findings] == [expected | {"path": path, "applied": False}]
+    assert (result.ok, result.diff, result.written, result.changed_files) == (False, "", False, [])
+    assert check(project.root.glob("*.json"), ignore=["missing-type"]).ok
+
+
+def test_strict_fails_on_a_warning(project):
+    project.write(".mcp.json", {"mcpServers": {"a": {"command": "a", "env": {"API_KEY": TOKEN}}}})
+    assert (check().ok, check(strict=True).ok) == (True, False)
+
+
+@pytest.mark.parametrize(("function", "file"), [(fix, ".mcp.json"), (convert, "cursor.json")])
+def test_it_writes_only_when_asked(project, function, file):
+    project.write(file, UNTYPED)
+    before = project.snapshot()
+    preview = function([file])
+    assert (project.snapshot(), list(project.home.iterdir()), preview.written) == (before, [], False)
+    assert preview.diff == project.run(function.__name__, file).out
+    assert preview.changed_files == [project.path(".mcp.json")]
+    assert all(finding.applied for finding in preview.findings)
+
+    written = function([file], write=True)
+    assert (written.ok, written.written, preview.diff in written.diff) == (True, True, True)
+    assert project.servers() == {"docs": DOCS | {"type": "http"}}
+    assert not function([file], write=True).written
+
+    assert f"Undid `migrate {function.__name__}`" in project.run("undo", "--write").said
+    assert project.snapshot() == before
+
+
+def test_convert_says_what_became_of_each_server(project):
+    project.write("c.json", {"mcpServers": {"a": {"command": "a", "env": {"API_KEY": TOKEN}}, "docs": DOCS}})
+    project.write(".mcp.json", {"mcpServers": {"docs": {"command": "other"}}})
+    result = convert([Path("c.json")], from_="cursor", root=project.root)
+    assert (result.servers, result.ok) == ([("a", "added"), ("docs", "conflict")], False)
+    assert result.variables == ["MCP_A_API_KEY"]
+    assert any(step.endswith("--on-conflict replace --write") and "--from cursor" in step for step in result.next_steps)
+
+
+@pytest.mark.parametrize("format", ["json", "add-json"])
+def test_entries_are_what_the_command_prints(project, format):
+    project.write("c.json", UNTYPED)
+    assert convert(["c.json"], format=format).entries == project.run("convert", "c.json", "--format", format).out != ""
+
+
+def test_a_check_with_no_source_passes():
+    assert convert(check=True).ok
+
+
+def test_secrets_are_masked(project):
+    config = {
+        "mcpServers": {
+            "a": {"command": "a", "env": {"API_KEY": TOKEN}},
+            "b": {"url": f"https://b.example/?key={TOKEN}"},
+        }
+    }
+    project.write(".mcp.json", config)
+    project.write("c.json", config)
+    for result in (check(), fix(unsafe=True), convert(["c.json"], scope="local")):
+        assert TOKEN not in repr([result, result.findings, result.diff, result.next_steps])
+    assert "********" in result.diff
+    with pytest.raises(MigrateError) as refused:
+        check([f"key={TOKEN}"])
+    assert TOKEN not in "".join(traceback.format_exception(refused.value))
+
+
+@pytest.mark.parametrize(
+    ("function", "arguments", "said"),
+    [
+        (check, {"files": ["missing.json"]}, "missing.json does not exist."),
+        (check, {"files": ".mcp.json"}, "`files` has to be a list"),
+        (check, {"files": Path(".mcp.json")}, "`files` has to be a list"),
+        (check, {"files": None}, "`files` has to be a list"),
+        (check, {"files": [3]}, "`files` cannot be of type int"),
+        (check, {"files": ["a\0b"]}, "no path can have"),
+        (check, {"files": ["x" * 5000]}, "does not exist"),
+        (check, {"select": "missing-type"}, "`select` has to be a list"),
+        (check, {"ignore": [None]}, "list of strings"),
+        (check, {"ignore": ["missing-typ"]}, "Did you mean `missing-type`?"),
+        (fix, {"write": "no"}, "`write` cannot be of type str"),
+        (fix, {"paths": [".mcp.json"]}, "absolute, portable, relative"),
+        (fix, {"launcher": "shell"}, "inline, file"),
+        (fix, {"files": ["-"], "write": True}, "Standard input"),
+        (convert, {}, "Found no client's config"),
+        (convert, {"sources": "c.json"}, "`sources` has to be a list"),
+        (convert, {"sources": ["missing.json"]}, "missing.json"),
+        (convert, {"sources": ["x" * 5000]}, "xxx"),
+        (convert, {"sources": ["broken.json"]}, "broken.json:1:"),
+        (convert, {"sources": ["c.json"], "server": ["doc"]}, "Did you mean `docs`?"),
+        (convert, {"sources": ["c.json"], "root": "missing"}, "is not a directory"),
+        (convert, {"server": "docs"}, "`server` has to be a list"),
+        (convert, {"from_": "vs-code"}, "Did you mean `vscode`?"),
+        (convert, {"scope": "global"}, "project, local, user"),
+        (convert, {"format": None}, "`format`"),
+        (convert, {"pick": "1"}, "`pick`"),
+        (convert, {"output": 1}, "`output`"),
+        (convert, {"write": True, "check": True}, "cannot be combined"),
+    ],
+)
+def test_bad_input_raises_one_kind_of_error(project, function, arguments, said):
+    project.write(".mcp.json", UNTYPED)
+    project.write("c.json", UNTYPED)
+    project.write("broken.json", '{"mcpServers": {')
+    before = project.snapshot()
+    with pytest.raises(MigrateError) as refused:
+        function(**arguments)
+    assert said in str(refused.value)
+    assert str(pickle.loads(pickle.dumps(refused.value))) == str(refused.value)
+    assert project.snapshot() == before
+
+
+@posix_only
+def test_a_deleted_directory_is_refused(project):
+    project.root.rmdir()
+    with pytest.raises(MigrateError):
+        check()
+
+
+def test_each_call_sees_the_disk_anew(project, monkeypatch):
+    def rules():
+        return [finding.rule for finding in check().findings]
+
+    path = project.write(".mcp.json", UNTYPED)
+    assert rules() == ["missing-type"]
+    project.write(".migrate.toml", 'ignore = ["missing-type"]\n')
+    assert rules() == []
+    project.path(".migrate.toml").unlink()
+    preview = fix()
+
+    other = project.write("~/other/.mcp.json", {"mcpServers": {"docs": DOCS | {"type": "http"}}})
+    monkeypatch.chdir(other.parent)
+    assert rules() == []
+    assert preview.diff.startswith("--- a/.mcp.json\n")
+    os.replace(path, other)
+    assert [finding.path for finding in check().findings] == [other]
+
+
+def test_each_call_sees_git_and_the_home_anew(project, monkeypatch, tmp_path):
+    project.write(".mcp.json", {"mcpServers": {"a": {"command": "node", "args": ["${workspaceFolder}/s.js"]}}})
+    assert '"./s.js"' not in fix().diff
+    project.track()
+    assert '"./s.js"' in fix().diff
+
+    project.write("c.json", UNTYPED)
+    for home in (project.home, tmp_path.resolve()):
+        monkeypatch.setenv("USERPROFILE" if os.name == "nt" else "HOME", str(home))
+        assert home / ".claude.json" in convert(["c.json"], scope="user").changed_files
