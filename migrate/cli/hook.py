@@ -14,7 +14,7 @@ from migrate.model.outcome import Outcome
 from migrate.report import summary, terminal
 from migrate.sync.plan import plan_sync
 from migrate.workspace.git import is_ignored
-from migrate.workspace.record import LOCK_FILE
+from migrate.workspace.sync_record import LOCK_FILE
 from migrate.workspace.workspace import open_workspace
 
 

@@ -52,7 +52,7 @@ def sync(
     from migrate.report import summary, terminal
     from migrate.report.diff import preview
     from migrate.sync.plan import plan_sync
-    from migrate.workspace.record import LOCK_FILE
+    from migrate.workspace.sync_record import LOCK_FILE
 
     def client(word: str) -> str:
         return known(word.strip(), list(CLIENTS), "client", f"Choose from: {_CLIENTS}.")

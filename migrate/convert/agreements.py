@@ -17,7 +17,7 @@ from migrate.convert.translating import Translation
 from migrate.lint.run import Run
 from migrate.model.source import Source
 from migrate.rules.context import Host
-from migrate.workspace.record import Agreement, Records, by_side
+from migrate.workspace.sync_record import Agreement, Records, by_side
 
 _IN_TARGET = ("added", "replaced", "already there", "duplicate")
 

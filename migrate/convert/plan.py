@@ -200,7 +200,7 @@ def merge(run: Run, sources: Sources, request: Request, present: Entry) -> Conve
 def conversion_run(workspace: Workspace, options: Options, scope: Scope) -> Run:
     """A project has no say in user scope, and a cloned file must not be able to put a secret into a shared one."""
     choices = Choices() if scope == "user" else choices_for(workspace.root, rule_names)
-    return Run(workspace, options, choices=choices.minding("literal-secret"))
+    return Run(workspace, options, choices=choices.enforcing("literal-secret"))
 
 
 def _with_shared_values(run: Run, sources: Sources, request: Request, present: Entry) -> Request:

@@ -21,7 +21,7 @@ from migrate.model.server import argv_of
 from migrate.model.source import Source
 from migrate.rules.context import AS_A_COPY, Context, VariableNames
 from migrate.workspace.choices import Choices
-from migrate.workspace.record import Fingerprints
+from migrate.workspace.sync_record import Fingerprints
 from migrate.workspace.workspace import Workspace
 
 RUNS = "runs"  # Beside the fields: the URL, or the program without its version. A renamed server is known by it.

@@ -12,7 +12,7 @@ from migrate.model.finding import Restriction
 from migrate.model.node import Entry, Json, as_dict, as_strings
 from migrate.model.text import listed, shown
 from migrate.rules.project.references import Renames, with_added
-from migrate.workspace.local_copy import COPIED, Item, LocalCopy, keep_out_of_git, local_settings
+from migrate.workspace.local_copy import COPIED, LocalCopy, SettingsRestriction, keep_out_of_git, local_settings
 from migrate.workspace.restrictions import (
     DENY,
     OFF,
@@ -20,9 +20,9 @@ from migrate.workspace.restrictions import (
     allow_lists,
     is_denied,
     list_at,
-    record,
     record_allow_list,
     recorded,
+    write_record,
 )
 from migrate.workspace.server_maps import ServerMap
 
@@ -120,7 +120,7 @@ class Controls:
             if more and (items := self._list_at(path, keys) or []) != (longer := with_added(items, more)):
                 self.run.files.edit_json(path, [Set(keys, longer)], WriteOrder.RESTRICTION)
         if self.scope == "local" and denied:
-            self._copy.disown([Item(DENY, rule) for rule in denied])
+            self._copy.disown([SettingsRestriction(DENY, rule) for rule in denied])
             keep_out_of_git(self.run.workspace, self.path)
             if not self.run.workspace.tracking.top(self.root):
                 self._say_it_holds_only_in_root()
@@ -212,7 +212,7 @@ class Controls:
             self.run.files.edit_json(path, list(following.in_settings(settings, grants)), WriteOrder.RESTRICTION)
         if copied := recorded(self.run.files, path, COPIED):
             # What a copied rule becomes under the new name is a copy too.
-            record(self.run.files, path, COPIED, edited(copied, following.in_settings(copied, grants)))
+            write_record(self.run.files, path, COPIED, edited(copied, following.in_settings(copied, grants)))
         for rule in as_strings(as_dict(settings.get("permissions")).get("allow")):
             if following.moved(rule) is None:
                 self.run.note(f"The allow rule `{rule}` in {shown(path)} fitted two servers, so it was left as it is.")

@@ -24,7 +24,7 @@ from migrate.model.source import Source
 from migrate.model.text import PathMode, json_text, shown
 from migrate.rules.context import Context
 from migrate.sync.side import Expression, Side
-from migrate.workspace.record import is_private
+from migrate.workspace.sync_record import is_private
 
 _LAUNCHER_CHOICES = [(False, False), (True, False), (False, True)]
 

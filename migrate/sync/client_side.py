@@ -18,7 +18,7 @@ from migrate.model.source import InputError, Source
 from migrate.model.text import json_text
 from migrate.sync.directories import placed
 from migrate.sync.side import Expression, Side
-from migrate.workspace.record import Agreement, Records
+from migrate.workspace.sync_record import Agreement, Records
 
 
 class ClientSide(Side):

@@ -7,7 +7,7 @@ from migrate.model.text import shown
 from migrate.sync.client_side import ClientSide
 from migrate.sync.server import SyncedServer, named
 from migrate.sync.side import Side
-from migrate.workspace.record import UNKNOWN
+from migrate.workspace.sync_record import UNKNOWN
 
 _REPAIR = "Repair that, or say with `--prefer` which side is right."
 

@@ -27,7 +27,7 @@ from migrate.sync.renames import follow_renames
 from migrate.sync.server import Sync, SyncedServer
 from migrate.workspace.choices import Choices
 from migrate.workspace.links import refuse_escapes
-from migrate.workspace.record import Agreement, Records, is_private
+from migrate.workspace.sync_record import Agreement, Records, is_private
 from migrate.workspace.workspace import Workspace
 
 

@@ -7,7 +7,7 @@ from migrate.clients.slips import lost_server
 from migrate.model.text import shown
 from migrate.sync.server import SyncedServer, choice
 from migrate.sync.side import Side
-from migrate.workspace.record import Fingerprints
+from migrate.workspace.sync_record import Fingerprints
 
 
 def settle_in_claude(server: SyncedServer) -> bool:

@@ -7,7 +7,7 @@ from migrate.convert.snapshots import possible_renames
 from migrate.model.text import shown
 from migrate.sync.server import Sync, SyncedServer, choice
 from migrate.sync.side import Side
-from migrate.workspace.record import UNKNOWN, Agreement, by_side
+from migrate.workspace.sync_record import UNKNOWN, Agreement, by_side
 
 
 class NewName(NamedTuple):

@@ -17,7 +17,7 @@ from migrate.sync.client_side import ClientSide
 from migrate.sync.side import Expression, Side
 from migrate.sync.values import followed
 from migrate.workspace.git import reaches_git
-from migrate.workspace.record import UNKNOWN, Agreement
+from migrate.workspace.sync_record import UNKNOWN, Agreement
 
 CANNOT_EXPRESS = "cannot-express"
 _BY_HAND = "Delete it from the file that cannot take it and `--prefer` the other, or `exclude` it in .migrate.toml."

@@ -24,7 +24,7 @@ from migrate.model.node import Document, Entry, Json, KeyPath, as_dict
 from migrate.model.outcome import Difference, ServerResult
 from migrate.model.source import Source
 from migrate.rules.context import AS_A_COPY, Context, VariableNames
-from migrate.workspace.record import is_private
+from migrate.workspace.sync_record import is_private
 
 _LAUNCH_FIELDS = ("type", "command", "args", "env", "cwd", "envFile", "url", "headers")
 

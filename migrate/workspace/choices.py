@@ -26,14 +26,14 @@ class Choices(NamedTuple):
     def ignores(self, rule: str, server: str | None = None) -> bool:
         return rule in self.ignore or rule in self.ignore_by_server.get(server or "", ())
 
-    def minding(self, rule: str) -> "Choices":
+    def enforcing(self, rule: str) -> "Choices":
         """The same choices, except that this rule is never ignored."""
         by_server = {server: rules - {rule} for server, rules in self.ignore_by_server.items()}
         return self._replace(ignore=self.ignore - {rule}, ignore_by_server=by_server)
 
 
 def choices_for(directory: Path, rule_names: Callable[[], Collection[str]]) -> Choices:
-    """From the nearest file in or above `directory`, within its repository."""
+    """The choices of the nearest file in or above `directory`, within its repository."""
     for folder in (directory, *directory.parents):
         if os.path.lexists(folder / CHOICES_FILE):
             from migrate.workspace.choices_file import read_choices

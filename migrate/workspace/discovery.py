@@ -3,13 +3,14 @@
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from migrate.changes.state import backup_directory
 from migrate.claude.places import PROJECT_FILE, git_top
+from migrate.model.machine import Machine, current_machine
 from migrate.syntax.files import MAX_BYTES
-from migrate.workspace.git import git
+from migrate.workspace.git import run_git, split_names
 from migrate.workspace.kinds import KINDS, kind_of
 
 # What git, Python and package managers keep for themselves. No search enters these.
@@ -24,15 +25,30 @@ def project_root(directory: Path) -> Path:
     return git_top(directory) or directory
 
 
-def _walk(directory: Path, closed: list[Path]) -> Iterator[str]:
-    for folder, folders, files in os.walk(directory, onerror=lambda error: closed.append(Path(error.filename))):
-        folders[:] = [name for name in folders if name not in TOOL_FOLDERS]
-        prefix = folder[len(str(directory)) :].replace(os.sep, "/").strip("/")
-        yield from (f"{prefix}/{name}" if prefix else name for name in files)
+def files_below(
+    directory: Path, root: Path, closed: list[Path] | None = None, ending: str = "", machine: Machine | None = None
+) -> list[Path]:
+    """The folders that could not be entered are added to `closed`. Only files with that `ending` are looked for."""
+    machine = machine or current_machine()
+    names, closed_folders = _list_with_git(directory, machine) or _walk(directory)
+    if closed is not None:
+        closed += closed_folders
+    # Claude Code reads these whether or not git ignores them.
+    candidates = {directory / PROJECT_FILE, *directory.glob(".claude/*.json")}
+    candidates.update(_of_a_known_kind(directory, names, ending))
+    paths = []
+    for path in candidates:
+        kind = kind_of(path, root)
+        if kind and kind.found and os.path.lexists(path):
+            paths.append(path)
+    backups = backup_directory(machine)
+    if backups.is_relative_to(directory):
+        paths = [path for path in paths if not path.is_relative_to(backups)]
+    return sorted(paths, key=lambda path: (len(path.parts), path.parts))
 
 
 def has_marker(path: Path | str, markers: tuple[str, ...]) -> bool:
-    """Asked of every source file in a project, so it reads with no more ado than is safe."""
+    """This is asked of every source file in a project, so it reads with no more ado than is safe."""
     if not markers:
         return True
     try:
@@ -46,29 +62,36 @@ def has_marker(path: Path | str, markers: tuple[str, ...]) -> bool:
     return any(marker.encode() in content for marker in markers)
 
 
-def _listed(directory: Path, closed: list[Path]) -> Iterable[str]:
-    warnings: list[str] = []
+def _of_a_known_kind(directory: Path, names: list[str], ending: str) -> Iterator[Path]:
+    """A repository may have a hundred thousand files, so one pattern tries every kind on a name."""
+    kinds = {f"kind{index}": kind for index, kind in enumerate(KINDS) if kind.found}
+    groups = "|".join(f"(?P<{group}>{kind.pattern})" for group, kind in kinds.items())
+    pattern = re.compile(rf"(?=[/.])(?:{groups})\Z")
+    for name in names:
+        match = name.endswith(ending) and pattern.search(f"//{name}")
+        if match and has_marker(f"{directory}/{name}", kinds[str(match.lastgroup)].markers):
+            yield directory / name
+
+
+def _list_with_git(directory: Path, machine: Machine) -> tuple[list[str], list[Path]] | None:
+    """The files that git does not ignore, and the folders that it could not enter."""
     top = git_top(directory)
-    listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    listed = git(directory, *listing, warnings=warnings) if top else None
-    if top is None or listed is None:
-        return _walk(directory, closed)
-    folders = (re.match(r"warning: could not open directory '(.*)': ", warning) for warning in warnings)
-    closed += [top / folder[1] for folder in folders if folder]
-    return listed
+    if not top:
+        return None
+    in_english = {**machine.environment, "LC_ALL": "C"}
+    done = run_git(directory, "ls-files", "-z", "--cached", "--others", "--exclude-standard", environment=in_english)
+    if not done:
+        return None
+    closed = re.findall(r"(?m)^warning: could not open directory '(.*)': ", os.fsdecode(done.stderr))
+    return split_names(done.stdout), [top / name for name in closed]
 
 
-def files_below(directory: Path, root: Path, closed: list[Path] | None = None, ending: str = "") -> list[Path]:
-    """The folders that could not be entered are added to `closed`. Only files with that `ending` are looked for."""
-    kinds = (f"(?P<k{index}>{kind.pattern})" for index, kind in enumerate(KINDS) if kind.found)
-    wanted = re.compile("(?=[/.])(?:{})\\Z".format("|".join(kinds)))
-    listed = _listed(directory, [] if closed is None else closed)
-    fitting = ((name, wanted.search(f"//{name}")) for name in listed if name.endswith(ending))
-    marked = ((name, KINDS[int(str(found.lastgroup)[1:])].markers) for name, found in fitting if found)
-    names = [name for name, markers in marked if has_marker(f"{directory}/{name}", markers)]
-    # Claude Code reads these whether or not git ignores them.
-    paths = {directory / PROJECT_FILE, *directory.glob(".claude/*.json"), *(directory / name for name in names)}
-    found = [path for path in paths if (kind := kind_of(path, root)) and kind.found and os.path.lexists(path)]
-    if (backups := backup_directory()).is_relative_to(directory):
-        found = [path for path in found if not path.is_relative_to(backups)]
-    return sorted(found, key=lambda path: (len(path.parts), path.parts))
+def _walk(directory: Path) -> tuple[list[str], list[Path]]:
+    """The files outside the tools' own folders, and the folders that could not be entered."""
+    names = []
+    errors: list[OSError] = []
+    for folder, folders, files in os.walk(directory, onerror=errors.append):
+        folders[:] = [name for name in folders if name not in TOOL_FOLDERS]
+        prefix = folder[len(str(directory)) :].replace(os.sep, "/").strip("/")
+        names += [f"{prefix}/{name}".removeprefix("/") for name in files]
+    return names, [Path(error.filename) for error in errors]

@@ -1,37 +1,42 @@
 """What git knows about a project's files."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from migrate.claude.places import git_top
 
+if TYPE_CHECKING:
+    from subprocess import CompletedProcess
 
-def git_output(directory: Path, *args: str, stdin: bytes = b"", warnings: list[str] | None = None) -> bytes | None:
+
+def run_git(
+    directory: Path, *args: str, environment: Mapping[str, str] | None = None
+) -> "CompletedProcess[bytes] | None":
     """None if git is missing or fails. Exit 1 only means that nothing matched."""
     import subprocess
 
     # A repository's own config could otherwise name a program to run.
     command = ["git", "-c", "core.fsmonitor=false", *args]
     try:
-        done = subprocess.run(
-            command,
-            cwd=directory,
-            capture_output=True,
-            input=stdin,
-            check=False,
-            env={**os.environ, "LC_ALL": "C"},
-        )
+        done = subprocess.run(command, cwd=directory, capture_output=True, input=b"", check=False, env=environment)
     except OSError:
         return None
-    if warnings is not None:
-        warnings += os.fsdecode(done.stderr).splitlines()
-    return done.stdout if done.returncode <= 1 else None
+    if done.returncode > 1:
+        return None
+    return done
 
 
-def git(directory: Path, *args: str, warnings: list[str] | None = None) -> list[str] | None:
-    """For a command whose output is NUL-separated."""
-    output = git_output(directory, *args, warnings=warnings)
-    return None if output is None else os.fsdecode(output).split("\0")[:-1]
+def git_output(directory: Path, *args: str) -> bytes | None:
+    if done := run_git(directory, *args):
+        return done.stdout
+    return None
+
+
+def split_names(output: bytes | None) -> list[str]:
+    """The names in a NUL-separated list."""
+    return os.fsdecode(output or b"").split("\0")[:-1]
 
 
 class Tracking:
@@ -42,16 +47,21 @@ class Tracking:
         self._tracked: dict[Path, set[str]] = {}
 
     def top(self, directory: Path) -> Path | None:
+        if not directory.name:
+            return git_top(directory)
         if directory not in self._tops:
-            is_top = os.path.exists(directory / ".git")
-            self._tops[directory] = directory if is_top else self.top(directory.parent) if directory.name else None
+            if os.path.exists(directory / ".git"):
+                self._tops[directory] = directory
+            else:
+                self._tops[directory] = self.top(directory.parent)
         return self._tops[directory]
 
     def is_tracked(self, path: Path) -> bool:
-        if not (top := self.top(path.parent)):
+        top = self.top(path.parent)
+        if not top:
             return False
         if top not in self._tracked:
-            self._tracked[top] = set(git(top, "ls-files", "-z") or ())
+            self._tracked[top] = set(split_names(git_output(top, "ls-files", "-z")))
         return "/".join(path.parts[len(top.parts) :]) in self._tracked[top]
 
 
@@ -73,7 +83,9 @@ def could_add(path: Path) -> bool:
 def exclude_file(root: Path) -> Path | None:
     """The list of ignored files that is this clone's alone."""
     named = git_output(root, "rev-parse", "--git-path", "info/exclude")
-    return Path(os.path.abspath(root / os.fsdecode(named).strip())) if named else None
+    if not named:
+        return None
+    return Path(os.path.normpath(root / os.fsdecode(named).strip()))
 
 
 def reaches_git(path: Path) -> bool:

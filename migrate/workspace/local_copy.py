@@ -6,6 +6,7 @@ that a restriction that the team lifts is taken out again, and one that the user
 """
 
 import os
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -15,15 +16,14 @@ from migrate.claude.names import normalised, tool_name
 from migrate.claude.places import CONTAINER, LOCAL_SETTINGS, PROJECT_FILE, SHARED_SETTINGS
 from migrate.model.edit import Set, WriteOrder, edited
 from migrate.model.node import Entry, as_dict, as_strings
-from migrate.model.source import Source
-from migrate.workspace.git import could_add, exclude_file, git
-from migrate.workspace.restrictions import DENY, OFF, list_at, record, recorded
+from migrate.workspace.git import could_add, exclude_file, git_output, split_names
+from migrate.workspace.restrictions import DENY, OFF, list_at, recorded, write_record
 from migrate.workspace.workspace import Workspace
 
 COPIED = "copied"
 
 
-class Item(NamedTuple):
+class SettingsRestriction(NamedTuple):
     """A deny rule, or the name of a server that is switched off."""
 
     keys: tuple[str, ...]
@@ -41,11 +41,15 @@ class Item(NamedTuple):
         return f"`{self.text}`"
 
 
-def items_in(settings: Entry) -> list[Item]:
+def restrictions_in(settings: Entry) -> list[SettingsRestriction]:
     rules = as_strings(as_dict(settings.get(DENY[0])).get(DENY[1]))
-    denied = [Item(DENY, rule) for rule in rules if rule.startswith("mcp__")]
-    off = [Item(OFF, name) for name in as_strings(settings.get(OFF[0]))]
+    denied = [SettingsRestriction(DENY, rule) for rule in rules if rule.startswith("mcp__")]
+    off = [SettingsRestriction(OFF, name) for name in as_strings(settings.get(OFF[0]))]
     return list(dict.fromkeys(denied + off))
+
+
+def _texts(items: Iterable[SettingsRestriction], keys: tuple[str, ...]) -> list[str]:
+    return [item.text for item in items if item.keys == keys]
 
 
 def local_settings(root: Path) -> Path:
@@ -60,14 +64,9 @@ def keep_out_of_git(workspace: Workspace, path: Path) -> None:
     if workspace.tracking.is_tracked(path) or not could_add(path):
         return
     listing = exclude_file(path.parent.parent)
-    if not listing:
-        return
-    files = workspace.files
-    old = files.read(listing) if files.exists(listing) else Source(listing, "")
     line = f"/{LOCAL_SETTINGS.as_posix()}"
-    if line not in old.text.splitlines():
-        gap = old.newline if old.text and not old.text.endswith("\n") else ""
-        files.write(old.with_text(f"{old.text}{gap}{line}{old.newline}"))
+    if listing and line not in workspace.files.read_or_empty(listing).text.splitlines():
+        workspace.files.append_line(listing, line)
 
 
 class LocalCopy:
@@ -88,15 +87,14 @@ class LocalCopy:
             return False
         return any(list_at(self._files, self.path, keys) is None for keys in (DENY, OFF))
 
-    def _data(self, path: Path) -> Entry:
-        document = self._files.json(path)
-        return as_dict(document.root.data) if document else {}
+    def _local(self) -> list[SettingsRestriction]:
+        return restrictions_in(self._files.data(self.path))
 
-    def _shared(self, folder: Path) -> list[Item]:
-        return items_in(self._data(folder / SHARED_SETTINGS))
+    def _shared(self, folder: Path) -> list[SettingsRestriction]:
+        return restrictions_in(self._files.data(folder / SHARED_SETTINGS))
 
     def _servers(self, folder: Path) -> list[str]:
-        return list(as_dict(self._data(folder / PROJECT_FILE).get(CONTAINER)))
+        return list(as_dict(self._files.data(folder / PROJECT_FILE).get(CONTAINER)))
 
     @property
     def _record(self) -> Entry:
@@ -105,13 +103,13 @@ class LocalCopy:
     @cached_property
     def _packages(self) -> list[str]:
         """The folders below the top that have a `.mcp.json`. The record remembers those that git does not know."""
-        tracked = git(self._top, "ls-files", "-z", "--", f"*/{PROJECT_FILE}") or []
+        tracked = split_names(git_output(self._top, "ls-files", "-z", "--", f"*/{PROJECT_FILE}"))
         names = {name.removesuffix(f"/{PROJECT_FILE}") for name in tracked}
         names.update(as_strings(self._record.get("from")))
         names.add(self._root.relative_to(self._top).as_posix())
         return sorted(names - {"."})
 
-    def _of_package(self, package: str) -> list[Item]:
+    def _of_package(self, package: str) -> list[SettingsRestriction]:
         """The copy holds everywhere, so it leaves out what would also restrict another folder's server of that name."""
         folder = self._top / package
         items = [item for item in self._shared(folder) if any(map(item.restricts, self._servers(folder)))]
@@ -123,7 +121,7 @@ class LocalCopy:
             items = [item for item in items if item in restricted or not any(map(item.restricts, servers))]
         return items
 
-    def _wanted(self) -> list[Item]:
+    def _wanted(self) -> list[SettingsRestriction]:
         items = self._shared(self._top)
         for package in self._packages:
             items += self._of_package(package)
@@ -136,78 +134,79 @@ class LocalCopy:
             checkouts.append((link.parent / link.read_text(errors="replace").strip()).resolve().parent)
         return [checkout for checkout in checkouts if checkout != self._top.resolve()]
 
-    def _checkout_with(self, item: Item) -> Path | None:
+    def _checkout_with(self, item: SettingsRestriction) -> Path | None:
         for checkout in self._other_checkouts():
             if any(item in self._shared(checkout / name) for name in (".", *self._packages)):
                 return checkout
         return None
 
-    def _lifted(self) -> list[Item]:
-        """A shared file with a fault lifts nothing: it may be in the middle of a merge."""
-        kept = set(items_in(self._data(self.path)))
+    def _lifted(self) -> list[SettingsRestriction]:
+        """The copies that no shared file asks for. A file with a fault lifts nothing: it may be in a merge."""
+        kept = set(self._local())
         for name in (".", *self._packages):
             if list_at(self._files, self._top / name / SHARED_SETTINGS, DENY) is None:
                 return []
             kept -= set(self._shared(self._top / name))
-        return [item for item in items_in(self._record) if item in kept]
+        return [item for item in restrictions_in(self._record) if item in kept]
 
-    def missing(self) -> list[Item]:
+    def missing(self) -> list[SettingsRestriction]:
         """What a refresh would add."""
         if not self.is_possible:
             return []
-        present = set(items_in(self._data(self.path)))
+        present = set(self._local())
         return [item for item in self._wanted() if item not in present]
 
-    def stale(self) -> list[Item]:
+    def stale(self) -> list[SettingsRestriction]:
         """What a refresh would take out."""
         if not self.is_possible:
             return []
         return [item for item in self._lifted() if not self._checkout_with(item)]
 
-    def kept_for_others(self) -> dict[Path, list[Item]]:
+    def kept_for_others(self) -> dict[Path, list[SettingsRestriction]]:
         """What this checkout has lifted, by the worktree that still needs it."""
-        kept: dict[Path, list[Item]] = {}
+        kept: dict[Path, list[SettingsRestriction]] = {}
         for item in self._lifted():
             if checkout := self._checkout_with(item):
                 kept.setdefault(checkout, []).append(item)
         return kept
 
-    def only_in_root(self) -> list[Item]:
+    def only_in_root(self) -> list[SettingsRestriction]:
         """The root's restrictions that no copy can carry into its subdirectories."""
         if not self._workspace.tracking.top(self._root):
             return self._shared(self._root)
-        carried = set(items_in(self._data(self.path)) + self.missing())
+        carried = set(self._local() + self.missing())
         return [item for item in self._shared(self._root) if item not in carried]
 
     def refresh(self) -> bool:
         """Returns whether the local file changes."""
         if not self.is_possible or self.is_broken:
             return False
-        missing, stale = self.missing(), self.stale()
+        missing = self.missing()
+        stale = self.stale()
         for keys in (DENY, OFF):
             old = list_at(self._files, self.path, keys) or []
-            gone = [item.text for item in stale if item.keys == keys]
-            new = [text for text in old if text not in gone]
-            new += [item.text for item in missing if item.keys == keys]
+            gone = _texts(stale, keys)
+            new = [text for text in old if text not in gone] + _texts(missing, keys)
             if new != old:
                 self._files.edit_json(self.path, [Set(keys, new)], WriteOrder.RESTRICTION)
-        present = set(items_in(self._data(self.path)))
-        self._keep_record([item for item in items_in(self._record) + missing if item in present])
+        present = set(self._local())
+        self._keep_record([item for item in restrictions_in(self._record) + missing if item in present])
         if missing:
             keep_out_of_git(self._workspace, self.path)
         return bool(missing or stale)
 
-    def disown(self, items: list[Item]) -> None:
-        """These are now the user's own, and stay whatever the team does."""
-        copied = items_in(self._record)
+    def disown(self, items: list[SettingsRestriction]) -> None:
+        """These restrictions are now the user's own, and stay whatever the team does."""
+        copied = restrictions_in(self._record)
         if not set(copied).isdisjoint(items):
             self._keep_record([item for item in copied if item not in items])
 
-    def _keep_record(self, items: list[Item]) -> None:
+    def _keep_record(self, items: list[SettingsRestriction]) -> None:
         copied: Entry = {}
         for keys in (DENY, OFF):
-            if texts := [item.text for item in dict.fromkeys(items) if item.keys == keys]:
+            if texts := _texts(dict.fromkeys(items), keys):
                 copied = edited(copied, [Set(keys, texts)])
-        if packages := [name for name in self._packages if not set(items).isdisjoint(self._shared(self._top / name))]:
+        packages = [name for name in self._packages if not set(items).isdisjoint(self._shared(self._top / name))]
+        if packages:
             copied["from"] = packages
-        record(self._files, self.path, COPIED, copied)
+        write_record(self._files, self.path, COPIED, copied)

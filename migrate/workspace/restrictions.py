@@ -20,7 +20,7 @@ from migrate.claude.approval import REJECTED
 from migrate.claude.names import normalised, tool_name
 from migrate.claude.places import is_state_file
 from migrate.claude.settings import Settings
-from migrate.model.edit import Remove, Set, WriteOrder
+from migrate.model.edit import Edit, Remove, Set, WriteOrder
 from migrate.model.node import Entry, Json, as_dict, as_strings
 from migrate.model.source import InputError
 from migrate.syntax.jsonc import strictness_error
@@ -33,7 +33,7 @@ _VERSION = 1
 
 
 def list_at(files: Draft, path: Path, keys: tuple[str, ...]) -> list[Json] | None:
-    """None where an addition would not take effect, because Claude Code ignores the whole file."""
+    """The list at these keys. None where an addition would not take effect, as Claude Code ignores the file."""
     if not files.exists(path):
         return []
     document = files.json(path)
@@ -50,12 +50,14 @@ def list_at(files: Draft, path: Path, keys: tuple[str, ...]) -> list[Json] | Non
         if key not in value:
             return []
         value = value[key]
-    return value if isinstance(value, list) else None
+    if not isinstance(value, list):
+        return None
+    return value
 
 
 def _record(files: Draft, path: Path) -> Entry:
     document = files.json(path)
-    node = document.root.find(RECORD) if document else None
+    node = document and document.root.find(RECORD)
     if not document or not node:
         return {}
     record = as_dict(node.data)
@@ -68,13 +70,15 @@ def recorded(files: Draft, path: Path, part: str) -> Entry:
     return as_dict(_record(files, path).get(part))
 
 
-def record(files: Draft, path: Path, part: str, value: Entry) -> None:
+def write_record(files: Draft, path: Path, part: str, value: Entry) -> None:
     """An empty part is removed, and so is an empty record."""
     if value == recorded(files, path, part):
         return
     parts = {"version": _VERSION} | _record(files, path) | {part: value}
     parts = {key: each for key, each in parts.items() if each}
-    edit = Set((RECORD,), parts) if len(parts) > 1 else Remove((RECORD,))
+    edit: Edit = Set((RECORD,), parts)
+    if list(parts) == ["version"]:
+        edit = Remove((RECORD,))
     files.edit_json(path, [edit], WriteOrder.RESTRICTION)
 
 
@@ -113,7 +117,7 @@ def record_allow_list(files: Draft, path: Path, server: str, allowed: AllowList)
     fields: Entry = {"tools": allowed.tools}
     if allowed.is_pending:
         fields["pending"] = True
-    record(files, path, ALLOW_LISTS, recorded(files, path, ALLOW_LISTS) | {normalised(server): fields})
+    write_record(files, path, ALLOW_LISTS, recorded(files, path, ALLOW_LISTS) | {normalised(server): fields})
 
 
 def is_denied(files: Draft, paths: Iterable[Path], tool: str) -> bool:

@@ -29,7 +29,7 @@ def record_file(machine: Machine | None = None) -> Path:
 
 class SetupRecord:
     def __init__(self, files: Draft, root: Path, machine: Machine | None = None) -> None:
-        self._machine = machine
+        self._state_file = str(state_file(machine))
         self._files = files
         self._project = project_key(root)
         self.source, self._root, *_ = files.parse(record_file(machine))
@@ -37,12 +37,13 @@ class SetupRecord:
             raise InputError(self.source, 0, "A newer version of migrate wrote this. Upgrade migrate.")
 
     def _keys(self, scope: str, key: str) -> tuple[str, ...]:
-        project = _EVERY_PROJECT if scope == "user" else self._project
-        return str(state_file()), project, key
+        if scope == "user":
+            return self._state_file, _EVERY_PROJECT, key
+        return self._state_file, self._project, key
 
     def _get(self, keys: tuple[str, ...]) -> Json:
         node = self._root.find(*keys)
-        return node.data if node else None
+        return node and node.data
 
     def _set(self, keys: tuple[str, ...], value: Json) -> None:
         if value and value != self._get(keys):
@@ -52,7 +53,9 @@ class SetupRecord:
 
     def template_nodes(self, scope: str) -> dict[str, Node]:
         node = self._root.find(*self._keys(scope, scope))
-        return node.members() if node else {}
+        if not node:
+            return {}
+        return node.members()
 
     def templates(self, scope: str) -> dict[str, Entry]:
         return {name: as_dict(node.data) for name, node in self.template_nodes(scope).items()}
@@ -63,7 +66,9 @@ class SetupRecord:
     def last_folder(self, owner: str) -> str | None:
         """The project under which a clone was last set up, if that folder is gone."""
         folder = self._get(("folders", owner))
-        return folder if isinstance(folder, str) and not os.path.exists(folder) else None
+        if isinstance(folder, str) and not os.path.exists(folder):
+            return folder
+        return None
 
     def keep_folder(self, owner: str) -> None:
         self._set(("folders", owner), self._project)
@@ -73,10 +78,12 @@ class SetupRecord:
 
     def receivers(self, owner: str, server: str, variable: str) -> list[Json]:
         receivers = self._get(("shown", owner, server, variable))
-        return receivers if isinstance(receivers, list) else []
+        if not isinstance(receivers, list):
+            return []
+        return receivers
 
     def add_receiver(self, owner: str, server: str, variable: str, receiver: list[str]) -> None:
-        """The earlier ones stay, as other branches and worktrees still have them."""
+        """The earlier receivers stay, as other branches and worktrees still have them."""
         known = self.receivers(owner, server, variable)
         if receiver not in known:
             self._set(("shown", owner, server, variable), [*known, receiver])

@@ -10,7 +10,7 @@ import pytest
 RUNNER = """
 import sys
 from migrate.changes import commit
-from migrate.cli.app import main
+from migrate.cli.main import main
 our_turn = commit.our_turn
 commit.our_turn = lambda *args: (print(flush=True), sys.stdin.read(), our_turn(*args))[2]
 main()

@@ -20,7 +20,7 @@ CONVERT = ("convert", "source.json", "--scope", "local", "--write")
 KILLER = """
 import contextlib, itertools, os, sys
 from migrate.changes import commit, undo
-from migrate.cli.app import main
+from migrate.cli.main import main
 import migrate.convert.plan, migrate.report.summary
 def count(frame, event, function):
     global left

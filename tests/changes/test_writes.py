@@ -17,7 +17,7 @@ UNTYPED = {"mcpServers": {"docs": {"url": "https://docs.example.com/mcp"}}}
 # Kills the process at its Nth request to the operating system, counted from the start of the write.
 KILLER = """
 import os, sys
-from migrate.cli.app import main
+from migrate.cli.main import main
 from migrate.changes import commit
 left, our_turn = [int(sys.argv.pop(1))], commit.our_turn
 def count(event, args):

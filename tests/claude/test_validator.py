@@ -39,4 +39,5 @@ def test_it_agrees_with_jsonschema(name):
 def test_it_is_current():
     pytest.importorskip("ruff", reason="the generator formats with ruff")
     generator = runpy.run_path(REPOSITORY / "scripts" / "write_validator.py")
-    assert generator["TARGET"].read_text("utf-8") == generator["module"](), "run scripts/write_validator.py"
+    for path, code in generator["modules"]().items():
+        assert path.read_text("utf-8") == code, "run scripts/write_validator.py"

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from migrate.clients import documents, registry
 from migrate.convert import copies, snapshots, translating
 from migrate.sync import claude_side, client_side, plan, side
-from migrate.workspace import record
+from migrate.workspace import sync_record
 
 
 def _remember(holder, name, key):
@@ -42,7 +42,7 @@ def _expression(self, key, plain, like):
 def remember_conversions():
     _remember(registry, "locate", str)
     _remember(plan, "client_files", lambda run, scope, names, path: names)
-    for module in (record, side, claude_side):
+    for module in (sync_record, side, claude_side):
         _remember(module, "is_private", lambda path, root: str(path))
     _remember(documents, "parse", lambda source: (str(source.path), source.text))
     _remember(translating, "_repaired", _entry)

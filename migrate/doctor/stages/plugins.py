@@ -6,7 +6,7 @@ from migrate.claude import credentials, managed
 from migrate.claude.variables import PLUGIN_VARIABLE
 from migrate.model.diagnosis import Obstacle, Position
 from migrate.model.text import shell_word, shown
-from migrate.workspace.plugin import Plugin
+from migrate.workspace.plugins import Plugin
 from migrate.workspace.session import Definition, Session
 
 FOR_AUTHOR = "The file is the plugin's own, so tell its author too."

@@ -10,7 +10,7 @@ from migrate.doctor.subject import Subject
 from migrate.model.diagnosis import Obstacle, Position
 from migrate.model.server import Server
 from migrate.model.text import listed, shown, typed
-from migrate.workspace.local_copy import Item, LocalCopy, items_in, local_settings
+from migrate.workspace.local_copy import LocalCopy, SettingsRestriction, local_settings, restrictions_in
 from migrate.workspace.restrictions import DENY, RECORD, AllowList, allow_lists, is_denied, list_at
 from migrate.workspace.session import Definition, Session
 
@@ -20,7 +20,7 @@ def _warning(cause: str, message: str, step: str, session: Session, path: Path) 
     return Obstacle("not allowed", cause, message, step, Position(source, 0), fatal=False)
 
 
-def _labels(items: list[Item]) -> str:
+def _labels(items: list[SettingsRestriction]) -> str:
     return listed([item.label for item in items])
 
 
@@ -34,7 +34,7 @@ def copy_differences(session: Session) -> Iterator[Obstacle]:
     shared = settings_file("project", roots[0])
     if copy.is_broken or list_at(files, shared, DENY) is None:
         return
-    everywhere = [item for one in session.settings if not one.is_project for item in items_in(one.data)]
+    everywhere = [item for one in session.settings if not one.is_project for item in restrictions_in(one.data)]
     if missing := [item for item in copy.missing() if item not in everywhere]:
         message = f"{shown(copy.path)} lacks {_labels(missing)}. Without that copy, a subdirectory is unrestricted."
         yield _warning("copy-missing", message, "Run `migrate setup`, which copies it.", session, shared)
@@ -43,7 +43,7 @@ def copy_differences(session: Session) -> Iterator[Obstacle]:
             f"The shared settings no longer have {_labels(stale)}, but the copy in {shown(copy.path)} still holds."
         )
         yield _warning("copy-stale", message, "Run `migrate setup`, which takes it out.", session, copy.path)
-    in_force = [item for one in session.settings for item in items_in(one.data)]
+    in_force = [item for one in session.settings for item in restrictions_in(one.data)]
     if lapsed := [item for item in copy.only_in_root() if item not in in_force]:
         message = f"Claude Code does not read {shown(shared)} from here, so {_labels(lapsed)} does not hold."
         yield _warning("only-in-root", message, f"Start Claude Code in {roots[0]}.", session, shared)

@@ -6,13 +6,15 @@ A project's shared files have theirs in `.migrate.lock`. Ignored and user-level 
 import json
 import os
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from migrate.changes.state import state_directory
-from migrate.claude.places import Scope, servers_place
+from migrate.claude.places import PROJECT_FILE, Scope, state_file
 from migrate.model.edit import WriteOrder
+from migrate.model.machine import Machine
 from migrate.model.source import InputError, Source
 from migrate.model.text import shown
 from migrate.workspace.git import is_ignored
@@ -40,7 +42,7 @@ class Agreement(NamedTuple):
         return bool(self.claude and self.client)
 
     def updated(self, new: "Agreement", fields: Collection[str]) -> "Agreement":
-        """With these fields as `new` has them."""
+        """The same agreement, with these fields as `new` has them."""
         sides = []
         for before, after in zip(self, new, strict=True):
             kept = {field: value for field, value in before.items() if field not in fields}
@@ -70,7 +72,7 @@ class RecordFile:
         self.path = path
         self._files = workspace.files
         self.exists = self._files.exists(path)
-        self._source = self._files.read(path) if self.exists else Source(path, "")
+        self._source = self._files.read_or_empty(path)
         self._stored: dict[tuple[str, str], Agreement] = {}
         for key, agreement in _parse(self._source):
             self._stored[key] = _merged(self._stored.get(key, agreement), agreement)
@@ -79,7 +81,7 @@ class RecordFile:
             self.by_file.setdefault(file, {})[server] = Agreement(*map(dict, agreement))
 
     def stored_for(self, server: str) -> list[Agreement]:
-        """With any client, as the file has them."""
+        """The server's agreements with every client, as the file has them."""
         return [agreement for (name, _), agreement in self._stored.items() if name == server]
 
     def _current(self) -> dict[tuple[str, str], Agreement]:
@@ -124,9 +126,12 @@ class Records:
         self._workspace = workspace
         self._root = workspace.root
         self._is_user = scope == "user"
-        self.claude_file = servers_place("user" if self._is_user else "project", self._root).path
-        self.own = RecordFile(workspace, _own_record_file(self.claude_file))
-        self.shared = self.own if self._is_user else RecordFile(workspace, self._root / LOCK_FILE)
+        self.claude_file = self._root / PROJECT_FILE
+        if self._is_user:
+            self.claude_file = state_file(workspace.machine)
+        self.own = self.shared = RecordFile(workspace, _own_record_file(self.claude_file, workspace.machine))
+        if not self._is_user:
+            self.shared = RecordFile(workspace, self._root / LOCK_FILE)
 
     @property
     def exist(self) -> bool:
@@ -169,21 +174,17 @@ class Records:
 
     def _add_merge_rule(self) -> None:
         """Where two branches add lines at one place, or both create the file, git then keeps the lines of both."""
-        files, path = self._workspace.files, self._root / ".gitattributes"
-        source = files.read(path) if files.exists(path) else Source(path, "")
-        if LOCK_FILE in source.text:
-            return
-        text = source.text
-        if text and not text.endswith("\n"):
-            text += source.newline
-        files.write(source.with_text(text + _MERGE_RULE + source.newline), WriteOrder.REMOVAL)
+        files = self._workspace.files
+        attributes = self._root / ".gitattributes"
+        if LOCK_FILE not in files.read_or_empty(attributes).text:
+            files.append_line(attributes, _MERGE_RULE, WriteOrder.REMOVAL)
 
 
-def _own_record_file(claude_file: Path) -> Path:
+def _own_record_file(claude_file: Path, machine: Machine) -> Path:
     from hashlib import sha256
 
     name = sha256(os.fsencode(os.path.realpath(claude_file.parent))).hexdigest()[:16]
-    return state_directory() / "records" / f"{name}{claude_file.stem}.lock"
+    return state_directory(machine) / "records" / f"{name}{claude_file.stem}.lock"
 
 
 def _lines(server: str, file: str, agreement: Agreement) -> list[str]:
@@ -199,7 +200,8 @@ def _parse(source: Source) -> Iterator[tuple[tuple[str, str], Agreement]]:
     start_anew = f"Restore {shown(source.path)}, or delete it: with no record, nothing is removed."
     has_version = False
     for number, line in enumerate(source.text.split("\n"), 1):
-        line, offset = line.strip(), source.offset(number)
+        line = line.strip()
+        offset = source.offset(number)
         if line.startswith(_CONFLICT_MARKERS):
             remedy = "Delete the marker lines and keep the lines of both sides."
             raise InputError(source, offset, f"This file has git's conflict markers in it. {remedy}")
@@ -208,21 +210,20 @@ def _parse(source: Source) -> Iterator[tuple[tuple[str, str], Agreement]]:
         key, _, value = (part.strip() for part in line.partition("="))
         if key == "version" and value.isdecimal() and value != str(VERSION):
             raise InputError(source, offset, f"A newer version of migrate wrote this, as version {value}. Upgrade.")
-        if (key, value) == ("version", str(VERSION)):
+        parsed = _parse_line(line)
+        if key == "version" and value == str(VERSION):
             has_version = True
-        elif has_version and (parsed := _parse_line(line)):
+        elif has_version and parsed:
             yield parsed
         else:
             raise InputError(source, offset, f"This line is not as migrate writes it. {start_anew}")
 
 
 def _parse_line(line: str) -> tuple[tuple[str, str], Agreement] | None:
-    try:
+    with suppress(ValueError, TypeError, RecursionError):
         match json.loads(line):
             case {"server": str(server), "file": str(file), "claude": list(claude), "client": list(client)}:
                 return (server, file), Agreement(_fingerprints(claude), _fingerprints(client))
-    except (ValueError, TypeError, RecursionError):
-        pass
     return None
 
 
