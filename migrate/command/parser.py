@@ -38,6 +38,7 @@ def parse(argv: Sequence[str]) -> Command:
     return _parsed(tuple(argv))
 
 
+@lru_cache(maxsize=8)  # The rules ask once for each argument, and `parse` takes longer the more there are.
 def command_of(server: Server) -> Command:
     return parse(server.argv)
 

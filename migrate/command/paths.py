@@ -96,14 +96,19 @@ def replace_paths(launch: Launch, paths: list[PathCandidate], change: Callable[[
     return launch._replace(argv=argv, env=env)
 
 
-def map_texts(launch: Launch, change: Callable[[str], str]) -> Launch:
-    """Changes every text of the launch."""
+def map_places(launch: Launch, change: Callable[[str], str]) -> Launch:
+    """Changes the directory and the env file, where the launch has them."""
     return launch._replace(
-        argv=[change(word) for word in launch.argv],
-        env={name: change(value) if isinstance(value, str) else value for name, value in launch.env.items()},
         cwd=launch.cwd and change(launch.cwd),
         env_file=launch.env_file and change(launch.env_file),
     )
+
+
+def map_texts(launch: Launch, change: Callable[[str], str]) -> Launch:
+    """Changes every text of the launch."""
+    argv = list(map(change, launch.argv))
+    env = launch.env | {name: change(value) for name, value in launch.env.items() if isinstance(value, str)}
+    return map_places(launch._replace(argv=argv, env=env), change)
 
 
 def join_path(base: str, path: str) -> str:
