@@ -18,6 +18,8 @@ from contextlib import suppress
 from pathlib import Path
 from re import _parser
 
+from migrate.secrets.patterns import LazyPattern
+
 PACKAGE = Path(__file__).resolve().parents[1] / "migrate"
 ANCHORED = {"match", "fullmatch"}
 METHODS = {*ANCHORED, "search", "finditer", "findall", "sub", "subn", "split"}
@@ -68,6 +70,7 @@ def patterns_in(node, scope):
         return patterns_in(node.body, scope) + patterns_in(node.orelse, scope)
     value = value_of(node.value if isinstance(node, ast.Subscript) else node, scope)
     values = value.values() if isinstance(value, dict) else [value]
+    values = [re.compile(each.pattern, each.flags) if isinstance(each, LazyPattern) else each for each in values]
     return [each for each in values if isinstance(each, re.Pattern | str | bytes)]
 
 
@@ -78,6 +81,8 @@ def uses():
         if isinstance(node, ast.Constant) and re.match(rb"(?:r|rb|br)[\"']", written):
             with suppress(re.error):  # A piece of a pattern.
                 others.setdefault(re.compile(node.value), place)
+        if isinstance(node, ast.Name) and isinstance(scope.get(node.id), LazyPattern):
+            others.setdefault(patterns_in(node, scope)[0], place)
         if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)):
             continue
         name = node.func.attr

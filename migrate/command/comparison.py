@@ -23,8 +23,8 @@ from migrate.model.node import Entry, Json, KeyPath, as_dict, leaves
 from migrate.model.outcome import Difference
 from migrate.model.server import argv_of, is_remote
 from migrate.model.windows import WINDOWS_ROOT, is_windows_path
-from migrate.secrets.arguments import argument_names
 from migrate.secrets.detect import awaited_secrets, secrets_in
+from migrate.secrets.names import argument_names
 
 # A user adds these for Claude Code, often on our advice, so the source is not missed for lacking them.
 _ADDITIONS = {("timeout",), ("alwaysLoad",), ("headersHelper",), ("oauth",), ("headers", "authorization")}

@@ -25,7 +25,7 @@ from migrate.model.node import Entry, as_dict, as_strings
 from migrate.model.outcome import Difference
 from migrate.model.server import Server
 from migrate.model.source import Source
-from migrate.secrets.entries import holdings_in
+from migrate.secrets.detect import entry_secrets
 from migrate.workspace.restrictions import AllowList
 from migrate.workspace.workspace import Workspace
 
@@ -53,7 +53,7 @@ class Copy(NamedTuple):
         if any(variable.replaces for variable in self.item.variables):
             return True
         passed_on = str(self.plain)
-        for text, secrets in holdings_in(self.entry).values():
+        for text, secrets in entry_secrets(self.entry).values():
             if any(text[secret.start : secret.end] not in passed_on for secret in secrets):
                 return True
         return False

@@ -12,7 +12,7 @@ from migrate.claude.places import CONTAINER, PROJECT_FILE
 from migrate.claude.variables import REFERENCE
 from migrate.lint.run import Run
 from migrate.model.node import Entry, as_dict
-from migrate.secrets.entries import holdings_in
+from migrate.secrets.detect import entry_secrets
 from migrate.workspace.git import git_output, is_ignored
 
 
@@ -33,7 +33,7 @@ class Privacy:
 
     @cached_property
     def _shared_values(self) -> set[str]:
-        holdings = (holding for entry in self._shared_entries for holding in holdings_in(entry).values())
+        holdings = (holding for entry in self._shared_entries for holding in entry_secrets(entry).values())
         return {holding.text[part.start : part.end] for holding in holdings for part in holding.secrets}
 
     @cached_property

@@ -9,9 +9,9 @@ from migrate.claude.expansion import Expansion
 from migrate.claude.variables import AMBIENT
 from migrate.model.server import argv_of
 from migrate.model.windows import WINDOWS_ROOT
-from migrate.secrets.arguments import argument_names
 from migrate.secrets.detect import private_in, suspects_in
 from migrate.secrets.mask import MASK, masked
+from migrate.secrets.names import argument_names
 
 _SHORTEST_SECRET = 4
 _SHORTEST_SUSPECT = 8

@@ -1,33 +1,43 @@
-"""Finds the spans of a value that are secret."""
+"""Finds the secrets in a value, and in each field of a server's entry."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from migrate.secrets.names import Expected, Hint, expected_under, hint_of, is_secret_name
-from migrate.secrets.placeholders import placeholder_spans
+from migrate.model.node import Entry, KeyPath, leaves
+from migrate.model.server import Server
+from migrate.secrets.names import Expected, Hint, argument_names, expected_under, hint_of, is_keyed, is_secret_name
+from migrate.secrets.patterns import lazy
+from migrate.secrets.randomness import is_wordy
+from migrate.secrets.values import Secret, Verdict, apart, placeholder_spans
 from migrate.secrets.vocabulary import COMMON_VALUES
 
-if TYPE_CHECKING:
-    from migrate.secrets.values import Secret
-
 # Words, short numbers and references between separators: nearly every flag, package, path and URL.
-_PLAIN = re.compile(
+_PLAIN = lazy(
     r"(?:[a-z]++://|@)?(?:(?:[A-Za-z][a-z]{0,10}+\d?|\d{1,5}+|\$\{\w++\})(?![^\W_])"
     r"|[-_./\\~+]|:(?=[\d.]++(?:/|$)|latest$)|@(?=\d\d?\b|latest$))*+"
 )
 # Where no name vouches for it: a flag, a short word, a path, a URL or a server's package.
-_PLAIN_ANYWHERE = re.compile(
+_PLAIN_ANYWHERE = lazy(
     r"--|-[a-zA-Z]$|~/|@\w++/|\.{0,2}/|https?://|\$\{|[a-z]{1,7}$|.{0,60}(?:\bmcp\b|\bserver\b|\.js$|\.py$)"
 )
 _SAMPLE = "q7Zp2mKd"  # Too short to be a secret by its look alone.
 _MOST_PLACEHOLDERS = 10
-_ONLY_A_REFERENCE = re.compile(r"(?:Bearer )?\$\{(?:env:|input:)?\w++\}|\d{1,3}")
+_ONLY_A_REFERENCE = lazy(r"(?:Bearer )?\$\{(?:env:|input:)?\w++\}|\d{1,3}")
+
+# Limits on the secrets that are looked for again.
+_SHORTEST = 6
+# These keep the time linear. A longer secret is found by its own look.
+_LONGEST = 512
+_MOST_LENGTHS = 16  # Of secrets that begin alike.
+
+
+_VALUE_FIELDS = ("args", "env", "url", "headers", "headersHelper")
 
 
 def _is_plain(value: str, name: str) -> bool:
-    """A cheap test that spares most values the real one, and most runs its loading."""
+    """A cheap test that spares most values the scanner, and many runs its loading."""
     if value in COMMON_VALUES and hint_of(name) < Hint.LOGIN:
         return True
     if _ONLY_A_REFERENCE.fullmatch(value):
@@ -35,32 +45,33 @@ def _is_plain(value: str, name: str) -> bool:
     expected = expected_under(name)
     if expected == Expected.SECRET or not _PLAIN.fullmatch(value):
         return False
-    is_keyed = len(name.lstrip("-")) > 1
-    return expected != Expected.UNKNOWN or (not is_keyed and bool(_PLAIN_ANYWHERE.match(value)))
+    if expected != Expected.UNKNOWN:
+        return True
+    return not is_keyed(name) and bool(_PLAIN_ANYWHERE.match(value))
 
 
 @lru_cache(maxsize=4096)
-def findings_in(value: str, name: str = "") -> "tuple[Secret, ...]":
+def findings_in(value: str, name: str = "") -> tuple[Secret, ...]:
     """Every verdict, in order and apart. `name` is the key or flag that the value stands under."""
     if _is_plain(value, name):
         return ()
-    from migrate.secrets.scanning import scan
+    from migrate.secrets.scanner import scan
     from migrate.secrets.unsure import unsure_parts
 
     secrets = apart(scan(value, name))
     return tuple(apart([*secrets, *unsure_parts(value, name, secrets)]))
 
 
-def secrets_in(value: str, name: str = "") -> "list[Secret]":
+def secrets_in(value: str, name: str = "") -> list[Secret]:
     return [secret for secret in findings_in(value, name) if secret.verdict == "sure"]
 
 
-def suspects_in(value: str, name: str = "") -> "list[Secret]":
+def suspects_in(value: str, name: str = "") -> list[Secret]:
     """What is masked in any text: the secrets, and what looks like one."""
     return [secret for secret in findings_in(value, name) if secret.verdict in ("sure", "likely")]
 
 
-def private_in(value: str, name: str = "") -> "list[Secret]":
+def private_in(value: str, name: str = "") -> list[Secret]:
     """What is masked in an entry's value: all that is not plainly harmless."""
     return [secret for secret in findings_in(value, name) if secret.verdict != "variable"]
 
@@ -76,16 +87,95 @@ def awaited_secrets(value: str, name: str = "") -> list[tuple[int, int]]:
     return found
 
 
-def apart(secrets: "Iterable[Secret]") -> "list[Secret]":
-    """Spans that overlap become one, as sure as the surest of them."""
-    from migrate.secrets.values import SUREST_FIRST
+class KnownSecrets:
+    """Finds again, in one pass over a text, values that are known to be secret.
 
-    found: list[Secret] = []
-    for secret in sorted(secrets, key=lambda secret: (secret.start, -secret.end, secret.name == "token")):
-        if found and secret.start < found[-1].end:
-            last = found[-1]
-            verdict = min(last.verdict, secret.verdict, key=SUREST_FIRST.index)
-            found[-1] = last._replace(end=max(last.end, secret.end), verdict=verdict)
+    A password such as `postgres` is left out: it is a word elsewhere, and masking it there would give it away.
+    """
+
+    def __init__(self, names: dict[str, str]) -> None:
+        """`names` has the name of each value."""
+        self._names = {value: name for value, name in names.items() if _SHORTEST <= len(value) <= _LONGEST}
+        self._lengths: dict[str, set[int]] = {}  # Of the values, by how they begin.
+        for value in self._names:
+            if not is_wordy(value):
+                lengths = self._lengths.setdefault(value[:_SHORTEST], set())
+                if len(lengths) < _MOST_LENGTHS:
+                    lengths.add(len(value))
+
+    def found_in(self, text: str) -> Iterator[Secret]:
+        if not self._lengths:
+            return
+        done = 0
+        for start in range(len(text) - _SHORTEST + 1):
+            lengths = self._lengths.get(text[start : start + _SHORTEST])
+            if not lengths or start < done:
+                continue
+            for length in sorted(lengths, reverse=True):
+                end = start + length
+                if end <= len(text) and text[start:end] in self._names:
+                    yield Secret(start, end, self._names[text[start:end]])
+                    done = end
+                    break
+
+
+class FieldSecrets(NamedTuple):
+    text: str
+    secrets: list[Secret]
+
+    def judged(self, *verdicts: Verdict) -> list[Secret]:
+        return [secret for secret in self.secrets if secret.verdict in verdicts]
+
+
+@lru_cache(maxsize=2)
+def server_secrets(server: Server) -> dict[KeyPath, FieldSecrets]:
+    return entry_secrets(server.entry)
+
+
+def _named_texts(entry: Entry) -> Iterator[tuple[KeyPath, str, str]]:
+    """Each string of the entry: its field, its text, and the key or flag that it stands under."""
+    args = entry.get("args")
+    flags = []
+    if isinstance(args, list):
+        flags = argument_names([str(entry.get("command")), *map(str, args)])
+    for field, text in leaves(entry):
+        if not isinstance(text, str):
+            continue
+        key = field[-1]
+        if field == ("env", "PWD"):
+            yield field, text, "directory"
+        elif isinstance(key, str):
+            yield field, text, key
+        elif field[:-1] == ("args",):
+            yield field, text, flags[key + 1]
         else:
-            found.append(secret)
+            yield field, text, str(field[-2])
+
+
+def field_names(entry: Entry) -> dict[KeyPath, str]:
+    """The key or flag that each value of the entry stands under."""
+    return {field: name for field, _, name in _named_texts(entry)}
+
+
+def entry_secrets(entry: Entry) -> dict[KeyPath, FieldSecrets]:
+    """A secret that its name gives away in one field is found in the others too."""
+    fields = {}
+    sure = {}
+    for field, text, name in _named_texts(entry):
+        secrets = list(findings_in(text, name))
+        takes_values = field[0] in _VALUE_FIELDS or (field == ("command",) and " " in text)
+        if not takes_values:  # A program's name, a transport or a description holds no secret that nothing gives away.
+            secrets = [secret for secret in secrets if secret.verdict != "unsure"]
+        fields[field] = text, secrets
+        for secret in secrets:
+            if secret.verdict == "sure":
+                sure[text[secret.start : secret.end]] = secret.name
+
+    known = KnownSecrets(sure)
+    found = {}
+    for field, (text, secrets) in fields.items():
+        if sure:
+            secrets += known.found_in(text)
+        if secrets:
+            found[field] = FieldSecrets(text, apart(secrets))
     return found

@@ -3,51 +3,46 @@
 import re
 
 from migrate.model.windows import is_windows_path
-from migrate.secrets.names import Expected, expected_under
-from migrate.secrets.placeholders import is_placeholder
-from migrate.secrets.randomness import has_jumbled_word, is_generated, is_term, is_wordy
-from migrate.secrets.values import MOUNT, VAULT_REFERENCE
-from migrate.secrets.vendors import PUBLIC_PREFIXES
-from migrate.secrets.vocabulary import COMMON_VALUES, FILE_ENDINGS
+from migrate.secrets.names import Expected, expected_under, is_keyed
+from migrate.secrets.patterns import lazy
+from migrate.secrets.randomness import has_jumbled_word, is_generated, is_term
+from migrate.secrets.values import VAULT_REFERENCE, is_mount, is_placeholder, is_variable_name
+from migrate.secrets.vocabulary import COMMON_VALUES, FILE_ENDINGS, PUBLIC_PREFIXES
 
-_ROOT = re.compile(
+_ROOT = lazy(
     r"(?:~|\.\.?|\$[A-Z_]++|%\w++%)[/\\]|\\\\"
     r"|/(?:home|Users|Volumes|Applications|Library|private|etc|var|opt|run|tmp|usr|srv|mnt|nix|root|app|data|dev)/"
 )
-_QUANTITY = re.compile(
-    r"[-+]?\d{1,3}(?:\.\d++)?%?|\d++(?:\.\d++)? ?(?:ms|[smhdk]|[kmg]i?b?)|\d{1,4}000++", re.IGNORECASE
-)
-_NUMBER = re.compile(r"[-+]?\d[\d.,:x-]*+")
-_HOST = re.compile(
+_QUANTITY = lazy(r"[-+]?\d{1,3}(?:\.\d++)?%?|\d++(?:\.\d++)? ?(?:ms|[smhdk]|[kmg]i?b?)|\d{1,4}000++", re.IGNORECASE)
+_NUMBER = lazy(r"[-+]?\d[\d.,:x-]*+")
+_HOST = lazy(
     r"(?:(?P<user>[\w.+-]++)@)?(?:[a-z0-9-]++\.)+"
     r"(?:com|org|net|io|dev|ai|app|co|cloud|edu|gov|local|internal|example|test|uk|de)(?::\d++)?"
 )
-_VARIABLE = re.compile(r"\$[A-Z_][A-Z0-9_]*+|\$env:\w++|%\w++%|\{\{[\w .-]++\}\}|\{(?:env:|file:)?[A-Za-z_./~-]++\}")
-_PUBLISHED = re.compile(r"0x[0-9a-fA-F]{40}$|Qm\w{44}$|ssh-(?:rsa|ed25519) |data:\w++/|-----BEGIN (?:CERT|PUBLIC)")
-_SHORT_ID = re.compile(r"[\w.-]{1,12}+")
+_VARIABLE = lazy(r"\$[A-Z_][A-Z0-9_]*+|\$env:\w++|%\w++%|\{\{[\w .-]++\}\}|\{(?:env:|file:)?[A-Za-z_./~-]++\}")
+_PUBLISHED = lazy(r"0x[0-9a-fA-F]{40}$|Qm\w{44}$|ssh-(?:rsa|ed25519) |data:\w++/|-----BEGIN (?:CERT|PUBLIC)")
+_SHORT_ID = lazy(r"[\w.-]{1,12}+")
 
-_SIGN = re.compile(r"[!#$%^&*?+~@]")
+_SIGN = lazy(r"[!#$%^&*?+~@]")
 # Where those signs belong: in a scope, a channel, a version, an address, a file pattern and a date's format.
-_USUAL_SIGN = re.compile(
+_USUAL_SIGN = lazy(
     r"(?:^|(?<=[,:/=]))[@#!~^]|@(?:[\^~v]?\d++(?:\.|$)(?<!\d{3})|[a-z][a-z0-9-]*+(?:[.:]|$))|[!~]="
     r"|\*{1,2}+(?=[./,:_-])|(?<=[./,:_-])\*++|%[A-Za-z](?![A-Za-z0-9]{2})|\$(?:[A-Z_]{2,}+\b|[a-z]\b)|(?<=[a-z])\+(?=[a-z])"
 )
 # How people make up a password: `hunter2`, `blue-heron-42`, `CorrectHorseBattery`, `correct-horse-battery-staple`.
-_MADE_UP = re.compile(
+_MADE_UP = lazy(
     r"(?=[^\W_]{6,}+$)(?=\D*+\d)(?=\d*+\D).++|(?:[A-Za-z]{2,}+[-_.]){1,5}+\d{2,}+[A-Za-z]*+"
     r"|(?:[A-Z][a-z]{2,}+[-_.]?){3,}+\d*+|(?:[a-z]{3,}+[-.]){3,}+[a-z]{3,}+\d*+|(?:[A-Z0-9]{4,6}+-){2,}+[A-Z0-9]{4,6}+"
     r"|(?:[A-Za-z]++\d*+[-_.]){0,4}[A-Za-z]{3,}+\d{2,}+(?:[-_][A-Za-z]++\d*+){0,4}"
 )
 # A list, a path, a pattern, an identifier, a version, a locale or a colour: no form in which people write a password.
-_STRUCTURED = re.compile(
+_STRUCTURED = lazy(
     r"(?=.*[,/\\*])(?:[a-z\d./\\*,:@!_-]++|[\w./\\*,:-]++)|[-.#@][A-Za-z_.-]++|[a-z]++[_.][a-z]++|[A-Z]++(?:_[A-Z]++)++"
     r"|(?=.*\d\.\d)[\w.@:^~<>=-]++|[\w.-]++@[\w.-]++:\w{0,5}+|..[-_]..|[\w.-]++:(?:\d{1,5}+|latest)|<\|?\w++\|?>|#[0-9a-fA-F]{6}"
 )
 # Where a secret is kept or how it is sent: a hidden file, a parameter's path, a header, a way to sign in to Azure.
-_ABOUT_A_SECRET = re.compile(
-    r"\.[a-z.-]++|(?:/[a-z_.-]++)++/?|X(?:-[A-Za-z]++)++|Authorization|[A-Z][A-Za-z]+Credential"
-)
-_PACKAGE = re.compile(r"@[\w.-]++/|(?<![a-z])(?:mcp|server)(?![a-z])", re.IGNORECASE)
+_ABOUT_A_SECRET = lazy(r"\.[a-z.-]++|(?:/[a-z_.-]++)++/?|X(?:-[A-Za-z]++)++|Authorization|[A-Z][A-Za-z]+Credential")
+_PACKAGE = lazy(r"@[\w.-]++/|(?<![a-z])(?:mcp|server)(?![a-z])", re.IGNORECASE)
 
 
 def is_path(text: str) -> bool:
@@ -62,7 +57,7 @@ def is_path(text: str) -> bool:
 
 
 def is_always_harmless(text: str) -> bool:
-    """Whatever name it stands under."""
+    """Whether the text is harmless under any name."""
     if len(text) < 4 or text.lower() in COMMON_VALUES or is_path(text):
         return True
     if is_placeholder(re.sub(r"^(?:Bearer|Basic|Token) ", "", text)):
@@ -82,37 +77,31 @@ def has_password_signs(word: str) -> bool:
     return bool(_SIGN.search(_USUAL_SIGN.sub("", word)))
 
 
-def is_keyed(name: str) -> bool:
-    """Whether a word under this name is a value, which could be any password.
-
-    With no name, or after `-x`, most plain words are commands, packages and choices.
-    """
-    return len(name.lstrip("-")) > 1
-
-
 def is_harmless(word: str, name: str) -> bool:
-    expected = expected_under(name)
     if is_always_harmless(word):
         return True
+    expected = expected_under(name)
     if expected == Expected.SECRET:
-        is_variable_name = word.isupper() and "_" in word and word.isidentifier() and is_wordy(word)
-        is_mount = name == "--secret" and bool(MOUNT.search(word))
-        return is_variable_name or is_mount or bool(_ABOUT_A_SECRET.fullmatch(word))
+        return is_variable_name(word) or is_mount(word, name) or bool(_ABOUT_A_SECRET.fullmatch(word))
     if _NUMBER.fullmatch(word):
         return expected != Expected.UNKNOWN or not _may_be_a_code(word)
     if has_password_signs(word):
         return False
-    if word.startswith(PUBLIC_PREFIXES):
+    if word.startswith(PUBLIC_PREFIXES) or _is_expected_id(word, expected):
         return True
-    if expected == Expected.ID and not re.search(r"(?<!sha256)[:|]\w{8}", word):  # Or else a secret may follow the id.
-        return True
-    if expected == Expected.THING and all(_SHORT_ID.fullmatch(item) for item in word.split(",")):
-        return True
-    if expected != Expected.UNKNOWN or (not is_keyed(name) and _PACKAGE.search(word)):
+    if expected != Expected.UNKNOWN:
         return not _looks_like_a_key(word)
-    if has_jumbled_word(word) or any(_is_made_up(item) for item in re.split(r"[,:;|/#@]", word)):
-        return False
-    return not is_keyed(name) or is_term(word) or bool(_STRUCTURED.fullmatch(word[:200]))
+    if is_keyed(name):
+        return not _may_be_a_password(word) and (is_term(word) or bool(_STRUCTURED.fullmatch(word[:200])))
+    if _PACKAGE.search(word):
+        return not _looks_like_a_key(word)
+    return not _may_be_a_password(word)
+
+
+def _is_expected_id(word: str, expected: Expected) -> bool:
+    if expected == Expected.ID:
+        return not re.search(r"(?<!sha256)[:|]\w{8}", word)  # A secret may follow the id.
+    return expected == Expected.THING and all(_SHORT_ID.fullmatch(item) for item in word.split(","))
 
 
 def _may_be_a_code(number: str) -> bool:
@@ -123,7 +112,7 @@ def _may_be_a_code(number: str) -> bool:
 
 
 def _looks_like_a_key(word: str) -> bool:
-    """Among names, which are full of abbreviations, so only a long run or a wild one counts."""
+    """Names are full of abbreviations, so only a long run of letters and digits, or a wild one, counts."""
     for run in re.findall(r"[^\W_]{8,}+", word):
         is_abbreviation = len(run) < 12 and re.fullmatch(r"[a-z]*+\d*+[a-z]*+\d*+|[A-Z]++\d*+", run)
         if has_jumbled_word(run) and not is_abbreviation:
@@ -133,5 +122,7 @@ def _looks_like_a_key(word: str) -> bool:
     return is_generated(word, 16)
 
 
-def _is_made_up(word: str) -> bool:
-    return bool(_MADE_UP.fullmatch(word[:200])) and not is_term(word)
+def _may_be_a_password(word: str) -> bool:
+    if has_jumbled_word(word):
+        return True
+    return any(_MADE_UP.fullmatch(item[:200]) and not is_term(item) for item in re.split(r"[,:;|/#@]", word))

@@ -8,8 +8,8 @@ from migrate.model.finding import label
 from migrate.model.node import Json, KeyPath
 from migrate.model.server import Server
 from migrate.model.text import json_text
-from migrate.secrets.detect import suspects_in
-from migrate.secrets.entries import holdings
+from migrate.secrets.detect import server_secrets, suspects_in
+from migrate.secrets.values import Secret
 
 MASK = "********"
 _MOST_QUOTED = 20
@@ -21,45 +21,48 @@ def masked(text: str, suffix: str = "") -> str:
 
 
 def masked_together(texts: Sequence[tuple[str, str]]) -> list[str]:
-    """What is a secret in one text is hidden in all. Line breaks are kept."""
-    from migrate.secrets.files import secret_spans
+    """What is a secret in one text is hidden in all."""
+    from migrate.secrets.files import secrets_in_files
 
-    return [
-        spliced(text, (TextEdit(start, end, re.sub(r"[^\r\n]+", MASK, text[start:end])) for start, end in spans))
-        for (text, _), spans in zip(texts, secret_spans(texts), strict=True)
-    ]
+    return [_hidden(text, secrets) for (text, _), secrets in zip(texts, secrets_in_files(texts), strict=True)]
+
+
+def _hidden(text: str, secrets: list[Secret]) -> str:
+    """Line breaks are kept."""
+    edits = (TextEdit(start, end, re.sub(r"[^\r\n]+", MASK, text[start:end])) for start, end, _, _ in secrets)
+    return spliced(text, edits)
 
 
 def masked_field(field: KeyPath, value: Json) -> str:
-    """As JSON. It is masked under its keys, which may be all that marks it as a secret."""
+    """The value as JSON. It is masked under its keys, which may be all that marks it as a secret."""
     opening = "".join(f"{{{json_text(key)}: " for key in field)
     text = masked(opening + json_text(value))
     return text.split('": ', len(field))[-1]
 
 
 def masked_message(text: str) -> str:
-    """For our own sentences, where a word after `TOKEN:` or `--key` is prose."""
-    return re.sub(
-        r"[^\s`]{6,}",
-        lambda word: spliced(word[0], (TextEdit(secret.start, secret.end, MASK) for secret in suspects_in(word[0]))),
-        text,
-    )
+    """Masks one of our own sentences word by word, as there a word after `TOKEN:` or `--key` is prose."""
+    return re.sub(r"[^\s`]{6,}", lambda word: _hidden(word[0], suspects_in(word[0])), text)
 
 
 def masked_quotations(message: str, server: Server, field: KeyPath) -> str:
     """A sentence about a field may quote a part of it, without the name that makes it a secret."""
-    holding = holdings(server).get(field)
-    if not holding or not (secrets := holding.judged("sure", "likely", "unsure")[:_MOST_QUOTED]):
+    found = server_secrets(server).get(field)
+    if not found:
         return message
-    values = [holding.text[secret.start : secret.end] for secret in secrets]
-
-    def hidden(quotation: str) -> str:
-        core = quotation.strip("${}%")  # A rule may quote `$WORD` as it would rewrite it.
-        if len(core) > 2 and any(core in value for value in values):
-            return MASK
-        for value in values:
-            quotation = quotation.replace(value, MASK)
-        return quotation
-
+    secrets = found.judged("sure", "likely", "unsure")[:_MOST_QUOTED]
+    values = [found.text[secret.start : secret.end] for secret in secrets]
     parts = message.split("`")
-    return "`".join(hidden(part) if at % 2 and part != label(field) else part for at, part in enumerate(parts))
+    for index in range(1, len(parts), 2):
+        if parts[index] != label(field):
+            parts[index] = _masked_quotation(parts[index], values)
+    return "`".join(parts)
+
+
+def _masked_quotation(quotation: str, values: list[str]) -> str:
+    core = quotation.strip("${}%")  # A rule may quote `$WORD` as it would rewrite it.
+    if len(core) > 2 and any(core in value for value in values):
+        return MASK
+    for value in values:
+        quotation = quotation.replace(value, MASK)
+    return quotation

@@ -3,6 +3,8 @@
 import re
 from itertools import pairwise
 
+from migrate.secrets.patterns import lazy
+
 # Each letter, then those that often follow it in English and in the names that programmers choose.
 _FOLLOWERS = (
     "abcdgiklmnprstuvwy baeiloruy cacehikloprtu dabdeiorsu eacdefglmnprstvwx faefilortu gaehilnoprsu haeiotu "
@@ -10,14 +12,14 @@ _FOLLOWERS = (
     "racdegikmnorstuvy sacehiklopqstuy taehiloprstuy uabcdegilmnprst vaeio waehios xaeipt ypst zaeo"
 )
 _USUAL = frozenset(row[0] + follower for row in _FOLLOWERS.split() for follower in row[1:])
-_RUN = re.compile(r"[A-Za-z0-9]+")
-UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_HEX = re.compile(rf"(?:0x)?[0-9a-f]{{16,}}|{UUID.pattern}", re.IGNORECASE)
-_TERM = re.compile(
+_RUN = lazy(r"[A-Za-z0-9]+")
+UUID = lazy(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_HEX = lazy(rf"(?:0x)?[0-9a-f]{{16,}}|{UUID.pattern}", re.IGNORECASE)
+_TERM = lazy(
     r"(?:o?auth|base|sha|ed|[ehr]s|python|sqlite|sigv|utf|ipv|http|win|arm|amd|node|net|java|int|float)\d++",
     re.IGNORECASE,
 )
-_SYLLABLE = re.compile(r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])|\d++")
+_SYLLABLE = lazy(r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])|\d++")
 _SAMPLE = 256
 
 
@@ -27,24 +29,27 @@ def _is_usual(first: str, second: str) -> bool:
     return (first.isupper() or second.islower()) and (first + second).lower() in _USUAL
 
 
+def _unusual_pairs(run: str) -> int:
+    return sum(not _is_usual(*pair) for pair in pairwise(run))
+
+
 def is_hex(text: str) -> bool:
-    """Or a UUID. Keys, digests and ids all look like this, so only their place tells them apart."""
-    return bool(_HEX.fullmatch(text)) and not text.isdigit()
+    """A UUID counts too. Keys, digests and ids all look like this, so only their place tells them apart."""
+    return len(text) >= 16 and bool(_HEX.fullmatch(text)) and not text.isdigit()
 
 
 def is_random(text: str, shortest: int = 20) -> bool:
     """About four in five neighbouring characters are an unusual pair in a generated key, and one in five in words."""
-    pairs = [pair for run in _RUN.findall(text[:_SAMPLE]) for pair in pairwise(run)]
-    unusual = sum(not _is_usual(*pair) for pair in pairs)
-    return (
-        len(text) >= shortest
-        and len(pairs) >= 0.7 * shortest
-        and unusual > min(0.55 * len(pairs), 0.35 * len(pairs) + 4)
-    )
+    if len(text) < shortest:
+        return False
+    runs = _RUN.findall(text[:_SAMPLE])
+    pairs = sum(len(run) - 1 for run in runs)
+    unusual = sum(map(_unusual_pairs, runs))
+    return pairs >= 0.7 * shortest and unusual > min(0.55 * pairs, 0.35 * pairs + 4)
 
 
 def is_generated(text: str, shortest: int = 20) -> bool:
-    """Also where a label stands in front, as in `live_9f3c...`."""
+    """A label may stand in front of the generated part, as in `live_9f3c...`."""
     longest = max(_RUN.findall(text), key=len, default="")
     return bool(UUID.search(text)) or any(is_hex(part) or is_random(part, shortest) for part in (text, longest))
 
@@ -58,7 +63,7 @@ def _is_jumbled(run: str) -> bool:
     if len(run) < 6 or run.isdigit() or is_term(run):
         return False
     syllables = len(_SYLLABLE.findall(run))
-    unusual = sum(not _is_usual(*pair) for pair in pairwise(run))
+    unusual = _unusual_pairs(run)
     if run.isalpha() and (run.islower() or run.isupper()):
         return len(run) > 7 and unusual > 0.35 * len(run)
     return (syllables > 3 and len(run) < 3 * syllables) or unusual > 0.45 * len(run) or is_hex(run)

@@ -3,68 +3,64 @@
 import re
 from collections.abc import Iterator
 
-from migrate.secrets.escapes import OUTSIDE_QUOTES, Decoded, from_base64
-from migrate.secrets.harmless import has_password_signs, is_always_harmless, is_harmless, is_keyed
-from migrate.secrets.names import Expected, Hint, expected_under, hint_of
+from migrate.model.edit import TextEdit, spliced
+from migrate.secrets.harmless import has_password_signs, is_always_harmless, is_harmless
+from migrate.secrets.names import Expected, Hint, expected_under, hint_of, is_keyed
+from migrate.secrets.patterns import BLANK, REFERENCE, blanked, lazy
 from migrate.secrets.randomness import UUID, has_jumbled_word, is_generated, is_hex, is_random
-from migrate.secrets.scanning import is_code
-from migrate.secrets.tokens import named_tokens
-from migrate.secrets.values import BLANK, REFERENCE, Secret, Verdict
-from migrate.secrets.vendors import PUBLIC_PREFIXES
-from migrate.secrets.vocabulary import BEFORE_AN_ID
+from migrate.secrets.scanner import is_code
+from migrate.secrets.tokens import OUTSIDE_QUOTES, Decoded, from_base64, has_escaped_quotes, named_tokens
+from migrate.secrets.values import Secret, Verdict
+from migrate.secrets.vocabulary import BEFORE_AN_ID, PUBLIC_PREFIXES
 
 _DEEPEST = 10
-_REVISION = re.compile(r"[@#]sha\d++[:=][0-9a-f]++|(?<=\w)[@#](?=\d*+[a-f])[0-9a-f]{7,40}+(?![^#\s])")
+_SPACE_OR_QUOTE = lazy(r"""[\s"']""")
+_REVISION = lazy(r"[@#]sha\d++[:=][0-9a-f]++|(?<=\w)[@#](?=\d*+[a-f])[0-9a-f]{7,40}+(?![^#\s])")
 # A path from a folder that a variable, or a launcher's mark, stands for.
-_ROOTED_PATH = re.compile(
+_ROOTED_PATH = lazy(
     r"(?:\$\{(?:env:)?(?:HOME|USERPROFILE|(?:LOCAL)?APPDATA|PWD|CLAUDE_\w++|userHome|workspace\w++)\}"
     r"""|\*?@(?:ROOT|HOME)@\*?)(?:[/\\][^\s"',;=?&$]*+)?"""
 )
-_URL = re.compile(
+_URL = lazy(
     r"(?:[A-Za-z][\w+.-]*+:){1,3}//(?:(?P<user>[^/?#]*)@)?(?P<host>[^/?#;]*+)"
     r"(?P<path>[^?#;]*+)(?:[?#;](?P<query>.*+))?",
     re.DOTALL,
 )
-_JSON = re.compile(r"""[\[{]\s*+["'\[{]|\{\s*+\w++\s*+:""")
-_BYTES = re.compile(r"\[(?:\s*+\d{1,3}+\s*+,){15,}+\s*+\d{1,3}+\s*+\]")
-_SHELL_SYNTAX = re.compile(r"""(?P<expansion>\$\(|\$[A-Z_]{2,}+\b|(?<![^\s"'=])\$[a-z_]++\b)|[);]{1,3}+(?=[\s"']|$)""")
+_JSON = lazy(r"""[\[{]\s*+["'\[{]|\{\s*+\w++\s*+:""")
+_BYTES = lazy(r"\[(?:\s*+\d{1,3}+\s*+,){15,}+\s*+\d{1,3}+\s*+\]")
+_SHELL_SYNTAX = lazy(r"""(?P<expansion>\$\(|\$[A-Z_]{2,}+\b|(?<![^\s"'=])\$[a-z_]++\b)|[);]{1,3}+(?=[\s"']|$)""")
 # In code only these can be values: a word in quotes, and one after `NAME=` or a flag in the shell line around it.
-_LITERAL = re.compile(
+_LITERAL = lazy(
     r"""(?<=["'])[^\W_][\w!#*+/=.@~:?&-]{5,}+(?=["'])|(?<!\S)(?:[A-Z_]++=|--[a-z-]++[ =])[\w!#*+/=.@~:-]++(?!\S)"""
 )
 _KEY = r"[-/]{0,2}+[A-Za-z_$][\w.:/-]*+"
-_ASSIGNMENT = re.compile(rf"(?P<key>{_KEY}(?: [A-Za-z]++)?)=(?!=|$)")
-_NEXT_ASSIGNMENT = re.compile(rf"[;&,#?] ?(?={_KEY}(?: [A-Za-z]++)?=(?!=))|;$")
-_LONG_LABEL = re.compile(r"[a-z0-9]{24,}+(?=\.)|" + UUID.pattern)
-_GLUED = re.compile(r"-[a-z](.{6,}+)")  # `-pSECRET`
+_ASSIGNMENT = lazy(rf"(?P<key>{_KEY}(?: [A-Za-z]++)?)=(?!=|$)")
+_NEXT_ASSIGNMENT = lazy(rf"[;&,#?] ?(?={_KEY}(?: [A-Za-z]++)?=(?!=))|;$")
+_LONG_LABEL = lazy(r"[a-z0-9]{24,}+(?=\.)|" + UUID.pattern)
+_GLUED = lazy(r"-[a-z](.{6,}+)")  # `-pSECRET`
 # `X-Door:value`, but not `my-image:tag`.
-_HEADER = re.compile(r"(?P<key>(?:x|[A-Z][A-Za-z]*+)-[\w-]++):(?P<value>[^,\n]++)")
+_HEADER = lazy(r"(?P<key>(?:x|[A-Z][A-Za-z]*+)-[\w-]++):(?P<value>[^,\n]++)")
 # `user:password:host`, `user:password@host` and `me@example.com:password`.
-_LOGIN = re.compile(
+_LOGIN = lazy(
     r"[\w.@-]++(?:[:|][^\s:|/]++){2,}+|[\w.-]++[:/][^\s:/@]++@(?![\d^~]++(?:\.\d++){0,2}$|latest$)[\w.:/-]++"
     r"|(?:[\w.+-]++@[\w-]++\.[\w.-]++|admin|root|user|guest|deploy|app|svc|service|bot|api)[:|,;][^\s/@]{6,}+"
 )
 # These have several colons too: a mount, a resource's name, Maven's coordinates, a script's name and an address.
-_NO_LOGIN = re.compile(
+_NO_LOGIN = lazy(
     r"(?:urn|jdbc|npm|jsr|github|mcp|start|dev|build|run):|git@"
     r"|.*:(?:ro|rw|v?\d++\.\d++(?:\.\d++)?(?:-\w++)?)$|[\w.-]*+[\d.:]*+$|.*[*,].*[*,]"
 )
 
 
 def unsure_parts(text: str, name: str, secrets: list[Secret]) -> Iterator[Secret]:
-    """Among what is left of the text beside the `secrets` that were found in it, which stand in order and apart."""
-    pieces, done = [], 0
-    for secret in secrets:
-        pieces += [text[done : secret.start], BLANK * (secret.end - secret.start)]
-        done = secret.end
-    text = "".join(pieces) + text[done:]
-
+    """Looks at what is left of the text beside the `secrets` that were found in it."""
+    text = spliced(text, (TextEdit(start, end, BLANK * (end - start)) for start, end, _, _ in secrets))
     for reference in REFERENCE.finditer(text):
         if reference["default"] and _is_unsure_default(reference, name):
-            default = reference["default"]
-            yield Secret(*reference.span("default"), reference["name"], _verdict(default, reference["name"]))
+            verdict = _verdict(reference["default"], reference["name"])
+            yield Secret(*reference.span("default"), reference["name"], verdict)
     for pattern in (_ROOTED_PATH, REFERENCE, _REVISION):
-        text = pattern.sub(lambda match: BLANK * len(match[0]), text)
+        text = blanked(pattern, text)
     yield from _in_value(text, 0, name, 0)
 
 
@@ -112,39 +108,39 @@ def _in_value(text: str, at: int, name: str, depth: int) -> Iterator[Secret]:
         return
     depth += 1
     is_secret_expected = expected_under(name) == Expected.SECRET and BLANK not in text
-    has_spaces = bool(re.search(r"""[\s"']""", text))
     if depth > _DEEPEST:
-        yield from _between_blanks(text, at, name)
-    elif '\\"' in text and text.find('"') == text.find('\\"') + 1:
+        for piece in re.finditer(f"[^{BLANK}]++", text):
+            yield _whole(piece[0], at + piece.start(), name)
+    elif has_escaped_quotes(text):
         yield from _in_decoded(text, at, name, depth)
     elif _BYTES.fullmatch(text):
         yield _whole(text, at, name)
     elif _JSON.match(text):
         yield from _in_tokens(text, at, "", depth)
-    elif not has_spaces and (url := _URL.fullmatch(text)):
-        yield from _in_url(url, at, name, depth)
-    elif is_secret_expected and not text.startswith(("$(", "`")):
-        if not is_harmless(text, name):
-            yield _whole(text, at, name)
-    elif is_code(text):
+    elif not _SPACE_OR_QUOTE.search(text) and (url := _URL.fullmatch(text)):
+        yield from _in_url(url, at, depth)
+    elif not is_secret_expected or text.startswith(("$(", "`")):
+        yield from _in_parts(text, at, name, depth)
+    elif not is_harmless(text, name):
+        yield _whole(text, at, name)
+
+
+def _in_parts(text: str, at: int, name: str, depth: int) -> Iterator[Secret]:
+    """Takes apart code, assignments, a header, a command line or a list of URLs."""
+    if is_code(text):
         for literal in _LITERAL.finditer(text):
             yield from _in_value(literal[0], at + literal.start(), "", depth)
     elif _is_assignments(text) or (name in ("-e", "--env") and _ASSIGNMENT.match(text)):
         yield from _in_assignments(text, at, depth)
     elif header := _HEADER.fullmatch(text):
         yield from _in_value(header["value"], at + header.start("value"), header["key"], depth)
-    elif has_spaces:
+    elif _SPACE_OR_QUOTE.search(text):
         yield from _in_line(text, at, name, depth)
     elif "://" in text and "," in text:
         for item in re.finditer(r"[^,]++", text):
             yield from _in_value(item[0], at + item.start(), name, depth)
     else:
         yield from _in_word(text, at, name, depth)
-
-
-def _between_blanks(text: str, at: int, name: str) -> Iterator[Secret]:
-    for piece in re.finditer(f"[^{BLANK}]++", text):
-        yield _whole(piece[0], at + piece.start(), name)
 
 
 def _in_word(word: str, at: int, name: str, depth: int) -> Iterator[Secret]:
@@ -157,7 +153,7 @@ def _in_word(word: str, at: int, name: str, depth: int) -> Iterator[Secret]:
     elif re.match(r"/[a-z]{2,}+/", word):
         yield from (part._replace(verdict="unsure") for part in _in_path(word, at))
     elif not is_harmless(word, name):
-        content = from_base64(word) or ""
+        content = from_base64(word)
         if not _JSON.match(content) or any(_in_value(content, 0, "", depth)):
             yield _whole(word, at, name)
 
@@ -201,14 +197,18 @@ def _in_line(text: str, at: int, name: str, depth: int) -> Iterator[Secret]:
     else:
         is_command = re.search(r"(?i)command|cmd|helper|args|opt", name) or " -" in text
         is_described = expected not in (Expected.UNKNOWN, Expected.SECRET) and not is_command
-        yield from _in_tokens(_SHELL_SYNTAX.sub(_as_a_gap, text), at, name if is_described else "", depth)
+        if not is_described:
+            name = ""
+        yield from _in_tokens(_SHELL_SYNTAX.sub(_without_shell_syntax, text), at, name, depth)
 
 
-def _as_a_gap(syntax: re.Match[str]) -> str:
+def _without_shell_syntax(syntax: re.Match[str]) -> str:
     """What the shell expands is a reference, and what ends a command is no part of the word before it."""
     if syntax[0] == "$(":
         return BLANK + " "
-    return (BLANK if syntax["expansion"] else " ") * len(syntax[0])
+    if syntax["expansion"]:
+        return BLANK * len(syntax[0])
+    return " " * len(syntax[0])
 
 
 def _is_assignments(text: str) -> bool:
@@ -227,37 +227,47 @@ def _in_assignments(text: str, at: int, depth: int) -> Iterator[Secret]:
     starts = [0, *(end for _, end in separators)]
     ends = [*(start for start, _ in separators), len(text)]
     for start, end in zip(starts, ends, strict=True):
-        assignment = _ASSIGNMENT.match(text, start, end)
-        key = assignment["key"] if assignment else ""
-        start = assignment.end() if assignment else start
-        decoded = Decoded(text[start:end], OUTSIDE_QUOTES, at + start)
-        yield from decoded.as_written(_in_value(decoded.text, 0, key, depth))
+        key = ""
+        if assignment := _ASSIGNMENT.match(text, start, end):
+            key = assignment["key"]
+            start = assignment.end()
+        yield from _in_decoded(text[start:end], at + start, key, depth)
 
 
-def _in_url(url: re.Match[str], at: int, name: str, depth: int) -> Iterator[Secret]:
-    for piece in re.finditer(f"[^:{BLANK}]++", url["user"] or ""):
-        is_password = piece.start() > 0 and url["user"][piece.start() - 1] == ":"
-        is_alone = ":" not in url["user"]
-        if is_password and piece[0] not in ("x-oauth-basic", "api_token") and not is_always_harmless(piece[0]):
-            yield _whole(piece[0], at + url.start("user") + piece.start(), "password")
-        elif is_generated(piece[0], 12) or (is_alone and has_jumbled_word(piece[0])):
-            yield _whole(piece[0], at + url.start("user") + piece.start(), "")
-    if "." not in url["host"] and BLANK not in url["host"] and is_generated(url["host"], 16):
-        yield _whole(url["host"], at + url.start("host"), "")  # Notification services put a token there.
-    elif (label := _LONG_LABEL.match(url["host"])) and is_generated(label[0]):
-        yield Secret(at + url.start("host"), at + url.start("host") + label.end(), "subdomain", "unsure")
+def _in_url(url: re.Match[str], at: int, depth: int) -> Iterator[Secret]:
+    if url["user"]:
+        yield from _in_user(url["user"], at + url.start("user"))
+    yield from _in_host(url["host"], at + url.start("host"))
     if not url[0].startswith(("file:", "sqlite:")):
-        is_endpoint = bool(re.search(r"mcp|/sse$|/private|/v\d/[^/]++$", url[0]))
+        is_endpoint = re.search(r"mcp|/sse$|/private|/v\d/[^/]++$", url[0])
         for part in _in_path(url["path"], at + url.start("path")):
-            # Elsewhere hex in an address is mostly a digest or a page's id, and `check` should not warn of it.
-            is_telling = is_endpoint or _is_long_key(url.string[part.start - at : part.end - at], 20)
-            yield part if is_telling else part._replace(verdict="unsure")
+            if is_endpoint or _is_long_key(url.string[part.start - at : part.end - at], 20):
+                yield part
+            else:  # Hex in any other address is mostly a digest or a page's id, and `check` should not warn of it.
+                yield part._replace(verdict="unsure")
     if url["query"]:
         yield from _in_assignments(url["query"], at + url.start("query"), depth)
 
 
+def _in_user(user: str, at: int) -> Iterator[Secret]:
+    for piece in re.finditer(f"[^:{BLANK}]++", user):
+        is_password = user.endswith(":", 0, piece.start())
+        if is_password and piece[0] not in ("x-oauth-basic", "api_token") and not is_always_harmless(piece[0]):
+            yield _whole(piece[0], at + piece.start(), "password")
+        elif is_generated(piece[0], 12) or (":" not in user and has_jumbled_word(piece[0])):
+            yield _whole(piece[0], at + piece.start(), "")
+
+
+def _in_host(host: str, at: int) -> Iterator[Secret]:
+    label = _LONG_LABEL.match(host)
+    if "." not in host and BLANK not in host and is_generated(host, 16):
+        yield _whole(host, at, "")  # Notification services put a token there.
+    elif label and is_generated(label[0]):
+        yield Secret(at, at + label.end(), "subdomain", "unsure")
+
+
 def _in_path(path: str, at: int) -> Iterator[Secret]:
-    """Of a URL. A segment that looks made up may open the endpoint, unless the one before it says whose id it is."""
+    """A segment that looks made up may open the endpoint, unless the one before it says whose id it is."""
     before = ""
     for match in re.finditer(f"[^/{BLANK}]++", path):
         segment = match[0]

@@ -1,4 +1,7 @@
-"""The names and values that we know to be harmless. A missing word costs a needless variable, not a leak."""
+"""The words that we know in names and values, and how vendors' tokens begin.
+
+A harmless word that is missing here costs a needless variable, not a leak.
+"""
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -110,4 +113,84 @@ FILE_ENDINGS = word_set(
     pem key p8 p12 pfx crt cer pub jks kdbx keytab gpg age enc pickle session sock properties
     js mjs cjs ts py rb php go sh ps1 bat cmd exe dll jar whl zip gz tgz wasm bin gguf onnx csproj sln png pdf
     """
+)
+
+# How vendors' tokens begin.
+VENDOR_PREFIXES = {
+    "1Password": "ops_",
+    "age": "AGE-SECRET-KEY-",
+    "Alibaba Cloud": "LTAI",
+    "Anthropic, OpenAI and many others": "sk- sk_",
+    "Apify": "apify_api_",
+    "Atlassian": "ATATT ATCTT ATBB",
+    "AWS": "AKIA ASIA ABSK",
+    "Brave": "BSA",
+    "Brevo": "xkeysib- xsmtpsib-",
+    "Browserbase": "bb_live_ bb_test_",
+    "Buildkite": "bkua_",
+    "Cerebras": "csk-",
+    "CircleCI": "CCIPAT_",
+    "Context7": "ctx7sk-",
+    "Contentful": "CFPAT-",
+    "Databricks": "dapi",
+    "DigitalOcean": "dop_v1_ doo_v1_ dor_v1_",
+    "Docker": "dckr_pat_ dckr_oat_",
+    "Doppler": "dp.pt. dp.st. dp.sa. dp.ct.",
+    "Dynatrace": "dt0c01. dt0s16.",
+    "E2B": "e2b_",
+    "Figma": "figd_ figu_",
+    "Firecrawl": "fc-",
+    "Fireworks": "fw_",
+    "Fly.io": "fo1_ fm2_",
+    "GitHub": "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
+    "GitLab": "glpat- gldt- glrt- glptt- gloas-",
+    "Google": "AIza GOCSPX- ya29.",
+    "Grafana": "glsa_ glc_",
+    "Groq": "gsk_",
+    "HashiCorp Vault": "hvs. hvb.",
+    "Heroku": "HRKU-",
+    "HubSpot": "pat-na1- pat-na2- pat-eu1-",
+    "Hugging Face": "hf_",
+    "Jina": "jina_",
+    "LangSmith": "lsv2_pt_ lsv2_sk_",
+    "Linear": "lin_api_ lin_oauth_",
+    "LlamaCloud": "llx-",
+    "Mailgun": "key-",
+    "Mapbox": "sk.",
+    "Neon": "napi_ npg_",
+    "Netlify": "nfp_",
+    "New Relic": "NRAK-",
+    "Notion": "ntn_ secret_",
+    "npm": "npm_",
+    "NVIDIA": "nvapi-",
+    "Perplexity": "pplx-",
+    "Pinecone": "pcsk_",
+    "PlanetScale": "pscale_tkn_ pscale_pw_",
+    "PostHog": "phx_",
+    "Postman": "PMAK-",
+    "Pulumi": "pul-",
+    "PyPI": "pypi-",
+    "Render": "rnd_",
+    "Replicate": "r8_",
+    "Resend": "re_",
+    "RubyGems": "rubygems_",
+    "SendGrid": "SG.",
+    "Sentry": "sntrys_ sntryu_",
+    "Shopify": "shpat_ shpca_ shppa_ shpss_",
+    "Slack": "xoxa- xoxb- xoxc- xoxd- xoxe- xoxp- xoxr- xoxs- xoxe. xapp-",
+    "SonarQube": "squ_ sqp_ sqa_",
+    "Sourcegraph": "sgp_",
+    "Square": "sq0atp- sq0csp-",
+    "Stripe": "rk_live_ rk_test_ whsec_",
+    "Supabase": "sbp_ sb_secret_",
+    "Tailscale": "tskey-",
+    "Tavily": "tvly-",
+    "xAI": "xai-",
+}
+
+# These begin an id, a digest or a key that is made to be published.
+PUBLIC_PREFIXES = (
+    *("pk_live_", "pk_test_", "pk-lf-", "phc_", "sb_publishable_", "age1", "sha1-", "sha256-", "sha384-", "sha512-"),
+    *("org-", "org_", "proj_", "prj_", "team_", "acct_", "cus_", "price_", "asst_", "vs_", "file-"),
+    *("bafy", "npub1", "ocid1.", "AAAAB3Nza", "AAAAC3Nza"),
 )

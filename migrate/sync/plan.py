@@ -17,7 +17,7 @@ from migrate.model.finding import Variable
 from migrate.model.outcome import PRIVATE, Change, Outcome
 from migrate.model.source import RefusedError
 from migrate.model.text import shown, typed
-from migrate.secrets.entries import holdings_in
+from migrate.secrets.detect import entry_secrets
 from migrate.sync.claude_side import ClaudeSide
 from migrate.sync.client_files import client_files
 from migrate.sync.client_side import ClientSide
@@ -101,7 +101,7 @@ def _settle(sync: Sync, excluded: set[str]) -> None:
             side.run.note(f"{name} is passed over, as it gets private values. After a change, run: migrate setup")
         if side.scope == "project":
             # What has stayed in a copy as it is may be shared, whichever file it goes to.
-            held = [each for copy in side.copies.values() for each in holdings_in(copy.plain).values()]
+            held = [each for copy in side.copies.values() for each in entry_secrets(copy.plain).values()]
             side.run.shared_values.update(each.text[part.start : part.end] for each in held for part in each.secrets)
     disputed = follow_renames(sync, excluded)
     _share_tool_names(sync.clients)

@@ -20,7 +20,7 @@ from migrate.model.source import InputError
 from migrate.model.text import shown
 from migrate.private.names import may_store
 from migrate.secrets.names import is_secret_name
-from migrate.secrets.placeholders import is_placeholder
+from migrate.secrets.values import is_placeholder
 from migrate.workspace.choices import CHOICES_FILE
 
 

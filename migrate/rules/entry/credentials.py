@@ -14,10 +14,9 @@ from migrate.model.node import KeyPath, as_dict
 from migrate.model.server import Server, argv_field
 from migrate.model.text import shown
 from migrate.rules.context import Context
-from migrate.secrets.detect import awaited_secrets
-from migrate.secrets.entries import field_names, holdings
+from migrate.secrets.detect import awaited_secrets, field_names, server_secrets
 from migrate.secrets.names import words
-from migrate.secrets.placeholders import holds_placeholder
+from migrate.secrets.values import holds_placeholder
 
 if TYPE_CHECKING:
     from migrate.secrets.values import Secret, Verdict
@@ -28,7 +27,7 @@ _HELPER: KeyPath = ("headersHelper",)
 
 def _found(server: Server, context: Context, *verdicts: "Verdict") -> "Iterator[tuple[KeyPath, list[Secret], bool]]":
     """Each field, its secrets, and whether a variable is expanded there."""
-    if held := holdings(server):
+    if held := server_secrets(server):
         expanded = {field for field, _ in server.texts}
         if server.is_remote:
             expanded.add(_HELPER)
@@ -44,7 +43,7 @@ class _Move(NamedTuple):
 
 
 def _move(server: Server, context: Context, field: KeyPath, secret: "Secret") -> _Move:
-    text = holdings(server)[field].text
+    text = server_secrets(server)[field].text
     start, end, key, verdict = secret
     value = text[start:end]
     if default := re.search(r"\$\{(\w+):-$", text[max(0, start - 200) : start]):
@@ -72,7 +71,7 @@ def _move(server: Server, context: Context, field: KeyPath, secret: "Secret") ->
 
 
 def _moved(server: Server, field: KeyPath, moves: list[_Move], *, safe: bool) -> Fix:
-    text = spliced(holdings(server)[field].text, (move.edit for move in moves))
+    text = spliced(server_secrets(server)[field].text, (move.edit for move in moves))
     return Fix((Set(field, text),), safe, tuple(move.variable for move in moves))
 
 
@@ -117,7 +116,7 @@ def _private_values(server: Server, context: Context) -> Iterator[Problem]:
             continue
         moves = []
         for part in parts:
-            value = holdings(server)[field].text[part.start : part.end]
+            value = server_secrets(server)[field].text[part.start : part.end]
             if part.verdict == "unsure" and (value in runner_words or os.path.lexists(f"{context.root}/{value}")):
                 continue
             move = _move(server, context, field, part)
@@ -142,7 +141,7 @@ def possible_secret(server: Server, context: Context) -> Iterator[Problem]:
 
 def client_secret(server: Server, context: Context) -> Iterator[Problem]:
     if as_dict(server.entry.get("oauth")).get("clientSecret"):
-        rotation = _rotation(server, context) if _CLIENT_SECRET in holdings(server) else ""
+        rotation = _rotation(server, context) if _CLIENT_SECRET in server_secrets(server) else ""
         message = f"Claude Code never reads an OAuth client secret from a config file.{rotation}"
         remedy = "Add this server with `claude mcp add-json --client-secret`, which asks for the secret and stores it."
         removal = None if context.policy.keeps_source else fix(Remove(_CLIENT_SECRET), safe=False)
@@ -171,7 +170,7 @@ def placeholder(server: Server, context: Context) -> Iterator[Problem]:
         remedy = "Write the real value, or a ${VARIABLE} for a secret."
         yield Problem(field, message, remedy, _awaiting(server, context, field, text, keys[field]), "warning")
     for field, names, expands in _found(server, context, "variable"):
-        text, (start, end, *_) = holdings(server)[field].text, names[0]
+        text, (start, end, *_) = server_secrets(server)[field].text, names[0]
         # A server that is given the variable too looks it up by this name.
         is_looked_up = field[0] != "env" and text[start:end] in as_dict(server.entry.get("env"))
         if expands and field != _HELPER and not is_looked_up:
