@@ -31,19 +31,46 @@
   files: |
     (?x)^(
       \.mcp\.json
-      | \.migrate\.(toml|lock)
+      | \.migrate\.toml
+      | \.migrate\.lock
       | \.claude/settings\.json
-      | \.(vscode|cursor|roo|kilocode|amazonq|github|vs|kiro/settings|junie/mcp)/mcp\.json
-      | \.(vscode|gemini|zed)/settings\.json
-      | [^/]+\.code-workspace
-      | \.devcontainer(/([^/]+/)?devcontainer)?\.json
-      | \.(kiro/agents|amazonq/cli-agents)/[^/]+\.json
-      | \.codex/config\.toml
-      | (\.opencode/)?opencode\.jsonc?
-      | \.continue/mcpServers/[^/]+\.(ya?ml|json)
-      | \.kiro/agents/[^/]+\.md
-      | (\.kilo(code)?/)?kilo\.jsonc?
-      | \.devin/(mcp_)?config(\.local)?\.json
       | \.github/copilot/settings\.json
+      | \.vscode/mcp\.json
+      | \.vscode/settings\.json
+      | [^/]+\.code\-workspace
+      | \.devcontainer/devcontainer\.json
+      | \.devcontainer/[^/]+/devcontainer\.json
+      | \.devcontainer\.json
+      | \.cursor/mcp\.json
+      | \.gemini/settings\.json
+      | \.roo/mcp\.json
+      | \.kilocode/mcp\.json
+      | \.kiro/settings/mcp\.json
+      | \.kiro/agents/[^/]+\.json
+      | \.kiro/agents/[^/]+\.md
+      | \.codex/config\.toml
+      | \.zed/settings\.json
+      | opencode\.json
+      | opencode\.jsonc
+      | \.opencode/opencode\.json
+      | \.opencode/opencode\.jsonc
+      | \.continue/mcpServers/[^/]+\.yaml
+      | \.continue/mcpServers/[^/]+\.yml
+      | \.continue/mcpServers/[^/]+\.json
       | librechat\.yaml
+      | \.amazonq/mcp\.json
+      | \.amazonq/cli\-agents/[^/]+\.json
+      | \.github/mcp\.json
+      | \.junie/mcp/mcp\.json
+      | \.vs/mcp\.json
+      | kilo\.json
+      | kilo\.jsonc
+      | \.kilocode/kilo\.json
+      | \.kilocode/kilo\.jsonc
+      | \.kilo/kilo\.json
+      | \.kilo/kilo\.jsonc
+      | \.devin/config\.json
+      | \.devin/mcp_config\.json
+      | \.devin/config\.local\.json
+      | \.devin/mcp_config\.local\.json
     )$

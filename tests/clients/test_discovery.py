@@ -1,8 +1,13 @@
 """Where `convert` looks when it is given no source."""
 
 import os
+import runpy
 
 import pytest
+
+from migrate.clients.discovery import user_files
+from migrate.model.machine import Machine
+from tests.support.project import REPOSITORY
 
 SERVERS = {"mcpServers": {"git": {"command": "git-server"}}}
 DESKTOP = "Claude/claude_desktop_config.json"
@@ -86,3 +91,16 @@ def test_a_place_that_cannot_be_reached_is_named(project, name):
     link.symlink_to(link)
     result = project.run("convert")
     assert result.code == 2 and name in result.said and "symbolic links" in result.said
+
+
+def test_only_the_given_machine_is_searched(project):
+    project.write("~/.cursor/mcp.json", {"mcpServers": {}})
+    cursor = project.write("~/other/.cursor/mcp.json", {"mcpServers": {}})
+    codex = project.write("~/moved/config.toml", "[mcp_servers]\n")
+    machine = Machine(project.root, project.home / "other", {"CODEX_HOME": str(codex.parent)})
+    assert [path for path, _ in user_files(None, machine).found] == [cursor, codex]
+
+
+def test_the_sync_hook_lists_the_clients_files():
+    generator = runpy.run_path(REPOSITORY / "scripts" / "write_hook_files.py")
+    assert generator["TARGET"].read_text("utf-8") == generator["hooks_text"](), "run scripts/write_hook_files.py"

@@ -24,6 +24,8 @@ _TOGGLES_VERSION = 3
 # The app has moved on Windows. These are its later folders, the latest first.
 _MOVED_TO = ("$LOCALAPPDATA/Claude-Data/*", "$LOCALAPPDATA/Packages/*Claude_*/LocalCache/Roaming/Claude")
 _FOLDERS = (*_MOVED_TO, "$APP/Claude")
+
+# What an extension's manifest may hold.
 _OPTION = r"\$\{user_config\.([^{}]+)\}"
 _ENCRYPTED = "__encrypted__:"
 _HOME_FOLDERS = {"HOME": "", "DESKTOP": "/Desktop", "DOCUMENTS": "/Documents", "DOWNLOADS": "/Downloads"}
@@ -162,12 +164,13 @@ def _option_values(config: Config, server: ImportedServer, key: str, option: Ent
     stored = answers or {}
     given = _texts(stored.get(key, option.get("default")))
     is_secret = bool(option.get("sensitive")) or any(text.startswith(_ENCRYPTED) for text in given)
-    description = ": ".join(str(option[part]) for part in ("title", "description") if option.get(part)) or key
     if is_secret and any(given) and key in stored:
-        return [config.ask_secret(server, key, f"{description} ({config.title} keeps its own copy, which is not read)")]
+        description = f"{_description(key, option)} ({config.title} keeps its own copy, which is not read)"
+        return [config.ask_secret(server, key, description)]
     if given and not is_secret and (answers is not None or not _can_be_default(given)):
         return given
 
+    description = _description(key, option)
     default = next(iter(given), None)
     if not option.get("required"):
         if not given and option.get("multiple"):
@@ -176,6 +179,10 @@ def _option_values(config: Config, server: ImportedServer, key: str, option: Ent
         if is_secret:
             description += " (optional)"
     return [config.ask(server, key, Prompt(description, default, is_secret))]
+
+
+def _description(key: str, option: Entry) -> str:
+    return ": ".join(str(option[part]) for part in ("title", "description") if option.get(part)) or key
 
 
 def _can_be_default(values: list[str]) -> bool:

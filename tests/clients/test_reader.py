@@ -5,6 +5,7 @@ import json
 import pytest
 
 from migrate.clients.reader import read
+from migrate.model.machine import current_machine
 from migrate.syntax.files import read_source
 
 GIT = {"command": "git-server"}
@@ -82,7 +83,7 @@ def test_a_server_may_be_named_like_a_key(project, name):
 )
 def test_recognition(project, name, content, title):
     assert len(convert(project, content, name=name).json["mcpServers"]) == 1
-    assert read(read_source(project.path(name))).dialect.title == title
+    assert read(read_source(project.path(name)), machine=current_machine()).dialect.title == title
 
 
 def test_from_overrides_the_place(project):

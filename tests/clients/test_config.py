@@ -3,6 +3,7 @@
 import pytest
 
 from migrate.clients.reader import read
+from migrate.model.machine import current_machine
 from migrate.syntax.files import read_source
 
 DB = {"command": "db-server"}
@@ -131,6 +132,8 @@ def test_a_projects_block_on_a_users_server_holds_in_that_project(project):
 
 def test_a_file_that_stands_alone_or_is_pasted_has_no_others(project):
     project.write("~/.codex/config.toml", CODEX + "enabled = false")
-    [server] = read(read_source(project.write(".codex/config.toml", CODEX)), alone=True).servers
+    [server] = read(
+        read_source(project.write(".codex/config.toml", CODEX)), machine=current_machine(), alone=True
+    ).servers
     assert server.entry == DB
     assert project.run("convert", "-", "--format", "json", stdin=CODEX).json["mcpServers"] == {"db": DB}

@@ -1,4 +1,4 @@
-"""Claude Desktop's folders and extensions, and Gemini CLI's extensions."""
+"""Claude Desktop's folders and extensions."""
 
 import sys
 
@@ -8,7 +8,6 @@ CONFIG = "claude_desktop_config.json"
 MOVED = "~/local/Claude-Data/claude_pzs8sxrjxfjjc"
 STORE = "~/local/Packages/AnthropicPBC.Claude_fnn82j28hfe8t/LocalCache/Roaming/Claude"
 CLASSIC = "~/roaming/Claude"
-KIT = {"name": "kit", "version": "1", "mcpServers": {"kit": {"command": "node", "args": ["${extensionPath}/s.js"]}}}
 
 
 @pytest.fixture(autouse=True)
@@ -91,32 +90,3 @@ def test_a_bundle_that_is_not_installed_asks_for_each_option(project):
         "env": {"KEY": "${MCP_NOTES_KEY}", "SPARE": "${MCP_NOTES_SPARE:-}", "OS": "this"},
     }
     assert "Key: From the console" in said
-
-
-def test_a_linked_extension_in_a_moved_home(project, monkeypatch):
-    monkeypatch.setenv("GEMINI_CLI_HOME", str(project.home / "moved"))
-    path = project.write("~/work/kit/gemini-extension.json", KIT)
-    link = {"type": "link", "source": str(path.parent)}
-    project.write("~/moved/.gemini/extensions/kit/.gemini-extension-install.json", link)
-    project.write("~/moved/.gemini/settings.json", {"mcpServers": {"git": {"command": "git-server"}}})
-    project.write("~/.gemini/settings.json", {"mcpServers": {"unused": {"command": "old"}}})
-    project.run("convert", "--from", "gemini", "--write")
-    servers = project.servers("~/.claude.json")
-    assert (list(servers), servers["kit"]["args"]) == (["git", "kit"], [f"{path.parent}/s.js"])
-
-
-@pytest.mark.parametrize(
-    ("overrides", "is_converted", "said"),
-    [
-        (["!<home>/*"], False, "switched off in Gemini CLI"),
-        (["!<home>/*", "<home>/*"], True, ""),
-        (["!<root>/*"], False, "This project restricts the server"),
-    ],
-)
-def test_where_a_gemini_extension_is_off(project, overrides, is_converted, said):
-    home, root = ("/" + folder.as_posix().lstrip("/") for folder in (project.home, project.root))
-    overrides = [rule.replace("<home>", home).replace("<root>", root) for rule in overrides]
-    project.write("~/.gemini/extensions/kit/gemini-extension.json", KIT)
-    project.write("~/.gemini/extensions/extension-enablement.json", {"kit": {"overrides": overrides}})
-    servers, text = converted(project, "--from", "gemini")
-    assert bool(servers) is is_converted and said in text

@@ -9,6 +9,7 @@ from migrate.clients import documents
 from migrate.clients.reader import read
 from migrate.clients.registry import CLIENTS
 from migrate.model.edit import Set, edited
+from migrate.model.machine import current_machine
 from migrate.model.node import leaves
 from migrate.model.source import InputError
 from migrate.syntax.files import read_source
@@ -60,6 +61,6 @@ def test_a_value_of_any_type_anywhere_never_crashes_the_reader(project, folder):
         for value in (None, True, -1, 1e308, "x", [], [[]], [{}], {}, {"x": []}):
             changed = source.with_text(json.dumps(edited(data, [Set(field, value)])))
             try:
-                read(changed, CLIENTS[folder.name])
+                read(changed, CLIENTS[folder.name], machine=current_machine())
             except InputError as error:
                 assert len(field) == 1, error
