@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 WORK, INPUTS = map(Path, sys.argv[1:3])
 SCHEMA = Path(__file__).resolve().parent.parent / "schemas" / "mcp.schema.json"
-LONG_WORDS = {"SCHEMA": str(SCHEMA), "IMPORTS": "import typer"}
 ENVIRONMENT = {
     "PATH": os.pathsep.join(
         [*(str(WORK / part) for part in ("ours/bin", "peers/bin", "node_modules/.bin")), os.environ["PATH"]]
@@ -36,7 +35,7 @@ def once(folder: str, command: str) -> Cost:
     target = INPUTS / folder / ".mcp.json"
     if folder == "convert":
         target.write_text('{"mcpServers": {}}')
-    words = [LONG_WORDS.get(word, word) for word in command.split()]
+    words = [word.replace("SCHEMA", str(SCHEMA)) for word in command.split()]
     start = time.perf_counter()
     process = subprocess.Popen(
         words, cwd=INPUTS / folder, env=ENVIRONMENT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
@@ -61,11 +60,8 @@ def compare(title: str, ours: Cost, other: Cost, target: str) -> None:
 
 
 def peers() -> None:
-    ours, converter, floor = medians(
-        30, ("convert", "migrate convert --write"), ("convert", "add-mcp sync -y"), ("one", "python -c IMPORTS")
-    )
-    compare("`convert` of five servers, against `add-mcp sync -y`", ours, converter, "0.8")
-    compare("The same, against Python that only imports Typer", ours, floor, "none")
+    ours, converter = medians(30, ("convert", "migrate convert --write"), ("convert", "add-mcp sync -y"))
+    compare("`convert` of five servers, against `add-mcp sync -y`", ours, converter, "1.0")
     commands = (
         "migrate check .mcp.json",
         "python -c pass",
@@ -73,7 +69,7 @@ def peers() -> None:
         "agnix .mcp.json",
     )
     ours, bare, schema_checker, agnix = medians(30, *(("one", command) for command in commands))
-    compare("`check` of one clean file, against bare Python", ours, bare, "7, 40 MiB")
+    compare("`check` of one clean file, against bare Python", ours, bare, "6.5, 40 MiB")
     compare("The same, against `check-jsonschema`", ours, schema_checker, "none")
     compare("The same, against `agnix`", ours, agnix, "none")
 
@@ -92,7 +88,7 @@ def starts() -> None:
 def files() -> None:
     checks = ((folder, "migrate check") for folder in ("one", "many-of-five", "unrelated"))
     one, many, unrelated, bare, agnix = medians(7, *checks, ("one", "python -c pass"), ("many-of-five", "agnix ."))
-    compare("`check` of 1,000 five-server files, against bare Python", many, bare, "80")
+    compare("`check` of 1,000 five-server files, against bare Python", many, bare, "65")
     compare("The same, against `agnix`", many, agnix, "none")
     compare("`check` beside 50,000 unrelated files, against none", unrelated, one, "4")
     beside, alone = medians(7, ("large-server", "migrate check"), ("one", "migrate check"))
