@@ -1,6 +1,6 @@
 """Made-up, model-labelled values; the set was written after the code and is never tuned on."""
 
-from benchmarks.secrets.drawing import (
+from benchmarks.secrets.cases import (
     B62,
     DIGITS,
     HEX,

@@ -3,7 +3,7 @@
 import json
 import string
 
-from benchmarks.secrets.drawing import (
+from benchmarks.secrets.cases import (
     B62,
     DIGITS,
     HEX,
