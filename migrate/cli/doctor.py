@@ -30,12 +30,13 @@ def doctor(
     from migrate.doctor.examination import examine
     from migrate.report import doctor as report
     from migrate.report import terminal
-    from migrate.workspace.workspace import Workspace
+    from migrate.workspace.workspace import open_workspace
 
-    checkup = examine(Workspace(), servers or (), connect=connect, progress=report.ProgressLine(terminal.err()))
+    progress = report.ProgressLine(terminal.err())
+    result = examine(open_workspace(), servers or (), connect=connect, progress=progress)
     if output_format == "json":
-        terminal.out().write(report.as_json(checkup))
+        terminal.out().write(report.as_json(result))
     else:
-        report.print_table(terminal.out(), checkup)
-        terminal.err().paragraph(report.tally(checkup, connected=connect))
-    raise typer.Exit(1 if checkup.failed else 0)
+        report.print_table(terminal.out(), result)
+        terminal.err().paragraph(report.tally(result, connected=connect))
+    raise typer.Exit(1 if result.failed else 0)

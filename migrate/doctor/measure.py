@@ -12,15 +12,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import anyio
-from anyio.abc import ByteReceiveStream, ByteStream, SocketAttribute
+from anyio.abc import ByteReceiveStream, ByteStream, SocketAttribute, TaskGroup
 
 from migrate.budgets.owners import Owner
 from migrate.budgets.session_scripts import SessionScripts
 from migrate.claude.expansion import Expansion
 from migrate.claude.hooks import Hook, sample_input
+from migrate.claude.network import exceptions_variable
 from migrate.doctor.probe.contact import Tail
-from migrate.doctor.probe.orphans import POLL_SECONDS, orphans_ended
-from migrate.doctor.probe.processes import cancelled_by_signals, running
+from migrate.doctor.probe.processes import POLL_SECONDS, run_tasks, running
 from migrate.doctor.redaction import Redactor, secret_values
 from migrate.doctor.timeouts import timers_of
 from migrate.model.source import RefusedError
@@ -42,7 +42,8 @@ def hooks_of(session: Session, event: str) -> Hooks:
     owners = list(SessionScripts(session, timers_of(session)).hooks())
     hooks = []
     for owner in owners:
-        if (hook := owner.hook) and hook.event == event:
+        hook = owner.hook
+        if hook and hook.event == event:
             hooks.append((HookRun(hook.source.path, hook.line, " ".join(hook.words), owner.budget.limit), owner))
     if not hooks:
         events = ", ".join(sorted({owner.budget.event for owner in owners})) or "none, or `disableAllHooks` is set"
@@ -52,27 +53,25 @@ def hooks_of(session: Session, event: str) -> Hooks:
 
 
 def measure(session: Session, hooks: Hooks, progress: Callable[[float, int], None]) -> list[HookRun]:
-    """All at once, as Claude Code runs them. `progress` is told the seconds gone and how many hooks still run."""
+    """Runs all hooks at once, as Claude Code does. `progress` is told the seconds gone and how many still run."""
     runs: dict[int, HookRun] = {}
 
-    async def one(index: int) -> None:
+    async def run_one(index: int) -> None:
         with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             runs[index] = await _measured(session, *hooks[index], Path(scratch))
 
-    async def every() -> bool:
+    async def run_all(tasks: TaskGroup) -> None:
         started = time.monotonic()
-        with anyio.CancelScope() as scope, cancelled_by_signals(scope), orphans_ended():
-            async with anyio.create_task_group() as tasks:
-                for index in range(len(hooks)):
-                    tasks.start_soon(one, index)
-                while len(runs) < len(hooks):
-                    progress(time.monotonic() - started, len(hooks) - len(runs))
-                    await anyio.sleep(0.1)
-        progress(0, 0)
-        return scope.cancel_called
+        for index in range(len(hooks)):
+            tasks.start_soon(run_one, index)
+        while len(runs) < len(hooks):
+            progress(time.monotonic() - started, len(hooks) - len(runs))
+            await anyio.sleep(0.1)
 
-    if anyio.run(every):
-        raise KeyboardInterrupt
+    try:
+        run_tasks(run_all)
+    finally:
+        progress(0, 0)
     return [runs[index] for index in sorted(runs)]
 
 
@@ -81,7 +80,8 @@ async def _measured(session: Session, run: HookRun, owner: Owner, scratch: Path)
     if not owner.budget.limit.ms:
         return run._replace(fault="It is async, so nothing limits it.")
     requests: list[list[float]] = []
-    inherited, stderr = session.environment(), Tail()
+    inherited = session.environment()
+    stderr = Tail()
     async with await anyio.create_tcp_listener(local_host="127.0.0.1") as api, anyio.create_task_group() as tasks:
         tasks.start_soon(api.serve, partial(_never_answer, requests))
         variables = {**inherited, **owner.variables, "CLAUDECODE": "1", "CLAUDE_ENV_FILE": str(scratch / "env")}
@@ -99,7 +99,9 @@ async def _measured(session: Session, run: HookRun, owner: Owner, scratch: Path)
                     while process.returncode is None:
                         await anyio.sleep(POLL_SECONDS)
                 ended = time.monotonic()
-                seen = [Attempt(at - started, min(until, ended) - at, until < math.inf) for at, until in requests]
+                seen = []
+                for began, hung_up in requests:
+                    seen.append(Attempt(began - started, min(hung_up, ended) - began, hung_up < math.inf))
                 run = run._replace(seconds=ended - started, exit_code=process.returncode, attempts=seen)
         except (OSError, ValueError) as error:
             run = run._replace(fault=f"It cannot be started: {error}.")
@@ -126,11 +128,17 @@ async def _discard(stream: ByteReceiveStream) -> None:
 
 
 def _environment(variables: Mapping[str, str], url: str) -> dict[str, str]:
+    """Points the SDK at `url`, and puts a placeholder wherever a real key stood."""
     keys = {value for name, value in variables.items() if value and re.fullmatch(_CREDENTIAL, name)}
-    env = {name: _PLACEHOLDER if value in keys else _KEY.sub(_PLACEHOLDER, value) for name, value in variables.items()}
+    env = {}
+    for name, value in variables.items():
+        if value in keys:
+            env[name] = _PLACEHOLDER
+        else:
+            env[name] = _KEY.sub(_PLACEHOLDER, value)
     env.pop("ANTHROPIC_CUSTOM_HEADERS", None)  # A gateway's key may be among them.
-    for name in ("NO_PROXY", "no_proxy"):
-        env[name] = f"127.0.0.1,{variables.get('no_proxy') or variables.get('NO_PROXY', '')}".rstrip(",")
+    exceptions = variables.get(exceptions_variable(variables), "")
+    env["NO_PROXY"] = env["no_proxy"] = f"127.0.0.1,{exceptions}".rstrip(",")
     return env | dict.fromkeys(_BASE_URLS, url) | {"ANTHROPIC_API_KEY": _PLACEHOLDER}
 
 

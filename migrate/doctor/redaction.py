@@ -29,36 +29,39 @@ class Redactor:
     """Knows the values that one server was given, so they are hidden whatever they look like."""
 
     def __init__(self, expansion: Expansion, inherited_secrets: set[str]) -> None:
-        entry, argv = expansion.entry, argv_of(expansion.entry)
-        arguments = zip(argument_names(argv), argv, strict=True)
-        self._inherited = inherited_secrets
-        given = arguments if argv else [("url", entry["url"])]
-        self._values = {value[part.start : part.end] for name, value in given for part in private_in(value, name)}
+        self._secrets = set(inherited_secrets)
+        entry = expansion.entry
+        argv = argv_of(entry)
+        if argv:
+            given = list(zip(argument_names(argv), argv, strict=True))
+            self.learn(entry["env"])
+        else:
+            given = [("url", entry["url"])]
+            self.learn(entry["headers"])
+        for name, value in given:
+            self._secrets.update(value[part.start : part.end] for part in private_in(value, name))
         self.learn(expansion.values)
-        self.learn(entry["env" if argv else "headers"])
 
     def learn(self, values: Mapping[str, str]) -> None:
         """Any of these may be a secret under an innocent name."""
-        self._values |= secret_values(values.items())
+        self._secrets |= secret_values(values.items())
         for name, value in values.items():
             if not AMBIENT.fullmatch(name) and not _LOCAL_PATH.match(value):
-                self._values.update(part for part in (value, *value.split()) if len(part) >= _SHORTEST_SUSPECT)
+                self._secrets.update(part for part in (value, *value.split()) if len(part) >= _SHORTEST_SUSPECT)
 
     def __call__(self, text: str) -> str:
         text = _ESCAPE_SEQUENCE.sub("", text)
-        values = (line for value in self._values | self._inherited for line in (value, *value.splitlines()))
-        spellings = {
-            spelling
-            for value in values
-            if len(value) >= _SHORTEST_SECRET
-            for spelling in (value, quote(value, safe="", errors="replace"), json.dumps(value)[1:-1])
-        }
+        spellings = set()
+        for secret in self._secrets:
+            for part in (secret, *secret.splitlines()):
+                if len(part) >= _SHORTEST_SECRET:
+                    spellings |= {part, quote(part, safe="", errors="replace"), json.dumps(part)[1:-1]}
         for spelling in sorted(spellings, key=len, reverse=True):
             text = text.replace(spelling, MASK)
         return masked(text)
 
     def tail(self, text: str) -> tuple[str, ...]:
-        """Cut only after masking, so that no secret is cut in half and missed."""
+        """The last lines of an output. They are cut after masking, so that no secret is cut in half and missed."""
         lines = [line.rstrip() for line in self(text).splitlines() if line.strip()]
         return tuple(line[:_LINE_LENGTH] for line in lines[-_TAIL_LINES:])
 

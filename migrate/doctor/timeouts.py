@@ -7,10 +7,9 @@ from migrate.budgets.session_scripts import SessionScripts
 from migrate.claude import timers
 from migrate.claude.entries import MIN_TIMEOUT_MS, transport_of
 from migrate.claude.timers import Timers
-from migrate.model.server import Server
+from migrate.doctor.server import problems_of
 from migrate.model.text import shown, shown_line
 from migrate.model.timers import HookTimers, Limit, ServerTimers, TimerRemark, TimerReport, duration
-from migrate.rules.context import Context, VariableNames
 from migrate.rules.entry.values import short_timeout
 from migrate.rules.file.timers import Surroundings, faults_in, misplaced_timer, of_variable
 from migrate.workspace.session import SHELL, Definition, Session
@@ -23,7 +22,8 @@ def timers_of(session: Session) -> Timers:
 
 def timer_report(workspace: Workspace) -> TimerReport:
     session = workspace.session
-    in_effect, winners = timers_of(session), session.winners()
+    in_effect = timers_of(session)
+    winners = session.winners()
     entries = [definition.entry for definition in winners.values()]
     scripts = SessionScripts(session, in_effect)
     return TimerReport(
@@ -37,16 +37,16 @@ def timer_report(workspace: Workspace) -> TimerReport:
 
 
 def _server(definition: Definition, in_effect: Timers, scripts: SessionScripts) -> ServerTimers:
-    entry, limits = definition.entry, in_effect.of_server(definition.entry)
-    server = Server(definition.name, definition.node, definition.source)
-    context = Context(scripts.session.directory.as_posix(), Path.home().as_posix(), VariableNames())
-    problems = (*short_timeout(server, context), *misplaced_timer(server, context))
+    entry = definition.entry
+    problems = []
+    for rule in (short_timeout, misplaced_timer):
+        problems += problems_of(rule, definition, definition.node.data, scripts.session)
     return ServerTimers(
         definition.name,
         definition.scope,
         definition.source.path,
         transport_of(entry),
-        limits,
+        in_effect.of_server(entry),
         *timers.connection_retries(entry),
         tuple(scripts.times(scripts.server(definition))),
         tuple(f"{problem.message} {problem.remedy}" for problem in problems),
@@ -63,7 +63,8 @@ def _hooks(scripts: SessionScripts) -> Iterator[HookTimers]:
 
 def _warnings(session: Session, around: Surroundings) -> Iterator[TimerRemark]:
     for name in timers.TIMER_VARIABLES:
-        if fault := of_variable(name, session.workspace.environment.get(name, ""), around._replace(is_project=False)):
+        fault = of_variable(name, session.workspace.environment.get(name, ""), around._replace(is_project=False))
+        if fault:
             yield TimerRemark(SHELL, f"{fault.message} {fault.remedy}")
     for settings in reversed(session.settings):
         for node, fault in faults_in(settings.document, around._replace(is_project=settings.is_project)):

@@ -1,16 +1,27 @@
-"""What stands between a server's entry and its tools."""
+"""What `doctor` finds between a server's entry and its tools."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple, get_args
+from enum import StrEnum
+from pathlib import Path
+from typing import Literal, NamedTuple, Protocol
 
+from migrate.model.finding import Finding
 from migrate.model.source import Source
 
-Stage = Literal["not read", "not allowed", "will not start", "authentication", "no tools"]
-STAGES: tuple[Stage, ...] = get_args(Stage)
 Connection = Literal["not contacted", "connected", "failed"]
-Progress = Callable[[Sequence[str], int], None]  # Gets the names still awaited, and how many there were.
+Progress = Callable[[Sequence[str], int], None]  # It gets the names still awaited, and how many there were.
 FAILING = "will not work"
-WAITING = "waiting for approval"  # The verdict that is a next step, and no fault.
+WAITING = "waiting for approval"  # This status asks for a next step, and is no fault.
+
+
+class Located(Protocol):
+    """Whatever points into a file: a `Position`, a finding, a setting's key or an input error."""
+
+    @property
+    def source(self) -> Source: ...
+
+    @property
+    def offset(self) -> int: ...
 
 
 class Position(NamedTuple):
@@ -18,56 +29,79 @@ class Position(NamedTuple):
     offset: int
 
 
-class Obstacle(NamedTuple):
-    stage: Stage
-    cause: str
-    message: str
-    next_step: str
-    position: Position | None = None
-    fatal: bool = True
-    tentative: bool = False  # Judged without running anything, so a working connection outweighs it.
-    # A tentative error then becomes a warning, and a tentative warning is dropped.
-    output: tuple[str, ...] = ()  # What the server or its helper printed, masked.
-    verdict: str = ""  # What the table says of a server that this keeps from connecting, in place of the stage.
+# For a finding that no line of a file is to blame for, such as a slow start.
+NOWHERE = Position(Source(Path(), ""), 0)
+
+
+class Stage(StrEnum):
+    """Where Claude Code gives up on a server, in the order that it meets the stages."""
+
+    NOT_READ = "not read"
+    NOT_ALLOWED = "not allowed"
+    WILL_NOT_START = "will not start"
+    AUTHENTICATION = "authentication"
+    NO_TOOLS = "no tools"
+
+    def error(self, cause: str, message: str, step: str, position: Located = NOWHERE) -> Finding:
+        return Finding(cause, "error", position.source, position.offset, message, step, stage=self.value)
+
+    def warning(self, cause: str, message: str, step: str, position: Located = NOWHERE) -> Finding:
+        return Finding(cause, "warning", position.source, position.offset, message, step, stage=self.value)
+
+
+STAGES: list[str] = list(Stage)
+NOT_READ, NOT_ALLOWED, WILL_NOT_START, AUTHENTICATION, NO_TOOLS = Stage
+
+
+def located(finding: Finding, position: Located) -> Finding:
+    return finding._replace(source=position.source, offset=position.offset)
+
+
+def as_warning(finding: Finding) -> Finding:
+    return finding._replace(severity="warning")
+
+
+def error_if(condition: bool, finding: Finding) -> Finding:
+    """The finding as an error if the condition holds, and otherwise as a warning."""
+    return finding._replace(severity="error" if condition else "warning")
 
 
 class Diagnosis(NamedTuple):
     name: str
     scope: str | None  # None for an entry in a file that belongs to no scope.
     transport: str | None
-    position: Position
-    obstacles: tuple[Obstacle, ...]  # The fatal ones first, each kind in the order of the stages.
+    position: Located
+    findings: tuple[Finding, ...]  # The errors come first, and each severity is in the order of the stages.
     connection: Connection = "not contacted"
     tools: tuple[str, ...] | None = None
     startup_ms: int | None = None
     plugin: str | None = None
-    listed_tools: tuple[
-        str, ...
-    ] = ()  # All that the server listed, unmasked. They are for deny rules, and never shown.
+    # All that the server listed, unmasked. They are for deny rules, and never shown.
+    listed_tools: tuple[str, ...] = ()
 
     @property
-    def blocker(self) -> Obstacle | None:
-        return next((obstacle for obstacle in self.obstacles if obstacle.fatal), None)
+    def first_error(self) -> Finding | None:
+        return next((finding for finding in self.findings if finding.is_error), None)
 
     @property
-    def fault(self) -> Obstacle | None:
-        """What would still stop it once it is approved."""
-        return next((one for one in self.obstacles if one.fatal and one.verdict != WAITING), None)
+    def fault(self) -> Finding | None:
+        """What would still stop the server once it is approved."""
+        return next((finding for finding in self.findings if finding.is_error and finding.status != WAITING), None)
 
     @property
     def state(self) -> str:
         if self.fault:
             return FAILING
-        if self.startup_ms is not None and not self.blocker:
+        if self.startup_ms is not None and not self.first_error:
             return "connected"
-        return next((one.verdict for one in self.obstacles if one.verdict), "not contacted")
+        return next((finding.status for finding in self.findings if finding.status), "not contacted")
 
 
-class Checkup(NamedTuple):
+class DoctorReport(NamedTuple):
     servers: list[Diagnosis]
-    files: list[Obstacle]
+    files: list[Finding]
     startup_limit_ms: int
 
     @property
     def failed(self) -> bool:
-        return any(server.blocker for server in self.servers) or any(obstacle.fatal for obstacle in self.files)
+        return any(server.first_error for server in self.servers) or any(finding.is_error for finding in self.files)

@@ -78,6 +78,15 @@ class Finding(NamedTuple):
     server: str | None = None
     fix: Safety | None = None
     applied: bool = False
+    # Only `doctor` sets the rest. For it, `rule` is the cause and `remedy` the next step.
+    stage: str = ""
+    status: str = ""  # What the table says of a server that this keeps from connecting, in place of the stage.
+    tentative: bool = False  # Judged without running anything, so a working connection outweighs it.
+    output: tuple[str, ...] = ()  # What the server or its helper printed, masked.
+
+    @property
+    def is_error(self) -> bool:
+        return self.severity == "error"
 
     @property
     def text(self) -> str:

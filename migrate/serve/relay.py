@@ -25,12 +25,11 @@ from mcp.types import (
 )
 
 from migrate.claude.expansion import Expansion
-from migrate.doctor.private_values import PrivateValues
 from migrate.doctor.probe.contact import Contact, HelperRun
-from migrate.doctor.probe.handshake import FALLBACK_STATUSES, opened
-from migrate.doctor.probe.headers_helper import run_helper
-from migrate.doctor.probe.streams import parsed
-from migrate.doctor.subject import Subject, Subjects
+from migrate.doctor.probe.credentials import run_helper
+from migrate.doctor.probe.handshake import FALLBACK_STATUSES
+from migrate.doctor.probe.transports import opened, parsed
+from migrate.doctor.server import PrivateValues, ResolvedServer, ServerResolver
 from migrate.model.node import as_dict
 from migrate.model.source import RefusedError
 from migrate.model.text import printable
@@ -42,7 +41,7 @@ _NO_OAUTH = "The value may be wrong. A relay cannot sign in by OAuth. To see mor
 
 
 def relay(session: Session, definition: Definition, expansion: Expansion, values: dict[str, str]) -> NoReturn:
-    subject = Subjects(session).filled(definition, expansion, PrivateValues(values))
+    subject = ServerResolver(session).filled(definition, expansion, PrivateValues(values))
     logging.disable()  # The libraries log URLs and raw messages.
     try:
         anyio.run(_Relay(subject).serve)
@@ -57,7 +56,7 @@ def relay(session: Session, definition: Definition, expansion: Expansion, values
 class _Relay:
     """A connection is opened again to fall back to SSE, and when the server has forgotten its session."""
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: ResolvedServer) -> None:
         self.subject = subject
         self.transport = subject.transport
         self.contact = Contact(HelperRun())

@@ -85,8 +85,8 @@ def _become(entry: Entry) -> NoReturn:
         # Windows cannot replace a process. The job ends the server when Claude Code ends us.
         import subprocess
 
-        from migrate.doctor.machine.programs import found_command
         from migrate.doctor.probe import windows
+        from migrate.doctor.programs import found_command
 
         argv[0] = found_command(argv[0], Path.cwd(), environment) or argv[0]
         process = subprocess.Popen(windows.as_started(argv), env=environment, creationflags=windows.SUSPENDED)

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from migrate.doctor.probe import handshake, headers_helper
-from migrate.doctor.stages import outcomes
+from migrate.doctor import evidence
+from migrate.doctor.probe import credentials, handshake
 from tests.doctor.test_doctor import launcher
 from tests.support.clinic import REVISIONS, SHARED, USER_SETTINGS, odd
 from tests.support.project import posix_only
@@ -125,7 +125,7 @@ def test_a_server_of_any_protocol_revision_is_greeted_as_claude_code_does(clinic
 
 
 def test_a_start_near_the_limit_is_a_warning(clinic, monkeypatch):
-    monkeypatch.setattr(outcomes, "_SLOW_SHARE", 0)
+    monkeypatch.setattr(evidence, "_SLOW_SHARE", 0)
     clinic.write(USER_SETTINGS, {"env": {"MCP_TIMEOUT": "45000"}})
     clinic.approved(s=odd())
     (problem,) = clinic.rows("--connect")["s"]["problems"]
@@ -242,7 +242,7 @@ def test_an_untrusted_folder_has_no_hold_on_the_users_own_servers(clinic, projec
 
 @posix_only
 def test_a_failing_helper_is_fatal_only_if_the_server_then_refuses(clinic, site, monkeypatch):
-    monkeypatch.setattr(headers_helper, "LIMIT_SECONDS", 1)
+    monkeypatch.setattr(credentials, "HELPER_LIMIT_SECONDS", 1)
     clinic.approved(
         refused=site.entry("http", "/401", headersHelper="echo vault is locked >&2; exit 3"),
         text=site.entry("http", headersHelper="echo hunter2-hunter2; echo got hunter2-hunter2 >&2"),

@@ -10,6 +10,7 @@ from migrate.command.launcher.launch import ROOT, Launch, Wrapper
 from migrate.command.launcher.shell import SHELL
 from migrate.command.launcher.wrappers import wrapped
 from tests.support.clinic import HTTP, LOCAL, SHARED, STATE, STDIO, USER_SETTINGS
+from tests.support.entry_tables import put, run
 
 
 def test_the_table_comes_whole_then_each_cause_once_then_the_approval(clinic, project):
@@ -323,3 +324,14 @@ def test_no_secret_or_escape_code_reaches_the_terminal(clinic, project, monkeypa
     said = project.run("doctor", "--format", output).said
     assert "run-********" in said
     assert "hunter2" not in said and "\x1b" not in said
+
+
+def test_the_main_checkouts_env_file_is_not_missing_in_a_worktree(project, tmp_path):
+    put(project, run(sys.executable, envFile=".env"))
+    project.run("fix", "--write", "--paths", "portable")
+    main = tmp_path / "main"
+    (main / ".git/worktrees/other").mkdir(parents=True)
+    project.write(".git", f"gitdir: {main.as_posix()}/.git/worktrees/other\n")
+    assert "The env file" in project.run("doctor").said
+    (main / ".env").write_text("A=1")
+    assert "The env file" not in project.run("doctor").said

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 # Whom a server's OAuth lets sign in; "other-resource" is metadata that describes another address.
-OAuthOffer = Literal["any-client", "known-clients", "other-resource", "none"]
+OAuthSupport = Literal["any-client", "known-clients", "other-resource", "none"]
 
 _KEPT_BYTES = 2**16
 MAX_MESSAGE_BYTES = 16 * 2**20  # Claude Code's own limit.
@@ -23,8 +23,10 @@ class Tail:
 
     @property
     def text(self) -> str:
-        # A line that was cut may begin in the middle of a secret.
-        return (self._data.partition(b"\n")[2] if self._is_cut else self._data).decode(errors="replace")
+        data = self._data
+        if self._is_cut:
+            data = data.partition(b"\n")[2]  # A line that was cut may begin in the middle of a secret.
+        return data.decode(errors="replace")
 
 
 class HelperRun:
@@ -50,17 +52,31 @@ class Contact:
 
         self.status: int | None = None  # Of the last HTTP response.
         self.challenge = ""
-        self.oauth: OAuthOffer | None = None
+        self.oauth: OAuthSupport | None = None
         self.redirect = ""
         self.spoken_transport: str | None = None
+
+    @property
+    def is_connected(self) -> bool:
+        return self.startup_ms is not None
+
+    @property
+    def is_refused(self) -> bool:
+        return self.tools is None and self.status in (401, 403)
 
     @property
     def errors(self) -> Iterator[BaseException]:
         """`error`, then what led to it."""
         error: BaseException | None = self.error
         for _ in range(10):
-            if error:
-                yield error
-                error = (
-                    error.exceptions[0] if isinstance(error, ExceptionGroup) else error.__cause__ or error.__context__
-                )
+            if not error:
+                return
+            yield error
+            error = _cause(error)
+
+
+def _cause(error: BaseException) -> BaseException | None:
+    if isinstance(error, ExceptionGroup):
+        first: BaseException = error.exceptions[0]
+        return first
+    return error.__cause__ or error.__context__

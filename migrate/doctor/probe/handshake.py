@@ -1,23 +1,30 @@
-"""One conversation with one server: the handshake, then the list of tools."""
+"""The conversation with each server: the handshake, then the list of tools."""
 
+import logging
 import time
-from contextlib import AbstractAsyncContextManager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import anyio
+from anyio.abc import TaskGroup
 from mcp import ClientSession, MCPError, types
 from mcp.shared.exceptions import ConnectionClosedError
 
 from migrate import __version__
 from migrate.doctor.probe.contact import Contact, HelperRun
-from migrate.doctor.probe.headers_helper import run_helper
-from migrate.doctor.probe.oauth import discovered
-from migrate.doctor.probe.remote import over_http, over_websocket
-from migrate.doctor.probe.stdio import over_stdio
-from migrate.doctor.probe.streams import Streams
+from migrate.doctor.probe.credentials import discover_oauth, run_helper
+from migrate.doctor.probe.processes import run_tasks
+from migrate.doctor.probe.transports import opened
+from migrate.doctor.server import ResolvedServer
 from migrate.doctor.stages.authentication import wants_sign_in
-from migrate.doctor.subject import Subject
+from migrate.model.diagnosis import (
+    Progress,
+)
 
+# More programs at once would slow each other's start-up, which is being measured.
+_PROGRAMS_AT_ONCE = 8
+_ENDPOINTS_AT_ONCE = 32
 _PROBE_SECONDS = 3
 _DISCOVERY_SECONDS = 3
 _FAREWELL_SECONDS = 2
@@ -28,51 +35,86 @@ FALLBACK_STATUSES = (400, 404, 405, 406, 415)
 _WRONG_TRANSPORT_STATUSES = (200, 426, *FALLBACK_STATUSES)
 
 
-async def contacted(subject: Subject, limit: float, *, with_helper: bool) -> Contact:
+def contact_all(
+    servers: Sequence[ResolvedServer], limit: float, progress: Progress, *, are_approved: bool
+) -> dict[str, Contact]:
+    """Contacts servers side by side, and winds them all down on a signal. Approved ones may run their helper."""
+    contacts: dict[str, Contact] = {}
+    waiting = [server.name for server in servers]
+
+    async def contact_one(server: ResolvedServer, slots: anyio.Semaphore) -> None:
+        async with slots:
+            if server.transport == "stdio":
+                contacts[server.name] = await _contact_program(server, limit)
+            else:
+                contacts[server.name] = await _contact_endpoint(server, limit, is_approved=are_approved)
+        waiting.remove(server.name)
+        progress(list(waiting), len(servers))
+
+    async def contact_each(tasks: TaskGroup) -> None:
+        programs = anyio.Semaphore(_PROGRAMS_AT_ONCE)
+        endpoints = anyio.Semaphore(_ENDPOINTS_AT_ONCE)
+        for server in servers:
+            tasks.start_soon(contact_one, server, programs if server.transport == "stdio" else endpoints)
+
+    progress(list(waiting), len(servers))
+    logging.disable()  # The libraries log URLs and raw messages.
+    try:
+        run_tasks(contact_each)
+    finally:
+        logging.disable(logging.NOTSET)
+        progress([], len(servers))
+    return contacts
+
+
+async def _contact_program(server: ResolvedServer, limit: float) -> Contact:
     contact = Contact(HelperRun())
-    if subject.transport == "stdio":
-        await _converse(subject, "stdio", contact, limit)
-        if contact.startup_ms is None and contact.exit_code is not None:
-            # An older server may die of a request that it does not know. Claude Code, too, starts it again.
-            contact = Contact(contact.helper)
-            await _converse(subject, "stdio", contact, limit, discovers=False)
-        return contact
-    if with_helper and subject.entry.get("headersHelper"):
-        await run_helper(subject, contact.helper)
-    contact = await _over_any_transport(subject, contact, limit)
-    if contact.status == 401 and not subject.is_relayed and wants_sign_in(subject, contact):
-        contact.oauth = await discovered(subject, contact)
+    await _converse(server, "stdio", contact, limit)
+    if not contact.is_connected and contact.exit_code is not None:
+        # An older server may die of a request that it does not know. Claude Code, too, starts it again.
+        contact = Contact(contact.helper)
+        await _converse(server, "stdio", contact, limit, discovers=False)
     return contact
 
 
-async def _over_any_transport(subject: Subject, contact: Contact, limit: float) -> Contact:
-    await _converse(subject, subject.transport, contact, limit)
-    if contact.startup_ms is None and _may_speak_another(subject, contact):
-        for transport in (other for other in _REMOTE_TRANSPORTS if other != subject.transport):
-            is_fallback = (subject.transport, transport) == ("http", "sse") and contact.status in FALLBACK_STATUSES
-            probe = Contact(contact.helper)
-            await _converse(subject, transport, probe, limit if is_fallback else min(limit, _PROBE_SECONDS))
-            if is_fallback and probe.status in (401, 403):
-                return probe
-            if probe.startup_ms is not None:
-                contact = probe if is_fallback else contact
-                contact.spoken_transport = transport
-                break
+async def _contact_endpoint(server: ResolvedServer, limit: float, *, is_approved: bool) -> Contact:
+    contact = Contact(HelperRun())
+    if server.entry.get("headersHelper") and (is_approved or server.may_run_helper):
+        await run_helper(server, contact.helper)
+    await _converse(server, server.transport, contact, limit)
+    if not contact.is_connected and _may_speak_another(server, contact):
+        contact = await _try_other_transports(server, contact, limit)
+    if contact.status == 401 and not server.is_relayed and wants_sign_in(server, contact):
+        contact.oauth = await discover_oauth(server, contact)
     return contact
 
 
-def _may_speak_another(subject: Subject, contact: Contact) -> bool:
-    has_websocket_url = subject.entry["url"].lower().startswith("ws")
-    return contact.status in _WRONG_TRANSPORT_STATUSES or (has_websocket_url and subject.transport != "ws")
+async def _try_other_transports(server: ResolvedServer, failed: Contact, limit: float) -> Contact:
+    """Claude Code's own fallback replaces the failed contact. Any other transport that answers only explains it."""
+    for transport in _REMOTE_TRANSPORTS:
+        if transport == server.transport:
+            continue
+        is_fallback = server.transport == "http" and transport == "sse" and failed.status in FALLBACK_STATUSES
+        seconds = limit if is_fallback else min(limit, _PROBE_SECONDS)
+        probe = Contact(failed.helper)
+        await _converse(server, transport, probe, seconds)
+        if is_fallback and probe.status in (401, 403):
+            return probe
+        if probe.is_connected:
+            contact = probe if is_fallback else failed
+            contact.spoken_transport = transport
+            return contact
+    return failed
 
 
-def opened(subject: Subject, transport: str, contact: Contact) -> AbstractAsyncContextManager[Streams]:
-    if transport == "stdio":
-        return over_stdio(subject, contact)
-    return over_websocket(subject, contact) if transport == "ws" else over_http(subject, transport, contact)
+def _may_speak_another(server: ResolvedServer, contact: Contact) -> bool:
+    has_websocket_url = server.entry["url"].lower().startswith("ws")
+    return contact.status in _WRONG_TRANSPORT_STATUSES or (has_websocket_url and server.transport != "ws")
 
 
-async def _converse(subject: Subject, transport: str, contact: Contact, limit: float, discovers: bool = True) -> None:
+async def _converse(
+    server: ResolvedServer, transport: str, contact: Contact, limit: float, discovers: bool = True
+) -> None:
     """The handshake has `limit` seconds, and so has the listing."""
     listed: list[object] = []
 
@@ -91,7 +133,7 @@ async def _converse(subject: Subject, transport: str, contact: Contact, limit: f
     with anyio.move_on_after(limit) as deadline:
         try:
             async with (
-                opened(subject, transport, contact) as streams,
+                opened(server, transport, contact) as streams,
                 ClientSession(*streams, client_info=identity, middleware=[as_tolerant]) as session,
             ):
                 await _greet(session, discovers=discovers and transport in ("stdio", "http"))

@@ -1,30 +1,47 @@
-"""Starts a program in a process group or a Windows job of its own, and ends all that is in it."""
+"""Starts a program in a process group or a Windows job of its own, and ends all that it started."""
 
 import asyncio
+import ctypes
 import os
 import signal
 import sys
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
 import anyio
-from anyio.abc import ByteReceiveStream, Process
+from anyio.abc import ByteReceiveStream, Process, TaskGroup
 
 from migrate.doctor.probe import windows
 from migrate.doctor.probe.contact import Tail
-from migrate.doctor.probe.orphans import GRACE_SECONDS, POLL_SECONDS
 
-_ENDING_SIGNALS = [
-    getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT") if hasattr(signal, name)
-]
+_ENDING_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")]
+
+GRACE_SECONDS = 1.0
+POLL_SECONDS = 0.02
+_SET_CHILD_SUBREAPER = 36
+
+
+def run_tasks(start: Callable[[TaskGroup], Awaitable[None]]) -> None:
+    """Waits for the tasks that `start` begins. A signal winds them all down, and no program of theirs is left."""
+
+    async def supervise() -> bool:
+        with anyio.CancelScope() as scope, _cancelled_by_signals(scope), _orphans_ended():
+            async with anyio.create_task_group() as tasks:
+                await start(tasks)
+        return scope.cancel_called
+
+    was_interrupted = anyio.run(supervise)
+    if was_interrupted:
+        raise KeyboardInterrupt
 
 
 @asynccontextmanager
 async def running(
     command: str | Sequence[str], directory: Path, env: dict[str, str], stderr: Tail
 ) -> AsyncIterator[Process]:
-    """A string is run by the shell."""
+    """Runs a program for the length of the block. A command that is one string is run by the shell."""
     job = ExitStack()
     with anyio.CancelScope(shield=True):  # Cancelled half-way, it would leave a process that nobody knows of.
         if sys.platform == "win32":
@@ -92,7 +109,7 @@ async def _stop(process: Process) -> None:
 
 
 @contextmanager
-def cancelled_by_signals(scope: anyio.CancelScope) -> Iterator[None]:
+def _cancelled_by_signals(scope: anyio.CancelScope) -> Iterator[None]:
     """No signal reaches the servers but ours, and a second Ctrl-C must not cut that short."""
     loop = asyncio.get_running_loop()
     with ExitStack() as restoring:
@@ -100,3 +117,54 @@ def cancelled_by_signals(scope: anyio.CancelScope) -> Iterator[None]:
             previous = signal.signal(number, lambda *_: loop.call_soon_threadsafe(scope.cancel))
             restoring.callback(signal.signal, number, previous)
         yield
+
+
+@contextmanager
+def _orphans_ended() -> Iterator[None]:
+    """Ends the descendants that left their process group, as a daemon does. Only Linux lets us find them.
+
+    Within the block a descendant whose parent ends becomes our own child, and so can be told from all others.
+    """
+    if sys.platform != "linux":
+        yield
+        return
+    prctl = ctypes.CDLL(None).prctl
+    earlier = set(_children())
+    prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    try:
+        yield
+    finally:
+        _end_children(spared=earlier)
+        prctl(_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
+
+
+def _end_children(spared: set[int]) -> None:
+    """Asks each one once, and kills those that outlast the grace period."""
+    assert sys.platform == "linux"
+    started = time.monotonic()
+    asked: set[int] = set()
+    while True:
+        orphans = set(_children()) - spared
+        waited = time.monotonic() - started
+        if not orphans or waited >= 3 * GRACE_SECONDS:
+            return
+        for pid in orphans:
+            with suppress(OSError):
+                if waited > GRACE_SECONDS:
+                    os.kill(pid, signal.SIGKILL)
+                elif pid not in asked:
+                    os.kill(pid, signal.SIGTERM)
+                os.waitpid(pid, os.WNOHANG)
+        asked |= orphans
+        time.sleep(POLL_SECONDS)
+
+
+def _children() -> Iterator[int]:
+    if not os.path.isdir("/proc"):
+        return
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        with suppress(OSError, IndexError):
+            after_name = Path("/proc", pid, "stat").read_bytes().rpartition(b")")[2]
+            parent = int(after_name.split()[1])
+            if parent == os.getpid():
+                yield int(pid)

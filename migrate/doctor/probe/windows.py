@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 SUSPENDED = 0x4  # A creation flag. The process must start no other before it is in its job.
-_EXTENDED_LIMITS, _KILL_ON_CLOSE = 9, 0x2000
+_EXTENDED_LIMITS = 9
+_KILL_ON_CLOSE = 0x2000
 _JOIN_AND_RESUME = 0x0901  # Access rights: terminate, set quota, suspend and resume.
 
 
@@ -16,8 +17,11 @@ def as_started(command: str | Sequence[str]) -> str | Sequence[str]:
     """Only cmd.exe runs a batch file, and it must take none of the arguments for its own syntax."""
     if isinstance(command, str) or not command[0].lower().endswith((".cmd", ".bat")):
         return command
-    quoted = ('"' + re.sub(r'(?<!\\)(\\*+)("|\Z)', r"\1\1\2\2", word) + '"' for word in command[1:])
-    return " ".join([f'"{command[0]}"', *(re.sub('["%!^&|<>()]', r"^\g<0>", word) for word in quoted)])
+    words = [f'"{command[0]}"']
+    for argument in command[1:]:
+        escaped = re.sub(r'(?<!\\)(\\*+)("|\Z)', r"\1\1\2\2", argument)  # For the program that parses the line.
+        words.append(re.sub('["%!^&|<>()]', r"^\g<0>", f'"{escaped}"'))  # For cmd.exe.
+    return " ".join(words)
 
 
 @contextmanager
@@ -27,7 +31,8 @@ def job(pid: int) -> Iterator[None]:
         raise NotImplementedError
     kernel = ctypes.windll.kernel32
     limits = struct.pack("16xI", _KILL_ON_CLOSE).ljust(144 if sys.maxsize > 2**32 else 112, b"\0")
-    handle, process = kernel.CreateJobObjectW(None, None), kernel.OpenProcess(_JOIN_AND_RESUME, False, pid)
+    handle = kernel.CreateJobObjectW(None, None)
+    process = kernel.OpenProcess(_JOIN_AND_RESUME, False, pid)
     try:
         kernel.SetInformationJobObject(handle, _EXTENDED_LIMITS, limits, len(limits))
         kernel.AssignProcessToJobObject(handle, process)

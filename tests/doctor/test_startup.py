@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from migrate.doctor.machine import programs
+from migrate.doctor import programs
 from tests.support.clinic import HTTP, SHARED, advised, odd
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs `#!` lines and file modes")

@@ -1,1 +1,0 @@
-"""What is installed on this machine, found without running any of it."""

@@ -1,0 +1,237 @@
+"""Opens a connection to a server over stdio, HTTP, SSE or WebSocket."""
+
+import os
+import re
+import ssl
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from functools import cache
+from typing import Any
+
+import anyio
+import httpx2
+from anyio.abc import Process
+from anyio.streams.buffered import BufferedByteReceiveStream
+from mcp.client.sse import sse_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.message import SessionMessage
+from mcp.types import jsonrpc_message_adapter
+from websockets.asyncio.client import connect
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.typing import Subprotocol
+
+from migrate.claude.network import AUTHORITY_VARIABLES, proxy_for
+from migrate.doctor.probe.contact import MAX_MESSAGE_BYTES, Contact
+from migrate.doctor.probe.processes import exit_code, running
+from migrate.doctor.programs import found_command
+from migrate.doctor.server import ResolvedServer
+
+Streams = tuple[Any, Any]
+
+
+def opened(server: ResolvedServer, transport: str, contact: Contact) -> AbstractAsyncContextManager[Streams]:
+    if transport == "stdio":
+        return over_stdio(server, contact)
+    if transport == "ws":
+        return over_websocket(server, contact)
+    return over_http(server, transport, contact)
+
+
+def parsed(data: str | bytes) -> SessionMessage | None:
+    try:
+        return SessionMessage(jsonrpc_message_adapter.validate_json(data, by_name=False))
+    except ValueError:
+        return None
+
+
+@asynccontextmanager
+async def bridged(
+    incoming: AsyncIterator[SessionMessage], send: Callable[[str], Awaitable[None]]
+) -> AsyncIterator[Streams]:
+    """Turns a channel of text messages into the pair of streams that the `mcp` package's session takes."""
+    to_session, from_server = anyio.create_memory_object_stream[SessionMessage](0)
+    to_server, from_session = anyio.create_memory_object_stream[SessionMessage](0)
+    gone = (anyio.BrokenResourceError, anyio.ClosedResourceError, OSError, ConnectionClosed)
+
+    async def receive() -> None:
+        with to_session, suppress(*gone):
+            async for message in incoming:
+                await to_session.send(message)
+
+    async def transmit() -> None:
+        async for outgoing in from_session:
+            with suppress(*gone):  # The reading side reports the end.
+                await send(outgoing.message.model_dump_json(by_alias=True, exclude_unset=True))
+
+    with from_server, to_server, from_session:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(receive)
+            tasks.start_soon(transmit)
+            yield from_server, to_server
+            tasks.cancel_scope.cancel()
+
+
+@asynccontextmanager
+async def over_stdio(server: ResolvedServer, contact: Contact) -> AsyncIterator[Streams]:
+    """The `mcp` package's own client hides the exit status, and spares the processes that a server leaves."""
+    environment = server.environment
+    command = server.entry["command"]
+    argv = [found_command(command, server.directory, environment) or command, *server.entry["args"]]
+    async with running(argv, server.directory, environment, contact.stderr) as process:
+        assert process.stdin
+        stdin = process.stdin
+        async with bridged(_messages(process, contact), lambda text: stdin.send(f"{text}\n".encode())) as streams:
+            yield streams
+
+
+async def _messages(process: Process, contact: Contact) -> AsyncIterator[SessionMessage]:
+    """Whatever else the server prints on stdout goes to `contact.stray`."""
+    assert process.stdout
+    stdout = BufferedByteReceiveStream(process.stdout)
+    while True:
+        line = await _next_line(stdout, process)
+        if line is None:
+            break
+        start = max(line.find(b"{"), 0)
+        message = parsed(line[start:])
+        stray = line[:start] if message else line
+        if stray.strip():
+            contact.stray.add(stray.strip() + b"\n")
+            contact.stray_joined_a_reply |= message is not None
+        if message:
+            yield message
+        await anyio.lowlevel.checkpoint()  # A flood of output must not hold off the deadline.
+    contact.stray.add(stdout.buffer)
+    contact.exit_code = await exit_code(process)
+
+
+async def _next_line(stdout: BufferedByteReceiveStream, process: Process) -> bytes | None:
+    """None at the end of the output, or once the server has failed: a child of it may hold the pipe open."""
+    with suppress(anyio.IncompleteRead):
+        while True:
+            with anyio.move_on_after(0.2):
+                return await stdout.receive_until(b"\n", MAX_MESSAGE_BYTES)
+            if process.returncode:
+                break
+    return None
+
+
+@cache
+def _ssl_context(authorities: tuple[str, ...], verifies: bool) -> ssl.SSLContext:
+    # On Windows OpenSSL reads the system's authorities itself, and so judges the added ones as Claude Code does.
+    if os.name == "nt" and verifies:
+        context = ssl.create_default_context()
+    else:
+        context = httpx2.create_ssl_context(verifies, trust_env=False)
+    for path in authorities:
+        with suppress(OSError, ValueError):  # Claude Code, too, goes on without them.
+            context.load_verify_locations(path)
+    return context
+
+
+def _tls(server: ResolvedServer) -> ssl.SSLContext:
+    variables = server.inherited
+    authorities = tuple(variables[name] for name in AUTHORITY_VARIABLES if variables.get(name))
+    return _ssl_context(authorities, variables.get("NODE_TLS_REJECT_UNAUTHORIZED") != "0")
+
+
+def _proxy(url: str, server: ResolvedServer) -> str | None:
+    proxy = proxy_for(url, server.inherited)
+    return proxy.url if proxy else None
+
+
+def client_for(url: str, server: ResolvedServer, headers: dict[str, str]) -> httpx2.AsyncClient:
+    """Reaches `url` by the way that Claude Code would, whatever our own environment says."""
+    encoded = httpx2.Headers(headers, encoding="latin-1")
+    proxy = _proxy(url, server)
+    return httpx2.AsyncClient(headers=encoded, timeout=None, verify=_tls(server), proxy=proxy, trust_env=False)
+
+
+def headers_of(server: ResolvedServer, contact: Contact) -> dict[str, str]:
+    given = server.entry["headers"] | contact.helper.headers
+    headers = {name: value.strip(" \t\r\n") for name, value in given.items()}
+    for name, value in headers.items():
+        # The libraries would refuse it too, but quote the value.
+        if not re.fullmatch(r"[\t\x20-\x7e\x80-\xff]*", value):
+            raise ValueError(f"the header `{name}` holds a character that HTTP cannot carry")
+    return headers
+
+
+@asynccontextmanager
+async def over_http(server: ResolvedServer, transport: str, contact: Contact) -> AsyncIterator[Streams]:
+    async def note(response: httpx2.Response) -> None:
+        # A streamable server may refuse the optional GET stream, and the closing DELETE.
+        if response.request.method == "POST" or transport == "sse":
+            contact.status = response.status_code
+            contact.challenge = response.headers.get("www-authenticate", "")
+            contact.redirect = response.headers.get("location", "")
+            if transport == "sse" and response.is_error:
+                scope.cancel()  # The package only logs a refused message, and would wait for its answer.
+
+    def client(*_: object, **__: object) -> httpx2.AsyncClient:
+        made = client_for(url, server, headers_of(server, contact))
+        made.event_hooks = {"response": [note]}
+        return made
+
+    url = server.entry["url"]
+    if transport != server.transport:
+        url = _with_scheme(url, "http")
+    with anyio.CancelScope() as scope:
+        if transport == "sse":
+            async with sse_client(url, httpx_client_factory=client, max_sse_event_size=MAX_MESSAGE_BYTES) as streams:
+                yield streams
+        else:
+            async with (
+                client() as http,
+                streamable_http_client(url, http_client=http, max_sse_event_size=MAX_MESSAGE_BYTES) as streams,
+            ):
+                yield streams
+    if scope.cancelled_caught:
+        raise ConnectionError("the server refused a request")
+
+
+def _with_scheme(url: str, plain: str) -> str:
+    scheme, _, rest = url.partition(":")
+    if scheme.lower() in ("https", "wss"):
+        return f"{plain}s:{rest}"
+    return f"{plain}:{rest}"
+
+
+class _DirectConnect(connect):
+    def process_redirect(self, exc: Exception) -> Exception:
+        """The headers are for this host alone."""
+        return exc
+
+
+@asynccontextmanager
+async def over_websocket(server: ResolvedServer, contact: Contact) -> AsyncIterator[Streams]:
+    """The `mcp` package has no client for WebSocket."""
+    url = _with_scheme(server.entry["url"], "ws")
+    try:
+        socket = await _DirectConnect(
+            url,
+            subprotocols=[Subprotocol("mcp")],
+            additional_headers=headers_of(server, contact),
+            ssl=_tls(server) if url.startswith("wss") else None,
+            proxy=_proxy(url, server),
+            max_size=MAX_MESSAGE_BYTES,
+            open_timeout=None,
+            close_timeout=1,
+        )
+    except InvalidStatus as error:
+        contact.status = error.response.status_code
+        contact.challenge = " ".join(error.response.headers.get_all("www-authenticate"))
+        raise
+
+    async def messages() -> AsyncIterator[SessionMessage]:
+        async for data in socket:
+            message = parsed(data)
+            if message:
+                yield message
+
+    try:
+        async with bridged(messages(), socket.send) as streams:
+            yield streams
+    finally:
+        with anyio.move_on_after(1, shield=True):
+            await socket.close()

@@ -1,0 +1,186 @@
+"""A server as Claude Code would start it from here."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from migrate.claude.entries import transport_of
+from migrate.claude.expansion import Expansion, inherited, without_credentials
+from migrate.claude.variables import as_stored
+from migrate.command.pointer import has_our_helper, without_our_helper
+from migrate.doctor.redaction import Redactor, secret_values
+from migrate.model.diagnosis import (
+    Position,
+)
+from migrate.model.finding import Problem
+from migrate.model.machine import Machine
+from migrate.model.node import Entry
+from migrate.model.server import Server, is_remote
+from migrate.model.source import RefusedError
+from migrate.private.names import names_in, storable_names
+from migrate.private.pointers import helper_is_on_path
+from migrate.private.values import HELPER_SECONDS, StoredValues, seconds_to_read, stored_values
+from migrate.rules.context import Context, VariableNames
+from migrate.workspace.session import Definition, Session
+
+
+class PrivateValues(NamedTuple):
+    """The stored values that a server would get, by way of its pointer or our headers helper."""
+
+    texts: Mapping[str, str] = {}
+    unread: tuple[str, ...] = ()  # Their text is only a stand-in.
+    withheld: tuple[str, ...] = ()
+    stranded: tuple[str, ...] = ()  # Stored, but with no pointer or helper to carry them.
+    fault: str = ""  # Why the store cannot be read.
+
+    @property
+    def awaiting_setup(self) -> tuple[str, ...]:
+        return (*self.withheld, *self.stranded)
+
+
+def _carried(definition: Definition, session: Session) -> list[str]:
+    """The variables that the pointer or our headers helper brings to the server."""
+    entry = definition.entry
+    if session.pointer_to(definition):
+        return storable_names(entry)
+    if is_remote(entry) and has_our_helper(entry) and helper_is_on_path():
+        return [name for name in storable_names(entry) if name not in names_in(entry["url"])]
+    return []
+
+
+def position_of(server: Definition | Server) -> Position:
+    return Position(server.source, server.node.lead)
+
+
+class ResolvedServer(NamedTuple):
+    """A definition with its variables and stored values filled in."""
+
+    definition: Definition
+    expansion: Expansion
+    session: Session
+    inherited: dict[str, str]
+    redacted: Redactor
+    private: PrivateValues
+
+    @property
+    def name(self) -> str:
+        return self.definition.name
+
+    @property
+    def directory(self) -> Path:
+        return self.session.directory
+
+    @property
+    def machine(self) -> Machine:
+        return self.session.workspace.machine
+
+    @property
+    def root(self) -> Path:
+        """The folder of the project or the plugin that the entry's relative paths were written for."""
+        if self.definition.scope in ("project", "plugin"):
+            return self.definition.server_map.root
+        return self.session.workspace.root
+
+    @property
+    def entry(self) -> Entry:
+        """The entry has its variables filled in, so nothing from it may be shown unless `redacted`."""
+        return self.expansion.entry
+
+    @property
+    def transport(self) -> str:
+        return transport_of(self.entry)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """What a stdio server is started with."""
+        environment = self.inherited | {"CLAUDECODE": "1", "CLAUDE_PROJECT_DIR": str(self.directory)}
+        if self.definition.plugin:
+            environment |= self.definition.plugin.paths
+        return environment | {as_stored(name): value for name, value in self.entry["env"].items()}
+
+    @property
+    def is_relayed(self) -> bool:
+        return self.transport != "stdio" and self.session.pointer_to(self.definition) is not None
+
+    @property
+    def may_run_helper(self) -> bool:
+        return self.definition.is_global or self.session.approvals.trusts_project
+
+    def position(self, *field: str | int) -> Position:
+        server = Server(self.name, self.definition.node, self.definition.source)
+        return Position(server.source, server.node_at(field).lead)
+
+
+class ServerResolver:
+    """Resolves the definitions of one session. Only with `runs_commands` does it run a stored value's command."""
+
+    def __init__(self, session: Session, *, runs_commands: bool = False) -> None:
+        self._runs_commands = runs_commands
+        self._session = session
+        self._own = session.environment(with_project=False)
+        # An untrusted repository must not set PATH or NODE_OPTIONS for the user's own servers.
+        self._shared = session.environment(with_project=session.approvals.trusts_folder)
+        self._inherited = inherited(self._shared)
+        self._secrets = secret_values([*self._own.items(), *self._shared.items()])
+
+    def resolve(self, definition: Definition) -> ResolvedServer:
+        """The definition's entry has to be valid."""
+        private = PrivateValues()
+        if definition.scope in ("project", "local", "user") and storable_names(definition.entry):
+            private = self._private_values(definition)
+        expansion = Expansion(definition.entry, {**self._own, **private.texts}, {**self._shared, **private.texts})
+        return self.filled(definition, expansion, private)
+
+    def filled(self, definition: Definition, expansion: Expansion, private: PrivateValues) -> ResolvedServer:
+        # The stored values are in the headers already, so our helper has nothing to add.
+        expansion.entry = without_our_helper(expansion.entry)
+        secrets = self._secrets | {text for name, text in private.texts.items() if text != f"${{{name}}}"}
+        if definition.plugin:
+            secrets |= definition.plugin.secrets
+        return ResolvedServer(
+            definition, expansion, self._session, self._inherited, Redactor(expansion, secrets), private
+        )
+
+    def _private_values(self, definition: Definition) -> PrivateValues:
+        carried = _carried(definition, self._session)
+        environment = self._inherited
+        exported = self._own
+        uses_helper = not self._session.pointer_to(definition)
+        if uses_helper and definition.scope == "project":
+            # Claude Code hides credentials from a project's helper, which then gives the stored value.
+            environment = without_credentials(environment)
+            hidden = set(map(as_stored, carried)) - environment.keys()
+            exported = {name: value for name, value in exported.items() if name not in hidden}
+        stored = stored_values(definition, self._session, exported)
+        granted = {name: key for name, key in stored.granted.items() if name in carried}
+        texts, fault = self._read(stored._replace(granted=granted), environment, uses_helper)
+        stand_ins = {name: f"${{{name}}}" for name in granted if name not in texts}
+        return PrivateValues(
+            texts={as_stored(name): text for name, text in (texts | stand_ins).items()},
+            unread=tuple(stand_ins),
+            withheld=tuple(stored.withheld),
+            stranded=tuple(name for name in stored.granted if name not in carried),
+            fault=fault,
+        )
+
+    def _read(self, stored: StoredValues, environment: dict[str, str], uses_helper: bool) -> tuple[dict[str, str], str]:
+        """The values, or why they cannot be read."""
+        plain = {name: key for name, key in stored.granted.items() if not stored.store.items[key].is_command}
+        if not self._runs_commands:
+            stored = stored._replace(granted=plain)
+        seconds = HELPER_SECONDS if uses_helper else seconds_to_read(self._session)
+        try:
+            return stored.read(seconds, environment), ""
+        except RefusedError as error:
+            fault = str(error)
+            if uses_helper and stored.granted != plain:
+                fault += f" A header's command has {HELPER_SECONDS} s, and no variable that is named like a credential."
+            return {}, fault
+
+
+def problems_of(
+    rule: Callable[[Server, Context], Iterable[Problem]], definition: Definition, entry: Entry, session: Session
+) -> list[Problem]:
+    """What one of `check`'s rules says of the definition, if `entry` stands in its place."""
+    context = Context(session.directory.as_posix(), session.workspace.home.as_posix(), VariableNames())
+    return list(rule(Server(definition.name, definition.node, definition.source).with_entry(entry), context))

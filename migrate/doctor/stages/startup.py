@@ -1,0 +1,312 @@
+"""Stage 3 for a stdio server: the programs and files that it needs, judged without running anything."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from migrate.command.launcher.launch import HOME, ROOT
+from migrate.command.launcher.programs.launcher import find_env_file
+from migrate.command.launcher.runtimes import as_found_here
+from migrate.command.launcher.wrappers import unwrapped
+from migrate.command.model import Word
+from migrate.command.parser import SOURCE_FILE, parse
+from migrate.command.paths import map_texts
+from migrate.doctor import programs
+from migrate.doctor.server import ResolvedServer
+from migrate.model.diagnosis import (
+    WILL_NOT_START,
+    as_warning,
+    located,
+)
+from migrate.model.finding import Finding
+from migrate.model.server import argv_of
+from migrate.model.text import shown, typed
+from migrate.model.windows import is_windows_command, is_windows_path
+
+# What a program prints when it lacks something.
+_NO_PYTHON_MODULE = re.compile(r"No module named '?(\w{1,100})\b(?!\.)")
+_NO_NODE_PACKAGE = re.compile(r"Cannot find (?:module|package) '(@?\w[\w./-]{0,200})'")
+_NO_PROGRAM = re.compile(r"(?<!\S)['\u2018]?([\w.+-]{1,60})['\u2019]?: (?:command )?not found$", re.MULTILINE)
+
+
+class Dependency(NamedTuple):
+    """A module, package or command that a server lacks."""
+
+    label: str
+    step: str
+
+
+class StdioCommand:
+    """A stdio server's command, with our launcher taken off, and the directories that it passes through."""
+
+    def __init__(self, server: ResolvedServer) -> None:
+        self.server = server
+        self.home = server.session.workspace.home
+        launch = unwrapped(server.entry)
+        self.is_wrapped = len(launch.argv) <= len(server.entry["args"])
+        if self.is_wrapped:
+            launch = map_texts(launch, lambda text: text.replace(ROOT, str(server.root)).replace(HOME, str(self.home)))
+            launch = as_found_here(launch, argv_of(server.entry), server.root)
+        self.launch = launch
+        self.command = parse(launch.argv)
+        self.environment = server.environment | launch.env
+        assigned = dict(word.text.split("=", 1) for word in self.command.environment)
+        self.inner_environment = self.environment | assigned
+        self.launcher_dir = server.root if launch.rooted else server.directory
+        self.command_dir = self.launcher_dir / (launch.cwd or "")
+        self.server_dir = self.command_dir.joinpath(*(word.text for word in self.command.directories))
+
+    @property
+    def script(self) -> Word | None:
+        """The file that is run, if we know where it is looked for."""
+        command = self.command
+        target = command.target
+        if command.kind != "script" or not target or not command.knows(target.position) or command.runs_elsewhere:
+            return None
+        if any(step.moves for step in command.steps) and not os.path.isabs(target.text):
+            return None
+        if not SOURCE_FILE.search(target.text) or ":" in target.text[2:]:  # A URL, `jsr:` or `file:object`.
+            return None
+        return target
+
+    @property
+    def projects(self) -> list[Path]:
+        """The folders whose own installs the server may have been meant to use."""
+        folders = [self.server_dir]
+        if self.script:
+            folders += (self.server_dir / self.script.text).parents[:3]
+        folders += [self.server.directory, self.server.root]
+        return list(dict.fromkeys(Path(os.path.normpath(folder)) for folder in folders))
+
+    def findings(self) -> Iterator[Finding]:
+        yield from self._at(None, self._launcher_faults())
+        yield from self._program_faults()
+        yield from self._option_faults()
+        yield from self._at(self.script, self._script_faults())
+        yield from self._at(None, self._suspected_module())
+
+    def _at(self, word: Word | None, findings: Iterable[Finding]) -> Iterator[Finding]:
+        """Points each finding at `word`, or at `command` if the entry does not show that word."""
+        field = word.field if word and not self.is_wrapped else ("command",)
+        for finding in findings:
+            yield located(finding, self.server.position(*field))
+
+    def _launcher_faults(self) -> Iterator[Finding]:
+        launch = self.launch
+        if launch.env_file and not find_env_file(self.launcher_dir / launch.env_file):
+            yield from self._missing_file("env file", launch.env_file, self.launcher_dir)
+        if launch.cwd:
+            yield from self._missing_file("directory", launch.cwd, self.launcher_dir)
+
+    def _program_faults(self) -> Iterator[Finding]:
+        """Follows the programs for as long as each looks for the next on the PATH that it was given."""
+        steps = self.command.steps
+        directory = self.command_dir
+        environment = self.environment
+        for index, word in enumerate(self.command.programs):
+            yield from self._at(word, self._unusable_program(word.text, directory, environment))
+            if index == len(steps) or not steps[index].runner.keeps_path:
+                return
+            for change in steps[index].values("directory"):
+                directory /= change.text
+            environment = self.inner_environment
+
+    def _option_faults(self) -> Iterator[Finding]:
+        """The directories and env files that a runner's options name."""
+        directory = self.command_dir
+        for step in self.command.steps:
+            if step.runner.remote or not self.command.knows(step.verb.position):
+                return
+            for word in step.values("directory"):
+                yield from self._at(word, self._missing_file("directory", word.text, directory))
+                directory /= word.text
+            for option in step.options:
+                if option.role == "env_file" and option.value and not option.flag.endswith("if-exists"):
+                    yield from self._at(option.value, self._missing_file("env file", option.value.text, directory))
+            if step.moves:
+                return
+
+    def _script_faults(self) -> Iterator[Finding]:
+        if not self.script:
+            return
+        yield from self._missing_file("script", self.script.text, self.server_dir)
+        path = self.server_dir / self.script.text
+        runner = self.command.runner
+        if runner and runner.name == "sh" and os.name == "posix" and programs.first_line(path).endswith("\r\n"):
+            yield self._crlf_script(path)
+
+    def _masked(self, path: str | Path) -> str:
+        return self.server.redacted.line(str(path))
+
+    def _missing_file(self, kind: str, path: str, base: Path) -> Iterator[Finding]:
+        if not path or os.path.exists(base / path):
+            return
+        # An unset variable and a missing directory have been reported already.
+        if "${" in path or not (os.path.isabs(path) or os.path.isdir(base)):
+            return
+        message = f"The {kind} `{self._masked(path)}` does not exist"
+        if os.name == "posix" and is_windows_path(path):
+            step = "That is a Windows path: write the one that it has on this machine."
+        else:
+            step = self._path_step(kind, path, base) or "Create or build it, or correct the path."
+            if not os.path.isabs(path):
+                message += f" in {self._masked(os.path.normpath(base))}"
+        yield _fault(f"missing-{kind.replace(' ', '-')}", f"{message}.", step)
+
+    def _path_step(self, kind: str, path: str, base: Path) -> str | None:
+        """The next step for a missing file that exists somewhere else."""
+        root = self.server.root
+        if not os.path.isabs(path) and base == self.server.directory and os.path.exists(root / path):
+            if self.server.definition.plugin:
+                return "Tell the plugin's author to start the path with ${CLAUDE_PLUGIN_ROOT}."
+            return f"Start Claude Code in {root}, or run `migrate fix --paths portable --write` there."
+        if kind == "command":
+            return self._replacement_step(path)
+        if os.path.isabs(path):
+            versions = programs.other_versions(path)
+            if versions:
+                return f"Use `{self._masked(versions[0])}`, the version that is installed."
+        return None
+
+    def _unusable_program(self, name: str, base: Path, environment: dict[str, str]) -> Iterator[Finding]:
+        found = programs.found_command(name, base, environment)
+        if found:
+            yield from self._shebang_faults(found, environment)
+        elif not os.path.dirname(name) and "${" not in name and not is_windows_path(name):
+            message = f"The command `{self._masked(name)}` is not on PATH."
+            yield _fault("missing-command", message, self._command_step(name, environment))
+        elif not os.path.exists(base / name):
+            yield from self._missing_file("command", name, base)
+        elif os.path.isdir(base / name):
+            yield _fault(
+                "not-executable", f"The command `{self._masked(name)}` is a folder.", "Name the program in it."
+            )
+        else:
+            step = f"Run `chmod +x {self._masked(typed(base / name))}`."
+            if os.name == "nt":
+                step = "Windows starts only .exe, .cmd and .bat files: put its interpreter in `command`."
+            yield _fault("not-executable", f"The command `{self._masked(name)}` is not an executable file.", step)
+            yield from self._shebang_faults(str(base / name), environment)
+
+    def _command_step(self, name: str, environment: dict[str, str]) -> str:
+        """The next step for a command that is not on PATH."""
+        if os.name != "nt" and is_windows_command(name):
+            if "WSL_DISTRO_NAME" in environment:
+                return "WSL starts a Windows program only by its full name, such as `cmd.exe`, or its /mnt path."
+            return "That is a Windows command: write the one that this system has."
+        if os.name == "nt" and name == "sh":
+            return "Windows has no `sh`. If it is migrate's wrapper, run `migrate fix --launcher file --write`."
+        return self._replacement_step(name) or "Install it, or write its full path in `command`."
+
+    def _shebang_faults(self, path: str, environment: dict[str, str]) -> Iterator[Finding]:
+        shebang = programs.shebang_of(path)
+        if not shebang:
+            return
+        script = Path(path)
+        if shebang.ends_in_return:
+            yield self._crlf_script(script)
+        name = shebang.interpreter
+        if programs.found_command(name, self.command_dir, environment):
+            return
+        if os.path.dirname(name):
+            absence = "does not exist"
+            step = "Install that, or correct the `#!` line. A virtual environment that was moved has to be made anew."
+        else:
+            absence = "is not on PATH"
+            step = self._longer_path_step(name, beside=script.parent) or "Install that."
+        message = f"{self._masked(shown(script))} is run by `{self._masked(name)}`, which {absence}."
+        yield _fault("missing-interpreter", message, step)
+
+    def _crlf_script(self, path: Path) -> Finding:
+        message = f"{self._masked(shown(path))} has Windows line ends (CRLF), which spoil its `#!` line and shell code."
+        return _fault("crlf-script", message, f"Run `perl -pi -e 's/\\r$//' {self._masked(typed(path))}`.")
+
+    def _replacement_step(self, name: str) -> str | None:
+        """The step that starts the program which is installed, in place of one that was not found."""
+        found = programs.replacement(name, self.projects, self.home, self.environment)
+        if not found:
+            return None
+        works = f"`{self._masked(found)}` would work"
+        extend_path = f"put {self._masked(os.path.dirname(found))} on PATH in the shell that starts Claude Code"
+        if not programs.can_start(found, self.environment):
+            step = f"{works}, but needs the programs beside it: {extend_path}"
+            if os.path.basename(found) != name:
+                step += ", and write that path in its place"
+        else:
+            step = f"{works}: write that in its place"
+            if Path(found).stem == Path(name).stem and not os.path.dirname(name):
+                step += f", or {extend_path}"
+        return f"{step}."
+
+    def _longer_path_step(self, name: str, beside: Path | None = None) -> str | None:
+        """The step that puts a program on PATH, for another program that looks for it there."""
+        found = None
+        if beside:
+            found = programs.found_command(f"./{name}", beside, {})
+        if not found:
+            found = programs.replacement(name, self.projects, self.home, self.environment)
+        if not found or Path(found).stem != Path(name).stem:
+            return None
+        return f"It is in {self._masked(Path(found).parent)}: put that on PATH in the shell that starts Claude Code."
+
+    def _other_python_step(self, module: str) -> str | None:
+        python = programs.python_with(module, self.projects)
+        if not python:
+            return None
+        return f"`{self._masked(python)}` has it: start the server with that Python."
+
+    def _suspected_module(self) -> Iterator[Finding]:
+        """Only running a Python shows all that it can import, so this is no error."""
+        python = self._python()
+        if not python:
+            return
+        folder = self.server_dir
+        names = []
+        if self.command.kind == "module" and self.command.target:
+            names = [self.command.target.text.partition(".")[0]]
+        elif self.script:
+            path = self.server_dir / self.script.text
+            folder = path.parent
+            names = programs.imported_by(path)
+        for name in names:
+            step = self._other_python_step(name)
+            if step and not programs.seems_to_have(python, name, folder, self.home, self.inner_environment):
+                message = f"`{self._masked(python)}` does not seem to have the module `{self._masked(name)}`."
+                yield as_warning(_fault("missing-module", message, step))
+                return
+
+    def _python(self) -> str | None:
+        """The Python that runs the server, unless a runner such as `uv` chooses it."""
+        runner = self.command.runner
+        if not runner or runner.name != "python":
+            return None
+        if not all(step.runner.keeps_path for step in self.command.steps[:-1]):
+            return None
+        return programs.found_command(runner.program.text, self.command_dir, self.inner_environment)
+
+    def missing_dependency(self, stderr: str) -> Dependency | None:
+        """What a server that has exited lacks, where its output gives that away."""
+        for kind, pattern, step_for in (
+            ("module", _NO_PYTHON_MODULE, self._other_python_step),
+            ("package", _NO_NODE_PACKAGE, self._npm_install_step),
+            ("command", _NO_PROGRAM, self._longer_path_step),
+        ):
+            match = pattern.search(stderr)
+            if match:
+                step = step_for(match[1])
+                if not step or self.command.runs_elsewhere:
+                    step = "Install it where the server runs."
+                return Dependency(f"the {kind} `{self._masked(match[1])}`", step)
+        return None
+
+    def _npm_install_step(self, _package: str) -> str | None:
+        for folder in self.projects:
+            if os.path.isfile(folder / "package.json"):
+                return f"Run `npm install` in {self._masked(folder)}, or the package manager that it uses."
+        return None
+
+
+def _fault(cause: str, message: str, step: str) -> Finding:
+    return WILL_NOT_START.error(cause, message, step)._replace(tentative=True)

@@ -1,1 +1,0 @@
-"""Servers in places that Claude Code does not load them from."""
