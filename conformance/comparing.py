@@ -49,6 +49,8 @@ def lay_out(world: World, client: str) -> list[str]:
     world.write("settings.env", "FROM_FILE=yes\n")
     for path, data in filled(FILES[client]).items():
         world.write(path.replace("~", str(world.home)), tomlkit.dumps(data) if path.endswith(".toml") else data)
+    # An unsure value in a tracked file is shared already, so it stays in place and can be compared.
+    world.run("git", "add", "-A")
     return list(names)
 
 

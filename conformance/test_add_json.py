@@ -37,6 +37,8 @@ def project(world):
     world.write(".cursor/mcp.json", {"mcpServers": entries(world, SERVERS)})
     world.write(".env", "MODE=dev\n")
     world.write("my tools/serve", "")
+    # From a source that git does not track, the awkward values would move to variables.
+    world.run("git", "add", ".cursor/mcp.json")
     return world
 
 
@@ -89,7 +91,8 @@ def test_commands_store_what_write_does_and_it_loads(project, shell, scope, cwd,
     added = stored(project, scope, state_file)
     (project.root / ".mcp.json" if scope == "project" else state_file).unlink()
 
-    project.migrate("convert", "--write", *options, cwd=cwd, env=env)
+    # A printed command has to stand alone, so its wrapper is inline.
+    project.migrate("convert", "--write", "--launcher", "inline", *options, cwd=cwd, env=env)
     assert added == stored(project, scope, state_file)
     assert_loaded(project, env)
 

@@ -34,6 +34,8 @@ def test_after_fix_they_hold_in_a_subdirectory_and_a_worktree(world):
     world.git_init()
     world.servers(entries(world, SERVERS))
     assert not holds(world, ".")
+    found = world.migrate("check").text
+    assert "[ignored-disabled]" in found and "[blocked-tools]" in found
     world.migrate("fix", "--write")
     world.git_commit()
     world.run("git", "worktree", "add", "../worktree")

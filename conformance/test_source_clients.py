@@ -45,7 +45,7 @@ REPORTED = {
         "emptydefault": ("args", "- EMPTY (optional): "),
         "unsetarg": ("args", TO_SET),
         "unsetenv": ("$COPY", TO_SET),
-        "price": ("$PHRASE", "passes `$word` on as text"),
+        "price": ("$PHRASE", "on as text. If it means a variable"),
         "loader": ("$NODE_OPTIONS $PYTHONPATH", "refuses to set"),
         "dotenv": ("args", "reads FROM_DOTENV from"),
         "foreignoff": ("started", HAD_NO_EFFECT),
