@@ -286,8 +286,9 @@ def run(server: Annotated[str, typer.Argument(metavar="SERVER", help="Its name i
       migrate run tracker  what the pointer that `setup` wrote for `tracker` does
     """
     from migrate.serve.run import run
+    from migrate.workspace.workspace import open_workspace
 
-    run(server)
+    run(open_workspace(), server)
 
 
 def headers() -> None:
@@ -298,8 +299,9 @@ def headers() -> None:
       "headersHelper": "claude-mcp-migrate headers"  what `setup` adds to an entry
     """
     from migrate.serve.headers import print_headers
+    from migrate.workspace.workspace import open_workspace
 
-    print_headers()
+    print_headers(open_workspace())
 
 
 COMMANDS: dict[str, Callable[..., None]] = {

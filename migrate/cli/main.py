@@ -42,13 +42,15 @@ def _run(words: list[str]) -> int:
     match words:  # Claude Code waits for these two each time that it starts a server.
         case ["run", server] if not server.startswith("-"):
             from migrate.serve.run import run
+            from migrate.workspace.workspace import open_workspace
 
-            run(server)
+            run(open_workspace(), server)
             return 0
         case ["headers"]:
             from migrate.serve.headers import print_headers
+            from migrate.workspace.workspace import open_workspace
 
-            print_headers()
+            print_headers(open_workspace())
             return 0
     _clear_up_after_kill()
     arguments = plain_arguments(words)

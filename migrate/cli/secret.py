@@ -1,11 +1,15 @@
 """`migrate secret`."""
 
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from migrate.model.source import RefusedError
+from migrate.report import terminal
+
+if TYPE_CHECKING:
+    from migrate.private.secret_command import Secrets
 
 secret = typer.Typer(
     no_args_is_help=True,
@@ -29,11 +33,9 @@ User = Annotated[
 @secret.command("list")
 def list_secrets() -> None:
     """Show each name, its servers and where it is kept."""
-    from migrate.private.secrets import Secrets
-    from migrate.report import terminal
 
     out = terminal.out()
-    rows = Secrets().rows()
+    rows = list(_secrets().rows())
     if rows:
         out.table(["Name", "Scope", "Servers", "Kept"], [(row, "") for row in rows])
     else:
@@ -51,17 +53,18 @@ def set_secret(
     user: User = False,
 ) -> None:
     """Store a value, from a hidden prompt or standard input."""
-    from migrate.private.secrets import Secrets, check_name
+    from migrate.private.secret_command import check_name
     from migrate.private.store import StoredItem
-    from migrate.report import terminal
 
     if context.args:
         raise RefusedError(
             "A value is never an argument, which your shell would keep. Give only NAME, and then type it."
         )
     check_name(name)
-    secrets = Secrets()
-    text = _read_value(name) if command is None else command
+    secrets = _secrets()
+    text = command
+    if text is None:
+        text = _read_value(name)
     if not text.strip() or "\0" in text:
         raise RefusedError("The value is empty or is not text, so nothing was stored.")
     for line in secrets.set(name, StoredItem(text, is_command=command is not None, is_typed=True), user=user):
@@ -71,10 +74,15 @@ def set_secret(
 @secret.command("remove")
 def remove_secret(name: Name, user: User = False) -> None:
     """Delete a stored value."""
-    from migrate.private.secrets import Secrets
-    from migrate.report import terminal
 
-    terminal.out().paragraph(Secrets().remove(name, user=user))
+    terminal.out().paragraph(_secrets().remove(name, user=user))
+
+
+def _secrets() -> "Secrets":
+    from migrate.private.secret_command import Secrets
+    from migrate.workspace.workspace import open_workspace
+
+    return Secrets(open_workspace())
 
 
 def _read_value(name: str) -> str:

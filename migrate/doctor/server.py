@@ -17,8 +17,8 @@ from migrate.model.machine import Machine
 from migrate.model.node import Entry
 from migrate.model.server import Server, is_remote
 from migrate.model.source import RefusedError
-from migrate.private.names import names_in, storable_names
 from migrate.private.pointers import helper_is_on_path
+from migrate.private.receiver import names_in, storable_names
 from migrate.private.values import HELPER_SECONDS, StoredValues, seconds_to_read, stored_values
 from migrate.rules.context import Context, VariableNames
 from migrate.workspace.session import Definition, Session

@@ -10,18 +10,22 @@ from pathlib import Path
 
 from migrate.claude.places import CONTAINER, PROJECT_FILE
 from migrate.command.pointer import SCRIPT
-from migrate.model.machine import Machine
+from migrate.model.machine import Machine, current_machine
 from migrate.model.source import RefusedError
 from migrate.workspace.git import git_output
 
 
 def script_path(machine: Machine | None = None) -> str:
     """Links are not followed: the one that pipx or uv puts on PATH outlives an upgrade."""
-    name = f"{SCRIPT}.exe" if os.name == "nt" else SCRIPT
-    for folder in (os.path.dirname(os.path.abspath(sys.argv[0])), sysconfig.get_path("scripts")):
-        path = os.path.join(folder, name)
-        if os.path.isfile(path) and (folder != os.getcwd() or os.path.isabs(sys.argv[0])):
-            return path
+    machine = machine or current_machine()
+    name = SCRIPT
+    if os.name == "nt":
+        name += ".exe"
+    program = sys.argv[0]
+    for folder in (machine.absolute(program).parent, Path(sysconfig.get_path("scripts"))):
+        # A bare name says nothing about where we are, and a project must not supply the program.
+        if os.path.isfile(folder / name) and (folder != machine.directory or os.path.isabs(program)):
+            return str(folder / name)
     raise RefusedError(f"The program `{SCRIPT}` comes with migrate, and is missing. Install migrate again.")
 
 
@@ -30,7 +34,7 @@ def helper_is_on_path() -> bool:
 
 
 def servers_elsewhere(root: Path) -> set[str]:
-    """Those of the clone's other branches and worktrees, which share this checkout's pointers."""
+    """The servers of the clone's other branches and worktrees, which share this checkout's pointers."""
 
     def lines(*args: str) -> list[str]:
         return os.fsdecode(git_output(root, *args) or b"").splitlines()

@@ -1,5 +1,6 @@
-"""Who gets an entry's values. When that changes, they are withheld until `setup` has shown the entry again.
+"""Which of an entry's variables may get a stored value, and who then receives it.
 
+When the receiver changes, the values are withheld until `setup` has shown the entry again.
 `npx -y @acme/db@1.2.0 --host db.acme.test --verbose` has the receiver `npx`, `@acme/db` and `db.acme.test`.
 """
 
@@ -7,14 +8,20 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from migrate.claude.variables import REFERENCE
+from migrate.claude.variables import AMBIENT, REFERENCE, is_blanked, steers_claude_code
 from migrate.command.launcher.launch import ROOT
 from migrate.command.launcher.wrappers import find_wrapper, unwrapped
 from migrate.command.model import Command
 from migrate.command.parser import SOURCE_FILE, parse
 from migrate.model.node import Entry
-from migrate.model.server import argv_of, is_remote
-from migrate.private.names import ACTED_ON
+from migrate.model.server import argv_of, is_remote, texts_of
+
+# Variables that change what a shell, a loader or a package manager runs, or where it connects.
+ACTED_ON = re.compile(
+    r"(?i)(?:LD|DYLD|BASH|GIT|NPM_CONFIG)_.*|NODE_(?:OPTIONS|PATH|EXTRA_CA_CERTS|TLS_\w+)|(?:HTTPS?|ALL|NO)_PROXY"
+    r"|PYTHON(?:PATH|HOME|STARTUP)|PERL5(?:LIB|OPT)|RUBY(?:LIB|OPT)|_?JAVA_(?:TOOL_)?OPTIONS|CLASSPATH|ENV|IFS|CDPATH"
+    r"|ZDOTDIR|PROMPT_COMMAND|PS4|SHELLOPTS|COMSPEC|PATHEXT|PATH"
+)
 
 _USUAL_INTERPRETERS = ("sh", "cmd", "git", "node", "python", "python3", "${MCP_PYTHON:-python3}")
 _LOADS_CODE = ("--entrypoint", "--with", "-r", "--require", "--import", "--loader", "--preload", "-cp", "-classpath")
@@ -31,16 +38,32 @@ _DATA_FILE = re.compile(r"(?i)\.(?:jsonc?|ya?ml|toml|ini|cfg|conf|xml|txt|md|log
 _HOST_SETTING = re.compile(r"(?i)(?:host|hostname|server|addr|address|domain|endpoint|url|uri|proxy|registry)s?$|^-h$")
 
 
+def may_store(name: str, *, remote: bool = False) -> bool:
+    """Filling in a blanked credential would undo the guard that keeps it from a cloned repository's host."""
+    if AMBIENT.fullmatch(name.upper()) or ACTED_ON.fullmatch(name):
+        return False
+    if name.upper().startswith(("ANTHROPIC_", "CLAUDE_")) or steers_claude_code(name):
+        return False
+    return not is_blanked(name, remote=remote)
+
+
+def names_in(text: str) -> list[str]:
+    return [reference["name"] for reference in REFERENCE.finditer(text)]
+
+
+def storable_names(entry: Entry) -> list[str]:
+    names = dict.fromkeys(name for _, text in texts_of(entry) for name in names_in(text))
+    return [name for name in names if may_store(name, remote=is_remote(entry))]
+
+
 def receiver_of(entry: Entry) -> list[str]:
     if is_remote(entry):
         return [origin_of(_with_defaults(entry["url"]))]
     launch = unwrapped(entry)
-    words = [
-        *unusual_interpreter(entry),
-        *_programs(parse(launch.argv)),
-        *(f"in {path}" for path in (launch.cwd, launch.env_file) if path and path != ROOT),
-        *sorted(f"{name}={value}" for name, value in launch.env.items() if ACTED_ON.fullmatch(name)),
-    ]
+    words = unusual_interpreter(entry)
+    words += _programs(parse(launch.argv))
+    words += [f"in {path}" for path in (launch.cwd, launch.env_file) if path and path != ROOT]
+    words += sorted(f"{name}={value}" for name, value in launch.env.items() if ACTED_ON.fullmatch(name))
     # A path reads the same before and after `fix` anchors it at the root.
     words = [word.replace(f"{ROOT}/", "").removeprefix("./") for word in words]
     return [*words, *sorted(set(_hosts(launch.argv, launch.env)))]
@@ -65,25 +88,31 @@ def unusual_interpreter(entry: Entry) -> list[str]:
 def _programs(command: Command) -> Iterator[str]:
     """All that decides which code runs, without versions."""
     words = [step.program.text for step in command.steps]
-    for option in command.options("package", "directory", "project", "member", "env_file"):
-        words += [option.value.text] if option.value else []
+    options = list(command.options("package", "directory", "project", "member", "env_file"))
     for step in command.steps:
-        words += [option.value.text for option in step.given(*_LOADS_CODE) if option.value]
+        options += step.given(*_LOADS_CODE)
+    words += [option.value.text for option in options if option.value]
     if command.target and command.kind == "container":
         words.append(_IMAGE_VERSION.sub("", command.target.text, count=1))
     elif command.target:
         words.append(command.target.text)
     words += [command.argv[position] for position in sorted(command.code)]
-    # Past a runner or an option that we do not know, the real program is among the arguments.
+    words += _programs_among_arguments(command)
+    for word in words:
+        yield _VERSION_IN_PATH.sub("", _PACKAGE_VERSION.sub("", word))
+    if command.inner and command.inner.target:
+        yield from _programs(command.inner)
+
+
+def _programs_among_arguments(command: Command) -> list[str]:
+    """Past a runner or an option that we do not know, the real program is among the arguments."""
+    words = []
     arguments = [word.text for word in command.arguments]
     if command.unknown and command.unknown.text.startswith("-"):
         words += [word for word in arguments if not word.startswith("-")][:1]
     words += [word for verb, word in pairwise(arguments) if verb in ("--", "exec", "run") and not word.startswith("-")]
     words += filter(SOURCE_FILE.search, arguments)
-    for word in words:
-        yield _VERSION_IN_PATH.sub("", _PACKAGE_VERSION.sub("", word))
-    if command.inner and command.inner.target:
-        yield from _programs(command.inner)
+    return words
 
 
 def _hosts(argv: list[str], env: Entry) -> Iterator[str]:
@@ -92,8 +121,10 @@ def _hosts(argv: list[str], env: Entry) -> Iterator[str]:
         name, equals, value = word.partition("=")
         if equals and re.fullmatch(r"[\w-]+", name):
             settings.append((name, value))
+        elif previous.startswith("-"):
+            settings.append((previous, word))
         else:
-            settings.append((previous if previous.startswith("-") else "", word))
+            settings.append(("", word))
     for name, value in settings:
         text = _with_defaults(value)
         if ACTED_ON.fullmatch(name) and name not in env:

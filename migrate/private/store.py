@@ -17,6 +17,7 @@ from migrate.claude.places import git_top
 from migrate.model.machine import Machine, current_machine
 from migrate.model.source import RefusedError
 from migrate.model.text import shown
+from migrate.workspace.git import could_add
 
 FORMAT = 1
 USER = "user"
@@ -34,19 +35,40 @@ class Store:
 
     def __init__(self, root: Path | None, machine: Machine | None = None) -> None:
         """With no `root`, it is the store of user scope."""
-        self.root = root or Path.home()
+        self._machine = machine = machine or current_machine()
+        self.root = root or machine.home
         self.owner = USER
         self._markers: list[Path] = []
         if root:
             self._markers = _markers(root.resolve())
-            self.owner = _clone_id(self._markers) or os.urandom(16).hex()
-        self.path = _file_of(self.owner)
-        self.items = _load(self.path)[1]
+            self.owner = os.urandom(16).hex()  # For a clone that has no id yet.
         self._from_keychain: dict[str, str] = {}
+        self._open()
+
+    def _open(self) -> None:
+        self.owner = self._clone_id() or self.owner
+        self.path = self._file_of(self.owner)
+        _, self.items = _load(self.path)
+
+    def _file_of(self, owner: str) -> Path:
+        return state_directory(self._machine) / "secrets" / f"{owner}.json"
+
+    def _clone_id(self) -> str | None:
+        for marker in self._markers:
+            owner = _id_in(marker)
+            if not owner or not self._file_of(owner).exists():
+                continue
+            # A copied folder brings the marker along. The values stay with the original, as long as that is there.
+            original, _ = _load(self._file_of(owner))
+            if _id_in(original) != owner or original.samefile(marker):
+                return owner
+        return None
 
     def key_for(self, name: str, server: str) -> str:
         own = f"{name}@{server}"
-        return own if own in self.items else name
+        if own in self.items:
+            return own
+        return name
 
     def keys_of(self, name: str) -> list[str]:
         return [key for key in self.items if key.partition("@")[0] == name]
@@ -64,11 +86,12 @@ class Store:
 
     def place_of(self, key: str) -> Path | None:
         """None stands for the keychain."""
-        return None if self.items[key].text is None else self.path
+        if self.items[key].text is None:
+            return None
+        return self.path
 
     def place_for_new_values(self) -> Path | None:
         from migrate.private import keychain
-        from migrate.workspace.git import could_add
 
         if keychain.exists():
             return None
@@ -107,11 +130,8 @@ class Store:
     def _editing(self) -> Iterator[None]:
         from migrate.changes.locks import our_turn
 
-        with our_turn([], current_machine()):
-            # Another run may have marked this clone since we looked.
-            self.owner = _clone_id(self._markers) or self.owner
-            self.path = _file_of(self.owner)
-            self.items = _load(self.path)[1]
+        with our_turn([], self._machine):
+            self._open()  # Another run may have marked this clone since we looked.
             if self._markers and _id_in(self._markers[0]) != self.owner:
                 # The clone gets its name first, so that a kill strands no value under another.
                 self._write()
@@ -123,13 +143,11 @@ class Store:
             self._write()
 
     def _write(self) -> None:
-        marker = str(self._markers[0]) if self._markers else ""
+        marker = ""
+        if self._markers:
+            marker = str(self._markers[0])
         items = {key: item._asdict() for key, item in sorted(self.items.items())}
         _replace(self.path, json.dumps({"version": FORMAT, "marker": marker, "items": items}, indent=2))
-
-
-def _file_of(owner: str) -> Path:
-    return state_directory() / "secrets" / f"{owner}.json"
 
 
 def _markers(root: Path) -> list[Path]:
@@ -151,19 +169,9 @@ def _id_in(marker: Path) -> str | None:
     if not os.path.isfile(marker):
         return None
     text = marker.read_text(errors="replace").strip()
-    return text if re.fullmatch("[0-9a-f]{32}", text) else None
-
-
-def _clone_id(markers: list[Path]) -> str | None:
-    for marker in markers:
-        owner = _id_in(marker)
-        if not owner or not _file_of(owner).exists():
-            continue
-        # A copied folder brings the marker along. The values stay with the original, as long as that is there.
-        original = _load(_file_of(owner))[0]
-        if _id_in(original) != owner or original.samefile(marker):
-            return owner
-    return None
+    if not re.fullmatch("[0-9a-f]{32}", text):
+        return None
+    return text
 
 
 def _load(path: Path) -> tuple[Path, dict[str, StoredItem]]:
@@ -182,15 +190,9 @@ def _load(path: Path) -> tuple[Path, dict[str, StoredItem]]:
 
 
 def _replace(path: Path, text: str) -> None:
-    # The name is fixed, so that the next write takes away what a killed one left.
-    temporary = path.with_name(f"{path.name}.new")
+    from migrate.changes.disk import replace_private
+
     try:
-        path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        temporary.unlink(missing_ok=True)
-        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(f"{text}\n".encode())
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(temporary, path)
+        replace_private(path, f"{text}\n", f"{path.name}.new")
     except OSError as error:
         raise RefusedError(f"{shown(path)} cannot be written: {error.strerror}.") from error

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from migrate.claude.timers import Timers
 from migrate.claude.variables import as_stored
+from migrate.model.next_step import NextStep
 from migrate.model.server import is_remote
 from migrate.model.source import RefusedError
 from migrate.model.text import listed
-from migrate.private.names import storable_names
-from migrate.private.receiver import receiver_of
+from migrate.private.receiver import receiver_of, storable_names
 from migrate.private.store import Store
 from migrate.workspace.session import Definition, Session
 
@@ -27,7 +27,7 @@ class StoredValues(NamedTuple):
     is_remote: bool
 
     def read(self, seconds: float, environment: Mapping[str, str] | None = None) -> dict[str, str]:
-        """Runs the commands among them, by default in our own environment. All of it has `seconds`."""
+        """Runs the commands among the items, by default in our own environment. All of it has `seconds`."""
         deadline = time.monotonic() + seconds
         values = {}
         for name, key in self.granted.items():
@@ -41,28 +41,28 @@ class StoredValues(NamedTuple):
 
     def refuse_if_withheld(self) -> None:
         if self.withheld:
-            raise RefusedError(
-                f"{listed(self.withheld)} is withheld, as this server is new or has another program or host. "
-                "To see the entry and agree, run: migrate setup"
-            )
-
-
-def store_for(definition: Definition) -> Store:
-    return Store(None if definition.scope == "user" else definition.holder.root)
+            cause = f"{listed(self.withheld)} is withheld, as this server is new or has another program or host."
+            raise RefusedError(NextStep(f"{cause} To see the entry and agree, run", "migrate setup"))
 
 
 def stored_values(definition: Definition, session: Session, exported: Mapping[str, str]) -> StoredValues:
     """An exported variable beats a stored one, so it is not among them."""
-    found = StoredValues(store_for(definition), {}, [], is_remote(definition.entry))
-    for name in storable_names(definition.entry):
-        key = found.store.key_for(name, definition.name)
-        if key not in found.store.items or as_stored(name) in exported:
+    root = None
+    if definition.scope != "user":
+        root = definition.server_map.root
+    store = Store(root, session.workspace.machine)
+    entry = definition.entry
+    granted = {}
+    withheld = []
+    for name in storable_names(entry):
+        key = store.key_for(name, definition.name)
+        if key not in store.items or as_stored(name) in exported:
             continue
-        if receiver_of(definition.entry) in session.setup_record.receivers(found.store.owner, definition.name, name):
-            found.granted[name] = key
+        if receiver_of(entry) in session.setup_record.receivers(store.owner, definition.name, name):
+            granted[name] = key
         else:
-            found.withheld.append(name)
-    return found
+            withheld.append(name)
+    return StoredValues(store, granted, withheld, is_remote(entry))
 
 
 def seconds_to_read(session: Session) -> float:
@@ -84,13 +84,13 @@ def _printed_by(command: str, store: Store, seconds: float, environment: Mapping
     import signal
     import subprocess
 
-    null = subprocess.DEVNULL  # Our standard input belongs to the server.
+    null = subprocess.DEVNULL
     process = subprocess.Popen(
         command,
         shell=True,
         cwd=store.root,
         env=environment,
-        stdin=null,
+        stdin=null,  # Our standard input belongs to the server.
         stdout=subprocess.PIPE,
         stderr=null,
         start_new_session=True,

@@ -1,31 +1,28 @@
 """`migrate headers`: the helper that gives Claude Code the headers which hold a stored value."""
 
 import json
-import os
 
 from migrate.claude.expansion import Expansion
 from migrate.claude.variables import as_stored
 from migrate.command.pointer import has_our_helper
+from migrate.model.next_step import NextStep
 from migrate.model.server import is_remote
 from migrate.model.source import RefusedError
-from migrate.private.names import names_in
-from migrate.private.receiver import origin_of
+from migrate.private.receiver import names_in, origin_of
 from migrate.private.values import HELPER_SECONDS, stored_values
-from migrate.serve.checks import exported_variables, startable
+from migrate.serve.checks import exported_variables, refusals_begin_with, startable
 from migrate.workspace.session import Session
 from migrate.workspace.workspace import Workspace
 
 
-def print_headers() -> None:
-    name = os.environ.get("CLAUDE_CODE_MCP_SERVER_NAME")
-    url = os.environ.get("CLAUDE_CODE_MCP_SERVER_URL")
+def print_headers(workspace: Workspace) -> None:
+    name = workspace.environment.get("CLAUDE_CODE_MCP_SERVER_NAME")
+    url = workspace.environment.get("CLAUDE_CODE_MCP_SERVER_URL")
     if not name or not url:
-        raise RefusedError("Claude Code runs this command, as a server's `headersHelper`. See: migrate secret list")
-    try:
-        print(json.dumps(_headers(Workspace().session, name, url)))
-    except RefusedError as error:
-        error.args = (f"`{name}` gets no stored header. {error.args[0]}", *error.args[1:])
-        raise
+        text = "Claude Code runs this command, as a server's `headersHelper`. See"
+        raise RefusedError(NextStep(text, "migrate secret list"))
+    with refusals_begin_with(f"`{name}` gets no stored header."):
+        print(json.dumps(_headers(workspace.session, name, url)))
 
 
 def _headers(session: Session, name: str, url: str) -> dict[str, str]:
@@ -42,8 +39,8 @@ def _headers(session: Session, name: str, url: str) -> dict[str, str]:
     values = {as_stored(variable): text for variable, text in stored.read(HELPER_SECONDS).items()}
     filled = Expansion(entry, exported | values, session.environment() | values).entry["headers"]
     # Claude Code fills in the other headers itself, and sees exports that it hides from us.
-    return {
-        header: filled[header]
-        for header, text in entry.get("headers", {}).items()
-        if not stored.granted.keys().isdisjoint(names_in(text))
-    }
+    headers = {}
+    for header, text in entry.get("headers", {}).items():
+        if any(variable in stored.granted for variable in names_in(text)):
+            headers[header] = filled[header]
+    return headers

@@ -4,30 +4,27 @@ import os
 import signal
 import sys
 from contextlib import suppress
-from pathlib import Path
 from typing import NoReturn
 
 from migrate.claude.expansion import Expansion
 from migrate.claude.variables import as_stored
 from migrate.command.pointer import OWN_FIELDS, is_pointer, own_fields
 from migrate.model.edit import Edit, Remove, Set
+from migrate.model.machine import Machine
 from migrate.model.node import Entry
 from migrate.model.outcome import Outcome
 from migrate.model.server import argv_of, is_remote
 from migrate.model.source import RefusedError
 from migrate.model.text import listed, printable
 from migrate.private.values import seconds_to_read, stored_values
-from migrate.serve.checks import exported_variables, startable
+from migrate.serve.checks import exported_variables, refusals_begin_with, startable
 from migrate.workspace.session import Definition, Session
 from migrate.workspace.workspace import Workspace
 
 
-def run(name: str) -> NoReturn:
-    try:
-        _run(Workspace().session, name)
-    except RefusedError as error:
-        error.args = (f"`{name}` does not run. {error.args[0]}", *error.args[1:])
-        raise
+def run(workspace: Workspace, name: str) -> NoReturn:
+    with refusals_begin_with(f"`{name}` does not run."):
+        _run(workspace.session, name)
 
 
 def _run(session: Session, name: str) -> NoReturn:
@@ -41,7 +38,8 @@ def _run(session: Session, name: str) -> NoReturn:
     expansion = Expansion(definition.entry, exported | values, session.environment() | values)
     if ban := session.ban_on(name, expansion.entry, definition.scope):
         raise RefusedError(ban)
-    if unset := dict.fromkeys(use.name for use in expansion.unset):
+    unset = dict.fromkeys(use.name for use in expansion.unset)
+    if unset:
         # Claude Code would start it all the same.
         print(f"migrate: No value for {printable(listed(unset))}. Use `migrate secret set`.", file=sys.stderr)
     _refresh_pointer(session, definition)
@@ -50,7 +48,7 @@ def _run(session: Session, name: str) -> NoReturn:
 
         relay(session, definition, expansion, values)
     try:
-        _become(expansion.entry)
+        _become(expansion.entry, session.workspace.machine)
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or "its entry holds a character that no program can be given"
         raise RefusedError(f"`{definition.entry['command']}` cannot be started: {cause}.") from None
@@ -65,21 +63,23 @@ def _refresh_pointer(session: Session, definition: Definition) -> None:
     from migrate.changes.commit import carry_out
 
     def plan() -> Outcome:
-        fresh = Workspace()
-        keys = (*pointer.holder.keys, pointer.name)
+        fresh = session.workspace.fresh()
+        keys = (*pointer.server_map.keys, pointer.name)
         edits: list[Edit] = [Set((*keys, field), value) for field, value in wanted.items()]
         edits += [Remove((*keys, field)) for field in OWN_FIELDS if field in pointer.entry and field not in wanted]
         if fresh.session.pointer_to(definition):
-            fresh.files.edit_json(pointer.holder.path, edits)
+            fresh.files.edit_json(pointer.server_map.path, edits)
         return Outcome([], fresh.files.changes())
 
     with suppress(RefusedError):  # The server matters more, and the next start tries again.
-        carry_out(plan, undoable=False)
+        carry_out(plan, session.workspace.machine, undoable=False)
 
 
-def _become(entry: Entry) -> NoReturn:
+def _become(entry: Entry, machine: Machine) -> NoReturn:
     argv = argv_of(entry)
-    environment = {**os.environ, **{as_stored(name): value for name, value in entry["env"].items()}}
+    environment = dict(machine.environment)
+    for name, value in entry["env"].items():
+        environment[as_stored(name)] = value
     sys.stderr.flush()
     if sys.platform == "win32":
         # Windows cannot replace a process. The job ends the server when Claude Code ends us.
@@ -88,7 +88,7 @@ def _become(entry: Entry) -> NoReturn:
         from migrate.doctor.probe import windows
         from migrate.doctor.programs import found_command
 
-        argv[0] = found_command(argv[0], Path.cwd(), environment) or argv[0]
+        argv[0] = found_command(argv[0], machine.directory, environment) or argv[0]
         process = subprocess.Popen(windows.as_started(argv), env=environment, creationflags=windows.SUSPENDED)
         with windows.job(process.pid):
             sys.exit(process.wait())

@@ -8,8 +8,7 @@ from migrate.command.launcher.wrappers import unwrapped
 from migrate.model.node import Entry, as_dict
 from migrate.model.outcome import ServerPlan
 from migrate.model.server import is_remote
-from migrate.private.names import ACTED_ON
-from migrate.private.receiver import unusual_interpreter
+from migrate.private.receiver import ACTED_ON, unusual_interpreter
 from migrate.secrets.mask import MASK, masked, masked_field
 
 

@@ -6,9 +6,8 @@ from migrate.command.pointer import HEADERS_HELPER, is_pointer, pointer_to
 from migrate.model.node import Entry
 from migrate.model.outcome import Route, ServerPlan
 from migrate.model.server import is_remote
-from migrate.private.names import names_in
 from migrate.private.pointers import helper_is_on_path, script_path
-from migrate.private.receiver import receiver_of
+from migrate.private.receiver import names_in, receiver_of
 from migrate.setup.drafting import Drafting
 from migrate.setup.own_entries import OwnEntries
 

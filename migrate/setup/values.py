@@ -15,7 +15,7 @@ from migrate.model.finding import Variable
 from migrate.model.outcome import ServerPlan
 from migrate.model.server import argv_of, texts_of
 from migrate.model.text import shown
-from migrate.private.names import names_in, storable_names
+from migrate.private.receiver import names_in, storable_names
 from migrate.private.store import Store, StoredItem
 from migrate.secrets.mask import masked_message
 from migrate.secrets.names import is_secret_name

@@ -25,8 +25,8 @@ from migrate.model.node import as_dict
 from migrate.model.server import argv_of
 from migrate.model.source import InputError
 from migrate.model.text import listed, shell_word, shown
-from migrate.private.names import may_store, storable_names
 from migrate.private.pointers import helper_is_on_path, servers_elsewhere
+from migrate.private.receiver import may_store, storable_names
 from migrate.private.store import Store
 from migrate.secrets.names import is_secret_name
 from migrate.secrets.values import is_placeholder
