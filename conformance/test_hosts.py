@@ -15,7 +15,7 @@ from conformance import programs
 from conformance.entry_cases import CASES, FILES, SHELL
 from conformance.receipts import assert_received, entries, http, stdio
 from conformance.world import opened
-from migrate.rules.registry import RULES
+from migrate.rules.registry import RULES, entry_rules
 
 AGENT = ".claude/agents/probe.md"
 
@@ -64,10 +64,7 @@ HOSTS = {
 }
 NAMED = {f"{rule}-{index}": case for rule, cases in CASES.items() for index, case in enumerate(cases)}
 PAIRS = [
-    (host, name)
-    for host in HOSTS
-    for name in NAMED
-    if HOSTS[host].name in RULES[name.rpartition("-")[0]].hosts and RULES[name.rpartition("-")[0]].on == "entry"
+    (host, name) for host in HOSTS for name in NAMED if RULES[name.rpartition("-")[0]] in entry_rules(HOSTS[host].name)
 ]
 
 

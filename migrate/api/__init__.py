@@ -28,14 +28,14 @@ def check(
     files: Iterable[PathName] = (), *, strict: bool = False, select: Iterable[str] = (), ignore: Iterable[str] = ()
 ) -> Result:
     """Finds what Claude Code would skip or misread in these files and folders, or else in the whole project."""
-    from migrate.lint import checking
+    from migrate.lint import project
     from migrate.lint.run import Options
 
     with _one_run() as workspace:
         options.require(bool, strict=strict)
         named = list(map(Path, options.path_names("files", files)))
         chosen = Options(options.rules("select", select), options.rules("ignore", ignore))
-        outcome = checking.check(named, chosen)
+        outcome = project.check(workspace, named, chosen)
         fails = outcome.count("error") or (strict and outcome.findings)
         return Result(outcome, workspace.directory, workspace.root, ok=not fails)
 
@@ -52,7 +52,7 @@ def fix(
     ignore: Iterable[str] = (),
 ) -> Result:
     """Repairs Claude Code's configs in these files and folders, or else in the whole project."""
-    from migrate.lint import checking
+    from migrate.lint import project
     from migrate.lint.run import Options
 
     with _one_run() as workspace:
@@ -69,7 +69,7 @@ def fix(
             launcher=launcher,
             default_paths=default_paths,
         )
-        outcome, backups = _make(lambda: checking.check(named, chosen, write), workspace, write)
+        outcome, backups = _make(lambda: project.check(workspace.fresh(), named, chosen, write), workspace, write)
         fails = outcome.count("error") or (outcome.changes and not write)
         return Result(outcome, workspace.directory, workspace.root, ok=not fails, backups=backups)
 

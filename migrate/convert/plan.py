@@ -15,19 +15,16 @@ from migrate.convert.merging import Merger, MergeRules
 from migrate.convert.sources import Sources
 from migrate.convert.translating import Translation, translations
 from migrate.lint.files import json_steps
-from migrate.lint.launcher import launcher_beside
-from migrate.lint.loop import fixes_of
-from migrate.lint.run import Options, Run
-from migrate.lint.settings import Controls
+from migrate.lint.run import Options, Run, launcher_beside
+from migrate.lint.settings import ScopeSettings
 from migrate.model.edit import Set
-from migrate.model.finding import Finding
+from migrate.model.finding import Finding, fixes_of
 from migrate.model.node import Entry, as_dict
 from migrate.model.outcome import Conflict, Outcome
 from migrate.model.server import argv_of
 from migrate.model.source import InputError, RefusedError
 from migrate.model.text import counted, shown, suggestion, typed
-from migrate.rules.context import AS_A_COPY, Context, VariableNames
-from migrate.rules.file.structure import Layout
+from migrate.rules.context import AS_A_COPY, Context, Layout, VariableNames
 from migrate.rules.registry import rule_names
 from migrate.workspace.choices import Choices, choices_for
 from migrate.workspace.links import refuse_escapes
@@ -121,7 +118,7 @@ def _translations(
     run: Run, sources: Sources, context: Context, present: Entry, include_disabled: bool
 ) -> list[Translation]:
     """A server that its source has switched off since they last agreed is switched off in Claude Code too."""
-    settings, local = Controls(run, sources.scope, sources.root), Controls(run, "local", sources.root)
+    settings, local = ScopeSettings(run, sources.scope, sources.root), ScopeSettings(run, "local", sources.root)
     items = list(translations(run, sources.readings, context, present, include_disabled))
     awake = [at for at, item in enumerate(items) if restrictions.is_on_in_target(item, present, settings, local)]
     if not awake:
@@ -140,8 +137,8 @@ def _translations(
 def merge(run: Run, sources: Sources, request: Request, present: Entry) -> Conversion:
     """Drafts the settings that the servers need. Writing the servers themselves is left to the caller."""
     path = sources.target.path
-    settings = Controls(run, sources.scope, sources.root)
-    local = Controls(run, "local", sources.root)
+    settings = ScopeSettings(run, sources.scope, sources.root)
+    local = ScopeSettings(run, "local", sources.root)
     is_loaded = sources.scope != "project" or path.name == PROJECT_FILE
 
     def keeps_allow_list(server: str, tools: list[str]) -> bool:

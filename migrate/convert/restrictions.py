@@ -5,7 +5,7 @@ from migrate.clients.vocabulary import allow_list
 from migrate.convert.sources import Sources
 from migrate.convert.translating import Translation
 from migrate.lint.run import Run
-from migrate.lint.settings import Controls
+from migrate.lint.settings import ScopeSettings
 from migrate.model.finding import Finding, Restriction
 from migrate.model.node import Entry
 from migrate.model.text import listed, shown
@@ -20,7 +20,7 @@ def _left_out(item: Translation, rule: str, findings: list[Finding]) -> Translat
     return Translation(item.fate._replace(status="left out", reason=rule), findings)
 
 
-def is_on_in_target(item: Translation, present: Entry, settings: Controls, local: Controls) -> bool:
+def is_on_in_target(item: Translation, present: Entry, settings: ScopeSettings, local: ScopeSettings) -> bool:
     """Whether Claude Code starts a server that this source has switched off."""
     name = normalised(item.fate.name)
     if item.fate.status != "disabled" or name not in map(normalised, present):
@@ -59,7 +59,7 @@ def _project_limits(sources: Sources, item: Translation) -> list[Restriction]:
     return [limit._replace(server=item.fate.name) for limit in limits]
 
 
-def within_project_limits(item: Translation, sources: Sources, local: Controls, entries_only: bool) -> Translation:
+def within_project_limits(item: Translation, sources: Sources, local: ScopeSettings, entries_only: bool) -> Translation:
     """Leaves out a user's server that this project restricts, if the run cannot write that restriction."""
     for limit in _project_limits(sources, item) if item.result else ():
         is_off = limit.tool is None
@@ -87,7 +87,7 @@ def allow_lists_of(run: Run, items: list[Translation]) -> dict[str, AllowList]:
     return lists
 
 
-def _keep_allow_lists(settings: Controls, items: list[Translation]) -> None:
+def _keep_allow_lists(settings: ScopeSettings, items: list[Translation]) -> None:
     """Only `setup` brings in a server whose list the settings do not keep yet. It goes on to list the tools."""
     arriving = {item.fate.name for item in items if item.fate.status in _ARRIVING}
     for name, allowed in allow_lists_of(settings.run, items).items():
@@ -101,7 +101,9 @@ def _keep_allow_lists(settings: Controls, items: list[Translation]) -> None:
             )
 
 
-def restrict(settings: Controls, local: Controls, sources: Sources, items: list[Translation], checking: bool) -> None:
+def restrict(
+    settings: ScopeSettings, local: ScopeSettings, sources: Sources, items: list[Translation], checking: bool
+) -> None:
     """A tool that any source blocked stays blocked, even where another entry of that name won.
 
     What only this user blocked goes to the `local` settings, and a check of the shared files does not ask for it.

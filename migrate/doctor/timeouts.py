@@ -11,7 +11,7 @@ from migrate.doctor.server import problems_of
 from migrate.model.text import shown, shown_line
 from migrate.model.timers import HookTimers, Limit, ServerTimers, TimerRemark, TimerReport, duration
 from migrate.rules.entry.values import short_timeout
-from migrate.rules.file.timers import Surroundings, faults_in, misplaced_timer, of_variable
+from migrate.rules.timers import Surroundings, faults_in, misplaced_timer, of_variable
 from migrate.workspace.session import SHELL, Definition, Session
 from migrate.workspace.workspace import Workspace
 

@@ -1,94 +1,29 @@
-"""An entry as a subject of the loop. Its fixes are made in memory, so `check` sees what `fix` would."""
+"""The loop for an entry. Its fixes are made in memory, so `check` sees what `fix` would."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from migrate.claude.schema import violations
-from migrate.lint.loop import Offer, fixes_of, settle
-from migrate.lint.pointing import pointed, without_echoes
 from migrate.lint.run import Run
 from migrate.model.compare import same
-from migrate.model.edit import edited
-from migrate.model.finding import Fix, Problem, Restriction, Variable
-from migrate.model.node import Json, KeyPath
-from migrate.model.server import Server
-from migrate.rules.context import Context
-from migrate.rules.registry import RULES, rules_on
-from migrate.rules.rule import Check, HostName, Rule
-from migrate.rules.signs import signs_of
+from migrate.model.edit import Rekey, edited
+from migrate.model.finding import Problem, Restriction, Variable, fixes_of, label
+from migrate.model.node import Document, Entry, KeyPath, container
+from migrate.model.server import Server, argv_field
+from migrate.rules.context import Context, Layout
+from migrate.rules.registry import ENTRY_RULE_NAMED, LAST_ENTRY_RULE, document_rules, entry_rules
+from migrate.rules.rule import EntryRule, FormatName
 from migrate.secrets.mask import masked_quotations
 
-Adapter = Callable[[Rule, list[Problem], Server], list[Problem]]
-
-
-def placed(rule: str, problem: Problem, server: Server, written_name: str, first: Server | None = None) -> Offer:
-    """`first` is the server before any fix."""
-    message, remedy = (masked_quotations(text, server, problem.field) for text in (problem.message, problem.remedy))
-    masked = problem._replace(message=message, remedy=remedy, server=written_name)
-    return Offer(rule, pointed(masked, server, first or server), server.source)
-
-
-@cache
-def _checks(host: HostName, signs: int) -> list[Check]:
-    return [rule.check for rule in rules_on("entry", host) if rule.needs & signs]
-
-
-class EntrySubject:
-    most_passes = 12
-
-    def __init__(
-        self, server: Server, context: Context, written_name: str, host: HostName, adapt: Adapter | None
-    ) -> None:
-        self.server = self.first = server
-        self.context = context
-        self.written_name = written_name
-        self.host = host
-        self.adapt = adapt
-        self.signs = signs_of(server, context)
-
-    @property
-    def steps(self) -> Sequence[Rule]:
-        """None for an entry that no rule objects to, as most are."""
-        for check in _checks(self.host, self.signs):
-            for _ in check(self.server, self.context):
-                return rules_on("entry", self.host)
-        return ()
-
-    def offers(self, step: Rule) -> list[Offer]:
-        if not (step.needs & self.signs and (problems := list(step.check(self.server, self.context)))):
-            return []
-        problems = self.adapt(step, problems, self.server) if self.adapt else problems
-        return [placed(step.name, problem, self.server, self.written_name, self.first) for problem in problems]
-
-    def apart(self, offers: list[Offer]) -> list[Offer]:
-        """No field is touched twice."""
-        touched: set[KeyPath] = set()
-        holders: set[KeyPath] = set()
-        chosen = []
-        for offer, fix in zip(offers, fixes_of(offers), strict=True):
-            paths = [edit.path for edit in fix.edits]
-            above = {path[:length] for path in paths for length in range(1, len(path) + 1)}
-            if touched.isdisjoint(above) and holders.isdisjoint(paths):
-                touched.update(paths)
-                holders |= above
-                chosen.append(offer)
-        return chosen
-
-    def fixed(self, fixes: list[Fix]) -> "EntrySubject":
-        entry = edited(self.server.entry, (edit for fix in fixes for edit in fix.edits))
-        if same(entry, self.server.entry):
-            return self
-        after = EntrySubject(self.server.holding(entry), self.context, self.written_name, self.host, self.adapt)
-        after.first = self.first
-        return after
+UNSETTLED = "repeating it never settles. That is a bug in migrate; please report it"
+_MOST_FIXES_BY_ONE_RULE = 20
 
 
 class Repaired(NamedTuple):
     server: Server
-    made: list[Offer]
-    left: list[Offer]
-    obstacle: str | None  # The rule that keeps it from working at all.
+    made: list[Problem]  # Their fixes are in `server`.
+    left: list[Problem]
+    obstacle: str | None = None  # The rule that keeps the server from working at all.
 
     @property
     def variables(self) -> list[Variable]:
@@ -104,35 +39,175 @@ def repair(
     server: Server,
     context: Context,
     written_name: str,
-    host: HostName = "file",
-    adapt: Adapter | None = None,
-    as_written: Callable[[Json], Json] | None = None,
+    file_format: FormatName = "config",
+    adapt: Callable[[EntryRule, list[Problem], Server], list[Problem]] | None = None,
+    as_written: Callable[[Entry], Entry] | None = None,
 ) -> Repaired:
-    """`as_written` gives the entry as it will reach Claude Code, where that is not as the rules leave it."""
-    subject, made, left, _ = settle(EntrySubject(server, context, written_name, host, adapt), run.accepts)
-    server, data = subject.server, subject.server.node.data
-    if faults := list(violations(as_written(data) if as_written and isinstance(data, dict) else data)):
-        errors = [(RULES[offer.rule], offer.problem) for offer in left if offer.problem.severity == "error"]
-        for rule in rules_on("outcome"):
-            left += [
-                placed(rule.name, problem, server, written_name, subject.first)
-                for problem in rule.check(faults, errors)
-            ]
-    fatal = (offer.rule for offer in left if offer.problem.fatal and run.wants(offer.rule, written_name))
+    """Runs the entry rules, and makes the fixes that the run accepts.
+
+    `adapt` may change or drop what a rule yields. `as_written` gives the entry as it will reach Claude Code, where
+    that is not as the rules leave it.
+    """
+
+    def problems_of(rule: EntryRule, current: Server) -> list[Problem]:
+        problems = list(rule.check(current, context))
+        if not problems:
+            return problems
+        if adapt:
+            problems = adapt(rule, problems, current)
+        return [placed(rule.name, problem, current, written_name, server) for problem in problems]
+
+    fixed, made, left, _ = _fix_entry(server, entry_rules(file_format), problems_of, run.accepts)
+    arriving = fixed
+    if as_written and isinstance(fixed.node.data, dict):
+        arriving = fixed.with_entry(as_written(fixed.entry))
+    refusals = list(LAST_ENTRY_RULE.check(arriving, context))
+    for problem in _unexplained(refusals, left):
+        left.append(placed(LAST_ENTRY_RULE.name, problem, fixed, written_name, server))
+    obstacles = [problem.rule for problem in left if problem.fatal and run.wants(problem.rule, written_name)]
+    if refusals:
+        obstacles.append(LAST_ENTRY_RULE.name)
     if made and not run.options.fixing:
-        left = without_echoes(left, made)
-    return Repaired(server, made, left, next(fatal, "invalid-entry" if faults else None))
+        left = _without_echoes(left, made)
+    return Repaired(fixed, made, left, next(iter(obstacles), None))
 
 
-def renames(servers: Iterable[Server]) -> dict[str, tuple[str, Offer]]:
+def _fix_entry(
+    original: Server,
+    rules: Sequence[EntryRule],
+    problems_of: Callable[[EntryRule, Server], list[Problem]],
+    accepts: Callable[[Problem], bool],
+    unsettled: Collection[str] = (),
+) -> Repaired:
+    """A rule runs until it changes nothing, and then the next one. After a change, every rule runs again.
+
+    A rule that never comes to rest makes no fix at all: the loop starts afresh with its name in `unsettled`.
+    """
+    server = original
+    queue = deque(rules)
+    done: list[EntryRule] = []
+    made: list[Problem] = []
+    left: dict[str, list[Problem]] = {}
+    fixed_elsewhere: set[Hashable] = set()  # These fixes change only other files, so the entry still has the problem.
+    changes_by: Counter[str] = Counter()
+    while queue:
+        rule = queue.popleft()
+        problems = problems_of(rule, server)
+        if not problems:
+            done.append(rule)
+            continue
+        problems = [problem for problem in problems if problem.identity not in fixed_elsewhere]
+        if rule.name in unsettled:
+            problems = [problem.without_fix(UNSETTLED) for problem in problems]
+        chosen = _on_separate_fields(filter(accepts, problems))
+        fixes = fixes_of(chosen)
+        entry = edited(server.entry, [edit for fix in fixes for edit in fix.edits])
+        if not same(entry, server.entry):
+            server = server.with_entry(entry)
+        elif any(fix.files for fix in fixes):
+            fixed_elsewhere.update(problem.identity for problem in chosen)
+        else:
+            left[rule.name] = _without_fixes_of(chosen, problems)
+            done.append(rule)
+            continue
+        changes_by[rule.name] += 1
+        if changes_by[rule.name] > _MOST_FIXES_BY_ONE_RULE:
+            return _fix_entry(original, rules, problems_of, accepts, [*unsettled, rule.name])
+        made += chosen
+        queue = deque([rule, *queue, *done])
+        done.clear()
+        left.clear()
+    return Repaired(server, made, [problem for rule in rules if rule.name in left for problem in left[rule.name]])
+
+
+def _on_separate_fields(problems: Iterable[Problem]) -> list[Problem]:
+    """Those whose fixes can be made together, as none touches a field inside or around another's."""
+    touched: set[KeyPath] = set()
+    touched_and_parents: set[KeyPath] = set()
+    chosen = []
+    for problem in problems:
+        assert problem.fix
+        fields = [edit.path for edit in problem.fix.edits]
+        with_parents = {field[: depth + 1] for field in fields for depth in range(len(field))}
+        if touched.isdisjoint(with_parents) and touched_and_parents.isdisjoint(fields):
+            touched.update(fields)
+            touched_and_parents.update(with_parents)
+            chosen.append(problem)
+    return chosen
+
+
+def _without_fixes_of(idle: list[Problem], problems: list[Problem]) -> list[Problem]:
+    """A fix that changes nothing is not offered."""
+    idle_ids = set(map(id, idle))
+    return [problem._replace(fix=None) if id(problem) in idle_ids else problem for problem in problems]
+
+
+def _unexplained(refusals: list[Problem], left: list[Problem]) -> list[Problem]:
+    """What the schema refuses, less what is only the consequence of an error that is reported anyway."""
+    errors = [problem for problem in left if problem.severity == "error"]
+    if any(ENTRY_RULE_NAMED[error.rule].shapes for error in errors):
+        return []
+    explained = {error.field for error in errors}
+    return [refusal for refusal in refusals if explained.isdisjoint([refusal.field, refusal.field[:1]])]
+
+
+def _without_echoes(left: list[Problem], made: list[Problem]) -> list[Problem]:
+    """Drops what only a fix that is not yet written would leave to say about the same word."""
+    said = {(problem.rule, problem.offset) for problem in made}
+    kept = []
+    for problem in left:
+        causes = [problem.rule, ENTRY_RULE_NAMED[problem.rule].follows]
+        if not any((rule, problem.offset) in said for rule in causes):
+            kept.append(problem)
+    return kept
+
+
+def placed(rule: str, problem: Problem, server: Server, written_name: str, original: Server | None = None) -> Problem:
+    """Masks a problem, and points it at what the user wrote.
+
+    Earlier fixes may have split, wrapped or extended the command. `original` is the server before any of them.
+    """
+    original = original or server
+    message = masked_quotations(problem.message, server, problem.field)
+    remedy = masked_quotations(problem.remedy, server, problem.field)
+    field = _field_as_written(problem.field, server.argv, original.argv)
+    if field != problem.field:
+        old = f"`{label(problem.field)}`"
+        new = f"`{label(field)}`"
+        message = message.replace(old, new)
+        remedy = remedy.replace(old, new)
+    if field != problem.field or (field[:1] == ("args",) and original.argv):
+        offset = original.node_at(field).lead
+    else:
+        offset = server.node_at(field).lead
+    return problem._replace(
+        message=message, remedy=remedy, offset=offset, server=written_name, rule=rule, source=server.source
+    )
+
+
+def _field_as_written(field: KeyPath, argv: list[str], written: list[str]) -> KeyPath:
+    if len(field) != 2 or field[0] != "args" or not isinstance(field[1], int) or not (argv and written):
+        return field
+    position = field[1] + 1
+    if written[position : position + 1] == argv[position : position + 1] and written[0] == argv[0]:
+        return field
+    # Fixes add and remove words only ahead of the server's own arguments, so those keep their place from the end.
+    return argv_field(max(0, position - len(argv) + len(written)))
+
+
+def renames(servers: Collection[Server]) -> dict[str, tuple[str, Problem]]:
     """For each name that has to change, the new one and why. Of two servers with one name, the last counts."""
-    from migrate.rules.project.naming import renamings
-
-    listed = list(servers)
-    last = {server.name: server for server in listed}
-    return {
-        renaming.old: (renaming.new, placed(rule.name, problem, last[renaming.old], renaming.old))
-        for renaming in renamings(listed)
-        for rule in rules_on("name")
-        for problem in rule.check(renaming)
-    }
+    last = {server.name: server for server in servers}
+    if not last:
+        return {}
+    nodes = [server.node._replace(key=server.name) for server in servers]
+    document = Document(next(iter(servers)).source, container(nodes, 0, 0, keyed=True))
+    found = {}
+    for rule in document_rules("names"):
+        for problem in rule.check(document, Layout()):
+            assert problem.fix
+            [rekey] = problem.fix.rewrites
+            assert isinstance(rekey, Rekey)
+            old = problem.server or ""
+            found[old] = rekey.key, placed(rule.name, problem, last[old], old)
+    return {name: found[name] for name in last if name in found}

@@ -1,111 +1,357 @@
-"""A file as a subject of the loop. Its host says which steps look at it."""
+"""Which rules look at each kind of file, and in what order."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 from migrate.changes.draft import parse_json
-from migrate.lint.loop import Offer, fixes_of
-from migrate.model.edit import NodeEdit, Recode, Revision, Splice, TextEdit
-from migrate.model.finding import Fix, Severity, problem_at
+from migrate.claude.places import CONTAINER, PROJECT_FILE, is_state_file
+from migrate.lint.documents import document_problems, on_separate_nodes, rewritten, unread
+from migrate.lint.entries import repair
+from migrate.lint.formats import MISREAD, Format, reads_as
+from migrate.lint.formats.config import layout_of, move_edits
+from migrate.lint.run import Run, launcher_beside
+from migrate.lint.servers import ServerRepairs, context_for, repair_config, repair_embedded
+from migrate.lint.settings import ScopeSettings
+from migrate.model import rule_name
+from migrate.model.edit import NodeEdit, Revision, TextEdit
+from migrate.model.finding import NO_SOURCE, Finding, Problem, rewrite
+from migrate.model.node import Document, Entry, Json, as_dict
+from migrate.model.server import Server
 from migrate.model.source import InputError, Source
-from migrate.rules.file.structure import Layout
-from migrate.rules.registry import rules_on
-from migrate.rules.rule import HostName, Rule, Target
-from migrate.syntax.brackets import BracketEditor
-from migrate.syntax.files import MAX_DEPTH
-
-Offering = Callable[[Source], Iterable[Offer]]
-
-
-class FileStep(NamedTuple):
-    on: Target
-    offers: Offering
+from migrate.model.text import shown
+from migrate.rules.across_files import entries_by_name, misplaced_entries, proper_config
+from migrate.rules.context import Layout, Project
+from migrate.rules.registry import PROJECT_RULES, document_rules
+from migrate.rules.rule import DocumentKind, DocumentRule, PathKind, ProjectRule
+from migrate.syntax.embedded import UnwritableError
+from migrate.workspace.discovery import has_marker
+from migrate.workspace.kinds import Kind, kind_of
+from migrate.workspace.server_maps import ServerMap, files_named_by, is_manifest
 
 
-def rule_steps(
-    target: Target, views: Callable[[Source], Iterable[tuple[Any, ...]]], host: HostName | None = None
-) -> list[FileStep]:
-    """A step for each rule on `target`. `views` gives the arguments of each call of a rule's function."""
-
-    def step(rule: Rule) -> FileStep:
-        def offers(source: Source) -> Iterator[Offer]:
-            return (Offer(rule.name, problem, source) for view in views(source) for problem in rule.check(*view))
-
-        return FileStep(target, offers)
-
-    return [step(rule) for rule in rules_on(target, host)]
+def inspected_as(path: Path, root: Path) -> Kind | None:
+    kind = kind_of(path, root)
+    if kind and has_marker(path, kind.markers):
+        return kind
+    return None
 
 
-def adapted(steps: Iterable[FileStep], change: Callable[[Source, list[Offer]], Iterable[Offer]]) -> list[FileStep]:
-    def step(on: Target, offers: Offering) -> FileStep:
-        return FileStep(on, lambda source: change(source, found) if (found := list(offers(source))) else ())
-
-    return [step(*each) for each in steps]
-
-
-def json_steps(layout: Layout, host: HostName = "file") -> list[FileStep]:
-    return rule_steps("file", lambda source: [(source.read_by(parse_json), layout)], host)
+def file_findings(run: Run, path: Path) -> list[Finding]:
+    """What the rules say of a file, apart from its servers' names and entries, in the order of the file."""
+    inspection = Inspection(run, with_servers=False)
+    inspection.file(path)
+    return [problem.finding() for problem in sorted(inspection.left, key=lambda problem: problem.offset)]
 
 
-class FileSubject:
-    most_passes = MAX_DEPTH + 1  # Each pass takes away at least one level of nesting.
+class Inspection:
+    """One look at one file. Each rule runs once, on the text as the fixes of those before it have left it."""
 
-    def __init__(self, source: Source, steps: Sequence[FileStep]) -> None:
+    def __init__(self, run: Run, with_servers: bool = True) -> None:
+        self.run = run
+        self.with_servers = with_servers
+        self.source = NO_SOURCE
+        self.made: list[Problem] = []
+        self.left: list[Problem] = []
+
+    def file(self, path: Path) -> None:
+        inspectors = {
+            "config": self._config,
+            "settings": self._settings,
+            "never loaded": self._misplaced,
+            "undotted": self._undotted,
+            "subagent": self._subagent,
+            "workflow": self._workflow,
+            "program": self._program,
+        }
+        kind = inspected_as(path, self.run.root)
+        try:
+            if kind and kind.name in inspectors:
+                inspectors[kind.name](path)
+        except InputError as error:
+            self.left.append(unread(error))
+
+    def whole_project(self) -> None:
+        try:
+            for rule in _project_rules("root"):
+                if self.run.wants(rule.name):
+                    self._fix(self._project_problems(rule, self.run.root))
+        except InputError as error:
+            self.left.append(unread(error))
+
+    # The kinds of file.
+
+    def _config(self, path: Path) -> None:
+        run = self.run
+        document = run.files.parse(path)
+        server_maps = run.workspace.server_maps(document)
+        if server_maps[0].loader == "other tool":
+            run.note(f"{shown(path)} belongs to another tool's plugin, so it is left as it is.")
+            return
+        if is_manifest(path):
+            for named in files_named_by(server_maps[0].root, run.files):
+                run.include(named)
+        self.source = document.source
+        if self.with_servers:
+            self._fix_servers(repair_config(run, self.source, server_maps))
+        if not is_state_file(path):
+            layout = layout_of(server_maps[0], document)
+            for rule in document_rules("config"):
+                self._fix(document_problems(rule, "config", self.source.read_by(parse_json), layout))
+        self._fix_in_project("config", path)
+
+    def _settings(self, path: Path) -> None:
+        self.source = self.run.files.read(path)
+        if "mcp" in self.source.text.lower():
+            layout = Layout(servers_optional=True)
+            for rule in document_rules("config"):
+                problems = document_problems(rule, "config", self.source.read_by(parse_json), layout)
+                # Mending a settings file brings its hooks and permissions to life too.
+                self._fix([problem.as_unsafe() for problem in problems])
+            self._misplaced(path)
+        self._fix_in_project("settings", path)
+
+    def _undotted(self, path: Path) -> None:
+        """`mcp.json` in the root may be a slip, or may be meant for `--mcp-config` or another program."""
+        files = self.run.files
+        document = files.json(path)
+        if document and CONTAINER in as_dict(document.root.data) and not files.exists(path.with_name(PROJECT_FILE)):
+            self._misplaced(path)
+        elif self.run.named and files.exists(path):
+            self._config(path)
+
+    def _misplaced(self, path: Path) -> None:
+        """The servers leave together, as only then is it known what remains of their file."""
+        run = self.run
+        if not run.wants(rule_name.MISPLACED_CONFIG):
+            return
+        document = run.files.parse(path)
+        nodes = misplaced_entries(document)
+        target = proper_config(path)
+        if not nodes:
+            return
+        if run.options.fixing and run.files.json(target) and target not in run.paths:
+            run.include(target)  # Its wrapper has to be right before anything is added, so this file waits for it.
+            return
+        self.source = document.source
+        moving = set()
+        for rule in _project_rules("never loaded"):
+            for problem in self._project_problems(rule, path):
+                if run.makes(problem):
+                    moving.add(problem.offset)
+                    self.made.append(problem)
+                else:
+                    self.left.append(problem)
+        if moving:
+            leaving = [node for node in nodes if node.lead in moving]
+            for edit in move_edits(document, leaving, target, entries_by_name(run.files, target) or {}):
+                run.files.change(edit)
+            run.include(target)
+            self.source = run.files.read(path)
+
+    def _subagent(self, path: Path) -> None:
+        source = self.run.read_if_marked(path, rb"(?im)^[\"']?mcp[-_]?servers[\"']?[ \t]*:")
+        if not source:
+            return
+        from migrate.lint.formats.subagent import SUBAGENT, front_matter_documents, key_documents
+
         self.source = source
-        self.steps = steps
-        self._offers: dict[FileStep, list[Offer]] = {}
+        self._fix_embedded_servers(SUBAGENT)
+        self._fix_embedded("front matter", front_matter_documents, SUBAGENT, lambda text: SUBAGENT.meaning(text)[0][0])
+        self._fix_embedded("subagent servers", key_documents, SUBAGENT, SUBAGENT.meaning)
 
-    def offers(self, step: FileStep) -> list[Offer]:
-        if step not in self._offers:
-            self._offers[step] = list(step.offers(self.source))
-        return self._offers[step]
+    def _program(self, path: Path) -> None:
+        from migrate.lint.formats.agent_sdk import PROGRAM, configs_in_program, parsed
 
-    def apart(self, offers: list[Offer]) -> list[Offer]:
-        """A fix inside another's node waits for the next pass."""
-        chosen, to_nodes = [], []
-        for offer, fix in zip(offers, fixes_of(offers), strict=True):
-            if fix.rewrites and isinstance(first := fix.rewrites[0], NodeEdit):
-                to_nodes.append((first.node, offer))
-            else:
-                chosen.append(offer)
-        outer = None
-        for node, offer in sorted(to_nodes, key=lambda each: each[0].start):
-            if not (outer and outer.start < node.start < outer.end):
-                outer = node
-                chosen.append(offer)
-        return chosen
+        is_python = path.suffix == ".py"
+        option = rb"\bmcp_servers\s*=" if is_python else rb"\bmcpServers\b"
+        try:
+            source = self.run.read_if_marked(path, option, *PROGRAM.markers)
+            if source and not is_python:
+                parsed(source)
+        except InputError as error:  # With another encoding, or newer syntax, the program may well work.
+            self.left.append(unread(error, "warning")._replace(message=f"Its servers were not checked. {error}"))
+            return
+        if source:
+            self.source = source
+            self._fix_embedded_servers(PROGRAM)
+            self._fix_embedded("program servers", configs_in_program, PROGRAM, PROGRAM.meaning)
 
-    def fixed(self, fixes: list[Fix]) -> "FileSubject":
-        source, rewrites = self.source, [rewrite for fix in fixes for rewrite in fix.rewrites]
-        editor = BracketEditor(source)
-        edits = [each for each in rewrites if isinstance(each, TextEdit)]
-        for edit in _joined(each for each in rewrites if isinstance(each, NodeEdit)):
-            edits += editor.text_edits(edit)
-        after = Revision(source, edits, next((each.encoding for each in rewrites if isinstance(each, Recode)), None))
-        return (
-            self if (after.text, after.encoding) == (source.text, source.encoding) else FileSubject(after, self.steps)
-        )
+    def _workflow(self, path: Path) -> None:
+        from migrate.lint.formats.workflow import WORKFLOW, config_texts, workflow_documents
+
+        source = self.run.read_if_marked(path, rb"mcp[-_]config|(?i:mcp[-_]?servers)", *WORKFLOW.markers)
+        if not source:
+            return
+        self.source = source
+        self._fix_embedded("workflow", workflow_documents, WORKFLOW, config_texts)
+        self._fix_in_project("workflow", path)
+        self._fix_embedded_servers(WORKFLOW)
+        self._fix_inline_configs()
+
+    # The kinds of rule.
+
+    def _fix_servers(self, repairs: ServerRepairs) -> None:
+        made = repairs.made
+        if made and self.run.options.fixing:
+            repairs.write()
+            self.made += made
+            self.source = self.run.files.read(self.source.path)
+        else:
+            self.left += made
+        self.left += repairs.left
+
+    def _fix_embedded_servers(self, file_format: Format) -> None:
+        if self.with_servers:
+            self._fix_servers(repair_embedded(self.run, self.source, file_format))
+
+    def _fix_embedded(
+        self,
+        kind: DocumentKind,
+        documents_in: Callable[[Source], list[Document]],
+        file_format: Format,
+        kept: Callable[[Source], Json],
+    ) -> None:
+        """The document rules, on code or YAML. Their fixes must leave what `kept` reads as it is."""
+        for rule in document_rules(kind):
+            problems = []
+            for document in documents_in(self.source):
+                for problem in document_problems(rule, kind, document, Layout()):
+                    problems.append(_with_text_edits(problem, file_format))
+            after = rewritten(self.source, problems)
+            if after.text != self.source.text and not reads_as(after, kept, kept(self.source)):
+                problems = [problem.without_fix(MISREAD) for problem in problems]
+            self._fix(problems)
+
+    def _fix_inline_configs(self) -> None:
+        """The document rules, on the JSON inside a workflow's inputs."""
+        from migrate.lint.formats.workflow import inline_configs
+        from migrate.syntax.workflow import inline_json
+
+        for text in inline_configs(self.source).values():
+            try:
+                inline_json(self.source, text)
+            except InputError as error:
+                self.left.append(unread(error))
+        for rule in document_rules("inline config"):
+            self._fix_inline_configs_by(rule)
+
+    def _fix_inline_configs_by(self, rule: DocumentRule) -> None:
+        from migrate.lint.formats.workflow import config_texts, inline_configs
+        from migrate.syntax.workflow import fitted, inline_json
+
+        source = self.source
+        intended = config_texts(source)
+        edits: list[TextEdit] = []
+        made = []
+        for index, text in inline_configs(source).items():
+            try:
+                document = inline_json(source, text)
+            except InputError:
+                continue
+            if not document:
+                continue
+            problems = document_problems(rule, "inline config", document, Layout())
+            chosen, left = self._split(problems)
+            if chosen:
+                intended[index] = fitted(rewritten(source.with_text(text.text), chosen).text, text)
+                edits += text.rewriting(intended[index])
+            made += [problem._replace(source=source, offset=text.starts[problem.offset]) for problem in chosen]
+            self.left += [problem._replace(source=source, offset=text.starts[problem.offset]) for problem in left]
+        after = Revision(source, edits)
+        if edits and reads_as(after, config_texts, intended):
+            self._write(after, made)
+        else:
+            self.left += [problem.without_fix(MISREAD) for problem in made]
+
+    def _fix_in_project(self, kind: PathKind, path: Path) -> None:
+        for rule in _project_rules(kind):
+            self._fix(self._project_problems(rule, path))
+
+    def _project_problems(self, rule: ProjectRule, path: Path) -> list[Problem]:
+        problems = []
+        for problem in rule.check(path, _project_of(self.run)):
+            if problem.source is NO_SOURCE:
+                problem = problem._replace(source=self.source)
+            problems.append(problem._replace(rule=rule.name))
+        return problems
+
+    def _fix(self, problems: list[Problem]) -> None:
+        if not problems:
+            return
+        chosen, left = self._split(problems)
+        self.left += left
+        if chosen:
+            self._write(rewritten(self.source, chosen), chosen)
+
+    def _split(self, problems: list[Problem]) -> tuple[list[Problem], list[Problem]]:
+        """Those that are fixed now, and the rest."""
+        chosen = on_separate_nodes(filter(self.run.makes, problems))
+        chosen_ids = set(map(id, chosen))
+        return chosen, [problem for problem in problems if id(problem) not in chosen_ids]
+
+    def _write(self, after: Source, made: list[Problem]) -> None:
+        if (after.text, after.encoding) != (self.source.text, self.source.encoding):
+            self.run.files.write(after)
+            self.source = after
+        self.run.carry(made)
+        self.made += made
 
 
-def _joined(edits: Iterable[NodeEdit]) -> list[NodeEdit]:
-    """One edit for each node."""
-    by_node: dict[int, NodeEdit] = {}
-    for edit in edits:
-        if not isinstance(edit, Splice):
-            by_node[edit.node.start] = edit
-            continue
-        joined = by_node.setdefault(edit.node.start, Splice(edit.node, set(), {}))
-        if isinstance(joined, Splice) and isinstance(joined.drop, set) and isinstance(joined.insert, dict):
-            joined.drop.update(edit.drop)
-            for index, items in edit.insert.items():
-                joined.insert.setdefault(index, []).extend(items)
-    return list(by_node.values())
+def _with_text_edits(problem: Problem, file_format: Format) -> Problem:
+    """Has the format spell the fix's edits of nodes, which would otherwise be written as JSON."""
+    if not problem.fix:
+        return problem
+    edits: list[TextEdit] = []
+    try:
+        for edit in problem.fix.rewrites:
+            if isinstance(edit, NodeEdit):
+                edits += problem.source.read_by(file_format.read).text_edits(edit)
+            elif isinstance(edit, TextEdit):
+                edits.append(edit)
+    except UnwritableError as reason:
+        return problem.without_fix(reason)
+    return problem._replace(fix=rewrite(*edits, safe=problem.fix.safe))
 
 
-def unread(error: InputError, severity: Severity = "error", remedy: str = "") -> Offer:
-    return Offer(error.rule, problem_at(error.offset, str(error), remedy, severity=severity), error.source)
+def _project_rules(kind: PathKind) -> list[ProjectRule]:
+    return [rule for rule in PROJECT_RULES if rule.kind == kind]
 
 
-def reporting(offer: Offer) -> FileSubject:
-    """A file of which only this can be said."""
-    return FileSubject(offer.source, [FileStep("input", lambda _: [offer])])
+def _project_of(run: Run) -> Project:
+    return Project(
+        run.workspace,
+        run.paths,
+        are_named=run.named,
+        has_private_values=bool(run.choices.descriptions),
+        launcher_beside=partial(launcher_beside, run),
+        can_disable=partial(_can_disable, run),
+        repaired=partial(_repaired, run),
+    )
+
+
+def _can_disable(run: Run, root: Path) -> bool:
+    if run.options.fixing and not run.wants(rule_name.IGNORED_DISABLED):
+        return False
+    return ScopeSettings(run, "project", root).can_disable
+
+
+def _repaired(run: Run, server: Server, config: Path) -> Entry | None:
+    context = context_for(run, server.source, ServerMap("project", config, config.parent))
+    result = repair(run.without_fixing(), server, context._replace(keep_secrets=True), "")
+    if result.obstacle:
+        return None
+    return result.server.entry
+
+
+class _JsonStep(NamedTuple):
+    rule: DocumentRule
+    layout: Layout
+
+    def offers(self, source: Source) -> list[Problem]:
+        return document_problems(self.rule, "config", source.read_by(parse_json), self.layout)
+
+
+def json_steps(layout: Layout) -> list[_JsonStep]:
+    return [_JsonStep(rule, layout) for rule in document_rules("config")]

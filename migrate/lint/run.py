@@ -1,20 +1,20 @@
 """One `check`, `fix` or `convert`: what was asked for, and what it has gathered."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
+from migrate.claude.places import PROJECT_FILE, is_state_file
+from migrate.command.launcher.file import PROJECT_STEM, LauncherFile, LauncherState, home_stem, launcher_state
 from migrate.command.launcher.launch import LauncherMode
-from migrate.lint.loop import Offer
-from migrate.model.edit import FileEdit
-from migrate.model.finding import Restriction, Variable
+from migrate.model.finding import Problem, Variable, fixes_of
+from migrate.model.next_step import Message
+from migrate.model.source import InputError, Source
 from migrate.model.text import PathMode
 from migrate.rules.registry import rule_names
 from migrate.workspace.choices import Choices, choices_for
 from migrate.workspace.workspace import Workspace
-
-if TYPE_CHECKING:
-    from migrate.lint.settings import Controls
 
 
 class Options(NamedTuple):
@@ -33,20 +33,22 @@ class Run:
     def __init__(
         self, workspace: Workspace, options: Options, named: bool = False, choices: Choices | None = None
     ) -> None:
+        if choices is None:
+            choices = choices_for(workspace.root, rule_names)
         self.workspace = workspace
         self.root = workspace.root
         self.files = workspace.files
         self.options = options
-        self.choices = choices_for(workspace.root, rule_names) if choices is None else choices
-        self.named = named
+        self.choices = choices
+        self.named = named  # The user gave the paths.
         self.paths: list[Path] = []  # What to inspect. A file may add another that it leads to.
         self.variables: dict[str, Variable] = {}
         self.shared_values: set[str] = set()  # Unsure values that the user lets into a shared file.
         self.needless_variables: set[str] = set()  # What shared values would have been called.
-        self.notes: dict[str, None] = {}
+        self.notes: dict[Any, None] = {}
         self.has_withheld = False  # Whether the selection has kept a fix from being made.
 
-    def analysing(self) -> "Run":
+    def without_fixing(self) -> "Run":
         """A run over the same files, as they now stand, that writes nothing."""
         run = Run(self.workspace, self.options._replace(fixing=False), self.named, self.choices)
         run.paths = self.paths
@@ -56,49 +58,75 @@ class Run:
         """Whether the rule is reported, and its fix written."""
         if rule in self.options.ignore:
             return False
-        return rule in self.options.select if self.options.select else not self.choices.ignores(rule, server)
+        if self.options.select:
+            return rule in self.options.select
+        return not self.choices.ignores(rule, server)
 
     def path_mode(self, is_shared: bool) -> PathMode | None:
         """The team's choice is for the files that it shares."""
-        return self.options.paths or (self.choices.paths if is_shared else None) or self.options.default_paths
+        if is_shared:
+            return self.options.paths or self.choices.paths or self.options.default_paths
+        return self.options.paths or self.options.default_paths
 
-    def accepts(self, offer: Offer) -> bool:
+    def accepts(self, problem: Problem) -> bool:
         """Whether later rules see this fix as made. A run that writes nothing assumes it, whatever is selected."""
-        fix = offer.problem.fix
+        fix = problem.fix
         if not fix:
             return False
         is_safe = fix.safe or (fix.asks and self.options.asks_for_values)
-        if not (is_safe or self.options.unsafe or offer.rule in self.options.unsafe_rules):
+        if not (is_safe or self.options.unsafe or problem.rule in self.options.unsafe_rules):
             return False
-        is_withheld = self.options.fixing and not self.wants(offer.rule, offer.problem.server)
-        self.has_withheld |= is_withheld
-        return not is_withheld
+        if self.options.fixing and not self.wants(problem.rule, problem.server):
+            self.has_withheld = True
+            return False
+        return True
 
-    def makes(self, offer: Offer) -> bool:
-        return self.options.fixing and self.accepts(offer)
+    def makes(self, problem: Problem) -> bool:
+        """Whether the fix is written."""
+        return self.options.fixing and self.accepts(problem)
 
-    def note(self, text: str) -> None:
-        self.notes[text] = None
+    def note(self, message: Message) -> None:
+        self.notes[message] = None
 
     def include(self, path: Path) -> None:
         if path not in self.paths:
             self.paths.append(path)
 
-    def carry(self, made: Iterable[Offer]) -> None:
-        """Drafts all that comes with these fixes, outside the text that they changed."""
-        restrictions: dict[Controls, list[Restriction]] = {}
-        file_edits: list[FileEdit] = []
-        for offer in made:
-            fix, controls = offer.problem.fix, offer.controls
-            assert fix
-            self.variables.update((variable.name, variable) for variable in fix.variables)
-            self.notes.update(dict.fromkeys(fix.notes))
-            file_edits += fix.files
-            if controls and fix.renamed:
-                controls.follow(*fix.renamed)
-            if controls and fix.restrictions:
-                restrictions.setdefault(controls, []).extend(fix.restrictions)
-        for controls, listed in restrictions.items():
-            controls.restrict(listed)
-        for edit in file_edits:
-            self.files.change(edit)
+    def carry(self, fixed: Iterable[Problem]) -> None:
+        """Takes on the variables, notes and other files that come with these problems' fixes."""
+        for fix in fixes_of(fixed):
+            for variable in fix.variables:
+                self.variables[variable.name] = variable
+            for note in fix.notes:
+                self.note(note)
+            for edit in fix.files:
+                self.files.change(edit)
+
+    def read_if_marked(self, path: Path, *markers: bytes) -> Source | None:
+        """The file, if it has each of these patterns. Whatever is wrong with any other file is none of our business."""
+        try:
+            content = self.files.content(path).replace(b"\r", b"\n")
+        except InputError:
+            return None
+        if all(re.search(marker, content) for marker in markers):
+            return self.files.read(path)
+        return None
+
+
+def launcher_beside(run: Run, config: Path) -> LauncherFile | None:
+    """An entry finds a project's launcher through the .mcp.json that holds it, so other files cannot use that."""
+
+    def read(path: Path) -> LauncherState:
+        if not run.files.exists(path):
+            return "missing"
+        try:
+            return launcher_state(run.files.read(path).text, path.suffix)
+        except InputError:
+            return "foreign"
+
+    if config.name == PROJECT_FILE:
+        mode = run.options.launcher or run.choices.launcher
+        return LauncherFile(config.with_name(PROJECT_STEM), mode == "file", mode == "inline", read)
+    if is_state_file(config):
+        return LauncherFile(home_stem(run.workspace.machine), False, run.options.launcher == "inline", read)
+    return None

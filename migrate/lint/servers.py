@@ -1,134 +1,285 @@
-"""Runs the name and entry rules on the servers of a file, and turns their fixes into edits of its text."""
+"""Repairs the servers of one file, in any format: reads them, runs the rules on each, and writes the edits."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
+from functools import partial
+from typing import NamedTuple
 
 from migrate.claude.schema import violations
 from migrate.claude.variables import REFERENCE
-from migrate.lint.entries import Repaired, renames, repair
-from migrate.lint.launcher import launcher_beside
-from migrate.lint.loop import Offer, fixes_of
-from migrate.lint.run import Run
-from migrate.lint.settings import Controls
+from migrate.lint.entries import renames, repair
+from migrate.lint.formats import MISREAD, Format, reads_as
+from migrate.lint.formats.config import config_format
+from migrate.lint.renames import Renames
+from migrate.lint.run import Run, launcher_beside
+from migrate.lint.settings import ScopeSettings, settings_for
+from migrate.model import rule_name
 from migrate.model.compare import difference
-from migrate.model.edit import NodeEdit, Rekey, TextEdit
-from migrate.model.finding import NewNames
-from migrate.model.node import Document, Json, Node
+from migrate.model.edit import NodeEdit, Rekey, Revision, TextEdit, edited
+from migrate.model.finding import Finding, Problem, Restriction, fixes_of
+from migrate.model.next_step import Message, NextStep
+from migrate.model.node import Json, Node
 from migrate.model.server import Server
 from migrate.model.source import Source
 from migrate.model.text import json_text, shown
 from migrate.rules.context import Context, VariableNames
-from migrate.syntax.brackets import BracketEditor
+from migrate.rules.exceptions import adapted, why_unknown
+from migrate.rules.registry import ENTRY_RULE_NAMED
+from migrate.rules.rule import EntryRule
+from migrate.syntax.embedded import Block, UnwritableError, computed_parts, is_computed, restored
 from migrate.workspace.server_maps import ServerMap
 
-_RESTRICTIONS = ("ignored-disabled", "blocked-tools", "allowed-tools")
 
-
-def context_for(run: Run, source: Source, holder: ServerMap, controls: Controls | None = None) -> Context:
-    """With no `controls`, nothing can be denied or switched off."""
-    root, loader = holder.root, holder.loader
+def context_for(run: Run, source: Source, server_map: ServerMap, settings: ScopeSettings | None = None) -> Context:
+    """With no `settings`, nothing can be denied or switched off."""
+    loader = server_map.loader
     is_private = loader in ("local", "user")
     committed = not is_private and run.workspace.tracking.is_tracked(source.path)
-    can_switch = controls is not None and loader != "flag"
-    return Context(
-        str(root),
+    taken_names = []
+    if not is_private:
+        taken_names = [reference["name"] for reference in REFERENCE.finditer(source.text)]
+    context = Context(
+        str(server_map.root),
         str(run.workspace.home),
-        VariableNames(() if is_private else (reference["name"] for reference in REFERENCE.finditer(source.text))),
+        VariableNames(taken_names),
         loader if loader in ("local", "user", "plugin") else "project",
         run.path_mode(not is_private) or ("relative" if committed else "absolute"),
         committed=committed,
         keep_secrets=is_private,
         is_tracked=run.workspace.tracking.is_tracked,
         floating=loader == "user",
-        can_deny=bool(controls and controls.can_deny),
-        can_disable=bool(controls and can_switch and controls.can_disable),
-        keeps_allow_list=lambda server, tools: bool(controls and controls.keeps(server, tools)),
-        already_disabled=controls.disabled if controls and can_switch else frozenset(),
-        launcher=launcher_beside(run, holder.path) if loader in ("project", "local", "user") else None,
+        can_deny=False,
+        can_disable=False,
     )
+    if is_private or loader == "project":
+        context = context._replace(launcher=launcher_beside(run, server_map.path))
+    if settings:
+        context = context._replace(can_deny=settings.can_deny, keeps_allow_list=settings.keeps)
+    if settings and loader != "flag":
+        context = context._replace(can_disable=settings.can_disable, already_disabled=settings.disabled)
+    return context
 
 
-def machine_path_notes(run: Run, before: str, after: str, command: str) -> tuple[str, ...]:
-    root = json_text(str(run.root))[1:-1]
-    has_more = len(root) > 1 and after.count(root) > before.count(root)
-    return (f"The full paths fit only this machine. For a file to commit, run: {command}",) * has_more
+def repair_config(run: Run, source: Source, server_maps: list[ServerMap]) -> "ServerRepairs":
+    repairs = ServerRepairs(run, source, config_format(server_maps))
+    for server_map, block in zip(server_maps, repairs.embedding.blocks, strict=True):
+        if block.servers:
+            settings = settings_for(run, server_map)
+            repairs.add_block(block, context_for(run, source, server_map, settings), settings)
+    return repairs
 
 
-def carrying(offers: list[Offer], **fields: object) -> list[Offer]:
-    """Fixes that are made together reach the text as one change, which the first of them carries."""
-    if not offers:
-        return []
-    return [offers[0].changed(fix=fixes_of(offers[:1])[0]._replace(**fields)), *offers[1:]]  # type: ignore[arg-type]
+def server_findings(run: Run, server_map: ServerMap) -> list[Finding]:
+    """What the rules say of the servers in one map, in the order of the file."""
+    repairs = repair_config(run, run.files.parse(server_map.path).source, [server_map])
+    findings = [problem.finding() for problem in repairs.made + repairs.left]
+    return sorted(findings, key=lambda finding: finding.offset)
 
 
-class Servers:
-    """The offers for maps of servers that stay where they are, in JSON."""
+def repair_embedded(run: Run, source: Source, file_format: Format) -> "ServerRepairs":
+    """For servers inside code or YAML. A fix is offered only if the edited file reads back as intended."""
+    roots = (folder.parent for folder in source.path.parents if folder.name == ".claude")
+    root = next(roots, run.root)
+    settings = ScopeSettings(run, "project", root)
+    for may_rename in (True, False):
+        context = context_for(run, source, ServerMap("project", source.path, root))
+        context = context._replace(dialect=file_format.dialect, paths=file_format.paths or context.paths)
+        repairs = ServerRepairs(run, source, file_format, may_rename)
+        intended = [repairs.add_block(block, context, settings) for block in repairs.embedding.blocks]
+        if not repairs.edits or reads_as(Revision(source, repairs.edits), file_format.meaning, intended):
+            return repairs
+    repairs.withhold(MISREAD)
+    return repairs
 
-    def __init__(self, run: Run, source: Source, context: Context, controls: Controls | None) -> None:
-        self.run, self.source, self.context, self.controls = run, source, context, controls
-        self.offers: list[Offer] = []
-        self.notes: list[str] = []
 
-    def text_edits(self, edits: Iterable[NodeEdit]) -> list[TextEdit]:
-        editor = self.source.read_by(BracketEditor)
-        return [change for edit in edits for change in editor.text_edits(edit)] if self.run.options.fixing else []
+class _Repair(NamedTuple):
+    """What is done to one entry, or to the names of one block."""
 
-    def new_names(self, servers: Collection[Server], movable: Collection[str]) -> tuple[dict[str, str], list[Offer]]:
-        """The renames that this run accepts, with their offers."""
-        accepted, offers = {}, []
-        for old, (new, offer) in renames(servers).items():
-            if old in movable and self.run.accepts(offer):
-                accepted[old] = new
-                offers.append(offer)
-            elif old in movable:
-                self.offers.append(offer)
-        return accepted, offers
+    made: list[Problem]
+    edits: list[TextEdit]
+    notes: list[Message]
+    settings: ScopeSettings | None
+    renames: Renames | None = None
 
-    def rekeying(self, nodes: list[Node], new_names: dict[str, str]) -> list[TextEdit]:
-        return self.text_edits(Rekey(node, new_names[node.key]) for node in nodes if node.key in new_names)
 
-    def add(self, made: list[Offer], edits: list[TextEdit], renamed: NewNames | None = None) -> None:
+class ServerRepairs:
+    """All that the rules find in the servers of one file. Nothing is drafted before `write`."""
+
+    def __init__(self, run: Run, source: Source, file_format: Format, may_rename: bool = True) -> None:
+        self.run = run
+        self.source = source
+        self.format = file_format
+        self.is_json = file_format.name == "config"
+        self.embedding = source.read_by(file_format.read)
+        self.may_rename = may_rename
+        self.left: list[Problem] = []
+        self._repairs: list[_Repair] = []
+
+    @property
+    def made(self) -> list[Problem]:
+        return [problem for each in self._repairs for problem in each.made]
+
+    @property
+    def edits(self) -> list[TextEdit]:
+        return [edit for each in self._repairs for edit in each.edits]
+
+    def withhold(self, reason: str) -> None:
+        self.left = [problem.without_fix(reason) for problem in self.made + self.left]
+        self._repairs = []
+
+    def write(self) -> None:
+        """Drafts the edited file, and all that comes with the fixes outside it."""
+        self.run.files.write(Revision(self.source, self.edits))
+        restrictions: dict[ScopeSettings, list[Restriction]] = {}
+        for made, _, notes, settings, renamed in self._repairs:
+            self.run.carry(made)
+            for note in notes:
+                self.run.note(note)
+            if settings and renamed:
+                settings.follow(renamed.new_names, renamed.old_names, renamed.grants)
+            added = [restriction for fix in fixes_of(made) for restriction in fix.restrictions]
+            if settings and added:
+                restrictions.setdefault(settings, []).extend(added)
+        for settings, added in restrictions.items():
+            settings.restrict(added)
+
+    def add_block(self, block: Block, context: Context, settings: ScopeSettings | None) -> Json:
+        """Returns what the block should mean once it is edited. Of two entries with one name, only the last counts."""
+        servers = {node.key or "": Server(node.key or "", node, self.source) for node in block.servers}
+        known = servers
+        if not self.is_json:
+            known = {name: server for name, server in servers.items() if not why_unknown(name, server.node.data)}
+        new_names: dict[str, str] = {}
+        references = [reference.node.data for reference in block.references]
+        # A plugin's servers get a prefix of their own, and a rename would break its users' rules.
+        if context.host != "plugin":
+            new_names, references = self._rename(block, servers, known, context, settings)
+        entries = {}
+        for name, server in known.items():
+            entries[id(server.node)] = self._repair_entry(server, new_names.get(name, name), context, settings)
+        meant = [(new_names.get(node.key or "", node.key), entries.get(id(node), node.data)) for node in block.servers]
+        return meant, references
+
+    def _rename(
+        self,
+        block: Block,
+        servers: dict[str, Server],
+        known: dict[str, Server],
+        context: Context,
+        settings: ScopeSettings | None,
+    ) -> tuple[dict[str, str], list[Json]]:
+        """All of a block's names move together with what refers to them, or none does.
+
+        Returns the new names, and the values of the block's references.
+        """
+        new_names = {}
+        made = []
+        for old, (new, problem) in renames(servers.values()).items():
+            if old in known and self.run.accepts(problem):
+                new_names[old] = new
+                made.append(problem)
+            elif old in known:
+                self.left.append(problem)
+        old_values = [reference.node.data for reference in block.references]
         if not made:
-            return
-        notes = [*fixes_of(made)[0].notes, *self.notes]
-        if not self.context.keep_secrets:
-            before = " ".join(self.source.text[edit.start : edit.end] for edit in edits)
-            after = " ".join(edit.text for edit in edits)
-            notes += machine_path_notes(self.run, before, after, "migrate fix --paths portable --write")
-        made = carrying(made, rewrites=tuple(edits), renamed=renamed, notes=tuple(notes))
-        self.offers += [offer._replace(controls=self.controls) for offer in made]
+            return {}, old_values
+        in_block = Renames(new_names, servers)
+        values = [in_block.in_reference(reference) for reference in block.references]
+        try:
+            edits = self._rename_edits(block, in_block, values)
+        except UnwritableError as reason:
+            self.left += [problem.without_fix(reason) for problem in made]
+            return {}, old_values
+        notes = [*in_block.ambiguity_notes(self.source.path), *self._notes(edits, context)]
+        outside = in_block
+        if not self.is_json:  # What other files grant under the old name may be meant for another server.
+            outside = Renames(new_names, (), grants=False)
+        self._repairs.append(_Repair(made, edits, notes, settings, outside))
+        return new_names, values
 
-    def repaired(self, server: Server, name: str) -> Repaired:
-        named = server if name == server.name else Server(name, server.node, self.source)
-        result = repair(self.run, named, self.context, server.name)
-        if result.obstacle in _RESTRICTIONS and any(violations(server.entry)):
+    def _rename_edits(self, block: Block, renamed: Renames, values: list[Json]) -> list[TextEdit]:
+        if not self.may_rename:
+            raise UnwritableError("a list that names it is also used with other servers")
+        if any(map(renamed.would_miss, block.references)):
+            raise UnwritableError("its tools may be named where the name cannot be changed")
+        new_names = renamed.new_names
+        nodes = [node for node in block.servers if node.key in new_names]
+        edits = self._text_edits(Rekey(node, new_names[node.key or ""]) for node in nodes)
+        for reference, value in zip(block.references, values, strict=True):
+            edits += self._edits_to(reference.node, value)
+        return edits
+
+    def _repair_entry(self, written: Server, name: str, context: Context, settings: ScopeSettings | None) -> Json:
+        """Returns the entry as the edits leave it."""
+        node = written.node
+        server = written
+        if name != written.name:
+            server = Server(name, node, self.source)
+        adapt = None if self.is_json else partial(self._adapted, node)
+        fixed, made, left, obstacle = repair(self.run, server, context, written.name, self.format.name, adapt)
+        if not self.is_json:
+            made = list(map(_with_expressions, made))
+            left = list(map(_with_expressions, _without_refusals_of_computed(left, fixed)))
+        elif obstacle and ENTRY_RULE_NAMED[obstacle].restricts and any(violations(written.entry)):
             # Claude Code skips the entry as it stands, and that is all that keeps its tools off.
-            reason = f"the server would then start with what was switched off. See to `{result.obstacle}` first"
-            withheld = [offer.without_fix(reason) for offer in result.made]
-            return Repaired(named, [], [*withheld, *result.left], result.obstacle)
-        return result
+            reason = f"the server would then start with what was switched off. See to `{obstacle}` first"
+            left = [problem.without_fix(reason) for problem in made] + left
+            made = []
+        if not made:
+            self.left += left
+            return node.data
+        try:
+            edits = self._edits_to(node, fixed.node.data)
+        except UnwritableError as error:
+            self.left += [problem.without_fix(error) for problem in made + left]
+            return node.data
+        self._repairs.append(_Repair(made, edits, self._notes(edits, context), settings))
+        self.left += left
+        return fixed.node.data
 
-    def block(self, nodes: list[Node], can_rename: bool) -> None:
-        """Of two entries with one name, only the last counts."""
-        servers = {node.key: Server(node.key, node, self.source) for node in nodes if node.key is not None}
-        new_names, offers = self.new_names(servers.values(), servers if can_rename else ())
-        self.add(offers, self.rekeying(nodes, new_names), NewNames(new_names, list(servers)))
-        for name, server in servers.items():
-            result = self.repaired(server, new_names.get(name, name))
-            self.add(result.made, self.writing(server.node, result.server.node.data) if result.made else [])
-            self.offers += result.left
+    def _adapted(self, node: Node, rule: EntryRule, found: list[Problem], server: Server) -> list[Problem]:
+        """What holds of a rule's problems in this format, with only the fixes that can be written there."""
+        problems = list(filter(None, [adapted(rule, problem, server, self.format.name) for problem in found]))
+        edits = [edit for fix in fixes_of(problems) for edit in fix.edits]
+        try:
+            if edits:
+                self._edits_to(node, edited(server.entry, edits))
+        except UnwritableError as reason:
+            return [problem.without_fix(reason) for problem in problems]
+        return problems
 
-    def writing(self, node: Node, data: Json) -> list[TextEdit]:
-        return self.text_edits(difference(node, data))
+    def _edits_to(self, node: Node, data: Json) -> list[TextEdit]:
+        if not self.is_json and computed_parts(node.data) - computed_parts(data):
+            raise UnwritableError("a computed value would be lost")
+        return self._text_edits(difference(node, data))
+
+    def _text_edits(self, edits: Iterable[NodeEdit]) -> list[TextEdit]:
+        if self.is_json and not self.run.options.fixing:
+            return []  # JSON takes any edit, so `check` need not try.
+        return [text_edit for edit in edits for text_edit in self.embedding.text_edits(edit)]
+
+    def _notes(self, edits: list[TextEdit], context: Context) -> list[Message]:
+        if context.host in ("local", "user"):
+            path = shown(self.source.path)
+            return [f"Quit other Claude Code sessions and restart, so that none works from the old {path}."]
+        before = " ".join(self.source.text[edit.start : edit.end] for edit in edits)
+        after = " ".join(edit.text for edit in edits)
+        return machine_path_notes(self.run, before, after, "migrate fix --paths portable --write")
 
 
-def holder_offers(run: Run, document: Document, holder: ServerMap) -> list[Offer]:
-    if not (nodes := holder.nodes(document)):
-        return []
-    controls = Controls.of(run, holder)
-    servers = Servers(run, document.source, context_for(run, document.source, holder, controls), controls)
-    if holder.loader in ("local", "user"):
-        restart = f"Quit other Claude Code sessions and restart, so that none works from the old {shown(holder.path)}."
-        servers.notes.append(restart)
-    # A plugin's servers get a prefix of their own, and a rename would break its users' rules.
-    servers.block(nodes, can_rename=holder.loader != "plugin")
-    return servers.offers
+def machine_path_notes(run: Run, before: str, after: str, command: str) -> list[Message]:
+    """A note if a change writes out the project's root. `command` would make the same change without that."""
+    root = json_text(str(run.root))[1:-1]
+    if len(root) > 1 and after.count(root) > before.count(root):
+        return [NextStep("The full paths fit only this machine. For a file to commit, run", command)]
+    return []
+
+
+def _without_refusals_of_computed(problems: list[Problem], server: Server) -> list[Problem]:
+    """The schema cannot judge a value that is computed."""
+    computed = {node.lead for node in server.node.walk() if is_computed(node.data)}
+    return [each for each in problems if each.rule != rule_name.INVALID_ENTRY or each.offset not in computed]
+
+
+def _with_expressions(problem: Problem) -> Problem:
+    """Shows each computed value as it was written."""
+    return problem._replace(message=restored(problem.message), remedy=restored(problem.remedy))

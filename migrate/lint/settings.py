@@ -1,17 +1,18 @@
 """Carries restrictions and renames into Claude Code's settings."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 
 from migrate.claude.names import normalised, tool_name
-from migrate.claude.places import Scope, project_key, settings_file, state_file
+from migrate.claude.places import LOCAL_SETTINGS, SHARED_SETTINGS, Scope, project_key, settings_file, state_file
+from migrate.lint.renames import Renames, with_added
 from migrate.lint.run import Run
 from migrate.model.edit import Set, WriteOrder, edited
 from migrate.model.finding import Restriction
-from migrate.model.node import Entry, Json, as_dict, as_strings
+from migrate.model.next_step import NextStep
+from migrate.model.node import Json, as_dict, as_strings
 from migrate.model.text import listed, shown
-from migrate.rules.project.references import Renames, with_added
 from migrate.workspace.local_copy import COPIED, LocalCopy, SettingsRestriction, keep_out_of_git, local_settings
 from migrate.workspace.restrictions import (
     DENY,
@@ -27,31 +28,20 @@ from migrate.workspace.restrictions import (
 from migrate.workspace.server_maps import ServerMap
 
 
-class Controls:
+class ScopeSettings:
     """The settings that govern the servers of one scope."""
 
     def __init__(self, run: Run, scope: Scope, root: Path, state: Path | None = None, key: str | None = None) -> None:
         self.run = run
         self.scope = scope
         self.root = root
-        self.path = settings_file(scope, root)
+        self.path = settings_file(scope, root, run.workspace.machine)
         self.off_path = self.path
         self.off_keys: tuple[str, ...] = OFF
         if scope == "local":
             self.path = local_settings(root)
-            self.off_path = state or state_file()
+            self.off_path = state or state_file(run.workspace.machine)
             self.off_keys = ("projects", key or project_key(root), "disabledMcpServers")
-
-    @classmethod
-    def of(cls, run: Run, holder: ServerMap) -> "Controls | None":
-        """None for a plugin, whose servers its users control."""
-        if holder.loader == "local":
-            return cls(run, "local", holder.root, holder.path, holder.keys[1])
-        return (
-            None
-            if holder.loader == "plugin"
-            else cls(run, "user" if holder.loader == "user" else "project", holder.root)
-        )
 
     def _list_at(self, path: Path, keys: tuple[str, ...]) -> list[Json] | None:
         return list_at(self.run.files, path, keys)
@@ -75,7 +65,9 @@ class Controls:
 
     @property
     def disabled(self) -> frozenset[str]:
-        names = None if self.scope == "user" else self._list_at(self.off_path, self.off_keys)
+        if self.scope == "user":
+            return frozenset()
+        names = self._list_at(self.off_path, self.off_keys)
         return frozenset(map(normalised, as_strings(names)))
 
     @property
@@ -116,9 +108,8 @@ class Controls:
         """Without `copying`, only the scope's own file changes."""
         denied = [tool_name(server, tool) for server, tool in restrictions if tool is not None]
         off = [server for server, tool in restrictions if tool is None]
-        for path, keys, more in ((self.path, DENY, denied), (self.off_path, self.off_keys, off)):
-            if more and (items := self._list_at(path, keys) or []) != (longer := with_added(items, more)):
-                self.run.files.edit_json(path, [Set(keys, longer)], WriteOrder.RESTRICTION)
+        self._add(self.path, DENY, denied)
+        self._add(self.off_path, self.off_keys, off)
         if self.scope == "local" and denied:
             self._copy.disown([SettingsRestriction(DENY, rule) for rule in denied])
             keep_out_of_git(self.run.workspace, self.path)
@@ -144,6 +135,12 @@ class Controls:
         if restrictions:
             self.copy_to_local()
 
+    def _add(self, path: Path, keys: tuple[str, ...], more: list[str]) -> None:
+        items = self._list_at(path, keys) or []
+        longer = with_added(items, more)
+        if longer != items:
+            self.run.files.edit_json(path, [Set(keys, longer)], WriteOrder.RESTRICTION)
+
     def _remove(self, path: Path, keys: tuple[str, ...], gone: Collection[str]) -> None:
         items = self._list_at(path, keys) or []
         kept = [item for item in items if str(item) not in gone]
@@ -156,7 +153,8 @@ class Controls:
             return
         copy = self._copy
         if copy.is_broken and copy.missing():
-            self.run.note(f"{shown(copy.path)} has a fault, so the restrictions are not copied. See: migrate doctor")
+            message = f"{shown(copy.path)} has a fault, so the restrictions are not copied. See"
+            self.run.note(NextStep(message, "migrate doctor"))
         if copy.refresh():
             self.run.note(
                 f"In a subdirectory only {shown(copy.path)} holds, so it has a copy of the restrictions. "
@@ -177,42 +175,56 @@ class Controls:
             f"not in a subdirectory. {advice}"
         )
 
-    def follow(self, renames: Mapping[str, str], names: Iterable[str], grants: bool = True) -> None:
-        """`names` are those that the servers had before."""
-        if not renames:
+    def follow(self, new_names: Mapping[str, str], old_names: Collection[str], grants: bool = True) -> None:
+        """Carries new names into all that names the servers. `old_names` are those that all the servers had before."""
+        if not new_names:
             return
-        from migrate.lint.following import follow_in_files
-        from migrate.rules.project.tool_lists import Following
+        from migrate.lint.references import rename_in_files
 
-        unchanged = [name for name in names if name not in renames]
         # A local server is one person's, so what the project's shared files grant does not move with it.
-        in_files = Following(renames, unchanged, grants and self.scope != "local")
-        follow_in_files(self.run, settings_file(self.scope, self.root).parent, self.scope != "user", in_files)
-        following = Renames(renames, unchanged)
+        in_files = Renames(new_names, old_names, grants and self.scope != "local")
+        folder = settings_file(self.scope, self.root, self.run.workspace.machine).parent
+        rename_in_files(self.run, folder, self.scope != "user", in_files)
+        renames = Renames(new_names, old_names, grants)
         paths = [self.path]
         if self.scope != "user":
-            paths = [settings_file("project", self.root), settings_file("local", self.root)]
-        if self.scope == "local":
-            paths.append(self.path)
+            paths = [self.root / SHARED_SETTINGS, self.root / LOCAL_SETTINGS, self.path]
         for path in dict.fromkeys(paths):
-            if document := self.run.files.json(path):
-                self._follow_in(path, as_dict(document.root.data), following, grants)
-            elif self.run.files.exists(path):
-                self.run.note(f"{shown(path)} cannot be read, so any rule in it still has a server's old name.")
-        if self.scope == "local" and (off := self._list_at(self.off_path, self.off_keys)):
-            self.run.files.edit_json(self.off_path, [Set(self.off_keys, following.off_list(off))])
-        for old, new in renames.items():
-            if (allowed := self.allow_lists.get(normalised(old))) and normalised(new) not in self.allow_lists:
+            self._rename_in(path, renames)
+        if self.scope == "local":
+            off = self._list_at(self.off_path, self.off_keys)
+            if off:
+                self.run.files.edit_json(self.off_path, [Set(self.off_keys, renames.off_list(off))])
+        for old, new in new_names.items():
+            allowed = self.allow_lists.get(normalised(old))
+            if allowed and normalised(new) not in self.allow_lists:
                 record_allow_list(self.run.files, self.path, new, allowed)
         if self.scope == "project" and recorded(self.run.files, self._copy.path, COPIED):
             self.copy_to_local()
 
-    def _follow_in(self, path: Path, settings: Entry, following: Renames, grants: bool) -> None:
-        if settings:
-            self.run.files.edit_json(path, list(following.in_settings(settings, grants)), WriteOrder.RESTRICTION)
-        if copied := recorded(self.run.files, path, COPIED):
+    def _rename_in(self, path: Path, renames: Renames) -> None:
+        files = self.run.files
+        document = files.json(path)
+        if not document:
+            if files.exists(path):
+                self.run.note(f"{shown(path)} cannot be read, so any rule in it still has a server's old name.")
+            return
+        settings = as_dict(document.root.data)
+        files.edit_json(path, list(renames.in_settings(settings)), WriteOrder.RESTRICTION)
+        if copied := recorded(files, path, COPIED):
             # What a copied rule becomes under the new name is a copy too.
-            write_record(self.run.files, path, COPIED, edited(copied, following.in_settings(copied, grants)))
+            write_record(files, path, COPIED, edited(copied, renames.in_settings(copied)))
         for rule in as_strings(as_dict(settings.get("permissions")).get("allow")):
-            if following.moved(rule) is None:
+            if renames.moved(rule) is None:
                 self.run.note(f"The allow rule `{rule}` in {shown(path)} fitted two servers, so it was left as it is.")
+
+
+def settings_for(run: Run, server_map: ServerMap) -> ScopeSettings | None:
+    """None for a plugin, whose servers its users control."""
+    if server_map.loader == "plugin":
+        return None
+    if server_map.loader == "local":
+        return ScopeSettings(run, "local", server_map.root, server_map.path, server_map.keys[1])
+    if server_map.loader == "user":
+        return ScopeSettings(run, "user", server_map.root)
+    return ScopeSettings(run, "project", server_map.root)

@@ -1,6 +1,7 @@
-"""What a rule says, and what a user is told."""
+"""What a rule yields, a `Problem` with its `Fix`, and what a report shows, a `Finding`."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Hashable, Iterable
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from migrate.model.edit import Edit, FileEdit, Rewrite
@@ -11,6 +12,8 @@ from migrate.model.source import Source
 Severity = Literal["error", "warning", "note"]
 Safety = Literal["safe", "unsafe"]
 
+NO_SOURCE = Source(Path(), "")
+
 
 class Variable(NamedTuple):
     """An environment variable that the user has to set."""
@@ -18,7 +21,7 @@ class Variable(NamedTuple):
     name: str
     purpose: str
     optional: bool = False
-    replaces: str = ""  # The literal that it stands for; never shown.
+    replaces: str = ""  # The literal that the variable stands for; never shown.
     is_secret: bool = True
     verdict: str = "sure"  # On the literal. Unless it is surely a secret, the user may choose to share it.
 
@@ -30,14 +33,6 @@ class Restriction(NamedTuple):
     tool: str | None = None
 
 
-class NewNames(NamedTuple):
-    """Servers whose new names have to reach the rules and lists that name them."""
-
-    new_names: Mapping[str, str]
-    old_names: Collection[str] = ()  # Of every server beside them, as they were.
-    grants: bool = True  # Whether what was allowed moves too.
-
-
 class Fix(NamedTuple):
     """Changes, and all that must come with them. They are made together or not at all."""
 
@@ -47,28 +42,13 @@ class Fix(NamedTuple):
     restrictions: tuple[Restriction, ...] = ()
     rewrites: tuple[Rewrite, ...] = ()  # To the text of the file.
     files: tuple[FileEdit, ...] = ()
-    renamed: NewNames | None = None
     notes: tuple[str, ...] = ()  # Said once the change is made.
-    asks: bool = False  # It is safe after all where the user is asked for its variables.
-
-
-class Problem(NamedTuple):
-    """A rule's verdict on a field of an entry, or on a place in a file. With a fix, `remedy` says what the fix does."""
-
-    field: KeyPath
-    message: str
-    remedy: str
-    fix: Fix | None = None
-    severity: Severity = "error"
-    fatal: bool = False  # Unless it is fixed, `convert` leaves the server out.
-    offset: int = 0
-    server: str | None = None
-
-    def without_fix(self, reason: object) -> "Problem":
-        return self._replace(remedy=f"{self.remedy} There is no fix, as {reason}.", fix=None) if self.fix else self
+    asks: bool = False  # An unsafe fix is safe after all where the user is asked for its variables.
 
 
 class Finding(NamedTuple):
+    """A problem as the user is told of it. It holds nothing of the fix, which may contain a secret."""
+
     rule: str
     severity: Severity
     source: Source
@@ -78,6 +58,7 @@ class Finding(NamedTuple):
     server: str | None = None
     fix: Safety | None = None
     applied: bool = False
+    command: str = ""  # The command of ours that `remedy` ends with, if it does.
     # Only `doctor` sets the rest. For it, `rule` is the cause and `remedy` the next step.
     stage: str = ""
     status: str = ""  # What the table says of a server that this keeps from connecting, in place of the stage.
@@ -93,12 +74,69 @@ class Finding(NamedTuple):
         return f"{self.message} {self.remedy}".strip()
 
 
+class Problem(NamedTuple):
+    """A rule's verdict on a field of an entry, or on a place in a file. With a fix, `remedy` says what the fix does."""
+
+    field: KeyPath
+    message: str
+    remedy: str
+    fix: Fix | None = None
+    severity: Severity = "error"
+    fatal: bool = False  # Unless the problem is fixed, `convert` leaves the server out.
+    command: str = ""  # The command of ours that `remedy` ends with, if it does.
+    # Whoever runs the rule fills in those of these that the rule leaves open.
+    offset: int = 0
+    server: str | None = None
+    rule: str = ""
+    source: Source = NO_SOURCE
+
+    @property
+    def problem(self) -> "Problem":
+        return self
+
+    @property
+    def identity(self) -> Hashable:
+        """What stays the same while fixes move the text around."""
+        return self.source.path, self.rule, self.server, self.message
+
+    def without_fix(self, reason: object) -> "Problem":
+        if not self.fix:
+            return self
+        return self._replace(remedy=f"{self.remedy} There is no fix, as {reason}.", fix=None, command="")
+
+    def as_unsafe(self) -> "Problem":
+        if not self.fix:
+            return self
+        return self._replace(fix=self.fix._replace(safe=False))
+
+    def finding(self, *, applied: bool = False) -> Finding:
+        safety: Safety | None = None
+        if self.fix:
+            safety = "safe" if self.fix.safe else "unsafe"
+        return Finding(
+            self.rule,
+            self.severity,
+            self.source,
+            self.offset,
+            self.message,
+            self.remedy,
+            self.server,
+            safety,
+            applied,
+            self.command,
+        )
+
+
 def fix(*edits: Edit, safe: bool = True) -> Fix:
     return Fix(edits, safe)
 
 
 def rewrite(*rewrites: Rewrite, safe: bool = True) -> Fix:
     return Fix(safe=safe, rewrites=rewrites)
+
+
+def fixes_of(problems: Iterable[Problem]) -> list[Fix]:
+    return [problem.fix for problem in problems if problem.fix]
 
 
 def problem_at(
@@ -114,4 +152,10 @@ def problem_at(
 
 def label(field: KeyPath) -> str:
     """`args[2]`, `env.TOKEN`."""
-    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in field).removeprefix(".")
+    text = ""
+    for key in field:
+        if isinstance(key, int):
+            text += f"[{key}]"
+        else:
+            text += f".{key}"
+    return text.removeprefix(".")

@@ -1,16 +1,18 @@
-"""What a rule may know beyond the entry itself."""
+"""What a rule may know beyond the thing that it judges: a `Context`, a `Layout` or the `Project`."""
 
 import os
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from migrate.claude.variables import READ_BY_CLAUDE_CODE, is_blanked
 from migrate.command.launcher.file import LauncherFile
-from migrate.model.server import Dialect
+from migrate.model.node import Entry
+from migrate.model.server import Dialect, Server
 from migrate.model.text import PathMode
 from migrate.model.windows import is_windows_path
 from migrate.secrets.names import words
+from migrate.workspace.workspace import Workspace
 
 Host = Literal["project", "local", "user", "plugin"]
 
@@ -57,6 +59,8 @@ AS_A_COPY = Policy(worked_elsewhere=True, started_in_root=True, keeps_source=Tru
 
 
 class Context(NamedTuple):
+    """What an entry rule knows of the place where the entry stands, or is going."""
+
     root: str
     home: str
     variable_names: VariableNames
@@ -90,3 +94,25 @@ class Context(NamedTuple):
     @property
     def on_windows(self) -> bool:
         return is_windows_path(self.root)
+
+
+class Layout(NamedTuple):
+    """What a document rule knows of the purpose of the file."""
+
+    wrapper_optional: bool = False  # A plugin's .mcp.json.
+    servers_optional: bool = False  # A file that is mostly about something else.
+    is_project_file: bool = False
+    beside_solution: bool = False  # Visual Studio reads `servers` from this file.
+
+
+class Project(NamedTuple):
+    """What a project rule knows of the run."""
+
+    workspace: Workspace
+    paths: Sequence[Path]  # All the files that are inspected.
+    are_named: bool  # The user gave the paths.
+    has_private_values: bool
+    launcher_beside: Callable[[Path], LauncherFile | None]  # Given a config.
+    can_disable: Callable[[Path], bool]  # Given a project's root: whether a fix can switch a server off there.
+    # Given a server and a config: the entry as `fix` would leave it there. None if it would not work.
+    repaired: Callable[[Server, Path], Entry | None]

@@ -1,56 +1,76 @@
-"""What a rule is: a name, a function, and the traits by which commands treat it."""
+"""The three kinds of rule. Each is a name, a function that yields problems, and the traits that commands go by."""
 
-from collections.abc import Callable, Iterable
-from functools import cache
-from importlib import import_module
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Literal, NamedTuple, get_args
 
 from migrate.model.finding import Problem
-from migrate.rules.signs import ALWAYS
+from migrate.model.node import Document
+from migrate.model.server import Server
+from migrate.rules.context import Context, Layout, Project
 
-# What its function is given. `input` rules have none: a reader or a merge raises them where it meets them.
-Target = Literal[
-    "entry",  # (server, context)
-    "outcome",  # (what the schema says of the repaired entry, the errors that other rules left)
-    "name",  # (renaming)
-    "file",  # (document, layout)
-    "launcher",  # (a project's launcher files, whether an entry names one)
-    "place",  # (servers in a file that is never loaded)
-    "settings",  # (document, surroundings)
-    "script",  # (script, budgets)
-    "front matter",  # (source, root, holder)
-    "step",  # (a workflow's step that runs the action)
-    "workflow",  # (its root node, the steps that run the action)
-    "input",
+# The formats of the files that hold servers. `config` is JSON, and `program` is code that uses the Agent SDK.
+FormatName = Literal["config", "subagent", "program", "workflow"]
+ALL_FORMATS: tuple[FormatName, ...] = get_args(FormatName)
+
+DocumentKind = Literal[
+    "config",  # A whole JSON file.
+    "inline config",  # The JSON inside a workflow's input.
+    "program servers",  # The config that a program hands to the Agent SDK.
+    "subagent servers",  # The keys of a subagent's front matter that Claude Code takes for names.
+    "front matter",
+    "workflow",
+    "names",  # The servers that are loaded together, as one object.
 ]
-HostName = Literal["file", "subagent", "program", "workflow"]
-# What an error of this rule means to `doctor`. It judges the `machine` ones itself, with the machine at hand.
+
+# What the path is that a project rule is given. With `root`, the rule is called once for the whole run.
+PathKind = Literal["config", "settings", "never loaded", "workflow", "root"]
+
+# What an error of a rule means to `doctor`. It judges the `machine` ones itself, with the machine at hand.
 Effect = Literal["not read", "will not start", "still works", "machine"]
 # What has to be written out, rather than computed by a program, for a problem to hold.
 Evidence = Literal["key", "field", "command"]
-Check = Callable[..., Iterable[Problem]]
-
-EVERYWHERE: tuple[HostName, ...] = ("file", "subagent", "program", "workflow")
-# Where Claude Code's launch directory is the user's choice.
-LAUNCHED: tuple[HostName, ...] = ("file", "subagent")
 
 
-class Rule(NamedTuple):
+class EntryRule(NamedTuple):
+    """Judges one server's entry. Its fixes are edits of the entry, by key path."""
+
     name: str
-    on: Target
-    module: str = ""  # Below `migrate`. It has a function of the rule's name, and is loaded when first needed.
+    check: Callable[[Server, Context], Iterable[Problem]]
     effect: Effect = "not read"
-    hosts: tuple[HostName, ...] = EVERYWHERE
+    formats: tuple[FormatName, ...] = ALL_FORMATS
+    # For a format in which a problem is different: the problem as it holds there, or None if it does not arise.
+    exceptions: Mapping[FormatName, Callable[[Problem, Server], Problem | None]] = {}
     evidence: Evidence = "field"
-    shapes: bool = False  # While it stands, what the schema says of the entry is only its consequence.
-    needs: int = ALWAYS  # The signs of which an entry has to show one.
+    shapes: bool = False  # While the problem stands, what the schema says of the entry is only its consequence.
+    restricts: bool = False  # The problem is a field that was meant to keep the server, or some tools, off.
     follows: str = ""  # A rule whose fix writes what this one then remarks on.
 
-    @property
-    def check(self) -> Check:
-        return _function(self.module, self.name)
+
+class DocumentRule(NamedTuple):
+    """Judges one parsed document. Its fixes are rewrites of the document's text."""
+
+    name: str
+    check: Callable[[Document, Layout], Iterable[Problem]]
+    kinds: tuple[DocumentKind, ...]
+    effect: Effect = "not read"
+    exceptions: Mapping[DocumentKind, Callable[[Problem, Document], Problem]] = {}
 
 
-@cache
-def _function(module: str, name: str) -> Check:
-    return getattr(import_module(f"migrate.{module}"), name.replace("-", "_"))  # type: ignore[no-any-return]
+class ProjectRule(NamedTuple):
+    """Judges a file by what other files hold. Its fixes may change any of them."""
+
+    name: str
+    check: Callable[[Path, Project], Iterable[Problem]]
+    kind: PathKind
+    effect: Effect = "not read"
+
+
+class RaisedRule(NamedTuple):
+    """A name with no function. A reader, a merge or `sync` raises the finding where it meets the fault."""
+
+    name: str
+    effect: Effect = "not read"
+
+
+Rule = EntryRule | DocumentRule | ProjectRule | RaisedRule

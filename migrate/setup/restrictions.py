@@ -16,7 +16,7 @@ from migrate.clients.vocabulary import allow_list
 from migrate.convert.plan import Conversion, conversion_run
 from migrate.convert.restrictions import ALLOWED_TOOLS, allow_lists_of
 from migrate.lint.run import Options, Run
-from migrate.lint.settings import Controls
+from migrate.lint.settings import ScopeSettings
 from migrate.model.diagnosis import Diagnosis
 from migrate.model.node import Entry, as_dict
 from migrate.model.outcome import Outcome, ServerPlan
@@ -50,7 +50,7 @@ def _lists_in_shared_file(run: Run) -> dict[str, AllowList]:
 
 def prepare(run: Run) -> None:
     """Comes before the shared file is repaired, and before anything asks which servers are switched off."""
-    settings = Controls(run, "project", run.root)
+    settings = ScopeSettings(run, "project", run.root)
     entries = _shared_entries(run)
     for name, allowed in _lists_in_shared_file(run).items():
         is_skipped = any(violations(entries[name]))  # So the repair is what would bring its tools in.
@@ -61,7 +61,7 @@ def prepare(run: Run) -> None:
 
 def _allow_lists(run: Run, scope: Scope, conversion: Conversion) -> dict[str, AllowList]:
     """For each server, what the record and every source allow."""
-    found = [*Controls(run, scope, run.root).allow_lists.items(), *allow_lists_of(run, conversion.items).items()]
+    found = [*ScopeSettings(run, scope, run.root).allow_lists.items(), *allow_lists_of(run, conversion.items).items()]
     if scope == "project":
         found += _lists_in_shared_file(run).items()
     lists: dict[str, AllowList] = {}
@@ -96,7 +96,7 @@ def _denials(root: Path, limited: list[Limited], found: Mapping[str, Diagnosis])
     run = conversion_run(Workspace(root, root), Options(fixing=True), "project")
     notes = []
     for server, scope, allowed in limited:
-        settings = Controls(run, scope, root)
+        settings = ScopeSettings(run, scope, root)
         offered = _offered(server, found)
         if not offered or not settings.can_deny:
             continue
@@ -127,7 +127,7 @@ def unfinished(root: Path, limited: list[Limited]) -> list[str]:
     """A next step for each server whose tools still have to be listed."""
     steps = []
     for server, scope, allowed in limited:
-        settings = Controls(conversion_run(Workspace(root, root), Options(), scope), scope, root)
+        settings = ScopeSettings(conversion_run(Workspace(root, root), Options(), scope), scope, root)
         if not settings.keeps(server.name, allowed.tools):
             state = "its other tools are on offer too"
         elif settings.allow_lists[normalised(server.name)].is_pending:

@@ -7,7 +7,7 @@ from migrate.claude.places import CONTAINER
 from migrate.claude.schema import violations
 from migrate.command.pointer import HEADERS_HELPER, has_our_helper, is_pointer, pointer_to, without_our_helper
 from migrate.convert.plan import present_servers
-from migrate.lint.checking import inspect
+from migrate.lint.project import inspect
 from migrate.lint.run import Run
 from migrate.model.edit import Set
 from migrate.model.finding import Variable

@@ -14,9 +14,8 @@ from migrate.clients.fields.row import Shortfall
 from migrate.clients.registry import CLAUDE_CODE
 from migrate.convert.copies import RESTRICTIONS, Copy, claude_reading, settings_in
 from migrate.convert.translating import Translation
-from migrate.lint.launcher import launcher_beside
-from migrate.lint.run import Run
-from migrate.lint.settings import Controls
+from migrate.lint.run import Run, launcher_beside
+from migrate.lint.settings import ScopeSettings
 from migrate.model.finding import Restriction
 from migrate.model.node import Entry, KeyPath, as_dict
 from migrate.model.server import Server, argv_of
@@ -33,7 +32,7 @@ class ClaudeSide(Side):
     keys = (CONTAINER,)
 
     def __init__(self, run: Run, scope: Scope) -> None:
-        self.controls = Controls(run, scope, run.root)
+        self.controls = ScopeSettings(run, scope, run.root)
         self._has_private_settings = scope == "user" or is_private(self.controls.path, run.root)
         super().__init__(run, scope, CLAUDE_CODE, servers_place(scope, run.root).path)
 

@@ -16,10 +16,10 @@ from migrate.command.launcher.launch import ROOT
 from migrate.convert.copies import RESTRICTIONS, Copy, between, copy_of
 from migrate.convert.snapshots import Snapshot, snapshots
 from migrate.convert.translating import Translation, translations
-from migrate.lint.loop import Offer
 from migrate.lint.run import Run
 from migrate.model.compare import patched, same
 from migrate.model.edit import Edit, Remove, Rename, Set
+from migrate.model.finding import Problem
 from migrate.model.node import Document, Entry, Json, KeyPath, as_dict
 from migrate.model.outcome import Difference, ServerResult
 from migrate.model.source import Source
@@ -35,7 +35,7 @@ class Expression(NamedTuple):
     entry: Entry
     settings: Entry  # What belongs outside the entry.
     shortfalls: Sequence[Shortfall]
-    fixes: Sequence[Offer] = ()  # Of the rules that made the entry; these may bring a launcher file.
+    fixes: Sequence[Problem] = ()  # Of the rules that made the entry; these may bring a launcher file.
 
     @property
     def obstacles(self) -> list[Shortfall]:

@@ -4,12 +4,11 @@ import shlex
 
 import pytest
 
-from migrate.lint import entries
+from migrate.lint import entries, files
 from migrate.model.edit import Set, TextEdit
 from migrate.model.finding import Problem, fix, problem_at, rewrite
 from migrate.rules.manual import page
-from migrate.rules.registry import RULES, rule_names
-from migrate.rules.rule import Rule
+from migrate.rules.registry import rule_names
 from tests.support.entry_tables import put, run
 
 CHECKED = [name for name in rule_names() if shlex.split(page(name).command)[1] in ("check", "fix")]
@@ -49,14 +48,17 @@ def padding(document, layout):
     yield problem_at(0, "Too short.", "Pad it.", rewrite(TextEdit(0, 0, " ")))
 
 
+def with_check(rules_of, name, check):
+    return lambda kind: [rule._replace(check=check) if rule.name == name else rule for rule in rules_of(kind)]
+
+
 @pytest.mark.parametrize(
     ("name", "faulty", "args"),
     [("placeholder", growing, ["ps"]), ("placeholder", undoing, ["run", "img"]), ("comment", padding, ["ps"])],
 )
 def test_a_fix_that_does_not_settle_is_reported_and_never_written(project, monkeypatch, name, faulty, args):
-    real = Rule.check.fget
-    monkeypatch.setattr(Rule, "check", property(lambda rule: faulty if rule is RULES[name] else real(rule)))
-    monkeypatch.setattr(entries, "_checks", entries._checks.__wrapped__)
+    for module, function in ((entries, "entry_rules"), (files, "document_rules")):
+        monkeypatch.setattr(module, function, with_check(getattr(module, function), name, faulty))
     put(project, run("docker", *args))
     before = project.snapshot()
     result = project.run("fix", "--write")

@@ -8,6 +8,7 @@ import pytest
 
 from migrate.rules.manual import page
 from migrate.rules.registry import RULES, rule_names
+from migrate.rules.rule import RaisedRule
 from tests.support.project import REPOSITORY
 
 SHOWN_ROOT = "/home/you/project"
@@ -45,7 +46,7 @@ def test_the_registry_and_the_pages_are_equal():
 
 @pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
 def test_a_rule_has_its_function_unless_a_reader_raises_it(rule):
-    assert rule.module == "" if rule.on == "input" else callable(rule.check)
+    assert isinstance(rule, RaisedRule) or rule.check.__name__ == rule.name.replace("-", "_")
 
 
 def test_rules_page_is_current():

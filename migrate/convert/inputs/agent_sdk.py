@@ -7,20 +7,19 @@ from migrate.claude.names import normalised
 from migrate.clients.client import Reading
 from migrate.clients.config import SETTING, ImportedServer
 from migrate.clients.fields.restrictions import APPROVED, DENIED
-from migrate.lint.hosts.agent_sdk import blocks_of, parsed, spelled
+from migrate.lint.formats.agent_sdk import AGENT_SDK, blocks_of, parsed
 from migrate.model.finding import Finding, label
 from migrate.model.node import as_strings, leaves
 from migrate.model.server import Server
 from migrate.model.source import InputError, Source
-from migrate.rules.embedded.computed import why_unknown
-from migrate.rules.embedded.hosts import AGENT_SDK
+from migrate.rules.exceptions import sdk_option, why_unknown
 from migrate.syntax.embedded import STAND_IN, Block, Reference, computed_parts, restored
 
 _FIELDS = {"grant": APPROVED, "restriction": DENIED}
 
 
 def read_program(source: Source) -> Reading:
-    option, kind = spelled(source)
+    option, kind = sdk_option(source)
     found = [options for options in parsed(source)[0] if options.servers.data is not None]
     if not found:
         raise InputError(source, 0, f"This file gives the Claude Agent SDK no `{option}`.")

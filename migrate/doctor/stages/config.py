@@ -10,11 +10,11 @@ from migrate.claude.schema import violations
 from migrate.clients.shapes import meant_entries
 from migrate.doctor.server import position_of
 from migrate.doctor.stages import plugins
-from migrate.lint.checking import subjects_of
 from migrate.lint.entries import repair
-from migrate.lint.files import unread
+from migrate.lint.files import file_findings
 from migrate.lint.run import Options, Run
-from migrate.lint.servers import context_for, holder_offers
+from migrate.lint.servers import context_for, server_findings
+from migrate.model import rule_name
 from migrate.model.diagnosis import (
     NOT_READ,
     WILL_NOT_START,
@@ -24,7 +24,6 @@ from migrate.model.diagnosis import (
 from migrate.model.finding import Finding
 from migrate.model.node import as_dict
 from migrate.model.server import Server
-from migrate.model.source import InputError
 from migrate.model.text import shell_word, shown, typed
 from migrate.rules.registry import RULES
 from migrate.workspace.kinds import kind_of
@@ -43,8 +42,8 @@ class ConfigChecks:
         self._by_file: dict[Path, list[Finding]] = {}
         self._by_server_map: dict[ServerMap, dict[str | None, list[Finding]]] = {}
         for path in self._paths():
-            for finding in self._file_findings(path):
-                if RULES[finding.rule].on == "place" and finding.server is not None:
+            for finding in file_findings(self._run, path):
+                if finding.rule == rule_name.MISPLACED_CONFIG and finding.server is not None:
                     if finding.fix or not self._is_in_use(finding.server, path):
                         self.misplaced.setdefault(finding.server, []).append(_staged(finding))
                 elif _counts(finding):
@@ -72,23 +71,13 @@ class ConfigChecks:
         nodes = meant_entries(self._run.files.parse(path).root)
         return any(node.key == name and endpoint(as_dict(node.data)) in used for node in nodes)
 
-    def _file_findings(self, path: Path) -> list[Finding]:
-        try:
-            steps = ((part, step) for part in subjects_of(self._run, path) for step in part.steps)
-            offers = [offer for part, step in steps if step.on != "entry" for offer in part.offers(step)]
-        except InputError as error:
-            offers = [unread(error)]
-        return sorted((offer.finding() for offer in offers), key=lambda finding: finding.offset)
-
     def _entry_findings(self, definition: Definition) -> list[Finding]:
         server_map = definition.server_map
         if definition.scope == "managed":
             return []
         if server_map not in self._by_server_map:
-            offers = holder_offers(self._run, self._run.files.parse(server_map.path), server_map)
-            findings = [offer.finding() for offer in offers]
             by_name = self._by_server_map.setdefault(server_map, {})
-            for finding in sorted(filter(_counts, findings), key=lambda finding: finding.offset):
+            for finding in filter(_counts, server_findings(self._run, server_map)):
                 by_name.setdefault(finding.server, []).append(_staged(finding))
         return self._by_server_map[server_map].get(definition.node.key, [])
 

@@ -1,14 +1,13 @@
 """Our own wrappers: whether an entry has the one that it should, and whether the launcher files are in order."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from migrate.claude.places import PROJECT_FILE
 from migrate.command.launcher.file import PROJECT_STEM, SUFFIXES, LauncherFile
 from migrate.command.launcher.launch import Wrapped
 from migrate.command.launcher.wrappers import find_wrapper, unwrapped
-from migrate.model.edit import FileEdit, WriteOrder
-from migrate.model.finding import Fix, Problem, Severity, problem_at
+from migrate.model.finding import Fix, Problem, Severity
 from migrate.model.server import Server, argv_of
 from migrate.model.text import shown
 from migrate.rules.context import Context
@@ -107,18 +106,3 @@ def _not_current(path: Path, launcher: LauncherFile, was_rewrapped: bool) -> Ite
         message = f"{name} is not the file that migrate writes."
         replaced = restored._replace(safe=launcher.is_wanted)
         yield Problem(_COMMAND, message, "Replace it.", replaced, "warning" if standing == "edited" else "error")
-
-
-def unused_launcher(launcher: LauncherFile, is_used: Callable[[str], bool], has_secrets: bool) -> Iterator[Problem]:
-    """An earlier `setup` gave each teammate a private copy of an entry with a secret, which runs the first file."""
-    for suffix in dict.fromkeys(["", *SUFFIXES.values()]):
-        path = launcher.path.with_name(PROJECT_STEM + suffix)
-        if launcher.state_of(path) not in ("current", "outdated") or is_used(path.name):
-            continue
-        message, remedy = f"No entry here starts through {shown(path)}.", "Delete it."
-        deleted = Fix(files=(FileEdit(path, None, WriteOrder.REMOVAL),))
-        if has_secrets and not suffix:
-            message += " A teammate's private entries may, until they run `migrate setup` again."
-            remedy = "Delete it once all have."
-            deleted = deleted._replace(safe=False)
-        yield problem_at(0, message, remedy, deleted, severity="warning")

@@ -1,1 +1,0 @@
-"""Hands each kind of file to its rules."""

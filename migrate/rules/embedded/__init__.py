@@ -1,1 +1,0 @@
-"""Rules for servers inside code, front matter and workflows."""

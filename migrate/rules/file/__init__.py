@@ -1,1 +1,0 @@
-"""Rules for a file as a whole."""

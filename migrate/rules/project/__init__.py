@@ -1,1 +1,0 @@
-"""Rules that concern several servers or files."""
