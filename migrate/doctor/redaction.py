@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from urllib.parse import quote
 
 from migrate.claude.expansion import Expansion
@@ -11,12 +12,17 @@ from migrate.model.server import argv_of
 from migrate.model.windows import WINDOWS_ROOT
 from migrate.secrets.detect import private_in, suspects_in
 from migrate.secrets.mask import MASK, masked
-from migrate.secrets.names import argument_names
+from migrate.secrets.names import argument_names, is_secret_name
+from migrate.secrets.vocabulary import COMMON_VALUES
 
 _SHORTEST_SECRET = 4
 _SHORTEST_SUSPECT = 8
 _LOCAL_PATH = re.compile(rf"(?:~|\.\.?)?[/\\]|{WINDOWS_ROOT}")
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_PROGRESS_MESSAGE = re.compile(
+    r"(?i:(?:load|start|connect|initiali[sz]|listen|wait|runn|build|install|download|updat|check|prepar|work)ing)"
+    r"(?: [a-z]{1,12}){0,3} ?(?:\.\.\.|\u2026)"
+)
 _TAIL_LINES = 8
 _LINE_LENGTH = 300
 
@@ -25,8 +31,17 @@ def secret_values(pairs: Iterable[tuple[str, str]]) -> set[str]:
     return {value[secret.start : secret.end] for name, value in pairs for secret in suspects_in(value, name)}
 
 
+def _is_everyday_text(value: str, name: str) -> bool:
+    """Servers print `production` and `Loading...` all the time. Only a name such as PASSWORD makes one a secret."""
+    if is_secret_name(name):
+        return False
+    if value in COMMON_VALUES:
+        return not private_in(value, name)
+    return bool(_PROGRESS_MESSAGE.fullmatch(value))
+
+
 class Redactor:
-    """Knows the values that one server was given, so they are hidden whatever they look like."""
+    """Knows the values that one server was given, so that it can hide those that do not look like a secret."""
 
     def __init__(self, expansion: Expansion, inherited_secrets: set[str]) -> None:
         self._secrets = set(inherited_secrets)
@@ -39,15 +54,21 @@ class Redactor:
             given = [("url", entry["url"])]
             self.learn(entry["headers"])
         for name, value in given:
-            self._secrets.update(value[part.start : part.end] for part in private_in(value, name))
+            for part in private_in(value, name):
+                text = value[part.start : part.end]
+                if part.verdict != "unsure" or not _is_everyday_text(text, part.name):
+                    self._secrets.add(text)
+                    with suppress(ValueError):  # In a JSON argument it has escapes, which the server takes off.
+                        self._secrets.add(json.loads(f'"{text}"'))
         self.learn(expansion.values)
 
     def learn(self, values: Mapping[str, str]) -> None:
         """Any of these may be a secret under an innocent name."""
         self._secrets |= secret_values(values.items())
         for name, value in values.items():
-            if not AMBIENT.fullmatch(name) and not _LOCAL_PATH.match(value):
-                self._secrets.update(part for part in (value, *value.split()) if len(part) >= _SHORTEST_SUSPECT)
+            if AMBIENT.fullmatch(name) or _LOCAL_PATH.match(value) or _is_everyday_text(value, name):
+                continue
+            self._secrets.update(part for part in (value, *value.split()) if len(part) >= _SHORTEST_SUSPECT)
 
     def __call__(self, text: str) -> str:
         text = _ESCAPE_SEQUENCE.sub("", text)

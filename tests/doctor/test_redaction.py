@@ -1,0 +1,47 @@
+"""Which of the values that a server was given are masked in its output."""
+
+import json
+
+import pytest
+
+from migrate.claude.expansion import Expansion
+from migrate.doctor.redaction import Redactor
+from migrate.secrets.mask import MASK
+
+WAYS_TO_GIVE = {
+    "flag": lambda name, value: {"command": "server", "args": [f"--{name}", value]},
+    "joined-flag": lambda name, value: {"command": "server", "args": [f"--{name}={value}"]},
+    "json": lambda name, value: {"command": "server", "args": [json.dumps({name: value})]},
+    "env": lambda name, value: {"command": "server", "env": {name.upper(): value}},
+    "variable": lambda name, value: {"command": "server", "env": {name.upper(): "${GIVEN}"}},
+    "header": lambda name, value: {"type": "http", "url": "https://example.com/mcp", "headers": {name: value}},
+}
+EVERYDAY = ["Loading...", "Starting up...", "connecting\u2026", "production"]
+
+
+def shown(way, name, value):
+    variables = {"GIVEN": value}
+    expansion = Expansion(WAYS_TO_GIVE[way](name, value), variables, variables)
+    return Redactor(expansion, set())(value)
+
+
+@pytest.mark.parametrize("way", WAYS_TO_GIVE)
+@pytest.mark.parametrize("value", EVERYDAY)
+def test_everyday_text_is_shown(way, value):
+    assert shown(way, "banner", value) == value
+
+
+@pytest.mark.parametrize("way", WAYS_TO_GIVE)
+@pytest.mark.parametrize("value", ["Loading...", "connecting\u2026"])
+def test_everyday_text_under_a_secrets_name_is_masked(way, value):
+    assert shown(way, "password", value) == MASK
+
+
+def test_a_common_word_as_a_password_is_masked():
+    assert shown("env", "password", "production") == MASK
+
+
+@pytest.mark.parametrize("way", WAYS_TO_GIVE)
+@pytest.mark.parametrize("value", ["Swordfish...", "Sparkling...", "hunter22...", "Loading...hunter2"])
+def test_a_lookalike_under_an_innocent_name_is_masked(way, value):
+    assert shown(way, "banner", value) == MASK
