@@ -11,13 +11,7 @@ from migrate.doctor.stages.config import ConfigChecks
 from migrate.doctor.stages.permission import Permissions, helper_not_run
 from migrate.doctor.stages.startup import StdioCommand
 from migrate.doctor.stranded_servers import search
-from migrate.model.diagnosis import (
-    Diagnosis,
-    DoctorReport,
-    Progress,
-    as_warning,
-    error_if,
-)
+from migrate.model.diagnosis import Diagnosis, DoctorReport, Progress, as_warning, error_if
 from migrate.model.finding import Finding
 from migrate.model.source import RefusedError
 from migrate.model.text import suggestion

@@ -9,9 +9,7 @@ from migrate.claude.expansion import Expansion, inherited, without_credentials
 from migrate.claude.variables import as_stored
 from migrate.command.pointer import has_our_helper, without_our_helper
 from migrate.doctor.redaction import Redactor, secret_values
-from migrate.model.diagnosis import (
-    Position,
-)
+from migrate.model.diagnosis import Position
 from migrate.model.finding import Problem
 from migrate.model.machine import Machine
 from migrate.model.node import Entry

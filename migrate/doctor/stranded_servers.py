@@ -15,11 +15,7 @@ from migrate.convert.inputs.received import state_reading
 from migrate.doctor.locations import Intent, Location, locations
 from migrate.doctor.server import position_of
 from migrate.doctor.stages import restrictions
-from migrate.model.diagnosis import (
-    NOT_READ,
-    error_if,
-    located,
-)
+from migrate.model.diagnosis import NOT_READ, error_if, located
 from migrate.model.finding import Finding
 from migrate.model.server import Server
 from migrate.model.source import InputError

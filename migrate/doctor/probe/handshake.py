@@ -18,9 +18,7 @@ from migrate.doctor.probe.processes import run_tasks
 from migrate.doctor.probe.transports import opened
 from migrate.doctor.server import ResolvedServer
 from migrate.doctor.stages.authentication import wants_sign_in
-from migrate.model.diagnosis import (
-    Progress,
-)
+from migrate.model.diagnosis import Progress
 
 # More programs at once would slow each other's start-up, which is being measured.
 _PROGRAMS_AT_ONCE = 8

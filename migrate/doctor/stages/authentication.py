@@ -7,11 +7,7 @@ from migrate.claude import credentials, places
 from migrate.claude.entries import authorization
 from migrate.doctor.probe.contact import Contact
 from migrate.doctor.server import ResolvedServer, problems_of
-from migrate.model.diagnosis import (
-    AUTHENTICATION,
-    error_if,
-    located,
-)
+from migrate.model.diagnosis import AUTHENTICATION, error_if, located
 from migrate.model.finding import Finding, label
 from migrate.model.node import as_dict
 from migrate.model.text import shell_word

@@ -11,11 +11,7 @@ from migrate.claude.network import AUTHORITY_VARIABLES, Proxy, exceptions_variab
 from migrate.claude.timers import Timers
 from migrate.doctor.probe.contact import Contact
 from migrate.doctor.server import ResolvedServer
-from migrate.model.diagnosis import (
-    WILL_NOT_START,
-    Position,
-    error_if,
-)
+from migrate.model.diagnosis import WILL_NOT_START, Position, error_if
 from migrate.model.finding import Finding
 from migrate.model.loopback import is_loopback
 from migrate.model.source import InputError

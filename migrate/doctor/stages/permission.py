@@ -8,14 +8,7 @@ from migrate.claude.managed import Policy
 from migrate.claude.settings import Key
 from migrate.claude.variables import REFERENCE
 from migrate.doctor.server import ResolvedServer
-from migrate.model.diagnosis import (
-    AUTHENTICATION,
-    NOT_ALLOWED,
-    NOWHERE,
-    WAITING,
-    Located,
-    as_warning,
-)
+from migrate.model.diagnosis import AUTHENTICATION, NOT_ALLOWED, NOWHERE, WAITING, Located, as_warning
 from migrate.model.finding import Finding
 from migrate.model.server import texts_of
 from migrate.workspace.session import Definition, Session

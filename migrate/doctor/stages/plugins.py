@@ -3,11 +3,7 @@
 from migrate.claude import credentials, managed
 from migrate.claude.variables import PLUGIN_VARIABLE
 from migrate.doctor.server import position_of
-from migrate.model.diagnosis import (
-    NOT_ALLOWED,
-    NOT_READ,
-    Located,
-)
+from migrate.model.diagnosis import NOT_ALLOWED, NOT_READ, Located
 from migrate.model.finding import Finding
 from migrate.model.text import shell_word, shown
 from migrate.workspace.plugins import Plugin

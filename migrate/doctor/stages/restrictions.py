@@ -8,10 +8,7 @@ from migrate.claude.places import SHARED_SETTINGS, settings_file
 from migrate.claude.settings import Settings
 from migrate.clients.vocabulary import allow_list
 from migrate.doctor.server import ResolvedServer, position_of
-from migrate.model.diagnosis import (
-    NOT_ALLOWED,
-    Position,
-)
+from migrate.model.diagnosis import NOT_ALLOWED, Position
 from migrate.model.finding import Finding
 from migrate.model.server import Server
 from migrate.model.text import listed, shown, typed

@@ -15,11 +15,7 @@ from migrate.command.parser import SOURCE_FILE, parse
 from migrate.command.paths import map_texts
 from migrate.doctor import programs
 from migrate.doctor.server import ResolvedServer
-from migrate.model.diagnosis import (
-    WILL_NOT_START,
-    as_warning,
-    located,
-)
+from migrate.model.diagnosis import WILL_NOT_START, as_warning, located
 from migrate.model.finding import Finding
 from migrate.model.server import argv_of
 from migrate.model.text import shown, typed

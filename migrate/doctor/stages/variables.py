@@ -15,11 +15,7 @@ from migrate.command.parser import parse
 from migrate.command.pointer import SCRIPT, has_our_helper
 from migrate.doctor.programs import can_start, found_command
 from migrate.doctor.server import ResolvedServer, position_of
-from migrate.model.diagnosis import (
-    NOT_READ,
-    WILL_NOT_START,
-    Position,
-)
+from migrate.model.diagnosis import NOT_READ, WILL_NOT_START, Position
 from migrate.model.finding import Finding, label
 from migrate.model.node import as_dict
 from migrate.model.server import argv_of
