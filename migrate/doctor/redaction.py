@@ -40,6 +40,13 @@ def _is_everyday_text(value: str, name: str) -> bool:
     return bool(_PROGRESS_MESSAGE.fullmatch(value))
 
 
+def _without_escapes(text: str) -> str:
+    """A value from a JSON argument, as the server would print it."""
+    with suppress(ValueError):
+        return str(json.loads(f'"{text}"'))
+    return text
+
+
 class Redactor:
     """Knows the values that one server was given, so that it can hide those that do not look like a secret."""
 
@@ -56,10 +63,9 @@ class Redactor:
         for name, value in given:
             for part in private_in(value, name):
                 text = value[part.start : part.end]
-                if part.verdict != "unsure" or not _is_everyday_text(text, part.name):
-                    self._secrets.add(text)
-                    with suppress(ValueError):  # In a JSON argument it has escapes, which the server takes off.
-                        self._secrets.add(json.loads(f'"{text}"'))
+                decoded = _without_escapes(text)
+                if part.verdict != "unsure" or not _is_everyday_text(decoded, part.name):
+                    self._secrets |= {text, decoded}
         self.learn(expansion.values)
 
     def learn(self, values: Mapping[str, str]) -> None:
