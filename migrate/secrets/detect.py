@@ -1,11 +1,11 @@
 """Finds the secrets in a value, and in each field of a server's entry."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from migrate.model.node import Entry, KeyPath, leaves
+from migrate.model.node import Entry, KeyPath, as_dict, leaves
 from migrate.model.server import Server
 from migrate.secrets.names import Expected, Hint, argument_names, expected_under, hint_of, is_keyed, is_secret_name
 from migrate.secrets.patterns import lazy
@@ -23,7 +23,9 @@ _PLAIN_ANYWHERE = lazy(
     r"--|-[a-zA-Z]$|~/|@\w++/|\.{0,2}/|https?://|\$\{|[a-z]{1,7}$|.{0,60}(?:\bmcp\b|\bserver\b|\.js$|\.py$)"
 )
 _SAMPLE = "q7Zp2mKd"  # Too short to be a secret by its look alone.
-_MOST_PLACEHOLDERS = 10
+_MOST_PLACES = 10  # Of placeholders or references in one value. It keeps the time linear.
+# As Claude Code, another client, a bridge or a shell would fill it in.
+_ANY_REFERENCE = lazy(r"\$\{(?:env:)?(\w++)(?::-[^{}]*+)?\}|\$(?:env:)?(\w++)|%(\w++)%")
 _ONLY_A_REFERENCE = lazy(r"(?:Bearer )?\$\{(?:env:|input:)?\w++\}|\d{1,3}")
 
 # Limits on the secrets that are looked for again.
@@ -76,15 +78,30 @@ def private_in(value: str, name: str = "") -> list[Secret]:
     return [secret for secret in findings_in(value, name) if secret.verdict != "variable"]
 
 
+def _is_place_of_secret(value: str, name: str, start: int, end: int) -> bool:
+    """Whether any password that stood in this span of the value would be known as one."""
+    filled = secrets_in(value[:start] + _SAMPLE + value[end:], name)
+    return any(secret.start <= start < secret.end for secret in filled)
+
+
 def awaited_secrets(value: str, name: str = "") -> list[tuple[int, int]]:
     """The placeholders that stand for a secret: they say so, or a value in their place would be one."""
     found = []
-    for start, end in placeholder_spans(value)[:_MOST_PLACEHOLDERS]:
-        filled = secrets_in(value[:start] + _SAMPLE + value[end:], name)
+    for start, end in placeholder_spans(value)[:_MOST_PLACES]:
         says_so = is_secret_name(re.sub(r"(?i)\W*here\W*$", "", value[start:end]))
-        if says_so or any(secret.start <= start < secret.end for secret in filled):
+        if says_so or _is_place_of_secret(value, name, start, end):
             found.append((start, end))
     return found
+
+
+def secret_references(value: str, name: str, variables: Container[str]) -> Iterator[tuple[str, int, int]]:
+    """Each reference to one of `variables` that stands in a secret's place, as in `X-Api-Key:${K}`, with its span."""
+    if "$" not in value and "%" not in value:
+        return
+    references = [found for found in _ANY_REFERENCE.finditer(value) if found[found.lastindex or 0] in variables]
+    for found in references[:_MOST_PLACES]:
+        if _is_place_of_secret(value, name, *found.span()):
+            yield found[found.lastindex or 0], *found.span()
 
 
 class KnownSecrets:
@@ -157,12 +174,31 @@ def field_names(entry: Entry) -> dict[KeyPath, str]:
     return {field: name for field, _, name in _named_texts(entry)}
 
 
+def _secrets_by_use(entry: Entry, texts: list[tuple[KeyPath, str, str]]) -> dict[KeyPath, list[Secret]]:
+    """The values in `env` that are secret because of where the entry refers to them."""
+    env = {key: value for key, value in as_dict(entry.get("env")).items() if isinstance(value, str)}
+    env = {key: value for key, value in env.items() if len(value) <= _LONGEST and "${" not in value}
+    found: dict[KeyPath, list[Secret]] = {}
+    if not env:
+        return found
+    for _, text, name in texts:
+        for variable, start, end in secret_references(text, name, env):
+            value = env[variable]
+            for secret in secrets_in(text[:start] + value + text[end:], name):
+                part = Secret(max(secret.start - start, 0), min(secret.end - start, len(value)), variable)
+                if part.start < part.end:
+                    found.setdefault(("env", variable), []).append(part)
+    return found
+
+
 def entry_secrets(entry: Entry) -> dict[KeyPath, FieldSecrets]:
     """A secret that its name gives away in one field is found in the others too."""
+    texts = list(_named_texts(entry))
+    by_use = _secrets_by_use(entry, texts)
     fields = {}
     sure = {}
-    for field, text, name in _named_texts(entry):
-        secrets = list(findings_in(text, name))
+    for field, text, name in texts:
+        secrets = [*findings_in(text, name), *by_use.get(field, ())]
         takes_values = field[0] in _VALUE_FIELDS or (field == ("command",) and " " in text)
         if not takes_values:  # A program's name, a transport or a description holds no secret that nothing gives away.
             secrets = [secret for secret in secrets if secret.verdict != "unsure"]

@@ -7,7 +7,7 @@ from itertools import chain
 from urllib.parse import quote
 
 from migrate.model.edit import TextEdit, spliced
-from migrate.secrets.detect import KnownSecrets, private_in, suspects_in
+from migrate.secrets.detect import KnownSecrets, private_in, secret_references, suspects_in
 from migrate.secrets.patterns import lazy
 from migrate.secrets.scanner import private_keys
 from migrate.secrets.tokens import IN_QUOTES, Decoded, named_tokens
@@ -64,15 +64,29 @@ def _values(text: str, suffix: str) -> Iterator[tuple[Decoded, str]]:
         yield Decoded(text[start:end], None, start), ""
 
 
+def _secrets_by_use(values: list[tuple[Decoded, str]]) -> Iterator[tuple[Decoded, list[Secret]]]:
+    """A variable that is referred to in a secret's place has its value judged as a password."""
+    variables = {name for value, name in values if "${" not in value.text}
+    passwords: set[str] = set()
+    for value, name in values:
+        passwords.update(variable for variable, _, _ in secret_references(value.text, name, variables))
+    for value, name in values:
+        if name in passwords:
+            yield value, private_in(value.text, "password")
+
+
 def _judged(text: str, suffix: str) -> Iterator[tuple[Decoded, list[Secret]]]:
     """What is only unsure counts among an entry's values. The rest of a file is full of words that we do not know."""
     bounds = [bound for match in _ENTRY_VALUES.finditer(text) for bound in match.span()]
+    in_entries = []
     for value, name in _values(text, suffix):
         is_in_entry = bisect_right(bounds, value.start) % 2 == 1
         if is_in_entry:
+            in_entries.append((value, name))
             yield value, private_in(value.text, name)
         else:
             yield value, suspects_in(value.text, name)
+    yield from _secrets_by_use(in_entries)
     for match in _DEFAULT.finditer(text):
         before = text[max(match.start() - _LONGEST_INPUT, 0) : match.start()].rpartition("{")[2]
         after = text[match.end() : match.end() + _LONGEST_INPUT].partition("}")[0]

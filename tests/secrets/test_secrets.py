@@ -191,3 +191,34 @@ def test_a_diff_hides_a_string_of_several_lines(project, quote, name):
     project.write(".codex/config.toml", table)
     diff = project.run("sync").out
     assert "********" in diff and "otter" not in diff and "plum" not in diff
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        args("-y", "mcp-remote", "https://a.example/mcp", "--header", "X-Api-Key:${K}", command="npx"),
+        args("--header", "X-Api-Key:${K}"),
+        args("--password", "${env:K}"),
+        args("postgres://me:${K}@db/shop"),
+        args("-c", "demo --password $K", command="sh"),
+        args("/c", "demo --password %K%", command="cmd"),
+    ],
+)
+def test_a_variable_in_a_secrets_place_holds_a_secret(project, entry):
+    servers = {"demo": entry | {"env": {"K": "tigerlily"}}}
+    project.write("cursor.json", {"mcpServers": servers})
+    said = project.run("convert", "cursor.json").said + project.run("convert", "cursor.json", "--write").said
+    assert "tigerlily" not in said + project.text(".mcp.json")
+
+    project.write(".mcp.json", json.dumps({"mcpServers": servers}) + " // note")
+    assert "literal-secret" in project.rules()
+    assert "tigerlily" not in "".join(project.run(*words).said for words in (["check"], ["fix"], ["fix", "--unsafe"]))
+
+
+@pytest.mark.parametrize(
+    ("line", "value"),
+    [("demo --region $K", "tigerlily"), ("demo --token $K", "./token.txt"), ("demo --auth $K", "sso")],
+)
+def test_a_variable_elsewhere_or_with_a_harmless_value_holds_none(project, line, value):
+    project.write(".mcp.json", {"mcpServers": {"demo": args("-c", line, command="sh") | {"env": {"K": value}}}})
+    assert project.rules("--select", "literal-secret,possible-secret") == []
