@@ -7,7 +7,7 @@ from typing import NamedTuple
 from migrate.claude.places import CONTAINER
 from migrate.clients.shapes import is_entry, is_wrapper, names_a_launch
 from migrate.command.suggested_name import name_of
-from migrate.model.node import Document, Node, as_dict
+from migrate.model.node import Document, Node, as_dict, dict_at
 from migrate.model.source import InputError, Source
 from migrate.syntax import jsonc
 
@@ -76,7 +76,7 @@ def entries(document: Document, *, is_settings: bool) -> list[FoundEntry]:
 
 def is_manifest(top: Node) -> bool:
     """Whether this is the manifest.json of an `.mcpb` bundle."""
-    server = as_dict(as_dict(top.data).get("server"))
+    server = dict_at(top.data, "server")
     return bool(server.keys() & {"mcp_config", "entry_point"} and top.data.get("name"))
 
 

@@ -114,7 +114,8 @@ class _ClientFile:
         config.project = project
         config.is_alone = self.alone
         config.shared_files_only = shared_files_only
-        for adapter in (*self.client.adapters, *(row.read for row in self.client.fields)):
+        row_readers = [row.read for row in self.client.fields]
+        for adapter in (*self.client.adapters, *row_readers):
             adapter(config)
             config.servers = [server for server in config.servers if not server.is_left_out]
         return config

@@ -54,7 +54,8 @@ def allow_list(entry: Entry) -> list[str] | None:
 
 @cache
 def _spellings() -> dict[str, str]:
-    spellings = {name: name for name in (*_OWN, *(f"oauth.{member}" for member in _OWN_OAUTH))}
+    oauth_names = [f"oauth.{member}" for member in _OWN_OAUTH]
+    spellings = {name: name for name in (*_OWN, *oauth_names)}
     for key, rows in _rows().items():
         for row in rows:
             if isinstance(row, Alias):

@@ -30,7 +30,8 @@ def _settings_files(config: Config) -> list[Path]:
 
 def switched_off(config: Config) -> None:
     for path in _settings_files(config):
-        disabled = set(as_strings(as_dict(config.other_file(path)).get("disabledMcpServers")))
+        settings = as_dict(config.other_file(path))
+        disabled = set(as_strings(settings.get("disabledMcpServers")))
         for server in config.servers:
             if server.name in disabled and not server.is_off:
                 server.switch_off(f"`disabledMcpServers` in {shown(path)} lists this server.")
