@@ -10,11 +10,11 @@ from migrate.model.edit import copied
 from migrate.model.finding import Finding, Severity
 from migrate.model.machine import Machine
 from migrate.model.node import Document, Entry, Json, KeyPath, as_dict, as_strings, dict_at, leaves
+from migrate.model.rule_name import CLIENT_SETTING, NOTHING_TO_LAUNCH
 from migrate.model.server import Dialect, Prompt, Server
 from migrate.model.source import InputError, Source
 from migrate.syntax.files import read_source
 
-SETTING = "client-setting"
 COUNTS_AS_DISABLED = "It counts as disabled."
 OFF_VALUES = {"enabled": False, "disabled": True}
 
@@ -34,7 +34,7 @@ class ImportedServer:
         self.is_left_out = False
 
     def say(
-        self, field: KeyPath, message: str, remedy: str, severity: Severity = "warning", rule: str = SETTING
+        self, field: KeyPath, message: str, remedy: str, severity: Severity = "warning", rule: str = CLIENT_SETTING
     ) -> None:
         """A note tells of a change that has been made; anything graver is for the user to act on."""
         source = self.original.source
@@ -48,7 +48,7 @@ class ImportedServer:
         severity: Severity = "warning"
         if is_a_loss and not self.is_off:
             severity = "error"
-        self.say((), message, remedy, severity, "nothing-to-launch")
+        self.say((), message, remedy, severity, NOTHING_TO_LAUNCH)
 
     @property
     def is_object(self) -> bool:
@@ -148,7 +148,7 @@ class Config:
 
     def warn(self, source: Source, offset: int, message: str, remedy: str) -> None:
         """Reports a setting that concerns no one server."""
-        self.findings.append(Finding(SETTING, "warning", source, offset, message, remedy))
+        self.findings.append(Finding(CLIENT_SETTING, "warning", source, offset, message, remedy))
 
     def warn_about(self, path: Path, message: str, remedy: str = _SWITCHES_LOST) -> None:
         """Reports another file as a whole."""

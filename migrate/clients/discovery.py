@@ -12,6 +12,7 @@ from migrate.clients.folders import paths_below, split_places, user_folders
 from migrate.clients.reader import read
 from migrate.clients.registry import CLIENTS, VISUAL_STUDIO, is_named, locate
 from migrate.model.machine import Machine, current_machine
+from migrate.model.rule_name import UNREADABLE_FILE
 from migrate.model.source import InputError
 from migrate.syntax.files import read_source
 
@@ -126,7 +127,7 @@ def _may_hold_servers(path: Path, client: Client, machine: Machine) -> bool:
     except InputError as error:
         if path.name == PROJECT_FILE:
             return False
-        if error.rule == "unreadable-file":
+        if error.rule == UNREADABLE_FILE:
             return True
         source = error.source
     return bool(re.search(_MENTIONS_SERVERS, source.text))

@@ -9,6 +9,7 @@ from migrate.clients.config import Config, ImportedServer
 from migrate.clients.fields.row import ExportedServer, Field
 from migrate.model.finding import Severity
 from migrate.model.node import Entry, Json
+from migrate.model.rule_name import CLIENT_TIMEOUT
 from migrate.model.timers import duration
 
 SECONDS = 1000
@@ -116,7 +117,7 @@ def _carry(timer: Timer, value: float, server: ImportedServer, title: str) -> No
 
     def say(message: str, remedy: str, severity: Severity = "note") -> None:
         if value != timer.default:
-            server.say((timer.field,), message, remedy, severity, "client-timeout")
+            server.say((timer.field,), message, remedy, severity, CLIENT_TIMEOUT)
 
     # A number chosen with start-up in mind is carried only where it gives a call more time, never less.
     if timer.limits == "calls" or (timer.limits == "both" and ms > FIRST_BYTE_MS):

@@ -10,6 +10,7 @@ from migrate.clients.fields.row import Remark
 from migrate.clients.fields.timeouts import Timeouts, Timer
 from migrate.model.finding import label
 from migrate.model.node import Entry, KeyPath, as_dict
+from migrate.model.rule_name import UNSUPPORTED_VARIABLE
 from migrate.model.server import Dialect
 
 _USER_KEY = "MCP_API_KEY"
@@ -45,7 +46,7 @@ def _user_value(config: Config, server: ImportedServer, declared: Entry, match: 
         return config.ask_secret(server, name, str(as_dict(declared[name]).get("title") or name))
     if name.startswith("LIBRECHAT_"):
         message = f"LibreChat fills in `{match[0]}` for each user, so `{label(field)}` would not get its value."
-        server.say(field, message, "Write the value itself, or a ${VARIABLE}.", "error", "unsupported-variable")
+        server.say(field, message, "Write the value itself, or a ${VARIABLE}.", "error", UNSUPPORTED_VARIABLE)
     return match[0]
 
 

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 
 from migrate.claude.names import normalised
 from migrate.clients.client import Reading
-from migrate.clients.config import SETTING, ImportedServer
+from migrate.clients.config import ImportedServer
 from migrate.clients.fields.restrictions import APPROVED, DENIED
 from migrate.lint.formats.agent_sdk import AGENT_SDK, blocks_of, parsed
 from migrate.model.finding import Finding, label
 from migrate.model.node import as_strings, leaves
+from migrate.model.rule_name import CLIENT_SETTING, COMPUTED_ENTRY
 from migrate.model.server import Server
 from migrate.model.source import InputError, Source
 from migrate.rules.exceptions import sdk_option, why_unknown
@@ -29,7 +30,7 @@ def read_program(source: Source) -> Reading:
         raise InputError(source, unread[0].start, message)
 
     blocks = blocks_of(found)
-    findings = [Finding("computed-entry", "warning", source, node.start, message, "It is left out.") for node in unread]
+    findings = [Finding(COMPUTED_ENTRY, "warning", source, node.start, message, "It is left out.") for node in unread]
     findings += _computed_deny_lists(source, blocks)
     servers = []
     for block in blocks:
@@ -51,7 +52,7 @@ def _computed_deny_lists(source: Source, blocks: list[Block]) -> list[Finding]:
                 offsets.append(reference.node.start)
     message = "The program may block more tools here."
     remedy = "Add any that belong to these servers to `permissions.deny`."
-    return [Finding(SETTING, "warning", source, offset, message, remedy) for offset in dict.fromkeys(offsets)]
+    return [Finding(CLIENT_SETTING, "warning", source, offset, message, remedy) for offset in dict.fromkeys(offsets)]
 
 
 def _add_tool_lists(servers: list[ImportedServer], references: Iterable[Reference]) -> None:
@@ -74,7 +75,7 @@ def _report_if_computed(server: ImportedServer) -> None:
     node = server.original.node
     computed = [field for field, value in leaves(node.data) if STAND_IN.search(f"{field} {value}")]
     if reason := why_unknown(node.key or "", node.data):
-        server.say((), reason, "A config file can hold only a written-out entry.", "error", "computed-entry")
+        server.say((), reason, "A config file can hold only a written-out entry.", "error", COMPUTED_ENTRY)
     elif computed:
         message = f"The program computes `{restored(label(computed[0]))}` as it runs."
-        server.say(computed[0], message, "Write the value out, or as a ${VARIABLE}.", "error", "computed-entry")
+        server.say(computed[0], message, "Write the value out, or as a ${VARIABLE}.", "error", COMPUTED_ENTRY)

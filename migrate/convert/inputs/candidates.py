@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from migrate.claude.entries import host_of
 from migrate.clients.client import Reading
-from migrate.clients.config import SETTING
 from migrate.clients.reader import read_document
 from migrate.clients.registry import CLIENTS
 from migrate.clients.shapes import is_entry
@@ -21,6 +20,7 @@ from migrate.model.compare import grafted
 from migrate.model.finding import Finding, Severity
 from migrate.model.machine import Machine
 from migrate.model.node import Document, Entry, Json, Node, as_dict
+from migrate.model.rule_name import CLIENT_SETTING
 from migrate.model.source import RefusedError, Source
 from migrate.model.text import listed, shown
 from migrate.rules.context import AS_A_COPY, Context, VariableNames
@@ -35,7 +35,7 @@ class Candidate(NamedTuple):
     offset: int
     reading: Reading
 
-    def say(self, message: str, remedy: str, severity: Severity = "warning", rule: str = SETTING) -> None:
+    def say(self, message: str, remedy: str, severity: Severity = "warning", rule: str = CLIENT_SETTING) -> None:
         """Reports on each of its servers. An error keeps them out."""
         for server in self.reading.servers:
             finding = Finding(rule, severity, server.source, self.offset, message, remedy, server.name)

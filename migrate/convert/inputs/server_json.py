@@ -7,6 +7,7 @@ from migrate.command.parser import parse
 from migrate.convert.inputs.candidates import Candidate, read_as
 from migrate.model.machine import Machine
 from migrate.model.node import Document, Entry, Json, Node, as_dict, as_dicts
+from migrate.model.rule_name import NOTHING_TO_LAUNCH
 from migrate.model.source import InputError, Source
 
 # For each registry: the programs that run its packages, the usual one first; and their option for another index.
@@ -104,7 +105,7 @@ class _Way:
             if registry == "mcpb":
                 remedy = "Download the bundle, and convert that file."
             message = f"No program runs this {registry} package without installing it."
-            candidate.say(message, remedy, "error", "nothing-to-launch")
+            candidate.say(message, remedy, "error", NOTHING_TO_LAUNCH)
             return candidate
         if listens:
             message = "This package serves over HTTP, and Claude Code only connects to it."
