@@ -11,6 +11,7 @@ from migrate.doctor.probe.contact import Contact
 from migrate.doctor.server import ResolvedServer
 from migrate.doctor.stages import authentication, network, restrictions
 from migrate.doctor.stages.startup import StdioCommand
+from migrate.model import rule_name
 from migrate.model.diagnosis import (
     AUTHENTICATION,
     NO_TOOLS,
@@ -32,7 +33,7 @@ _EXPLAINS = {
     "not-executable": ["cannot-run"],
     "missing-interpreter": ["cannot-run"],
     "crlf-script": ["cannot-run"],
-    "command-with-arguments": ["missing-command", "cannot-run"],
+    rule_name.COMMAND_WITH_ARGUMENTS: ["missing-command", "cannot-run"],
     "helper-not-run": ["no-oauth"],
 }
 
@@ -141,7 +142,7 @@ def _warnings(server: ResolvedServer, contact: Contact, limit_ms: int) -> Iterat
     if contact.is_connected and contact.spoken_transport:
         message = "The endpoint speaks sse, which Claude Code tries only after http has failed."
         step = 'Set "type": "sse".'
-        yield WILL_NOT_START.warning("wrong-transport", message, step, server.position("type"))
+        yield WILL_NOT_START.warning(rule_name.WRONG_TRANSPORT, message, step, server.position("type"))
     if contact.startup_ms and contact.startup_ms > limit_ms * _SLOW_SHARE:
         took = duration(round(contact.startup_ms, -2))
         message = f"Start-up took {took} of the {duration(limit_ms)} that {STARTUP} allows."
@@ -173,7 +174,7 @@ def _wrong_transport(server: ResolvedServer, spoken: str) -> Finding:
     step = f'Set "type": "{spoken}"'
     if spoken != "ws" and server.entry["url"].lower().startswith("ws"):
         step += ", and an http(s) URL"
-    return WILL_NOT_START.error("wrong-transport", message, f"{step}.")
+    return WILL_NOT_START.error(rule_name.WRONG_TRANSPORT, message, f"{step}.")
 
 
 def _exited(server: ResolvedServer, code: int, stderr: str) -> Finding:

@@ -15,6 +15,7 @@ from migrate.convert.inputs.received import state_reading
 from migrate.doctor.locations import Intent, Location, locations
 from migrate.doctor.server import position_of
 from migrate.doctor.stages import restrictions
+from migrate.model import rule_name
 from migrate.model.diagnosis import NOT_READ, error_if, located
 from migrate.model.finding import Finding
 from migrate.model.server import Server
@@ -88,7 +89,9 @@ class _Finder:
 
     def _note_allow_lists(self, servers: list[Server]) -> None:
         for server in servers:
-            if server.name not in self._choices.exclude and not self._choices.ignores("allowed-tools", server.name):
+            if server.name not in self._choices.exclude and not self._choices.ignores(
+                rule_name.ALLOWED_TOOLS, server.name
+            ):
                 self.found.notes.extend(restrictions.unkept_list(self._session, server))
 
     def _is_lost(self, server: Server) -> bool:

@@ -7,6 +7,7 @@ from migrate.claude import credentials, places
 from migrate.claude.entries import authorization
 from migrate.doctor.probe.contact import Contact
 from migrate.doctor.server import ResolvedServer, problems_of
+from migrate.model import rule_name
 from migrate.model.diagnosis import AUTHENTICATION, error_if, located
 from migrate.model.finding import Finding, label
 from migrate.model.node import as_dict
@@ -20,7 +21,7 @@ def hidden_connector(server: ResolvedServer) -> Iterator[Finding]:
     for problem in problems_of(hosted_connector, server.definition, server.entry, server.session):
         removal = f"claude mcp remove {shell_word(server.name)} --scope {server.definition.scope}"
         step = f"Run `{removal}`, then connect it under Settings > Connectors on claude.ai."
-        yield AUTHENTICATION.error("hosted-connector", problem.message, step, server.position(*problem.field))
+        yield AUTHENTICATION.error(rule_name.HOSTED_CONNECTOR, problem.message, step, server.position(*problem.field))
 
 
 def credential_faults(server: ResolvedServer) -> Iterator[Finding]:
@@ -29,7 +30,7 @@ def credential_faults(server: ResolvedServer) -> Iterator[Finding]:
             f"Claude Code blanks `${{{name}}}` in `{label(field)}`, so that a config cannot pass that credential on."
         )
         step = "If you trust this server with it, copy it to a variable of your own and refer to that."
-        yield AUTHENTICATION.error("blanked-credential", message, step, server.position(*field))
+        yield AUTHENTICATION.error(rule_name.BLANKED_CREDENTIAL, message, step, server.position(*field))
     if server.transport != "stdio":
         yield from _authorization_faults(server)
 
