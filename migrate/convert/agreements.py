@@ -16,7 +16,7 @@ from migrate.convert.sources import Sources
 from migrate.convert.translating import Translation
 from migrate.lint.run import Run
 from migrate.model.source import Source
-from migrate.rules.context import Host
+from migrate.rules.context import EntryScope
 from migrate.workspace.sync_record import Agreement, Records, by_side
 
 _IN_TARGET = ("added", "replaced", "already there", "duplicate")
@@ -35,7 +35,7 @@ def _blocked(snapshot: Snapshot) -> set[str]:
 
 
 class Agreements:
-    def __init__(self, run: Run, scope: Host) -> None:
+    def __init__(self, run: Run, scope: EntryScope) -> None:
         self._workspace = run.workspace
         self._scope: Scope = "user" if scope == "user" else "project"
         self.records = Records(run.workspace, self._scope)

@@ -151,7 +151,7 @@ class ServerRepairs:
         new_names: dict[str, str] = {}
         references = [reference.node.data for reference in block.references]
         # A plugin's servers get a prefix of their own, and a rename would break its users' rules.
-        if context.host != "plugin":
+        if context.scope != "plugin":
             new_names, references = self._rename(block, servers, known, context, settings)
         entries = {}
         for name, server in known.items():
@@ -258,7 +258,7 @@ class ServerRepairs:
         return [text_edit for edit in edits for text_edit in self.embedding.text_edits(edit)]
 
     def _notes(self, edits: list[TextEdit], context: Context) -> list[Message]:
-        if context.host in ("local", "user"):
+        if context.scope in ("local", "user"):
             path = shown(self.source.path)
             return [f"Quit other Claude Code sessions and restart, so that none works from the old {path}."]
         before = " ".join(self.source.text[edit.start : edit.end] for edit in edits)

@@ -14,7 +14,7 @@ from migrate.model.windows import is_windows_path
 from migrate.secrets.names import words
 from migrate.workspace.workspace import Workspace
 
-Host = Literal["project", "local", "user", "plugin"]
+EntryScope = Literal["project", "local", "user", "plugin"]
 
 
 class VariableNames:
@@ -33,9 +33,12 @@ class VariableNames:
         return self._secrets[value]
 
     def for_purpose(self, purpose: Hashable, *parts: str) -> str:
-        stem = "_".join(dict.fromkeys(["MCP", *(word for part in parts for word in words(part))]))
+        name_words = [word for part in parts for word in words(part)]
+        stem = "_".join(dict.fromkeys(["MCP", *name_words]))
         if (stem, purpose) not in self._given:
-            name = stem if stem != "MCP" else "MCP_VALUE"
+            name = stem
+            if stem == "MCP":
+                name = "MCP_VALUE"
             while name in self._taken or READ_BY_CLAUDE_CODE.fullmatch(name) or is_blanked(name, remote=True):
                 self._count[stem] = self._count.get(stem, 1) + 1
                 name = f"{stem}_{self._count[stem]}"
@@ -44,7 +47,7 @@ class VariableNames:
         return self._given[stem, purpose]
 
 
-class Policy(NamedTuple):
+class FixPolicy(NamedTuple):
     """What a rule may assume about the entry's past, and about what becomes of it."""
 
     worked_elsewhere: bool = False  # Another client ran it as written, so what looks odd was tolerated or meant.
@@ -54,8 +57,10 @@ class Policy(NamedTuple):
     spells_paths: bool = False  # Every path is written as the path mode says, also where it works as it is.
 
 
-IN_PLACE = Policy()
-AS_A_COPY = Policy(worked_elsewhere=True, started_in_root=True, keeps_source=True, drops_unread=True, spells_paths=True)
+IN_PLACE = FixPolicy()
+AS_A_COPY = FixPolicy(
+    worked_elsewhere=True, started_in_root=True, keeps_source=True, drops_unread=True, spells_paths=True
+)
 
 
 class Context(NamedTuple):
@@ -64,10 +69,10 @@ class Context(NamedTuple):
     root: str
     home: str
     variable_names: VariableNames
-    host: Host = "project"
+    scope: EntryScope = "project"
     paths: PathMode = "absolute"
     dialect: Dialect = Dialect()
-    policy: Policy = IN_PLACE
+    policy: FixPolicy = IN_PLACE
     committed: bool = False
     keep_secrets: bool = False
     floating: bool = False  # The root is whichever project is open, so it must never be written out.
@@ -82,6 +87,10 @@ class Context(NamedTuple):
     is_tracked: Callable[[Path], bool] = lambda path: False  # By git.
     # Given the file, an unsure value in it and the variable that it would become: whether it moves.
     is_private: Callable[[Path, str, str], bool] = lambda path, value, variable: False
+
+    @property
+    def host(self) -> EntryScope:
+        return self.scope
 
     def in_project(self, name: str) -> bool:
         """Whether a file, a folder or a Python module of this name is found from the root."""
