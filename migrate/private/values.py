@@ -12,9 +12,10 @@ from migrate.claude.variables import as_stored
 from migrate.model.next_step import NextStep
 from migrate.model.server import is_remote
 from migrate.model.source import RefusedError
-from migrate.model.text import listed
+from migrate.model.text import listed, shown
 from migrate.private.receiver import receiver_of, storable_names
 from migrate.private.store import Store
+from migrate.workspace.git import reaches_git
 from migrate.workspace.session import Definition, Session
 
 HELPER_SECONDS = 6  # Claude Code gives a headers helper 10 s.
@@ -74,9 +75,14 @@ def _value(store: Store, key: str, deadline: float, environment: Mapping[str, st
     text = store.read(key, deadline - time.monotonic())
     if text is None:
         raise RefusedError("It is no longer in the keychain. Store it again with `migrate secret set`.")
-    if store.items[key].is_command:
-        return _printed_by(text, store, deadline - time.monotonic(), environment)
-    return text
+    if not store.items[key].is_command:
+        return text
+    # A project's settings can move the state directory into the checkout, where a pull could bring a command.
+    if store.place_of(key) and reaches_git(store.path):
+        raise RefusedError(
+            f"Its command is not run, because git tracks {shown(store.path)}. Have git ignore that file."
+        )
+    return _printed_by(text, store, deadline - time.monotonic(), environment)
 
 
 def _printed_by(command: str, store: Store, seconds: float, environment: Mapping[str, str] | None) -> str:
