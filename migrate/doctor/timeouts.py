@@ -9,7 +9,8 @@ from migrate.claude.entries import MIN_TIMEOUT_MS, transport_of
 from migrate.claude.timers import Timers
 from migrate.doctor.server import problems_of
 from migrate.model.text import shown, shown_line
-from migrate.model.timers import HookTimers, Limit, ServerTimers, TimerRemark, TimerReport, duration
+from migrate.model.timers import Limit, duration
+from migrate.report.timeouts import HookTimers, ServerTimers, TimerRemark, TimerReport
 from migrate.rules.entry.values import short_timeout
 from migrate.rules.timers import Surroundings, faults_in, misplaced_timer, of_variable
 from migrate.workspace.session import SHELL, Definition, Session

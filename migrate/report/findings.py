@@ -96,7 +96,11 @@ def print_text(terminal: Terminal, findings: Sequence[Finding], *, excerpts: boo
             terminal.write(f"{head} {safe(text)}\n")
             continue
         terminal.write(f"{head}\n")
-        terminal.paragraph(text, "  ")
+        if finding.command and not finding.fix:
+            prose = _sentence(finding).removesuffix(f": {finding.command}")
+            terminal.paragraph(NextStep(prose, finding.command), "  ")
+        else:
+            terminal.paragraph(text, "  ")
         if excerpts:
             excerpt(terminal, finding.source, finding.offset)
 

@@ -1,13 +1,14 @@
-"""`migrate timeouts` as text and as JSON."""
+"""What `migrate timeouts` finds, and that as text and as JSON."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from migrate.model.node import Entry
 from migrate.model.text import counted, json_text, shown
-from migrate.model.timers import HookRun, Limit, ScriptTime, ServerTimers, TimerRemark, TimerReport, duration
+from migrate.model.timers import Limit, OutputCap, ScriptTime, ServerLimits, duration
 from migrate.report.terminal import Terminal, safe
 from migrate.secrets.mask import masked, masked_message
 
@@ -17,6 +18,69 @@ _WAITS = {
     "first_turn_wait": "for servers, before the first turn",
     "background_after": "before a call moves to the background",
 }
+
+
+class ServerTimers(NamedTuple):
+    name: str
+    scope: str
+    path: Path
+    transport: str
+    limits: ServerLimits
+    connect_retries: int
+    reconnect_retries: int
+    scripts: tuple[ScriptTime, ...]
+    notes: tuple[str, ...]
+
+
+class HookTimers(NamedTuple):
+    event: str
+    path: Path
+    line: int
+    budget: Limit
+    script: ScriptTime
+
+
+class TimerRemark(NamedTuple):
+    place: str
+    text: str
+
+
+class TimerReport(NamedTuple):
+    servers: Sequence[ServerTimers]
+    session: Mapping[str, Limit]
+    output: OutputCap
+    hooks: Sequence[HookTimers]
+    warnings: Sequence[TimerRemark]  # Settings that do nothing, or not what was meant.
+    problems: Sequence[TimerRemark]  # Why a server will not work.
+
+
+class Attempt(NamedTuple):
+    began: float  # Seconds after the hook started.
+    seconds: float
+    gave_up: bool  # Otherwise it was still waiting when the hook or its budget ended.
+
+
+class HookRun(NamedTuple):
+    """What `--measure` saw of one hook."""
+
+    path: Path
+    line: int
+    command: str
+    budget: Limit
+    attempts: Sequence[Attempt] = ()
+    seconds: float = 0
+    exit_code: int | None = None  # None if it did not end by itself.
+    stderr: Sequence[str] = ()
+    fault: str = ""  # Why it was not run.
+
+    @property
+    def fits(self) -> bool | None:
+        """None where the run proves nothing."""
+        if self.exit_code is None and not self.fault:
+            return False
+        if self.attempts:
+            return True
+        return None
 
 
 class _Row(NamedTuple):
