@@ -69,7 +69,7 @@ class _Examination:
     def _known_names(self) -> list[str]:
         names = [*self._session.definitions, *self._pointers]
         for name, definition in self._session.left_out.items():
-            is_for_other_projects = definition.plugin and definition.plugin.standing == "elsewhere"
+            is_for_other_projects = definition.plugin and definition.plugin.status == "elsewhere"
             if self._named or not is_for_other_projects:
                 names.append(name)
         names += self._config.misplaced

@@ -36,7 +36,7 @@ from migrate.model.text import printable
 from migrate.workspace.session import Definition, Session
 
 _LAST_ANSWERS_SECONDS = 5
-_OUR_GREETING = "migrate-relay"  # The id of an `initialize` that Claude Code does not wait for.
+_OUR_INITIALIZE = "migrate-relay"  # The id of an `initialize` that Claude Code does not wait for.
 _NO_OAUTH = "The value may be wrong. A relay cannot sign in by OAuth. To see more, run: migrate doctor --connect"
 
 
@@ -63,7 +63,7 @@ class _Relay:
         self.from_claude: asyncio.Queue[JSONRPCMessage | None] = asyncio.Queue()
         self.to_repeat: list[JSONRPCMessage] = []
         self.waiting: dict[RequestId, JSONRPCRequest] = {}
-        self.greeting: JSONRPCRequest | None = None
+        self.initialize: JSONRPCRequest | None = None
         self.version = ""
         self.last_repeated: RequestId | None = None
         self.tool_schemas: dict[str, Any] = {}
@@ -104,8 +104,14 @@ class _Relay:
                 self._pass_on(received.message)
             raise ConnectionError("the server closed it")
 
+    async def _next_to_send(self) -> JSONRPCMessage | None:
+        """None once Claude Code has closed our input."""
+        if self.to_repeat:
+            return self.to_repeat.pop(0)
+        return await self.from_claude.get()
+
     async def _send_all(self, to_server: Any, connection: anyio.CancelScope) -> None:
-        while message := (self.to_repeat.pop(0) if self.to_repeat else await self.from_claude.get()):
+        while message := await self._next_to_send():
             if isinstance(message, JSONRPCRequest):
                 if message.method == "server/discover" and self.transport != "http":
                     _answer_with_error(message.id, METHOD_NOT_FOUND, "Method not found")
@@ -128,7 +134,9 @@ class _Relay:
         params = as_dict(getattr(message, "params", None))
         version = as_dict(params.get("_meta")).get(PROTOCOL_VERSION_META_KEY)
         if not isinstance(version, str) or not isinstance(message, JSONRPCRequest | JSONRPCNotification):
-            return {inbound.MCP_PROTOCOL_VERSION_HEADER: self.version} if self.version else {}
+            if not self.version:
+                return {}
+            return {inbound.MCP_PROTOCOL_VERSION_HEADER: self.version}
         # From the 2026 revision on, each request names its version, and is routed by its headers.
         headers = {inbound.MCP_PROTOCOL_VERSION_HEADER: version, inbound.MCP_METHOD_HEADER: message.method}
         name = params.get(inbound.NAME_BEARING_METHODS.get(message.method, ""))
@@ -140,16 +148,17 @@ class _Relay:
         return headers
 
     def _needs_new_connection(self, received: SessionMessage) -> bool:
-        """Also notes what has to be sent on it."""
+        """Also notes what has to be sent on the new connection."""
         message = received.message
         if not isinstance(message, JSONRPCError) or message.id is None or message.id not in self.waiting:
             return False
         request = self.waiting[message.id]
         is_forgotten = getattr(received.metadata, "error_type", None) is SessionNotFoundError
-        if is_forgotten and self.greeting and request.id != self.last_repeated:
+        if is_forgotten and self.initialize and request.id != self.last_repeated:
             self.last_repeated = request.id
-            greeting = self.greeting.model_copy(update={"id": _OUR_GREETING})
-            self.to_repeat = [greeting, JSONRPCNotification(jsonrpc="2.0", method="notifications/initialized"), request]
+            initialize = self.initialize.model_copy(update={"id": _OUR_INITIALIZE})
+            initialized = JSONRPCNotification(jsonrpc="2.0", method="notifications/initialized")
+            self.to_repeat = [initialize, initialized, request]
         elif request.method == "initialize" and self.transport == "http" and self.contact.status in FALLBACK_STATUSES:
             self.transport = "sse"
             self.to_repeat = [request]
@@ -172,12 +181,12 @@ class _Relay:
             self._warn_if_refused()
         elif isinstance(message, JSONRPCResponse) and request:
             self._learn(request, message.result)
-        if not request or request.id != _OUR_GREETING:
+        if not request or request.id != _OUR_INITIALIZE:
             _write(message)
 
     def _learn(self, request: JSONRPCRequest, result: dict[str, Any]) -> None:
         if request.method == "initialize":
-            self.greeting = request
+            self.initialize = request
             self.version = str(result.get("protocolVersion", ""))
         elif request.method == "tools/list" and isinstance(result.get("tools"), list):
             for tool in map(as_dict, result["tools"]):

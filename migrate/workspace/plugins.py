@@ -62,7 +62,7 @@ class Plugin:
         self.id = plugin_id
         self.root = root
         self.scope = scope
-        self.standing = status
+        self.status = status
         self.key = key
         self.needs_approval = False
         self.unreadable: dict[Path, InputError] = {}
@@ -83,11 +83,11 @@ class Plugin:
                 self.unreadable.setdefault(self.manifest.source.path, fault)
         self.fault = next(iter(self.unreadable.values()), None)
         if self.fault and self.is_loaded:
-            self.standing = "broken"
+            self.status = "broken"
 
     @property
     def is_loaded(self) -> bool:
-        return self.standing == "loaded"
+        return self.status == "loaded"
 
     @property
     def name(self) -> str:

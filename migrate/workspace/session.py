@@ -254,7 +254,7 @@ def _is_own_pointer(definition: Definition) -> bool:
 
 def _hides_servers(plugin: Plugin) -> bool:
     """A manifest that cannot be parsed may be all that names a plugin's servers."""
-    if plugin.standing != "broken" or not plugin.fault or plugin.servers:
+    if plugin.status != "broken" or not plugin.fault or plugin.servers:
         return False
     return places.CONTAINER in plugin.fault.source.text
 

@@ -6,6 +6,7 @@ import os
 import pytest
 
 from migrate.model.machine import current_machine
+from migrate.private.receiver import storable_names
 from migrate.private.store import Store, StoredItem
 from tests.private.test_secret import python, store_file
 from tests.serve.test_remote import HELPER, TRACKER
@@ -125,7 +126,7 @@ def test_the_teams_choices_cannot_name_a_command(project):
     assert (private(project), project.path("ran").exists()) == ({}, False)
 
 
-@pytest.mark.parametrize("name", ["HOME", "NODE_OPTIONS", "ANTHROPIC_OTHER", "MCP_TIMEOUT"])
+@pytest.mark.parametrize("name", ["HOME", "NODE_OPTIONS", "ANTHROPIC_OTHER", "CLAUDE_OTHER", "MCP_TIMEOUT"])
 def test_a_variable_that_others_act_on_is_never_stored(project, name):
     result = project.run("secret", "set", name, stdin=TOKEN)
     assert (result.code, "never stored" in result.said) == (2, True)
@@ -133,6 +134,7 @@ def test_a_variable_that_others_act_on_is_never_stored(project, name):
 
 def test_a_credential_that_claude_code_blanks_is_not_sent_to_a_host(project):
     headers = {"X-Key": "${KEY}", "X-Npm": "${NPM_TOKEN}"}
+    assert storable_names(TRACKER | {"headers": headers}) == ["KEY"]
     assert project.run("secret", "set", "NPM_TOKEN", stdin=ROTATED).code == 0
     set_up(project, tracker=TRACKER | {"headers": headers})
     assert helped(project) == {"X-Key": TOKEN}

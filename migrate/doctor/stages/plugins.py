@@ -16,14 +16,14 @@ def absence(definition: Definition, plugin: Plugin, session: Session) -> Finding
     """Why the plugin's server is left out. What the user chose, or loses nothing by, is no error."""
     position = position_of(definition)
     switch = plugin.key or position
-    if plugin.standing in ("off", "elsewhere"):
+    if plugin.status in ("off", "elsewhere"):
         return _switched_off(plugin, switch)
-    if plugin.standing == "not installed":
+    if plugin.status == "not installed":
         scope = "user" if plugin.scope == "managed" else plugin.scope
         message = f"The plugin {plugin.id} is enabled, but no copy of it is installed for this project."
         step = f"Run `claude plugin install {shell_word(plugin.id)} --scope {scope}`."
         return NOT_READ.error("plugin-not-installed", message, step, switch)
-    if plugin.standing == "unlisted":
+    if plugin.status == "unlisted":
         message = f"Claude Code does not load the plugin {plugin.id}, as no marketplace that it knows lists it."
         step = "Add or update its marketplace in /plugin, or uninstall it there."
         return NOT_READ.error("plugin-unlisted", message, step, switch)
@@ -41,7 +41,7 @@ def _switched_off(plugin: Plugin, position: Located) -> Finding:
     name = shell_word(plugin.id)
     message = f"No `enabledPlugins` that is read from here switches the plugin {plugin.id} on."
     step = f"To use it, run `claude plugin enable {name} --scope {plugin.scope}`."
-    if plugin.standing == "elsewhere":
+    if plugin.status == "elsewhere":
         message = f"The plugin {plugin.id} is installed only for other projects."
         step = f"To use it here, run `claude plugin install {name} --scope local`."
     elif plugin.key:
