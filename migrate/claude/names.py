@@ -7,7 +7,7 @@ from migrate.model.node import Json, as_dict
 _INVALID = re.compile(r"[^A-Za-z0-9_-]")
 _RESERVED = {"workspace", "claude-in-chrome", "computer-use", "Claude_Preview", "Claude_Browser"}
 
-_PROPERTY = re.compile(r"[A-Za-z0-9_.-]{1,64}")
+_PROPERTY = r"[A-Za-z0-9_.-]{1,64}"
 _CHECKED_DIALECT = "json-schema.org/draft/2020-12/schema"
 _MAX_NAME_LENGTH = 128
 
@@ -48,7 +48,7 @@ def tool_rejection(server: str, tool: Json) -> str | None:
     if schema.get("type") != "object":
         return 'its input schema lacks "type": "object"'
     for key in as_dict(schema.get("properties")):
-        if not _PROPERTY.fullmatch(key):
+        if not re.fullmatch(_PROPERTY, key):
             return f"the property name `{key}` is not 1 to 64 letters, digits, `_`, `.` or `-`"
     if _CHECKED_DIALECT in str(schema.get("$schema", _CHECKED_DIALECT)):
         for error in Draft202012Validator(Draft202012Validator.META_SCHEMA).iter_errors(schema):

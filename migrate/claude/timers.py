@@ -9,6 +9,7 @@ from migrate.claude.entries import MIN_TIMEOUT_MS
 from migrate.model.node import Entry, Json
 from migrate.model.server import is_remote
 from migrate.model.timers import Limit, OutputCap, ServerLimits, duration
+from migrate.secrets.patterns import lazy
 
 STARTUP = "MCP_TIMEOUT"
 TOOL_CALL = "MCP_TOOL_TIMEOUT"
@@ -29,7 +30,7 @@ FIRST_BYTE_MS = 60_000
 _IDLE_CHECK_MS = 30_000
 DEFAULT = "default"
 _OWN = "the entry's `timeout`"
-_NUMBER = re.compile(r"\s*(\d{1,3}(?:[_, ]\d{3})+|\d+(?:\.\d+)?(?:e\+?\d+)?)\s*+(?:ms)?\s*", re.ASCII | re.IGNORECASE)
+_NUMBER = lazy(r"\s*(\d{1,3}(?:[_, ]\d{3})+|\d+(?:\.\d+)?(?:e\+?\d+)?)\s*+(?:ms)?\s*", re.ASCII | re.IGNORECASE)
 
 
 class Layer(NamedTuple):

@@ -4,19 +4,21 @@ import os
 import re
 from functools import cache
 
+from migrate.secrets.patterns import lazy
+
 NAME = "[A-Za-z_][A-Za-z0-9_]*+"
 # A default ends at the first `}`. Only a few `${` may come before it, or unclosed ones would take quadratic time.
 _RUN = r"(?:[^}$]++|\$(?!\{))*+"
 REFERENCE = re.compile(rf"\$\{{(?P<name>{NAME})(?::-(?P<default>{_RUN}(?:\$\{{{_RUN}){{0,4}}+))?\}}")
-PLUGIN_VARIABLE = re.compile(r"\$\{(?:CLAUDE_PLUGIN_ROOT|CLAUDE_PLUGIN_DATA|user_config\.[^{}]*)\}")
+PLUGIN_VARIABLE = lazy(r"\$\{(?:CLAUDE_PLUGIN_ROOT|CLAUDE_PLUGIN_DATA|user_config\.[^{}]*)\}")
 
 # Set on any machine, so never listed among the variables to set.
-AMBIENT = re.compile(
+AMBIENT = lazy(
     "HOME|PATH|USER|PWD|SHELL|TMPDIR|LANG|USERNAME|TEMP|TMP|CLAUDE_PROJECT_DIR|CLAUDE_PLUGIN_ROOT|CLAUDE_PLUGIN_DATA"
     "|(?i:USERPROFILE|APPDATA|LOCALAPPDATA|PROGRAMFILES|PROGRAMDATA|SYSTEMROOT|SYSTEMDRIVE|WINDIR|COMSPEC)",
     re.IGNORECASE if os.name == "nt" else 0,
 )
-READ_BY_CLAUDE_CODE = re.compile(
+READ_BY_CLAUDE_CODE = lazy(
     "MCP_(?:TIMEOUT|TOOL_TIMEOUT|CONNECT_TIMEOUT_MS|CONNECTION_NONBLOCKING|DISCOVERY_CACHE|CLIENT_SECRET"
     "|OAUTH_CALLBACK_PORT|(?:REMOTE_)?SERVER_CONNECTION_BATCH_SIZE)"
 )
