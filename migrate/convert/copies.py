@@ -1,4 +1,4 @@
-"""One file's copy of a server, in a form that belongs to no client."""
+"""One file's copy of a server, in a form that belongs to no client, and how two copies differ."""
 
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -20,16 +20,17 @@ from migrate.command.comparison import compare, meaning
 from migrate.command.launcher.launch import ROOT, Launch
 from migrate.command.launcher.wrappers import find_wrapper, unwrapped
 from migrate.command.pointer import without_our_helper
-from migrate.convert.translating import Translation
+from migrate.convert.privacy import possible_secrets
+from migrate.convert.translation import Translation
 from migrate.model.node import Entry, as_dict, as_strings
 from migrate.model.outcome import Difference
 from migrate.model.server import Server
 from migrate.model.source import Source
-from migrate.secrets.detect import entry_secrets
 from migrate.workspace.restrictions import AllowList
 from migrate.workspace.workspace import Workspace
 
-RESTRICTIONS = {(DISABLED,), (DENIED,)}
+RESTRICTION_FIELDS = (DISABLED, DENIED)
+RESTRICTIONS = {(DISABLED,), (DENIED,)}  # The same, as key paths.
 
 
 class Copy(NamedTuple):
@@ -38,77 +39,75 @@ class Copy(NamedTuple):
     item: Translation
     entry: Entry  # As the file has it.
     plain: Entry  # Empty if the server cannot be converted.
-    meaning: Entry
+    meaning: Entry  # What is compared: the same for two spellings of one server.
     implied: Entry  # What a conversion leaves out, such as the variables that Codex forwards.
-    allowed: list[str] | None = None  # The only tools that it may offer.
+    allowed: list[str] | None = None  # The only tools that the server may offer.
     is_sandboxed: bool = False
 
     @property
     def key(self) -> str:
-        return self.item.fate.written_name
+        return self.item.written_name
 
     @property
     def holds_secret(self) -> bool:
         """Whether the file's entry has a secret that no other file gets, such as Cursor's `auth.CLIENT_SECRET`."""
         if any(variable.replaces for variable in self.item.variables):
             return True
-        passed_on = str(self.plain)
-        for text, secrets in entry_secrets(self.entry).values():
-            if any(text[secret.start : secret.end] not in passed_on for secret in secrets):
-                return True
-        return False
+        return bool(possible_secrets([self.entry]) - possible_secrets([self.plain]))
 
     @property
     def spelled_out(self) -> Entry:
         return with_implied(self.plain, self.implied, self.implied)
 
 
-def launch_in(plain: Entry) -> Launch:
-    argv = [plain["command"], *plain.get("args", ())]
-    return Launch(argv, plain.get("env", {}), plain.get("cwd"), plain.get("envFile"))
+def without_empty(entry: Entry) -> Entry:
+    return {key: value for key, value in entry.items() if value}
 
 
 def with_launch(plain: Entry, launch: Launch) -> Entry:
     command, *args = launch.argv
     fields = {"command": command, "args": args, "env": launch.env, "cwd": launch.cwd, "envFile": launch.env_file}
-    return {key: value for key, value in (plain | fields).items() if value}
+    return without_empty(plain | fields)
 
 
 def copy_of(item: Translation, entry: Entry, client: Client, root: str) -> Copy:
     """`item` was translated with portable paths, so whatever depends on the root is in a launcher."""
-    if not (item.result and item.server and item.context):
+    if not (item.repaired and item.server and item.context):
         return Copy(item, entry, {}, {}, {})
-    converted, restrictions = item.entry, restrictions_of(item)
-    plain = {key: value for key, value in converted.items() if value} | restrictions
+    converted = item.entry
+    restrictions = restrictions_of(item)
+    plain = without_empty(converted) | restrictions
     plain["type"] = transport_of(converted)
     if DENIED in plain:
-        plain[DENIED] = list(dict.fromkeys(tool for _, tool in item.result.restrictions if tool is not None))
+        plain[DENIED] = list(dict.fromkeys(tool for _, tool in item.restrictions if tool is not None))
     if plain["type"] == "stdio":
-        launch = unwrapped(converted)
-        cwd = launch.cwd or converted.get("cwd")
-        if not cwd and launch.rooted and (find_wrapper(item.server.argv) or item.server.entry.get("cwd")):
-            cwd = ROOT
-        plain = with_launch(plain, launch._replace(cwd=cwd, env_file=launch.env_file or converted.get("envFile")))
+        plain = with_launch(plain, _launch_of(converted, item.server))
     meant = meaning(converted, root, item.context.home) | restrictions
-    whole = item.result.server.entry
+    implied: Entry = {}
+    for row in client.fields:
+        implied |= without_empty(row.implied(entry))
+    whole = item.repaired.server.entry
     is_sandboxed = any(row.restricts and whole[row.key] for row in rows_of(whole, Lost))
-    implied = {key: value for row in client.fields for key, value in row.implied(entry).items() if value}
     return Copy(item, entry, plain, meant, implied, allow_list(whole), is_sandboxed)
 
 
+def _launch_of(converted: Entry, original: Server) -> Launch:
+    launch = unwrapped(converted)
+    cwd = launch.cwd or converted.get("cwd")
+    if not cwd and launch.rooted and (find_wrapper(original.argv) or original.entry.get("cwd")):
+        cwd = ROOT
+    return launch._replace(cwd=cwd, env_file=launch.env_file or converted.get("envFile"))
+
+
 def restrictions_of(item: Translation) -> Entry:
-    """As fields of a meaning."""
-    tools = {tool for _, tool in item.result.restrictions} if item.result else set()
-    fields: Entry = {}
-    if None in tools:
-        fields[DISABLED] = True
-    if blocked := {tool_key(tool) for tool in tools if tool is not None}:
-        fields[DENIED] = sorted(blocked)
-    return fields
+    """The server's restrictions, as fields of a meaning."""
+    tools = {restriction.tool for restriction in item.restrictions}
+    blocked = {tool_key(tool) for tool in tools if tool is not None}
+    return without_empty({DISABLED: None in tools, DENIED: sorted(blocked)})
 
 
 def with_implied(entry: Entry, implied: Entry, wanted: Entry) -> Entry:
-    """With what is implied for the fields that `wanted` has."""
+    """Adds what is implied for the fields that `wanted` has."""
     result = dict(entry)
     for key, value in implied.items():
         if isinstance(value, dict):
@@ -119,24 +118,25 @@ def with_implied(entry: Entry, implied: Entry, wanted: Entry) -> Entry:
     return result
 
 
-def differing(ours: Entry, theirs: Entry, made_up: Iterable[str]) -> list[Difference]:
-    """Of two meanings. A literal secret matches any reference in its place, so neither ever replaces the other."""
+def compare_meanings(ours: Entry, theirs: Entry, made_up: Iterable[str]) -> list[Difference]:
+    """A literal secret matches any reference in its place, so neither ever replaces the other."""
     pairs = [*compare(ours, theirs).counterparts.items(), *compare(theirs, ours).counterparts.items()]
     for_secrets = [name for name, other in pairs if not REFERENCE.fullmatch(other)]
     return compare(ours, theirs, {*made_up, *for_secrets}).differences
 
 
-def between(ours: Copy, theirs: Copy, wanted: Copy, wild: Collection[str] = ()) -> list[Difference]:
-    """What a client only implies counts where `wanted` spells it out. A `wild` variable matches any other."""
+def compare_copies(ours: Copy, theirs: Copy, wanted: Copy, wildcards: Collection[str] = ()) -> list[Difference]:
+    """What a client only implies counts where `wanted` spells it out. A variable among the `wildcards` matches any."""
     first = with_implied(ours.meaning, ours.implied, wanted.meaning)
     second = with_implied(theirs.meaning, theirs.implied, wanted.meaning)
     if theirs.allowed is not None:
         # Claude Code keeps an allow list by denying the other tools, which such a client need not do.
+        allowed = AllowList(theirs.allowed)
         for meant in (first, second):
-            meant[DENIED] = list(filter(AllowList(theirs.allowed).allows, meant.get(DENIED, ()))) or None
+            meant[DENIED] = [tool for tool in meant.get(DENIED, ()) if allowed.allows(tool)] or None
     if first == second:
         return []
-    return differing(first, second, [*ours.item.made_up, *theirs.item.made_up, *wild])
+    return compare_meanings(first, second, [*ours.item.made_up, *theirs.item.made_up, *wildcards])
 
 
 def settings_in(workspace: Workspace, path: Path) -> Entry:
@@ -146,26 +146,27 @@ def settings_in(workspace: Workspace, path: Path) -> Entry:
 
 def claude_reading(source: Source, settings: Entry, scope: Scope) -> Reading:
     """Claude Code's own servers, each with the restrictions that these settings put on it."""
-    block = source.read_by(parse_json).root.find(CONTAINER)
-    members = block.members() if block else {}
-    servers = [ImportedServer(Server(name, node, source), CONTAINER) for name, node in members.items()]
-    off = set(map(normalised, as_strings(settings.get("disabledMcpjsonServers"))))
+    servers = []
+    if table := source.read_by(parse_json).root.find(CONTAINER):
+        servers = [ImportedServer(Server(name, node, source), CONTAINER) for name, node in table.members().items()]
+    switched_off = set(map(normalised, as_strings(settings.get("disabledMcpjsonServers"))))
     for server in servers:
         # A `disabled` or a `cwd` that Claude Code ignores must not pass for agreement.
         entry = without_our_helper(server.entry)
         server.entry = {key: value for key, value in entry.items() if key in fields_read(entry)}
-        if scope != "user" and normalised(server.name) in off:
+        if scope != "user" and normalised(server.name) in switched_off:
             server.entry[DISABLED] = True
-    rules = as_strings(as_dict(settings.get("permissions")).get("deny"))
-    ToolNames(servers, lambda name: tool_name(name, "")).add(DENIED, _tool_patterns(rules))
+    ToolNames(servers, lambda name: tool_name(name, "")).add(DENIED, _denied_tools(settings))
     return Reading(CLAUDE_CODE.dialect, None, False, [server.spelled_out() for server in servers], [])
 
 
-def _tool_patterns(rules: Iterable[str]) -> list[str]:
-    """A rule that names only a server covers all of its tools."""
+def _denied_tools(settings: Entry) -> list[str]:
+    """The deny rules, as patterns of tools. A rule that names only a server covers all of its tools."""
     patterns = []
-    for rule in rules:
-        if rule.startswith("mcp__"):
-            names_tools = "__" in rule.removeprefix("mcp__") or "*" in rule
-            patterns.append(rule if names_tools else f"{rule}__*")
+    for rule in as_strings(as_dict(settings.get("permissions")).get("deny")):
+        if not rule.startswith("mcp__"):
+            continue
+        if "__" not in rule.removeprefix("mcp__") and "*" not in rule:
+            rule += "__*"
+        patterns.append(rule)
     return patterns

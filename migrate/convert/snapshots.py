@@ -2,18 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from hashlib import sha256
 from typing import NamedTuple
 
 from migrate.claude.places import Scope
 from migrate.clients.client import Client, Reading
-from migrate.clients.fields.restrictions import DENIED, DISABLED
 from migrate.command.comparison import fields_of
 from migrate.command.launcher.launch import ROOT
 from migrate.command.parser import parse
-from migrate.convert.copies import Copy, copy_of, with_implied
-from migrate.convert.translating import translations
+from migrate.convert.copies import RESTRICTION_FIELDS, Copy, copy_of, with_implied
+from migrate.convert.translation import translate_all
 from migrate.lint.run import Options, Run
 from migrate.model.finding import label
 from migrate.model.node import Entry
@@ -25,35 +24,54 @@ from migrate.workspace.sync_record import Fingerprints
 from migrate.workspace.workspace import Workspace
 
 RUNS = "runs"  # Beside the fields: the URL, or the program without its version. A renamed server is known by it.
-RESTRICTION_FIELDS = (DISABLED, DENIED)
 
 # No such folders exist, so that nothing about this machine gets into a fingerprint.
-_NO_ROOT, _NO_HOME = "/migrate-project", "/migrate-home"
+_NO_ROOT = "/migrate-project"
+_NO_HOME = "/migrate-home"
 _SECRET = "<secret>"
 _VERSION = re.compile(r"(?<=.)(?:@|==|:)[^/ ]*$")
 
 
 class Snapshot(NamedTuple):
-    texts: dict[str, str] = {}  # noqa: RUF012  # Each field, as JSON.
-    secrets: dict[str, str] = {}  # noqa: RUF012  # Each reference in them that stands for a secret, with that secret.
+    texts: Mapping[str, str] = {}  # Each field, as JSON.
+    secrets: Mapping[str, str] = {}  # Each reference in the texts that stands for a secret, with that secret.
 
-    @property
-    def fingerprints(self) -> Fingerprints:
-        return self._fingerprints(shown="")
-
-    def _fingerprints(self, shown: str) -> Fingerprints:
+    def fingerprints(self, revealed: str = "") -> Fingerprints:
+        """No secret is hashed, except the one whose reference is `revealed`."""
         found = {}
         for field, text in self.texts.items():
             for reference, secret in self.secrets.items():
-                text = text.replace(reference, json.dumps(secret)[1:-1] if reference == shown else _SECRET)
+                if reference == revealed:
+                    text = text.replace(reference, json.dumps(secret)[1:-1])
+                else:
+                    text = text.replace(reference, _SECRET)
             found[field] = sha256(text.encode()).hexdigest()[:8]
         return found
 
     def changed_since(self, recorded: Fingerprints) -> set[str]:
         """The names of the fields. A value that was shared then, and counts as a secret now, has not changed."""
-        readings = [self._fingerprints(shown) for shown in ("", *self.secrets)]
-        fields = (self.texts.keys() | recorded.keys()) - {RUNS}
-        return {field for field in fields if all(recorded.get(field) != each.get(field) for each in readings)}
+        changed = (self.texts.keys() | recorded.keys()) - {RUNS}
+        for revealed in ("", *self.secrets):
+            now = self.fingerprints(revealed)
+            changed = {field for field in changed if recorded.get(field) != now.get(field)}
+        return changed
+
+
+class PossibleRename(NamedTuple):
+    changed: int  # How many fields have changed with the name. The likeliest rename sorts first.
+    old: str
+    new: str
+
+
+def possible_renames(now: dict[str, Snapshot], recorded: dict[str, Fingerprints]) -> Iterator[PossibleRename]:
+    """Each name that is gone from a file, with each new one that runs the same."""
+    for old, fingerprints in recorded.items():
+        if not fingerprints or old in now:
+            continue
+        for new, snapshot in now.items():
+            if not recorded.get(new) and snapshot.fingerprints().get(RUNS, "") == fingerprints.get(RUNS):
+                changed = snapshot.changed_since(fingerprints).difference(RESTRICTION_FIELDS)
+                yield PossibleRename(len(changed), old, new)
 
 
 def snapshots(
@@ -72,20 +90,10 @@ def snapshots(
     reading = reading._replace(root=None, is_user_level=scope == "user")
     entries = {server.name: server.written for server in reading.servers}
     found = {}
-    for item in translations(run, [(source, reading)], context, {}, include_disabled=True):
-        if item.result:
-            found[item.fate.name] = _snapshot(copy_of(item, entries[item.fate.written_name], client, _NO_ROOT))
+    for item in translate_all(run, [(source, reading)], context, {}, include_disabled=True):
+        if item.repaired:
+            found[item.name] = _snapshot(copy_of(item, entries[item.written_name], client, _NO_ROOT))
     return found
-
-
-def possible_renames(now: dict[str, Snapshot], recorded: dict[str, Fingerprints]) -> Iterator[tuple[int, str, str]]:
-    """Each name that is gone from a file, with each new one that runs the same, after the count of changed fields."""
-    for old, fingerprints in recorded.items():
-        if not fingerprints or old in now:
-            continue
-        for new, snapshot in now.items():
-            if not recorded.get(new) and snapshot.fingerprints.get(RUNS, "") == fingerprints.get(RUNS):
-                yield len(snapshot.changed_since(fingerprints).difference(RESTRICTION_FIELDS)), old, new
 
 
 def _snapshot(copy: Copy) -> Snapshot:
@@ -94,7 +102,7 @@ def _snapshot(copy: Copy) -> Snapshot:
         del meant["cwd"]
     values = fields_of(meant) | {(RUNS,): _what_runs(meant)}
     texts = {label(field): json.dumps(value, sort_keys=True, default=str) for field, value in values.items()}
-    secrets = {f"${{{each.name}}}": each.replaces for each in copy.item.variables if each.replaces}
+    secrets = {f"${{{variable.name}}}": variable.replaces for variable in copy.item.variables if variable.replaces}
     return Snapshot(texts, secrets)
 
 
@@ -102,5 +110,6 @@ def _what_runs(meant: Entry) -> str:
     argv = argv_of(meant)
     if not argv:
         return str(meant.get("url"))
-    target = parse(argv).target
-    return _VERSION.sub("", target.text) if target else " ".join(argv)
+    if target := parse(argv).target:
+        return _VERSION.sub("", target.text)
+    return " ".join(argv)

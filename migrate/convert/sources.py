@@ -1,22 +1,28 @@
 """Finds and reads the sources of a conversion, and settles its root, scope and target."""
 
 import os
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from migrate.claude.places import PROJECT_FILE, Place, Scope, is_state_file, servers_place, state_file
 from migrate.clients import discovery
 from migrate.clients.client import Client, Reading
-from migrate.clients.registry import locate
+from migrate.clients.registry import CLIENTS, locate
 from migrate.convert.inputs.received import ARGUMENT, MANIFEST, is_bundle_folder, is_pasted, read_file, read_text
-from migrate.convert.packages import package_files
+from migrate.model.machine import Machine
 from migrate.model.source import RefusedError, Source
 from migrate.model.text import shown, typed
 from migrate.syntax.files import named_path
-from migrate.workspace.discovery import project_root
+from migrate.workspace.discovery import NOT_SOURCE_FOLDERS
+from migrate.workspace.workspace import Workspace
 
-_GLANCE = 1000  # The folders that `convert` looks into, for packages to mention.
+_MOST_FOLDERS = 1000  # That `convert` looks into, for packages to mention.
+_DEEPEST_PACKAGE = 4
+_NOT_PACKAGES = NOT_SOURCE_FOLDERS | {"dist", "fixtures", "testdata", "examples", "templates"}
+
+SourceFiles = dict[Path, Client | None]  # Each file with its client, where that is known.
 
 
 class NoSourceError(RefusedError):
@@ -31,61 +37,12 @@ class Sources(NamedTuple):
     in_packages: Sequence[Path] = ()  # Sources below the root, which were found but not read.
     is_from_project: bool = False
 
-
-def _discovered(
-    client: Client | None, root: Path, scope: Scope | None, in_packages: list[Path]
-) -> list[tuple[Path, Client | None]]:
-    searches = [] if scope == "user" else [discovery.project_files(root, client)]
-    if scope == "user" or (client and not searches[0].found):
-        searches.append(discovery.user_files(client))
-    if found := searches[-1].found:
-        return list(found)
-    looked = dict.fromkeys(shown(path) for search in searches for path in search.looked)
-    hint = ""
-    if scope == "user" and (here := discovery.project_files(root, client).found):
-        hint = f", such as this project's {shown(next(iter(here))[0])}"
-    what = f"config of {client.title}" if client else "client's config"
-    others = {f"migrate convert {typed(path)}": None for path in in_packages}
-    if scope != "user" and not client:
-        others |= {f"migrate convert {typed(path)}": None for path, _ in discovery.user_files(None).found}
-    if others:
-        raise NoSourceError(f"Found no {what} in the project's root. There are others, which these convert:", *others)
-    raise NoSourceError(
-        f"Found no {what}{' at user level' * (scope == 'user')}. Name the file{hint}. Looked for:", *looked
-    )
-
-
-def _named(path: Path, client: Client | None) -> list[tuple[Path, Client | None]]:
-    """A folder stands for the configs in it, whether it is a project or a client's own, such as `.cursor`."""
-    if not path.is_dir():
-        return [(path, client)]
-    if is_bundle_folder(path):
-        return [(path / MANIFEST, client)]
-    searches = (discovery.project_files(path, client), discovery.project_files(path.parent, client))
-    found = {file: owner for search in (*searches, discovery.user_files(client)) for file, owner in search.found}
-    if inside := [(file, owner) for file, owner in found.items() if path in file.parents]:
-        return list(inside)
-    raise RefusedError(f"{shown(path)} is a folder with no client's config in it. Name the file.")
-
-
-def named_files(names: Sequence[Path], client: Client | None) -> dict[Path, Client | None]:
-    return dict(each for name in names for each in _named(named_path(name), client))
-
-
-def _is_converted(path: Path) -> bool:
-    location = locate(path)
-    return bool(location and location.root and (location.root / PROJECT_FILE).exists())
-
-
-def _default_scope(readings: list[Reading], root: Path) -> Scope:
-    levels = {reading.is_user_level for reading in readings}
-    if len(levels) > 1:
-        raise RefusedError("Some sources are your own and some are the project's. Convert them apart, or give --scope.")
-    # Every project below would inherit a ~/.mcp.json.
-    return "user" if True in levels or root == Path.home() else "project"
+    def reading_of(self, source: Source) -> Reading:
+        return next(reading for other, reading in self.readings if other is source)
 
 
 def gather(
+    workspace: Workspace,
     words: Sequence[str],
     client: Client | None,
     root: Path | None,
@@ -94,43 +51,167 @@ def gather(
     project: str | None = None,
     pick: int | None = None,
 ) -> Sources:
-    root = root and Path(os.path.abspath(root))
-    if root and not root.is_dir():
-        raise RefusedError(f"--root {shown(root)} is not a directory.")
-    here = root or project_root(Path.cwd())
-    pasted = [Source(ARGUMENT, word) for word in words if is_pasted(word)]
+    """Each of the `words` is a path, or a pasted config. With none, the clients' usual places are searched."""
+    machine = workspace.machine
+    if root:
+        root = machine.absolute(root)
+        if not root.is_dir():
+            raise RefusedError(f"--root {shown(root)} is not a directory.")
+    here = root or workspace.root
     names = [Path(word) for word in words if not is_pasted(word)]
     if project is not None:
-        return _of_project(project, names, here, scope or "local", output)
-    named = named_files(names, client)
-    in_packages = [] if words or scope == "user" else [path for path, _ in package_files(here, client, _GLANCE)]
-    files = named.items() if words else _discovered(client, here, scope, in_packages)
-    readings = [read_file(*each, here, pick) for each in files]
-    readings += [(source, read_text(source, client, here, pick)) for source in pasted]
-    in_packages = [path for path in in_packages if not _is_converted(path)]
+        readings = _read_local_servers(workspace, project, names)
+        scope = scope or "local"
+        return Sources(readings, here, scope, _target(machine, scope, here, output), is_from_project=True)
+
+    in_packages = []
+    if words:
+        files = named_files(names, client, machine)
+    else:
+        if scope != "user":
+            in_packages = [path for path, _ in package_files(here, client, _MOST_FOLDERS, machine)]
+        files = _discover(client, here, scope, in_packages, machine)
+    readings = [read_file(path, owner, here, pick) for path, owner in files.items()]
+    for word in filter(is_pasted, words):
+        source = Source(ARGUMENT, word)
+        readings.append((source, read_text(source, client, here, pick)))
     if root:
         readings = [(source, reading._replace(root=root)) for source, reading in readings]
-    here = next((reading.root for _, reading in readings if reading.root), here)
-    if output is None:
-        scope = scope or _default_scope([reading for _, reading in readings], here)
-        return Sources(readings, here, scope, servers_place(scope, here), in_packages)
-    scope = scope or ("user" if is_state_file(output) else "project")
-    folder = Path(os.path.abspath(output)).parent
-    if scope == "project" and output.name == PROJECT_FILE and folder in here.parents:
-        here = folder  # Claude Code is started there, so that is where its settings belong too.
-    return Sources(readings, here, scope, _target(scope, here, output))
+    return _with_target(machine, readings, here, scope, output)._replace(in_packages=_unconverted(in_packages, machine))
 
 
-def _target(scope: Scope, root: Path, output: Path | None) -> Place:
-    place = servers_place(scope, root)
-    return Place(Path(os.path.abspath(output)), place.keys) if output else place
+def _with_target(
+    machine: Machine, readings: list[tuple[Source, Reading]], root: Path, scope: Scope | None, output: Path | None
+) -> Sources:
+    root = next((reading.root for _, reading in readings if reading.root), root)
+    scope = scope or _default_scope(machine, readings, root, output)
+    target = _target(machine, scope, root, output)
+    if scope == "project" and target.path.name == PROJECT_FILE and target.path.parent in root.parents:
+        root = target.path.parent  # Claude Code is started there, so that is where its settings belong too.
+    return Sources(readings, root, scope, target)
 
 
-def _of_project(project: str, names: Sequence[Path], root: Path, scope: Scope, output: Path | None) -> Sources:
+def _default_scope(machine: Machine, readings: list[tuple[Source, Reading]], root: Path, output: Path | None) -> Scope:
+    if output:
+        return "user" if is_state_file(output) else "project"
+    levels = {reading.is_user_level for _, reading in readings}
+    if len(levels) > 1:
+        raise RefusedError("Some sources are your own and some are the project's. Convert them apart, or give --scope.")
+    # Every project below the home would inherit a ~/.mcp.json.
+    if True in levels or root == machine.home:
+        return "user"
+    return "project"
+
+
+def _target(machine: Machine, scope: Scope, root: Path, output: Path | None) -> Place:
+    place = servers_place(scope, root, machine)
+    if output:
+        return place._replace(path=machine.absolute(output))
+    return place
+
+
+def _read_local_servers(workspace: Workspace, project: str, names: Sequence[Path]) -> list[tuple[Source, Reading]]:
     """The local servers of another project, which lie in the very file that they may go to."""
-    from migrate.changes.draft import Draft
     from migrate.convert.inputs.received import state_reading
 
-    documents = map(Draft().parse, map(named_path, names or [state_file()]))
-    readings = [(document.source, state_reading(document, project)) for document in documents]
-    return Sources(readings, root, scope, _target(scope, root, output), is_from_project=True)
+    paths = names or [state_file(workspace.machine)]
+    documents = [workspace.files.parse(named_path(path)) for path in paths]
+    return [(document.source, state_reading(document, project)) for document in documents]
+
+
+def _discover(
+    client: Client | None, root: Path, scope: Scope | None, in_packages: list[Path], machine: Machine
+) -> SourceFiles:
+    """The project's files come first. A client that is named, and has none there, gives the user's own."""
+    in_project = discovery.project_files(root, client)
+    looked = []
+    if scope != "user":
+        if in_project.found:
+            return dict(in_project.found)
+        looked += in_project.looked
+    at_user_level = discovery.user_files(client)
+    others = list(in_packages)
+    if scope == "user" or client:
+        if at_user_level.found:
+            return dict(at_user_level.found)
+        looked += at_user_level.looked
+    else:
+        others += [path for path, _ in at_user_level.found]
+
+    message = f"Found no config of {client.title}" if client else "Found no client's config"
+    if others:
+        commands = dict.fromkeys(f"migrate convert {typed(path)}" for path in others)
+        raise NoSourceError(f"{message} in the project's root. There are others, which these convert:", *commands)
+    if scope == "user":
+        message += " at user level"
+    message += ". Name the file"
+    if in_project.found:
+        path, _ = in_project.found[0]
+        message += f", such as this project's {shown(path)}"
+    raise NoSourceError(f"{message}. Looked for:", *dict.fromkeys(map(shown, looked)))
+
+
+def named_files(names: Sequence[Path], client: Client | None, machine: Machine) -> SourceFiles:
+    files: SourceFiles = {}
+    for path in map(named_path, names):
+        if not path.is_dir():
+            files[path] = client
+        elif is_bundle_folder(path):
+            files[path / MANIFEST] = client
+        else:
+            files |= _files_in(path, client, machine)
+    return files
+
+
+def _files_in(folder: Path, client: Client | None, machine: Machine) -> SourceFiles:
+    """A folder stands for the configs in it, whether it is a project or a client's own, such as `.cursor`."""
+    found = [
+        *discovery.project_files(folder, client).found,
+        *discovery.project_files(folder.parent, client).found,
+        *discovery.user_files(client).found,
+    ]
+    files: SourceFiles = {path: owner for path, owner in found if folder in path.parents}
+    if not files:
+        raise RefusedError(f"{shown(folder)} is a folder with no client's config in it. Name the file.")
+    return files
+
+
+def _unconverted(package_sources: list[Path], machine: Machine) -> list[Path]:
+    """Those whose package has no .mcp.json."""
+    paths = []
+    for path in package_sources:
+        location = locate(path)
+        if not (location and location.root and (location.root / PROJECT_FILE).exists()):
+            paths.append(path)
+    return paths
+
+
+def package_files(
+    root: Path, client: Client | None, most_folders: int, machine: Machine
+) -> Iterator[tuple[Path, Client]]:
+    """The clients' files in a monorepo's packages."""
+    marks = {place.partition("/")[0] for each in CLIENTS.values() for place in each.project_places}
+    for folder, names in package_folders(root, most_folders, machine):
+        if not marks.isdisjoint(names):
+            yield from discovery.project_files(folder, client).found
+
+
+def package_folders(root: Path, most_folders: int, machine: Machine) -> Iterator[tuple[Path, Collection[str]]]:
+    """Each folder with the names in it, nearest first. Links and other repositories are not entered."""
+    waiting = deque([(str(root), 0)])
+    for _ in range(most_folders):
+        if not waiting or root == machine.home:
+            return
+        folder, depth = waiting.popleft()
+        try:
+            is_folder = {entry.name: entry.is_dir(follow_symlinks=False) for entry in os.scandir(folder)}
+        except OSError:
+            continue
+        if depth:
+            if ".git" in is_folder:
+                continue
+            yield Path(folder), is_folder
+        if depth < _DEEPEST_PACKAGE:
+            for name in sorted(is_folder):
+                if is_folder[name] and not name.startswith(".") and name not in _NOT_PACKAGES:
+                    waiting.append((os.path.join(folder, name), depth + 1))

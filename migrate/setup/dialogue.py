@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from migrate.changes.draft import Draft
 from migrate.claude.places import Scope, git_top
-from migrate.convert.sharing import unsure_values
+from migrate.convert.translation import unsure_values
 from migrate.model.finding import Variable
 from migrate.model.outcome import Conflict, ServerPlan
 from migrate.model.text import shown, typed
@@ -62,7 +62,7 @@ class Dialogue:
 
     def _picks(self, scope: Scope, name: str) -> list[Pick]:
         conversion = self.plan.conversions[scope]
-        server_results = (item.fate for item in conversion.items if conversion.keys[item.fate.name] == name)
+        server_results = (item.result for item in conversion.items if conversion.keys[item.result.name] == name)
         return [(fate.source.path, fate.written_name) for fate in server_results if fate.status != "conflict"]
 
     def pick_servers(self) -> None:
@@ -81,7 +81,9 @@ class Dialogue:
         for server, picks in left:
             if server.scope == "project":
                 # Another editor's different server of this name does not move up in its place.
-                rivals = (item.fate for item in self.plan.conversions["project"].items if item.fate.name == server.name)
+                rivals = (
+                    item.result for item in self.plan.conversions["project"].items if item.result.name == server.name
+                )
                 skipped |= {(fate.source.path, fate.written_name) for fate in rivals if server.action == "add"}
                 excluded += [picks[0][1]] if server.action == "add" and picks[0][0] not in unwanted else []
         # The team's file remembers what is excluded, so that taking a name out of it is enough.
@@ -97,7 +99,7 @@ class Dialogue:
             takes_ours = self.answers.confirm(question, False)
             loser = conflict.theirs_in if takes_ours else conflict.ours_in
             server_results = (
-                item.fate for item in self.plan.conversions[scope].items if item.fate.name == conflict.name
+                item.result for item in self.plan.conversions[scope].items if item.result.name == conflict.name
             )
             picks = {(loser, fate.written_name) for fate in server_results if fate.source.path == loser}
             old = self.decisions
@@ -113,13 +115,12 @@ class Dialogue:
     def ask_what_is_shared(self) -> None:
         if not self.answers.is_asking:
             return
-        unsure = unsure_values(self.plan.conversions["project"].items)
-        arriving = [each for each in unsure if each.status in ("added", "replaced")]
+        arriving = unsure_values(item for item in self.plan.conversions["project"].items if item.is_arriving)
         answers: dict[str, bool] = {}
         for each in arriving:
-            if each.variable not in answers:
-                answers[each.variable] = self.answers.confirm(each.question, False)
-        shared = frozenset(each for each in arriving if answers[each.variable])
+            if each.variable.name not in answers:
+                answers[each.variable.name] = self.answers.confirm(_question(each.server, each.variable), False)
+        shared = frozenset(each for each in arriving if answers[each.variable.name])
         self._decide(self.decisions._replace(shared=shared))
 
     def offer_committed_values(self) -> None:
@@ -149,3 +150,8 @@ class Dialogue:
         if shares and self.answers.is_asking and git_top(root) and hooks.with_hooks(Draft(), root):
             question = f"Add the pre-commit hooks to {hooks.HOOKS_FILE}? All who commit then need `migrate`."
             self._decide(self.decisions._replace(adds_hooks=self.answers.confirm(question, False)))
+
+
+def _question(server: str, variable: Variable) -> str:
+    hint = f" It starts with {variable.replaces[:4]}." if len(variable.replaces) >= 16 else ""
+    return f"{server} has {variable.purpose}.{hint} May everyone who can read the project see it?"

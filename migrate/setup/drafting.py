@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from migrate.claude.places import Scope, servers_place
-from migrate.convert.merging import MergeRules
-from migrate.convert.plan import Conversion, Request, conversion_run, merge, present_servers
-from migrate.convert.sharing import Unsure, share
+from migrate.convert.merger import MergeRules
+from migrate.convert.plan import Conversion, Request, conversion_run, merge, read_target
+from migrate.convert.privacy import UnsureValue, share
 from migrate.convert.sources import Sources
 from migrate.lint.run import Options, Run
 from migrate.model.finding import Finding
@@ -29,7 +29,7 @@ class Decisions(NamedTuple):
     excluded: tuple[str, ...] = ()  # Declined for the whole team.
     replacing: frozenset[tuple[Scope, str]] = frozenset()
     typed: Mapping[tuple[Store, str], str] = {}
-    shared: frozenset[Unsure] = frozenset()  # Values that may be secrets, and that the user says are not.
+    shared: frozenset[UnsureValue] = frozenset()  # Values that may be secrets, and that the user says are not.
     adds_hooks: bool = False
 
 
@@ -71,7 +71,7 @@ class Drafting:
     def own_entries(self, scope: Scope) -> OwnEntries:
         root = self.project.root
         place = servers_place("user" if scope == "user" else "local", root)
-        entries, _ = present_servers(self.run, Sources([], root, scope, place))
+        entries, _ = read_target(self.run, Sources([], root, scope, place))
         return OwnEntries(scope, place, entries, self.record.templates(scope))
 
     def values_of(self, scope: Scope) -> Values:

@@ -8,8 +8,8 @@ from migrate.claude.places import PROJECT_FILE, Scope, servers_place
 from migrate.clients import discovery
 from migrate.clients.client import Client, Reading
 from migrate.convert.inputs.received import read_file
-from migrate.convert.packages import package_files
-from migrate.convert.sources import Sources, named_files
+from migrate.convert.sources import Sources, named_files, package_files
+from migrate.model.machine import current_machine
 from migrate.model.source import STDIN, InputError, RefusedError, Source
 from migrate.model.text import shown_line
 from migrate.private.store import Store
@@ -54,7 +54,7 @@ class Project(NamedTuple):
 
 
 def _found(root: Path) -> Iterator[tuple[Path, Client, bool]]:
-    own = [*discovery.project_files(root, None).found, *package_files(root, None, _MOST_FOLDERS)]
+    own = [*discovery.project_files(root, None).found, *package_files(root, None, _MOST_FOLDERS, current_machine())]
     yield from ((path, client, True) for path, client in own)
     # Someone who sets up a project has not asked to change all their others.
     is_all_there_is = not own and not (root / PROJECT_FILE).exists()
@@ -65,7 +65,7 @@ def look(root: Path, names: Sequence[Path]) -> Project:
     paths = list(map(named_path, names))
     if STDIN in paths:
         raise RefusedError("`setup` cannot read a config from standard input. Save it as a file, and name that.")
-    named = named_files([path for path in paths if path != root / PROJECT_FILE], None)
+    named = named_files([path for path in paths if path != root / PROJECT_FILE], None, current_machine())
     project = Project(root, [], {*named, *paths}, [], Store(root), Store(None))
     for path, client, is_wanted in [(*each, True) for each in named.items()] if names else _found(root):
         try:

@@ -139,14 +139,14 @@ def _outcome(drafting: Drafting) -> Outcome:
         drafting.findings,
         changes,
         notes=list(dict.fromkeys(drafting.notes)),
-        server_results=[item.fate for conversion in conversions for item in conversion.items],
+        server_results=[item.result for conversion in conversions for item in conversion.items],
         conflicts=[conflict for conversion in conversions for conflict in conversion.conflicts],
     )
 
 
 def _exposures(drafting: Drafting) -> Iterator[str]:
     items = (item for conversion in drafting.conversions.values() for item in conversion.items)
-    for path in {item.fate.source.path: None for item in items if any(each.replaces for each in item.variables)}:
+    for path in {item.result.source.path: None for item in items if any(each.replaces for each in item.variables)}:
         # For a tracked file, the conversion says that the secret has to be rotated.
         if could_add(path) and not drafting.workspace.tracking.is_tracked(path):
             yield f"{shown(path)} still holds a secret. Do not commit it."

@@ -3,7 +3,7 @@
 from migrate.claude.schema import violations
 from migrate.command.pointer import is_pointer, without_our_helper
 from migrate.convert.plan import conversion_run
-from migrate.convert.translating import Translation
+from migrate.convert.translation import Translation
 from migrate.lint.run import Options
 from migrate.model.node import Entry
 from migrate.model.outcome import ServerPlan
@@ -24,12 +24,12 @@ def convert(drafting: Drafting, own: OwnEntries, shared: Entry) -> tuple[list[Se
     conversion = drafting.merge(run, drafting.sources(own.scope), shared | present, replacing)
     servers: dict[str, ServerPlan] = {}
     for item in conversion.items:
-        name = conversion.keys[item.fate.name]
+        name = conversion.keys[item.result.name]
         old = present.get(name, {})
-        if item.fate.status in ACTIONS:
+        if item.result.status in ACTIONS:
             added = {key: value for key, value in old.items() if key not in _FROM_SOURCE}
             servers[name] = ServerPlan(name, own.scope, "replace" if old else "add", added | item.entry)
-        elif item.fate.status == "already there" and old and not is_pointer(old) and not any(violations(old)):
+        elif item.result.status == "already there" and old and not is_pointer(old) and not any(violations(old)):
             if name not in own.templates:
                 own.adopt(name, old | item.entry)
             servers[name] = ServerPlan(name, own.scope, "keep", own.templates.get(name, old))

@@ -6,7 +6,7 @@ from migrate.claude.names import is_reserved
 from migrate.claude.places import CONTAINER
 from migrate.claude.schema import violations
 from migrate.command.pointer import HEADERS_HELPER, has_our_helper, is_pointer, pointer_to, without_our_helper
-from migrate.convert.plan import present_servers
+from migrate.convert.plan import read_target
 from migrate.lint.project import inspect
 from migrate.lint.run import Run
 from migrate.model.edit import Set
@@ -66,14 +66,14 @@ def convert(drafting: Drafting) -> dict[str, Entry]:
     """Returns the servers that Claude Code will load from the file."""
     sources = drafting.sources("project")
     path, keys = sources.target
-    present, _ = present_servers(drafting.run, sources)
+    present, _ = read_target(drafting.run, sources)
     servers = drafting.merge(drafting.run, sources, present).servers
     drafting.files.edit_json(path, [Set((*keys, name), entry) for name, entry in servers.items()])
     if servers:
         # What a client with no project left unanchored is now a project's, and the next run would anchor it.
         made = {(finding.rule, finding.server) for finding in _fixed(drafting).findings if finding.applied}
         drafting.findings = [each for each in drafting.findings if each.applied or (each.rule, each.server) not in made]
-    entries = present_servers(drafting.run, sources)[0].items()
+    entries = read_target(drafting.run, sources)[0].items()
     return {
         name: without_our_helper(entry)
         for name, entry in entries
@@ -84,7 +84,7 @@ def convert(drafting: Drafting) -> dict[str, Entry]:
 def arrange(drafting: Drafting, entries: Mapping[str, Entry], shadowed: Collection[str]) -> list[ServerPlan]:
     """Approves them too. A server that the user has declined, switched off or overridden is not among them."""
     session, conversion = drafting.workspace.session, drafting.conversions["project"]
-    server_results = (item.fate for item in conversion.items)
+    server_results = (item.result for item in conversion.items)
     actions = {conversion.keys[fate.name]: ACTIONS[fate.status] for fate in server_results if fate.status in ACTIONS}
     if off := [name for name in entries if approving.is_rejected(session, name)]:
         drafting.notes.append(f"Switched off in Claude Code's settings, and left so: {listed(off)}.")

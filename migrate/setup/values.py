@@ -10,7 +10,7 @@ from migrate.claude.variables import AMBIENT
 from migrate.command.bridges import resolved_by_bridge
 from migrate.command.parser import parse
 from migrate.command.pointer import without_our_helper
-from migrate.convert.translating import OUR_PREFIX, Translation
+from migrate.convert.translation import OUR_PREFIX, Translation
 from migrate.model.finding import Variable
 from migrate.model.outcome import ServerPlan
 from migrate.model.server import argv_of, texts_of
@@ -49,9 +49,9 @@ class Values:
 
     def add_sources(self, items: Iterable[Translation]) -> None:
         for item in items:
-            for variable in item.variables if item.fate.status != "conflict" else ():
+            for variable in item.variables if item.result.status != "conflict" else ():
                 if variable.replaces:
-                    self.add_literal(variable.name, Literal(variable.replaces, item.fate.source.path))
+                    self.add_literal(variable.name, Literal(variable.replaces, item.result.source.path))
                 else:
                     self._described.setdefault(variable.name, variable)
 
@@ -59,10 +59,10 @@ class Values:
         """An entry in conflict may be another server, so its literals are not taken. The user has to know."""
         for item in items:
             # Its variables have been renamed away from those in use, so go by the names that they had first.
-            for variable in item.result.variables if item.result and item.fate.status == "conflict" else ():
+            for variable in item.repaired.variables if item.repaired and item.result.status == "conflict" else ():
                 name, stored = variable.name, self._item(variable.name)
                 if variable.replaces and stored and not stored.is_typed and self.text(name) != variable.replaces:
-                    source = shown(item.fate.source.path)
+                    source = shown(item.result.source.path)
                     yield f"{source} has another {name}. To use it, run: migrate secret set {name}"
 
     def add_literal(self, name: str, literal: Literal) -> None:

@@ -13,7 +13,7 @@ from migrate.clients.fields.restrictions import DENIED, DISABLED
 from migrate.clients.fields.row import Shortfall
 from migrate.clients.registry import CLAUDE_CODE
 from migrate.convert.copies import RESTRICTIONS, Copy, claude_reading, settings_in
-from migrate.convert.translating import Translation
+from migrate.convert.translation import Translation
 from migrate.lint.run import Run, launcher_beside
 from migrate.lint.settings import ScopeSettings
 from migrate.model.finding import Restriction
@@ -93,7 +93,7 @@ class ClaudeSide(Side):
 
     def express(self, key: str, plain: Entry, like: Copy | None) -> Expression:
         item = self._in_style(key, plain, self._style_of(like))
-        shortfalls = [] if item.result else [Shortfall((), "need", each.text) for each in item.findings]
+        shortfalls = [] if item.repaired else [Shortfall((), "need", each.text) for each in item.findings]
         strict = f"{shown(self.controls.path)} is not strict JSON, so Claude Code would not"
         if DISABLED in plain and not self.controls.can_disable:
             cause = "Claude Code has no setting to" if self.scope == "user" else strict
@@ -102,7 +102,7 @@ class ClaudeSide(Side):
             shortfalls.append(Shortfall((DENIED,), "restriction", f"{strict} block its tools."))
         entry = {field: value for field, value in item.entry.items() if (field, value) != ("type", "stdio")}
         restrictions = {field: plain[field] for (field,) in RESTRICTIONS if field in plain}
-        return Expression(entry, restrictions, shortfalls, item.result.made if item.result else ())
+        return Expression(entry, restrictions, shortfalls, item.repaired.made if item.repaired else ())
 
     def plan_settings(self, key: str, old: Entry, new: Entry) -> None:
         before, after = _restrictions(old, key), _restrictions(new, key)

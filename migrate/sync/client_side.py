@@ -9,7 +9,7 @@ from migrate.clients.documents import table_keys
 from migrate.clients.fields.row import ExportedServer
 from migrate.clients.reader import read_document
 from migrate.clients.writer import write
-from migrate.convert.copies import Copy, launch_in, with_launch
+from migrate.convert.copies import Copy, with_launch
 from migrate.lint.run import Run
 from migrate.model.compare import patched, same
 from migrate.model.edit import Edit, Remove, Set, edited
@@ -18,6 +18,7 @@ from migrate.model.source import InputError, Source
 from migrate.model.text import json_text
 from migrate.sync.directories import placed
 from migrate.sync.side import Expression, Side
+from migrate.sync.values import launch_in
 from migrate.workspace.sync_record import Agreement, Records
 
 
@@ -58,7 +59,7 @@ class ClientSide(Side):
     def express(self, key: str, plain: Entry, like: Copy | None) -> Expression:
         def written(server: Entry) -> ExportedServer:
             outgoing = ExportedServer(key, server, self.client.title, like.entry if like else {}, ".".join(self.keys))
-            outgoing.tool_names = self.tool_names.get(like.item.fate.name if like else key, [])
+            outgoing.tool_names = self.tool_names.get(like.item.result.name if like else key, [])
             return write(outgoing, self.client)
 
         outgoing = written(plain)

@@ -9,13 +9,14 @@ from migrate.command.launcher.launch import ROOT, Launch
 from migrate.command.launcher.shell import SHELL
 from migrate.command.launcher.wrappers import unwrapped, wrapped
 from migrate.command.paths import join_path, relative_paths, replace_paths
-from migrate.convert.copies import launch_in, with_launch
+from migrate.convert.copies import with_launch
 from migrate.model.edit import edited
 from migrate.model.node import KeyPath, Node
 from migrate.model.server import Server
 from migrate.model.source import Source
 from migrate.rules.context import Context
 from migrate.rules.launch.anchoring import relaunch, wrapper_for
+from migrate.sync.values import launch_in
 
 _CWD, _ENV_FILE = ("cwd",), ("envFile",)
 

@@ -1,6 +1,6 @@
 """Decides for each field of a server which side's value holds. Every change passes through Claude Code's side."""
 
-from migrate.convert.copies import RESTRICTIONS, between
+from migrate.convert.copies import RESTRICTIONS, compare_copies
 from migrate.model.finding import label
 from migrate.model.node import KeyPath
 from migrate.model.text import shown
@@ -92,7 +92,7 @@ def _doubts(server: SyncedServer, side: ClientSide, changers: dict[ClientSide, C
     for other in changers:
         if other is side or not (changers[side] and changers[other]):
             continue
-        for field, *_ in between(server.copy(side), server.copy(other), server.copy(server.claude)):
+        for field, *_ in compare_copies(server.copy(side), server.copy(other), server.copy(server.claude)):
             both_changed = side in changers[side].get(field, ()) and other in changers[other].get(field, ())
             if both_changed and other.may_flow(server.claude, field):
                 doubts.setdefault(field, f"{shown(other.path)} has made another change.")

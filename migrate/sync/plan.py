@@ -10,7 +10,7 @@ from migrate.clients.discovery import is_source
 from migrate.clients.fields.restrictions import DENIED, Blocked
 from migrate.command.pointer import is_pointer
 from migrate.convert.advice import variables_to_set
-from migrate.convert.plan import present_servers
+from migrate.convert.plan import read_target
 from migrate.convert.sources import Sources
 from migrate.lint.run import Options, Run
 from migrate.model.finding import Variable
@@ -44,7 +44,7 @@ class SyncRequest(NamedTuple):
 def plan_sync(request: SyncRequest) -> Outcome:
     root, scope = request.root, request.scope
     run = Run(Workspace(root=root), Options(fixing=True), choices=request.choices)
-    _, faults = present_servers(run, Sources([], root, scope, servers_place(scope, root)))
+    _, faults = read_target(run, Sources([], root, scope, servers_place(scope, root)))
     records = Records(run.workspace, scope)
     claude = ClaudeSide(run, scope)
     clients = []
@@ -156,5 +156,5 @@ def _advise_on_values(sync: Sync, new_variables: set[str]) -> None:
                 continue
             run.note(f"Set {variable.name}, or have `migrate setup` store it.")
             if variable.verdict != "sure":
-                command = f"migrate convert {typed(item.fate.source.path)} --share={variable.name} --write"
+                command = f"migrate convert {typed(item.result.source.path)} --share={variable.name} --write"
                 run.note(f"{variable.name} may be no secret. To write it out, for all to read, then run: {command}")

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from migrate.clients.fields.restrictions import DENIED, DISABLED
 from migrate.clients.fields.row import Shortfall
-from migrate.convert.copies import RESTRICTIONS, Copy, between
+from migrate.convert.copies import RESTRICTIONS, Copy, compare_copies
 from migrate.convert.snapshots import Snapshot
-from migrate.convert.translating import Translation
+from migrate.convert.translation import Translation
 from migrate.model.compare import patched
 from migrate.model.finding import Finding, Severity, label
 from migrate.model.node import Entry, KeyPath, leaves
@@ -129,7 +129,7 @@ class SyncedServer:
             self.sync.findings += [each for each in source.item.findings if not each.applied]
             return True
         # Such as Gemini CLI's `mcp.allowed`, which we do not widen.
-        unasked = [each for each in between(source, self.copy(to), source) if each.field in RESTRICTIONS]
+        unasked = [each for each in compare_copies(source, self.copy(to), source) if each.field in RESTRICTIONS]
         if any(each.theirs for each in unasked):
             self.dispute(origin, to, unasked, "A setting there restricts every new server.")
         return True
@@ -185,7 +185,7 @@ class SyncedServer:
     def name_shortfalls(self, client: Side) -> None:
         """Of a copy that agrees with Claude Code's only as far as its client can say."""
         ours, theirs = self.copy(self.claude), self.copy(client)
-        if lost := {each.field[:1] for each in between(ours, theirs, ours)}:
+        if lost := {each.field[:1] for each in compare_copies(ours, theirs, ours)}:
             shortfalls = client.express(theirs.key, ours.plain, theirs).shortfalls
             self._warn(self.claude, [each for each in shortfalls if each.field[:1] in lost and not each.variable])
         if theirs.is_sandboxed:
@@ -195,14 +195,14 @@ class SyncedServer:
 
     def pass_over(self, side: Side) -> None:
         item = side.copies[self.name].item
-        self.result(side, "left out", item.fate.reason)
+        self.result(side, "left out", item.result.reason)
         self.sync.findings += [each._replace(severity="warning") for each in item.findings]
         self.unsettled.update(self.clients if side is self.claude else [side])
 
     def record(self, client: ClientSide) -> None:
         """Once every file is drafted. A field in which the two still differ keeps its old fingerprints."""
         old = client.agreement(self.name)
-        new = Agreement(*(side.snapshots.get(self.name, Snapshot()).fingerprints for side in (self.claude, client)))
+        new = Agreement(*(side.snapshots.get(self.name, Snapshot()).fingerprints() for side in (self.claude, client)))
         if new.both_had_it:
             own = {label(field) for field in self.own_fields.get(client, ())}
             still_open = {label(each.field) for each in self.differences(client)} - own

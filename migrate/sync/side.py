@@ -13,9 +13,9 @@ from migrate.clients.fields.row import Shortfall
 from migrate.clients.slips import misspelt_key
 from migrate.clients.vocabulary import field_meant, rows_of
 from migrate.command.launcher.launch import ROOT
-from migrate.convert.copies import RESTRICTIONS, Copy, between, copy_of
+from migrate.convert.copies import RESTRICTIONS, Copy, compare_copies, copy_of
 from migrate.convert.snapshots import Snapshot, snapshots
-from migrate.convert.translating import Translation, translations
+from migrate.convert.translation import Translation, translate_all
 from migrate.lint.run import Run
 from migrate.model.compare import patched, same
 from migrate.model.edit import Edit, Remove, Rename, Set
@@ -78,7 +78,7 @@ class Side(ABC):
         self._settings_read = self.settings
         table = self.document.root.find(*self.keys)
         self.copies = self.copies_in(source, reading, as_dict(table and table.data))
-        self._places = {name: copy.item.fate for name, copy in self.copies.items()}
+        self._places = {name: copy.item.result for name, copy in self.copies.items()}
         found = snapshots(self.run.workspace, self.scope, source, reading, self.client)
         self.snapshots = {name: found.get(name, Snapshot()) for name in self.copies}
 
@@ -120,8 +120,8 @@ class Side(ABC):
 
     def translate(self, source: Source, reading: Reading, context: Context, others: Entry) -> list[Translation]:
         reading = reading._replace(root=None, is_user_level=self.scope == "user")
-        items = translations(self.run, [(source, reading)], context, others, include_disabled=True)
-        return [item for item in items if item.fate.status != "duplicate"]
+        items = translate_all(self.run, [(source, reading)], context, others, include_disabled=True)
+        return [item for item in items if item.result.status != "duplicate"]
 
     def copies_in(self, source: Source, reading: Reading, entries: Entry) -> dict[str, Copy]:
         root = str(self.run.root) if self.scope == "project" else ROOT
@@ -129,21 +129,21 @@ class Side(ABC):
         others = self.run.files.parse(servers_place(self.scope, self.run.root).path).root.find(CONTAINER)
         copies = {}
         for item in self.translate(source, reading, self.context, as_dict(others and others.data)):
-            if item.fate.written_name in entries:
-                copies[item.fate.name] = copy_of(item, as_dict(entries[item.fate.written_name]), self.client, root)
+            if item.result.written_name in entries:
+                copies[item.result.name] = copy_of(item, as_dict(entries[item.result.written_name]), self.client, root)
         return copies
 
     def differences(self, other: Copy, own: Copy) -> list[Difference]:
         """Less those that come only from what this side cannot say. A restriction always counts."""
-        if not between(other, own, other):
+        if not compare_copies(other, own, other):
             return []
         expression = self.express(own.key, other.plain, own)
         wild = [each.variable for each in expression.obstacles]
-        direct = between(other, own, other, wild)
+        direct = compare_copies(other, own, other, wild)
         seen = self.read_back(own.key, expression.entry, expression.settings)
         if not seen:
             return direct
-        fields = {each.field for each in between(seen, own, other, wild)} | RESTRICTIONS
+        fields = {each.field for each in compare_copies(seen, own, other, wild)} | RESTRICTIONS
         return [each for each in direct if each.field in fields]
 
     def add(self, name: str, expression: Expression, origin: ServerResult) -> None:
@@ -160,7 +160,7 @@ class Side(ABC):
 
             def faults(attempt: Entry) -> float:
                 copy = self.read_back(own.key, attempt, self.settings)
-                return len(between(goal, copy, goal)) if copy else float("inf")
+                return len(compare_copies(goal, copy, goal)) if copy else float("inf")
 
             extra = {key: value for key, value in own.entry.items() if key not in old.entry and _is_extra(key, value)}
             argv = {key: new.entry[key] for key in ("command", "args") if key in new.entry}

@@ -5,7 +5,8 @@ from collections.abc import Collection
 from migrate.claude.variables import REFERENCE
 from migrate.command.bridges import NativeEntry, native_form
 from migrate.command.comparison import without_npx_yes
-from migrate.convert.copies import Copy, differing
+from migrate.command.launcher.launch import Launch
+from migrate.convert.copies import Copy, compare_meanings
 from migrate.model.compare import mismatches, patched
 from migrate.model.edit import TextEdit, copied, spliced
 from migrate.model.node import Entry, Json, KeyPath
@@ -68,7 +69,7 @@ def _keeping(field: KeyPath, own: Json, other: Json, made_up: Collection[str]) -
         # From both ends, as words may have been added between them.
         for ours, theirs in (*zip(gone, come, strict=False), *zip(gone[::-1], come[::-1], strict=False)):
             # The flag before a word is what marks it as a secret.
-            if not differing({"args": own[: ours + 1][-2:]}, {"args": other[: theirs + 1][-2:]}, made_up):
+            if not compare_meanings({"args": own[: ours + 1][-2:]}, {"args": other[: theirs + 1][-2:]}, made_up):
                 result[theirs] = own[ours]
     return result
 
@@ -82,3 +83,8 @@ def _with_own_references(name: str, own: str, other: str, made_up: Collection[st
     if len(references) != len(spans):
         return other
     return spliced(other, (TextEdit(*span, text) for span, text in zip(sorted(spans), references, strict=True)))
+
+
+def launch_in(plain: Entry) -> Launch:
+    argv = [plain["command"], *plain.get("args", ())]
+    return Launch(argv, plain.get("env", {}), plain.get("cwd"), plain.get("envFile"))

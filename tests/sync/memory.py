@@ -7,7 +7,7 @@ import copy
 from collections.abc import Iterator
 
 from migrate.clients import documents, registry
-from migrate.convert import copies, snapshots, translating
+from migrate.convert import copies, snapshots, translation
 from migrate.sync import claude_side, client_side, plan, side
 from migrate.workspace import sync_record
 
@@ -45,11 +45,11 @@ def remember_conversions():
     for module in (sync_record, side, claude_side):
         _remember(module, "is_private", lambda path, root: str(path))
     _remember(documents, "parse", lambda source: (str(source.path), source.text))
-    _remember(translating, "_repaired", _entry)
+    _remember(translation, "_repair", _entry)
     _remember(copies, "meaning", lambda *args: args)
     _remember(snapshots, "_snapshot", lambda each: (each.meaning, each.implied))
     _remember(side, "snapshots", lambda _, scope, source, reading, client: (client.name, _servers(reading)))
-    _remember(side, "between", lambda *args: [(each.meaning, each.implied) for each in args[:3]] + [args[3:]])
+    _remember(side, "compare_copies", lambda *args: [(each.meaning, each.implied) for each in args[:3]] + [args[3:]])
     _remember(side.Side, "copies_in", lambda self, _, reading, entries: (self.client.name, _servers(reading), entries))
     _remember(client_side.ClientSide, "_reading", lambda self, source: (self.client.name, source.text))
     for kind in (client_side.ClientSide, claude_side.ClaudeSide):
