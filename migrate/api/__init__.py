@@ -104,7 +104,7 @@ def convert(
     from migrate.convert import plan
     from migrate.convert.advice import Invocation
     from migrate.convert.inputs.received import is_pasted
-    from migrate.convert.merging import MergeRules
+    from migrate.convert.merger import MergeRules
     from migrate.convert.sources import NoSourceError, gather
     from migrate.lint.run import Options
     from migrate.workspace.git import reaches_git

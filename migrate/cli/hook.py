@@ -7,12 +7,11 @@ from typing import Any
 from migrate import api
 from migrate.api.options import client, rules
 from migrate.claude.places import PROJECT_FILE
-from migrate.cli.sync import request_for
 from migrate.clients import discovery
 from migrate.model.next_step import Message, NextStep
 from migrate.model.outcome import Outcome
 from migrate.report import summary, terminal
-from migrate.sync.plan import plan_sync
+from migrate.sync.plan import plan_sync, request_for
 from migrate.workspace.git import is_ignored
 from migrate.workspace.sync_record import LOCK_FILE
 from migrate.workspace.workspace import open_workspace
@@ -23,9 +22,9 @@ def run_hook(files: Sequence[str], options: dict[str, Any]) -> int:
     chosen_client = client(options.get("from_"))
     rules("ignore", options.get("ignore", ()))  # A mistake in the hook's `args` shows in either mode.
     workspace = open_workspace()
-    request = request_for([], "project")
+    request = request_for(workspace, [], "project")
     if request.choices.sync:
-        outcome = plan_sync(request._replace(shared_only=True, is_preview=True))
+        outcome = plan_sync(workspace, request._replace(shared_only=True, is_preview=True))
         return _conclude(outcome, _sync_steps(outcome))
 
     if not files:

@@ -1,7 +1,6 @@
 """`migrate sync`."""
 
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -11,7 +10,6 @@ from migrate.cli.options import Write
 
 if TYPE_CHECKING:
     from migrate.model.outcome import Outcome
-    from migrate.sync.plan import SyncRequest
 
 _CLIENTS = "cursor, vscode, desktop, codex, gemini or opencode"
 
@@ -48,67 +46,62 @@ def sync(
       migrate sync --to codex --write       give Codex the project's servers
       migrate sync --prefer cursor --write  settle conflicts in Cursor's favour
     """
-    from migrate.clients.registry import CLIENTS
     from migrate.report import summary, terminal
     from migrate.report.diff import preview
-    from migrate.sync.plan import plan_sync
+    from migrate.sync.plan import plan_sync, request_for
     from migrate.workspace.sync_record import LOCK_FILE
+    from migrate.workspace.workspace import open_workspace
 
-    def client(word: str) -> str:
-        return known(word.strip(), list(CLIENTS), "client", f"Choose from: {_CLIENTS}.")
-
-    request = request_for([client(word) for words in to or () for word in words.split(",")], scope)
-    request = request._replace(preferred=prefer and client("claude-code" if prefer.lower() == "claude" else prefer))
+    workspace = open_workspace()
+    request = request_for(workspace, [_client(word) for words in to or () for word in words.split(",")], scope)
+    if prefer:
+        request = request._replace(preferred=_client("claude-code" if prefer.lower() == "claude" else prefer))
+    lock = request.root / LOCK_FILE
     backups = None
+    steps = []
     if write:
         from migrate.changes.commit import carry_out
 
-        outcome, backups = carry_out(partial(plan_sync, request))
+        outcome, backups = carry_out(partial(plan_sync, workspace, request), workspace.machine)
     else:
-        outcome = plan_sync(request._replace(is_preview=True))
+        outcome = plan_sync(workspace, request._replace(is_preview=True))
         # The lock's fingerprints would bury the changes that a person has to read.
-        readable = [change for change in outcome.changes if change.path != request.root / LOCK_FILE]
-        preview(outcome._replace(changes=readable), request.root)
-    steps = [summary.NOT_WRITTEN] * bool(outcome.changes and not write)
-    if any(change.path == request.root / LOCK_FILE for change in outcome.changes):
+        preview(outcome._replace(changes=[change for change in outcome.changes if change.path != lock]), request.root)
+    is_pending = outcome.changes and not write
+    if is_pending:
+        steps.append(summary.NOT_WRITTEN)
+    if any(change.path == lock for change in outcome.changes):
         verb = "is" if write else "will be"
         steps.append(f"{LOCK_FILE} {verb} updated. Commit it with the other files that change, new ones included.")
-    if scope == "project" and any(fate.status == "renamed" for fate in outcome.server_results):
+    if scope == "project" and any(result.status == "renamed" for result in outcome.server_results):
         steps.append("If a renamed server gets a private value, run `migrate setup` again.")
-    summary.print_summary(terminal.err(), outcome, steps, backups, _verdict(outcome, write))
-    raise typer.Exit(1 if outcome.count("error") or (outcome.changes and not write) else 0)
+    summary.print_summary(terminal.err(), outcome, steps, backups, _last_line(outcome, write))
+    if is_pending or outcome.count("error"):
+        raise typer.Exit(1)
 
 
-def request_for(clients: list[str], scope: Literal["project", "user"]) -> "SyncRequest":
-    from migrate.model.source import RefusedError
-    from migrate.rules.registry import rule_names
-    from migrate.sync.plan import SyncRequest
-    from migrate.workspace.choices import Choices, choices_for
-    from migrate.workspace.discovery import project_root
+def _client(word: str) -> str:
+    from migrate.clients.registry import CLIENTS
 
-    if scope == "user":
-        # A project's choices come with its clone, so they have no say in the user's own files.
-        return SyncRequest(Path.home(), Choices(), clients, scope)
-    choices = choices_for(Path.cwd(), rule_names)
-    root = choices.path.parent if choices.path else project_root(Path.cwd())
-    if root == Path.home():
-        raise RefusedError("Your home directory is no project. For your own servers, run: migrate sync --scope user")
-    return SyncRequest(root, choices, clients)
+    return known(word.strip(), list(CLIENTS), "client", f"Choose from: {_CLIENTS}.")
 
 
-def _verdict(outcome: "Outcome", is_written: bool) -> str:
-    """The last line. A removal is said again there, where nobody can miss it."""
+def _last_line(outcome: "Outcome", is_written: bool) -> str:
+    """A removal is said again in the last line, where nobody can miss it."""
     from migrate.model.text import listed, shown
 
     removed: dict[str, list[str]] = {}
-    for fate in outcome.server_results:
-        if fate.status == "removed":
-            removed.setdefault(fate.name, []).append(fate.reason.removeprefix("from "))
+    for result in outcome.server_results:
+        if result.status == "removed" and result.target:
+            removed.setdefault(result.name, []).append(shown(result.target))
     if removed:
+        lead = "REMOVED" if is_written else "THIS WOULD REMOVE"
         removals = [f"{name} from {', '.join(files)}" for name, files in removed.items()]
-        return f"{'REMOVED' if is_written else 'THIS WOULD REMOVE'}: {'; '.join(removals)}."
+        return f"{lead}: {'; '.join(removals)}."
     if outcome.changes or outcome.count("error"):
         return ""
     if outcome.file_count < 2:
         return "No other client's file is here to keep in step. To create one, add `--to CLIENT`."
-    return f"Nothing to change in {listed(list(map(shown, outcome.clients)))}." if outcome.clients else "No servers."
+    if not outcome.clients:
+        return "No servers."
+    return f"Nothing to change in {listed(list(map(shown, outcome.clients)))}."

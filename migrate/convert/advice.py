@@ -168,7 +168,7 @@ class Advice:
     def _has_new_servers(self, path: Path) -> bool:
         """`setup` may have put a package's servers into the root's file."""
         try:
-            _, reading = read_file(path, None)
+            _, reading = read_file(path, None, workspace=self.workspace)
         except RefusedError:
             return True
         return any(normalised(server.name) not in self.present for server in reading.servers)

@@ -43,7 +43,7 @@ class Agreements:
 
     def _recorded_client(self, path: Path) -> Client | None:
         """Only a client's own file has a record, and only at the level of Claude Code's file."""
-        location = locate(path)
+        location = locate(path, self._workspace.machine)
         if not location:
             return None
         if self._scope == "user" and location.is_user_level:
@@ -58,7 +58,7 @@ class Agreements:
             self._sources[item.path] = {}, {}
             if client := self._recorded_client(item.path):
                 source = item.result.source
-                reading = read(source, client, alone=self._scope == "project")
+                reading = read(source, client, alone=self._scope == "project", machine=self._workspace.machine)
                 now = snapshots(self._workspace, self._scope, source, reading, client)
                 self._sources[item.path] = self.records.of(item.path), now
         return self._sources[item.path]

@@ -71,10 +71,10 @@ def gather(
         if scope != "user":
             in_packages = [path for path, _ in package_files(here, client, _MOST_FOLDERS, machine)]
         files = _discover(client, here, scope, in_packages, machine)
-    readings = [read_file(path, owner, here, pick) for path, owner in files.items()]
+    readings = [read_file(path, owner, here, pick, workspace=workspace) for path, owner in files.items()]
     for word in filter(is_pasted, words):
         source = Source(ARGUMENT, word)
-        readings.append((source, read_text(source, client, here, pick)))
+        readings.append((source, read_text(source, client, here, pick, workspace=workspace)))
     if root:
         readings = [(source, reading._replace(root=root)) for source, reading in readings]
     return _with_target(machine, readings, here, scope, output)._replace(in_packages=_unconverted(in_packages, machine))
@@ -123,13 +123,13 @@ def _discover(
     client: Client | None, root: Path, scope: Scope | None, in_packages: list[Path], machine: Machine
 ) -> SourceFiles:
     """The project's files come first. A client that is named, and has none there, gives the user's own."""
-    in_project = discovery.project_files(root, client)
+    in_project = discovery.project_files(root, client, machine)
     looked = []
     if scope != "user":
         if in_project.found:
             return dict(in_project.found)
         looked += in_project.looked
-    at_user_level = discovery.user_files(client)
+    at_user_level = discovery.user_files(client, machine)
     others = list(in_packages)
     if scope == "user" or client:
         if at_user_level.found:
@@ -166,9 +166,9 @@ def named_files(names: Sequence[Path], client: Client | None, machine: Machine) 
 def _files_in(folder: Path, client: Client | None, machine: Machine) -> SourceFiles:
     """A folder stands for the configs in it, whether it is a project or a client's own, such as `.cursor`."""
     found = [
-        *discovery.project_files(folder, client).found,
-        *discovery.project_files(folder.parent, client).found,
-        *discovery.user_files(client).found,
+        *discovery.project_files(folder, client, machine).found,
+        *discovery.project_files(folder.parent, client, machine).found,
+        *discovery.user_files(client, machine).found,
     ]
     files: SourceFiles = {path: owner for path, owner in found if folder in path.parents}
     if not files:
@@ -180,7 +180,7 @@ def _unconverted(package_sources: list[Path], machine: Machine) -> list[Path]:
     """Those whose package has no .mcp.json."""
     paths = []
     for path in package_sources:
-        location = locate(path)
+        location = locate(path, machine)
         if not (location and location.root and (location.root / PROJECT_FILE).exists()):
             paths.append(path)
     return paths
@@ -193,7 +193,7 @@ def package_files(
     marks = {place.partition("/")[0] for each in CLIENTS.values() for place in each.project_places}
     for folder, names in package_folders(root, most_folders, machine):
         if not marks.isdisjoint(names):
-            yield from discovery.project_files(folder, client).found
+            yield from discovery.project_files(folder, client, machine).found
 
 
 def package_folders(root: Path, most_folders: int, machine: Machine) -> Iterator[tuple[Path, Collection[str]]]:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from migrate.clients.client import Reading
-from migrate.clients.incoming import COUNTS_AS_DISABLED
 from migrate.convert.privacy import Privacy, UnsureValue, variables_in
 from migrate.lint.entries import Repaired, placed, renames, repair
 from migrate.lint.run import Run
@@ -147,7 +146,7 @@ def translate_all(
                 line, _ = source.position(last[server.name].node.lead)
                 yield item.without_entry("duplicate", f"hidden by line {line}")
             elif disabling_fields(server.entry) and not include_disabled:
-                reasons = [finding for finding in item.findings if finding.remedy == COUNTS_AS_DISABLED]
+                reasons = [finding for finding in item.findings if finding in reading.disabled_notes]
                 yield item.without_entry("disabled", findings=reasons)
             else:
                 if rename := rename_fixes.get(server.name):

@@ -12,7 +12,7 @@ from migrate.clients.client import Reading
 from migrate.clients.fields.restrictions import DENIED, DISABLED
 from migrate.clients.fields.row import Shortfall
 from migrate.clients.registry import CLAUDE_CODE
-from migrate.convert.copies import RESTRICTIONS, Copy, claude_reading, settings_in
+from migrate.convert.copies import RESTRICTION_FIELDS, RESTRICTIONS, Copy, claude_reading, settings_in
 from migrate.convert.translation import Translation
 from migrate.lint.run import Run, launcher_beside
 from migrate.lint.settings import ScopeSettings
@@ -25,6 +25,7 @@ from migrate.rules.context import Context
 from migrate.sync.side import Expression, Side
 from migrate.workspace.sync_record import is_private
 
+# Whether a launcher file is wanted, and whether one is refused.
 _LAUNCHER_CHOICES = [(False, False), (True, False), (False, True)]
 
 
@@ -34,16 +35,20 @@ class ClaudeSide(Side):
     def __init__(self, run: Run, scope: Scope) -> None:
         self.controls = ScopeSettings(run, scope, run.root)
         self._has_private_settings = scope == "user" or is_private(self.controls.path, run.root)
-        super().__init__(run, scope, CLAUDE_CODE, servers_place(scope, run.root).path)
+        super().__init__(run, scope, CLAUDE_CODE, servers_place(scope, run.root, run.workspace.machine).path)
 
     def file_of(self, fields: Sequence[KeyPath]) -> Path:
-        return self.controls.path if RESTRICTIONS.issuperset(fields) else self.path
+        if RESTRICTIONS.issuperset(fields):
+            return self.controls.path
+        return self.path
 
     def keeps_private(self, field: KeyPath) -> bool:
-        return self._has_private_settings if field in RESTRICTIONS else self.is_private
+        if field in RESTRICTIONS:
+            return self._has_private_settings
+        return self.is_private
 
     def slip(self, name: str, lost: set[str]) -> str:
-        if not self.settings and not lost.isdisjoint((DISABLED, DENIED)):
+        if not self.settings and not lost.isdisjoint(RESTRICTION_FIELDS):
             return f"{shown(self.controls.path)} restricted this server, and is now missing or empty."
         return super().slip(name, lost)
 
@@ -78,39 +83,47 @@ class ClaudeSide(Side):
             yield self.context._replace(paths=paths, launcher=other)
 
     def _in_style(self, key: str, plain: Entry, style: Context) -> Translation:
-        entry = {field: value for field, value in plain.items() if (field,) not in RESTRICTIONS}
+        entry = {field: value for field, value in plain.items() if field not in RESTRICTION_FIELDS}
         source = Source(self.path, json_text({CONTAINER: {key: entry}}))
         server = Server(key, source.read_by(parse_json).root.children[0].children[0], source)
         return self.translate(source, Reading(CLAUDE_CODE.dialect, None, False, [server], []), style, {})[0]
 
     def _style_of(self, like: Copy | None) -> Context:
-        for style in self._styles() if like else ():
-            assert like
-            entry = self._in_style(like.key, like.plain, style).entry
-            if argv_of(entry) == argv_of(like.entry):
-                return style
+        """The style in which this copy's command is written."""
+        if like:
+            for style in self._styles():
+                if argv_of(self._in_style(like.key, like.plain, style).entry) == argv_of(like.entry):
+                    return style
         return next(self._styles())
 
     def express(self, key: str, plain: Entry, like: Copy | None) -> Expression:
         item = self._in_style(key, plain, self._style_of(like))
-        shortfalls = [] if item.repaired else [Shortfall((), "need", each.text) for each in item.findings]
-        strict = f"{shown(self.controls.path)} is not strict JSON, so Claude Code would not"
+        fixes = []
+        shortfalls = []
+        if item.repaired:
+            fixes = item.repaired.made
+        else:
+            shortfalls = [Shortfall((), "need", finding.text) for finding in item.findings]
+        not_strict = f"{shown(self.controls.path)} is not strict JSON, so Claude Code would not"
         if DISABLED in plain and not self.controls.can_disable:
-            cause = "Claude Code has no setting to" if self.scope == "user" else strict
+            cause = "Claude Code has no setting to" if self.scope == "user" else not_strict
             shortfalls.append(Shortfall((DISABLED,), "restriction", f"{cause} keep this server off."))
         if DENIED in plain and not self.controls.can_deny:
-            shortfalls.append(Shortfall((DENIED,), "restriction", f"{strict} block its tools."))
+            shortfalls.append(Shortfall((DENIED,), "restriction", f"{not_strict} block its tools."))
         entry = {field: value for field, value in item.entry.items() if (field, value) != ("type", "stdio")}
-        restrictions = {field: plain[field] for (field,) in RESTRICTIONS if field in plain}
-        return Expression(entry, restrictions, shortfalls, item.repaired.made if item.repaired else ())
+        restrictions = {field: plain[field] for field in RESTRICTION_FIELDS if field in plain}
+        return Expression(entry, restrictions, shortfalls, fixes)
 
     def plan_settings(self, key: str, old: Entry, new: Entry) -> None:
-        before, after = _restrictions(old, key), _restrictions(new, key)
-        self.controls.lift([each for each in before if each not in after])
-        self.controls.restrict([each for each in after if each not in before])
+        before = _restrictions(old, key)
+        after = _restrictions(new, key)
+        self.controls.lift([restriction for restriction in before if restriction not in after])
+        self.controls.restrict([restriction for restriction in after if restriction not in before])
         self.settings = settings_in(self.run.workspace, self.controls.path)
 
 
 def _restrictions(plain: Entry, name: str) -> list[Restriction]:
-    found = [Restriction(name, tool) for tool in plain.get(DENIED, ())]
-    return [Restriction(name), *found] if DISABLED in plain else found
+    restrictions = [Restriction(name, tool) for tool in plain.get(DENIED, ())]
+    if DISABLED in plain:
+        restrictions.insert(0, Restriction(name))
+    return restrictions

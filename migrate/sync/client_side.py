@@ -6,20 +6,27 @@ from migrate.claude.places import Scope
 from migrate.clients import documents
 from migrate.clients.client import Client, Reading
 from migrate.clients.documents import table_keys
-from migrate.clients.fields.row import ExportedServer
+from migrate.clients.fields.row import ExportedServer, Shortfall
 from migrate.clients.reader import read_document
 from migrate.clients.writer import write
+from migrate.command.launcher.launch import ROOT, Launch
+from migrate.command.launcher.shell import SHELL
+from migrate.command.launcher.wrappers import unwrapped, wrapped
+from migrate.command.paths import join_path, relative_paths, replace_paths
 from migrate.convert.copies import Copy, with_launch
 from migrate.lint.run import Run
 from migrate.model.compare import patched, same
 from migrate.model.edit import Edit, Remove, Set, edited
-from migrate.model.node import Entry, as_dict, as_strings
+from migrate.model.node import Entry, KeyPath, Node, as_dict, as_strings
+from migrate.model.server import Server
 from migrate.model.source import InputError, Source
 from migrate.model.text import json_text
-from migrate.sync.directories import placed
+from migrate.rules.launch.anchoring import relaunch, wrapper_for
 from migrate.sync.side import Expression, Side
-from migrate.sync.values import launch_in
 from migrate.workspace.sync_record import Agreement, Records
+
+_CWD = ("cwd",)
+_ENV_FILE = ("envFile",)
 
 
 class ClientSide(Side):
@@ -34,7 +41,8 @@ class ClientSide(Side):
 
     def read(self, source: Source) -> Reading:
         self.document = documents.parse(source)
-        top, own = self.document.root, self.client.containers[0]
+        top = self.document.root
+        own = self.client.containers[0]
         reading = self._reading(source)
         keys = table_keys(top, self.client.containers)
         if not keys and (reading.servers or top.find(own) or not isinstance(top.data or {}, dict)):
@@ -46,7 +54,8 @@ class ClientSide(Side):
 
     def _reading(self, source: Source) -> Reading:
         # One user's own switches are no part of what a team shares.
-        return read_document(source.read_by(documents.parse), self.client, alone=self.scope == "project")
+        document = source.read_by(documents.parse)
+        return read_document(document, self.client, alone=self.scope == "project", machine=self.run.workspace.machine)
 
     def read_back(self, key: str, entry: Entry, settings: Entry) -> Copy | None:
         text = json_text(edited(settings, [Set(self.keys, {key: entry})]))
@@ -57,18 +66,55 @@ class ClientSide(Side):
         return self._read_back[text]
 
     def express(self, key: str, plain: Entry, like: Copy | None) -> Expression:
-        def written(server: Entry) -> ExportedServer:
-            outgoing = ExportedServer(key, server, self.client.title, like.entry if like else {}, ".".join(self.keys))
-            outgoing.tool_names = self.tool_names.get(like.item.result.name if like else key, [])
-            return write(outgoing, self.client)
+        exported = self._write(key, plain, like)
+        shortfalls: list[Shortfall] = []
+        if plain["type"] == "stdio":
+            lacking = {shortfall.field for shortfall in exported.shortfalls if not shortfall.variable}
+            launch, shortfalls = self._with_directories(key, _launch_in(plain), lacking)
+            exported = self._write(key, with_launch(plain, launch), like)
+        return Expression(exported.entry, exported.settings, exported.shortfalls + shortfalls)
 
-        outgoing = written(plain)
-        if plain["type"] != "stdio":
-            return Expression(outgoing.entry, outgoing.settings, outgoing.shortfalls)
-        lacking = {each.field for each in outgoing.shortfalls if not each.variable}
-        launch, shortfalls = placed(key, launch_in(plain), self.client, lacking, self.context)
-        outgoing = written(with_launch(plain, launch))
-        return Expression(outgoing.entry, outgoing.settings, [*outgoing.shortfalls, *shortfalls])
+    def _write(self, key: str, plain: Entry, like: Copy | None) -> ExportedServer:
+        name = key
+        old_entry = {}
+        if like:
+            name = like.item.name
+            old_entry = like.entry
+        exported = ExportedServer(key, plain, self.client.title, old_entry, ".".join(self.keys))
+        exported.tool_names = self.tool_names.get(name, [])
+        return write(exported, self.client, self.run.workspace.machine)
+
+    def _with_directories(self, key: str, launch: Launch, lacking: set[KeyPath]) -> tuple[Launch, list[Shortfall]]:
+        """Says where the server starts, and where the project is. A wrapper carries the fields that are `lacking`."""
+        title = self.client.title
+        server = Server(key, Node(with_launch({}, launch), 0, 0), Source(Path(), ""))
+        has_root = bool(self.client.writing and self.client.writing.root)
+        if launch.cwd == ROOT and (_CWD in lacking or not has_root):
+            launch = launch._replace(cwd=None)
+        uses_root = _uses_root(launch)
+        if uses_root and not self.client.dialect.starts_in_project:
+            return launch, [Shortfall((), "need", f"{title} has no open project for this server's paths.")]
+        values = {_CWD: launch.cwd, _ENV_FILE: launch.env_file}
+        carried = next((field for field in values if values[field] and field in lacking), None)
+        wrapper = wrapper_for(server, self.context)
+        if carried and not wrapper:
+            return launch, []
+
+        if has_root:
+            launch = _from_root(launch)
+            if not (carried and wrapper):
+                return launch, []
+            argv, env = wrapped(launch._replace(env_file=None), key, wrapper)
+            launch = Launch(argv, env, None, launch.env_file)
+        else:
+            style = self.context._replace(paths="portable" if carried else "relative")
+            entry = edited(server.entry, relaunch(server, launch, style).edits)
+            launch = unwrapped(entry)
+            if not (launch.rooted or carried):
+                message = f"{title} has no word for the project root, so start it there."
+                return launch, [Shortfall(_CWD, "detail", message)] if uses_root else []
+            launch = _launch_in(entry)._replace(cwd=None, env_file=None)
+        return launch, [_wrapper_note(title, carried or _CWD, lacking, needs_shell=wrapper == SHELL)]
 
     def plan_settings(self, key: str, old: Entry, new: Entry) -> None:
         self.settings = as_dict(patched(self.settings, old, new, as_sets=True))
@@ -80,17 +126,44 @@ class ClientSide(Side):
         super().rename(old, current, new)
 
     def draft(self, edits: list[Edit]) -> None:
-        before, after = self._settings_drafted, self.settings
+        before = self._settings_drafted
+        after = self.settings
         self._settings_drafted = after
         for key in before | after:
             if key not in after:
                 edits.append(Remove((key,)))
             elif not same(before.get(key), after[key]):
                 edits.append(Set((key,), after[key]))
-        files = self.run.files
         if edits and self.path.suffix == ".toml":
             from migrate.syntax.toml_editor import edited_toml
 
-            files.write(edited_toml(files.read(self.path) if files.exists(self.path) else self.document.source, edits))
+            self.run.files.write(edited_toml(self.source(), edits))
         else:
             super().draft(edits)
+
+
+def _launch_in(plain: Entry) -> Launch:
+    argv = [plain["command"], *plain.get("args", ())]
+    return Launch(argv, plain.get("env", {}), plain.get("cwd"), plain.get("envFile"))
+
+
+def _uses_root(launch: Launch) -> bool:
+    if any(ROOT in text for text in launch.texts):
+        return True
+    return not launch.cwd and any(slot.is_proven or slot.is_dotted for slot in relative_paths(launch))
+
+
+def _from_root(launch: Launch) -> Launch:
+    """Puts the project root before each relative path, unless the server has a directory of its own."""
+    if launch.cwd:
+        return launch
+    paths = [slot for slot in relative_paths(launch) if slot.is_proven]
+    return replace_paths(launch, paths, lambda path: join_path(ROOT, path))
+
+
+def _wrapper_note(title: str, field: KeyPath, lacking: set[KeyPath], needs_shell: bool) -> Shortfall:
+    what = f"`{field[0]}`" if field in lacking else "word for the project root"
+    message = f"{title} has no {what}, so a wrapper starts this server"
+    if needs_shell:
+        message += ", which needs `sh`"
+    return Shortfall(field, "detail", f"{message}.")

@@ -1,31 +1,33 @@
 """`sync`: the plan that makes Claude Code's servers and other clients' agree."""
 
-from collections.abc import Sequence
-from itertools import product
+import os
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from migrate.claude.places import Scope, servers_place
-from migrate.clients.discovery import is_source
+from migrate.claude.places import PROJECT_FILE, Scope, servers_place
+from migrate.clients import discovery
+from migrate.clients.client import Client
 from migrate.clients.fields.restrictions import DENIED, Blocked
+from migrate.clients.registry import CLIENTS
 from migrate.command.pointer import is_pointer
 from migrate.convert.advice import variables_to_set
 from migrate.convert.plan import read_target
+from migrate.convert.privacy import possible_secrets
 from migrate.convert.sources import Sources
 from migrate.lint.run import Options, Run
 from migrate.model.finding import Variable
+from migrate.model.next_step import NextStep
 from migrate.model.outcome import PRIVATE, Change, Outcome
 from migrate.model.source import RefusedError
-from migrate.model.text import shown, typed
-from migrate.secrets.detect import entry_secrets
+from migrate.model.text import listed, shown, typed
+from migrate.rules.registry import rule_names
 from migrate.sync.claude_side import ClaudeSide
-from migrate.sync.client_files import client_files
 from migrate.sync.client_side import ClientSide
-from migrate.sync.fields import has_slip, settle_fields
-from migrate.sync.presence import add_to_clients, settle_in_claude
+from migrate.sync.decisions import has_slip, settle_server
 from migrate.sync.renames import follow_renames
 from migrate.sync.server import Sync, SyncedServer
-from migrate.workspace.choices import Choices
+from migrate.workspace.choices import Choices, choices_for
 from migrate.workspace.links import refuse_escapes
 from migrate.workspace.sync_record import Agreement, Records, is_private
 from migrate.workspace.workspace import Workspace
@@ -41,93 +43,161 @@ class SyncRequest(NamedTuple):
     is_preview: bool = False  # A record that has only gaps to fill is then no pending change.
 
 
-def plan_sync(request: SyncRequest) -> Outcome:
-    root, scope = request.root, request.scope
-    run = Run(Workspace(root=root), Options(fixing=True), choices=request.choices)
-    _, faults = read_target(run, Sources([], root, scope, servers_place(scope, root)))
-    records = Records(run.workspace, scope)
-    claude = ClaudeSide(run, scope)
-    clients = []
-    for client, path in client_files(run, scope, request.clients or run.choices.sync, claude.path):
-        if not (request.shared_only and (claude.is_private or is_private(path, root))):
-            clients.append(ClientSide(run, scope, client, path, records))
-    _forget_lost_files(run, records, [side.path for side in clients])
-    sync = Sync(claude, clients, request.preferred)
-    if request.preferred and not sync.preferred:
-        taking_part = ", ".join(side.client.name for side in sync.sides)
-        raise RefusedError(f"--prefer {request.preferred} takes no part in this sync. Choose from: {taking_part}.")
-    if clients:
-        _settle(sync, set(run.choices.exclude))
+def request_for(workspace: Workspace, clients: Sequence[str], scope: Scope) -> SyncRequest:
+    if scope == "user":
+        # A project's choices come with its clone, so they have no say in the user's own files.
+        return SyncRequest(workspace.home, Choices(), clients, scope)
+    choices = choices_for(workspace.directory, rule_names)
+    root = choices.path.parent if choices.path else workspace.root
+    if root == workspace.home:
+        advice = NextStep("Your home directory is no project. For your own servers, run", "migrate sync --scope user")
+        raise RefusedError(advice)
+    return SyncRequest(root, choices, clients)
 
+
+def plan_sync(workspace: Workspace, request: SyncRequest) -> Outcome:
+    root = request.root
+    scope = request.scope
+    run = Run(workspace.fresh(root=root), Options(fixing=True), choices=request.choices)
+    _, faults = read_target(run, Sources([], root, scope, servers_place(scope, root, workspace.machine)))
+    records = Records(run.workspace, scope)
+    sync = _open_sides(run, request, records)
+    if sync.clients:
+        _settle(sync)
     if not request.is_preview or run.files.changes() or records.shared.is_behind:
         records.save(own=not request.is_preview)
-    elif clients and not records.shared.exists:
+    elif sync.clients and not records.shared.exists:
         run.note("No record says yet what these files agree on. To start one, add --write.")
+
     changes = run.files.changes()
-    if scope == "user":  # These files may hold secrets as they are.
-        changes = [change._replace(mode=PRIVATE) if change.original is None else change for change in changes]
-    elif any(change.path == claude.path for change in changes):
-        run.note("Restart Claude Code, and approve any new server when it asks.")
-    refuse_escapes(changes, root, [records.own.path, *(side.path for side in clients if scope == "user")])
     variables = _new_variables(sync, changes)
-    if scope == "project":
+    own_files = [records.own.path]
+    if scope == "user":
+        own_files += [side.path for side in sync.clients]
+        # These files may hold secrets as they are.
+        changes = [change._replace(mode=PRIVATE) if change.original is None else change for change in changes]
+    else:
+        if any(change.path == sync.claude.path for change in changes):
+            run.note("Restart Claude Code, and approve any new server when it asks.")
         _advise_on_values(sync, {variable.name for variable in variables})
+    refuse_escapes(changes, root, own_files, workspace.machine)
     return Outcome(
-        [each for each in (*faults, *sync.findings) if run.wants(each.rule, each.server)],
+        [finding for finding in faults + sync.findings if run.wants(finding.rule, finding.server)],
         changes,
         variables,
         list(run.notes),
         clients={side.path: side.client.title for side in sync.sides if side.exists},
         file_count=len(sync.sides),
-        server_results=sync.server_results,
+        server_results=sync.results,
         conflicts=sync.conflicts,
     )
+
+
+def _open_sides(run: Run, request: SyncRequest, records: Records) -> Sync:
+    claude = ClaudeSide(run, request.scope)
+    clients = []
+    for client, path in _client_files(claude, request.clients or run.choices.sync):
+        if not (request.shared_only and (claude.is_private or is_private(path, run.root))):
+            clients.append(ClientSide(run, request.scope, client, path, records))
+    _forget_lost_files(run, records, [side.path for side in clients])
+    sync = Sync(claude, clients, request.preferred)
+    if request.preferred and not sync.preferred:
+        taking_part = ", ".join(side.client.name for side in sync.sides)
+        raise RefusedError(f"--prefer {request.preferred} takes no part in this sync. Choose from: {taking_part}.")
+    return sync
+
+
+def _client_files(claude: ClaudeSide, names: Sequence[str]) -> Iterator[tuple[Client, Path]]:
+    """The clients that take part, each with its file. With no names, those are all that have a file."""
+    run = claude.run
+    machine = run.workspace.machine
+    if claude.scope == "project":
+        root = run.root
+        others = dict(discovery.project_files(root, None, machine).found)
+    else:
+        root = None
+        others = dict(discovery.user_files(None, machine).found)
+    for name in dict.fromkeys(names or [client.name for client in others.values() if client.writing]):
+        client = CLIENTS[name]
+        path = discovery.file_to_write(client, root, machine)
+        needs_no_file = root and client.reads_project_file
+        if not path:
+            if not needs_no_file:
+                raise RefusedError(_why_no_file(client))
+            run.note(f"{client.title} reads {PROJECT_FILE} itself, so it needs no second file.")
+            continue
+        was_found = others.pop(path, None)
+        if os.path.realpath(path) == os.path.realpath(claude.path):
+            both = f"{shown(path)} and {shown(claude.path)}"
+            run.note(f"{both} are one file, so {client.title} gets nothing in its own form.")
+        elif names or was_found:
+            if needs_no_file:
+                only = f"{shown(path)} is needed only for inputs, SSE, `cwd` or `envFile`"
+                run.note(f"{client.title} reads {PROJECT_FILE} itself, so {only}.")
+            yield client, path
+    if passed := [shown(path) for path, client in others.items() if not names or client.name in names]:
+        run.note(f"`sync` does not cover {listed(passed)}. `migrate convert` brings servers from there.")
+
+
+def _why_no_file(client: Client) -> NextStep:
+    if client.writing:
+        command = f"migrate sync --scope user --to {client.name}"
+        return NextStep(f"{client.title} has no project file. For your own, run", command)
+    writable = ", ".join(name for name, other in CLIENTS.items() if other.writing)
+    command = f"migrate convert --from {client.name}"
+    return NextStep(f"`sync` writes only {writable}. To read {client.title}, run", command)
 
 
 def _forget_lost_files(run: Run, records: Records, taking_part: list[Path]) -> None:
     """A file that is made anew later must not seem to have removed what the old one had."""
     for path, agreements in records.files():
-        missing = [each for each in (path, records.claude_file) if not run.files.exists(each)]
-        if missing or not (path in taking_part or is_source(path)):
-            state = f"{shown(missing[0])} is missing" if missing else f"{shown(path)} has no servers"
-            run.note(f"{state}, which removes none from another file.")
-            agreements.clear()
+        if missing := [each for each in (path, records.claude_file) if not run.files.exists(each)]:
+            state = f"{shown(missing[0])} is missing"
+        elif path not in taking_part and not discovery.is_source(path, run.workspace.machine):
+            state = f"{shown(path)} has no servers"
+        else:
+            continue
+        run.note(f"{state}, which removes none from another file.")
+        agreements.clear()
 
 
-def _settle(sync: Sync, excluded: set[str]) -> None:
-    for side in sync.sides:
-        excluded |= {name for name, copy in side.copies.items() if copy.key in excluded or is_pointer(copy.entry)}
-        for name in (name for name, copy in side.copies.items() if is_pointer(copy.entry)):
-            side.run.note(f"{name} is passed over, as it gets private values. After a change, run: migrate setup")
-        if side.scope == "project":
-            # What has stayed in a copy as it is may be shared, whichever file it goes to.
-            held = [each for copy in side.copies.values() for each in entry_secrets(copy.plain).values()]
-            side.run.shared_values.update(each.text[part.start : part.end] for each in held for part in each.secrets)
-    disputed = follow_renames(sync, excluded)
+def _settle(sync: Sync) -> None:
+    excluded = _excluded_names(sync)
+    if sync.claude.scope == "project":
+        # What has stayed in a copy as it is may be shared, whichever file it goes to.
+        sync.run.shared_values |= possible_secrets(copy.plain for side in sync.sides for copy in side.copies.values())
+    passed_over = excluded | follow_renames(sync, excluded)
     _share_tool_names(sync.clients)
     names = [name for side in sync.sides for name in side.copies]
     for client in sync.clients:
         names += client.agreements
         client.agreements.update(dict.fromkeys(excluded, Agreement()))
-    servers = [SyncedServer(name, sync) for name in dict.fromkeys(names) if name not in excluded | disputed]
-    # Before any change: a rule written for one server would hide that the settings had been lost.
-    if [server for server in servers if has_slip(server)]:
+    servers = [SyncedServer(name, sync) for name in dict.fromkeys(names) if name not in passed_over]
+    # Every slip is reported before any change: a rule written for one server would hide that the settings were lost.
+    slips = [has_slip(server) for server in servers]
+    if any(slips):
         return
     for server in servers:
-        unreadable = [side for side in sync.sides if server.name in side.copies and not server.copy(side).plain]
-        for side in unreadable:
-            server.pass_over(side)
-        if not any(server.name in side.copies for side in sync.sides) and sync.claude.has_rules_for(server.name):
-            message = f"{shown(sync.claude.controls.path)} still restricts this server, which is gone."
-            server.say(sync.claude, "conflict", "warning", message, "If it was renamed, give the rule the new name.")
-        if sync.claude not in unreadable and settle_in_claude(server):
-            settle_fields(server)
-            add_to_clients(server)
+        settle_server(server)
     for side in sync.sides:
         side.save()
-    for server, client in product(servers, sync.clients):
-        if client not in server.unsettled:
-            server.record(client)
+    for server in servers:
+        for client in sync.clients:
+            if client not in server.unsettled:
+                server.record(client)
+
+
+def _excluded_names(sync: Sync) -> set[str]:
+    """The servers that the team has excluded, and those that have a pointer."""
+    excluded = set(sync.run.choices.exclude)
+    for side in sync.sides:
+        for name, copy in side.copies.items():
+            if is_pointer(copy.entry):
+                text = f"{name} is passed over, as it gets private values. After a change, run"
+                sync.run.note(NextStep(text, "migrate setup"))
+            if is_pointer(copy.entry) or copy.key in excluded:
+                excluded.add(name)
+    return excluded
 
 
 def _share_tool_names(clients: list[ClientSide]) -> None:
@@ -141,20 +211,23 @@ def _share_tool_names(clients: list[ClientSide]) -> None:
 
 
 def _new_variables(sync: Sync, changes: Sequence[Change]) -> list[Variable]:
-    """Those that are made up, or that Claude Code meets for the first time, and that a file now refers to."""
-    texts = [(each.before.text if each.before else "", each.after.text) for each in changes if each.after]
-    found = variables_to_set(sync.origins)
-    return [each for each in found if any(each.name in after and each.name not in before for before, after in texts)]
+    """The variables that a file refers to for the first time."""
+
+    def is_new(name: str, change: Change) -> bool:
+        if change.before and name in change.before.text:
+            return False
+        return bool(change.after and name in change.after.text)
+
+    return [each for each in variables_to_set(sync.written) if any(is_new(each.name, change) for change in changes)]
 
 
 def _advise_on_values(sync: Sync, new_variables: set[str]) -> None:
     """Says how a value that stays in one file can reach the server, now that the others have a variable for it."""
-    run = sync.claude.run
-    for item in sync.origins:
+    for item in sync.written:
         for variable in item.variables:
             if not variable.replaces or variable.name not in new_variables:
                 continue
-            run.note(f"Set {variable.name}, or have `migrate setup` store it.")
+            sync.run.note(f"Set {variable.name}, or have `migrate setup` store it.")
             if variable.verdict != "sure":
-                command = f"migrate convert {typed(item.result.source.path)} --share={variable.name} --write"
-                run.note(f"{variable.name} may be no secret. To write it out, for all to read, then run: {command}")
+                text = f"{variable.name} may be no secret. To write it out, for all to read, then run"
+                sync.run.note(NextStep(text, f"migrate convert {typed(item.path)} --share={variable.name} --write"))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from migrate.clients.fields.restrictions import DENIED, DISABLED
 from migrate.clients.fields.row import Shortfall
-from migrate.convert.copies import RESTRICTIONS, Copy, compare_copies
+from migrate.convert.copies import RESTRICTION_FIELDS, RESTRICTIONS, Copy, compare_copies
 from migrate.convert.snapshots import Snapshot
 from migrate.convert.translation import Translation
 from migrate.model.compare import patched
@@ -15,7 +15,7 @@ from migrate.model.text import listed, shown
 from migrate.sync.claude_side import ClaudeSide
 from migrate.sync.client_side import ClientSide
 from migrate.sync.side import Expression, Side
-from migrate.sync.values import followed
+from migrate.sync.values import with_fields_from
 from migrate.workspace.git import reaches_git
 from migrate.workspace.sync_record import UNKNOWN, Agreement
 
@@ -31,21 +31,22 @@ class Sync:
     """The sides of one run, and what it has to report."""
 
     def __init__(self, claude: ClaudeSide, clients: list[ClientSide], preferred: str | None) -> None:
+        self.run = claude.run
         self.claude = claude
         self.clients = clients
         self.sides = [claude, *clients]
         self.preferred = next((side for side in self.sides if side.client.name == preferred), None)
-        self.server_results: list[ServerResult] = []
+        self.results: list[ServerResult] = []
         self.findings: list[Finding] = []
         self.conflicts: list[Conflict] = []
-        self.origins: list[Translation] = []  # Of all that was written, for the variables that it needs.
+        self.written: list[Translation] = []  # The origin of all that was written, for the variables that it needs.
 
 
-def named(fields: Iterable[KeyPath]) -> str:
+def field_list(fields: Iterable[KeyPath]) -> str:
     return listed([f"`{label(field)}`" for field in fields])
 
 
-def choice(one: Side, other: Side) -> str:
+def choose_between(one: Side, other: Side) -> str:
     return f"Choose with `--prefer {one.client.name}` or `--prefer {other.client.name}`."
 
 
@@ -53,44 +54,55 @@ class SyncedServer:
     def __init__(self, name: str, sync: Sync) -> None:
         self.name = name
         self.sync = sync
-        self.claude, self.clients, self.preferred = sync.claude, sync.clients, sync.preferred
-        self.holders = [side for side in self.clients if name in side.copies and side.copies[name].plain]
-        self.lacking = [side for side in self.clients if name not in side.copies]
+        self.claude = sync.claude
+        self.clients = sync.clients
+        self.preferred = sync.preferred
+        # As the files were before this run. A client whose copy cannot be converted is in neither list.
+        self.clients_with = [side for side in self.clients if name in side.copies and side.copies[name].plain]
+        self.clients_without = [side for side in self.clients if name not in side.copies]
         self.unsettled: set[Side] = set()  # The clients whose record of this server has to stay as it is.
-        self.own_fields: dict[Side, list[KeyPath]] = {}  # Where an ignored file keeps a value of its own.
+        self.private_fields: dict[Side, list[KeyPath]] = {}  # Where an ignored file keeps a value of its own.
 
     def copy(self, side: Side) -> Copy:
         return side.copies[self.name]
 
+    def sides_with_copy(self, clients: Sequence[Side]) -> list[Side]:
+        return [side for side in (self.claude, *clients) if self.name in side.copies]
+
     def differences(self, client: Side) -> list[Difference]:
         return client.differences(self.copy(self.claude), self.copy(client))
 
-    def result(self, origin: Side, status: Status, reason: str) -> None:
-        self.sync.server_results.append(origin.place_of(self.name)._replace(status=status, reason=reason))
+    def report(self, origin: Side, status: Status, reason: str) -> None:
+        self.sync.results.append(origin.place_of(self.name)._replace(status=status, reason=reason))
 
-    def say(self, at: Side, rule: str, severity: Severity, message: str, remedy: str = "") -> None:
+    def warn(
+        self, at: Side, message: str, remedy: str = "", rule: str = "conflict", severity: Severity = "warning"
+    ) -> None:
         place = at.place_of(self.name)
         self.sync.findings.append(Finding(rule, severity, place.source, place.offset, message, remedy, self.name))
 
     def conflict(self, at: Side, reason: str, message: str, remedy: str) -> None:
-        self.result(at, "conflict", reason)
-        self.say(at, "conflict", "error", message, remedy)
+        self.report(at, "conflict", reason)
+        self.warn(at, message, remedy, severity="error")
 
     def dispute(self, one: Side, other: Side, differences: list[Difference], cause: str, remedy: str = "") -> None:
-        fields = [each.field for each in differences]
-        ours, theirs = one.file_of(fields), other.file_of(fields)
+        """A conflict over the values of fields."""
+        fields = [difference.field for difference in differences]
+        ours = one.file_of(fields)
+        theirs = other.file_of(fields)
         self.sync.conflicts.append(Conflict(self.name, ours, theirs, differences))
-        message = f"{shown(ours)} and {shown(theirs)} differ in {named(fields)}. {cause}"
-        self.conflict(other, named(fields), message, remedy or choice(one, other))
+        message = f"{shown(ours)} and {shown(theirs)} differ in {field_list(fields)}. {cause}"
+        self.conflict(other, field_list(fields), message, remedy or choose_between(one, other))
 
     def warn_of_private(self, side: Side, what: str) -> None:
         message = f"Git does not share {shown(side.path)}, so {what} goes to no file that it does."
-        remedy = f"To share it, edit {shown(self.claude.path)}. To drop it, use `--prefer claude-code`."
-        self.say(side, "conflict", "warning", message, remedy)
+        self.warn(
+            side, message, f"To share it, edit {shown(self.claude.path)}. To drop it, use `--prefer claude-code`."
+        )
 
-    def _warn(self, origin: Side, shortfalls: Iterable[Shortfall], remedy: str = "") -> None:
-        for message in dict.fromkeys(each.message for each in shortfalls):
-            self.say(origin, CANNOT_EXPRESS, "warning", message, remedy)
+    def _warn_of(self, origin: Side, shortfalls: Iterable[Shortfall], remedy: str = "") -> None:
+        for message in dict.fromkeys(shortfall.message for shortfall in shortfalls):
+            self.warn(origin, message, remedy, CANNOT_EXPRESS)
 
     def _hazards(self, to: Side, plain: Entry, expression: Expression) -> list[Shortfall]:
         """What a side could write down, but must not."""
@@ -98,13 +110,16 @@ class SyncedServer:
             return [Shortfall((), "need", f"{to.client.title} would not read this server as it is meant.")]
         # The user's own files keep their secrets as they are, which a file in a repository must not.
         if to.scope == "user" and reaches_git(to.path):
-            present = self.claude.secrets_in(self.copy(to).plain) if self.name in to.copies else set()
-            if self.claude.secrets_in(plain) - present:
+            new_secrets = self.claude.secrets_in(plain)
+            if self.name in to.copies:
+                new_secrets -= self.claude.secrets_in(self.copy(to).plain)
+            if new_secrets:
                 message = f"This server holds a secret, and {shown(to.path)} is in a git repository. Use a variable."
                 return [Shortfall((), "need", message)]
         return []
 
     def add(self, to: Side, origin: Side) -> bool:
+        """Returns whether the side could take the server."""
         source = self.copy(origin)
         plain = {key: value for key, value in source.plain.items() if origin.may_flow(to, (key,))}
         expression = to.express(self.name, plain, None)
@@ -118,60 +133,61 @@ class SyncedServer:
             obstacles = [Shortfall((), "restriction", f"{to.client.title} has no sandbox.")]
             remedy += " `migrate convert` brings it without."
         if obstacles:
-            self.result(origin, "left out", f"of {shown(to.path)}")
-            self._warn(origin, obstacles, remedy)
+            self.report(origin, "left out", f"of {shown(to.path)}")
+            self._warn_of(origin, obstacles, remedy)
             return False
-        self.result(origin, "added", f"to {shown(to.path)}")
-        self._warn(origin, expression.shortfalls)
-        self.sync.origins.append(source.item)
+        self.report(origin, "added", f"to {shown(to.path)}")
+        self._warn_of(origin, expression.shortfalls)
+        self.sync.written.append(source.item)
         to.add(self.name, expression, origin.place_of(self.name))
         if to is self.claude:
-            self.sync.findings += [each for each in source.item.findings if not each.applied]
+            self.sync.findings += [finding for finding in source.item.findings if not finding.applied]
             return True
-        # Such as Gemini CLI's `mcp.allowed`, which we do not widen.
+        # A client's setting may restrict the server, as Gemini CLI's `mcp.allowed` does. We do not widen it.
         unasked = [each for each in compare_copies(source, self.copy(to), source) if each.field in RESTRICTIONS]
-        if any(each.theirs for each in unasked):
+        if any(difference.theirs for difference in unasked):
             self.dispute(origin, to, unasked, "A setting there restricts every new server.")
         return True
 
     def remove(self, side: Side, remover: Side) -> None:
-        self.result(remover, "removed", f"from {shown(side.path)}")
+        result = remover.place_of(self.name)
+        self.sync.results.append(result._replace(status="removed", reason=f"from {shown(side.path)}", target=side.path))
         side.remove(self.name)
 
     def change(self, to: Side, origin: Side, fields: Sequence[KeyPath], *, may_remove: bool = False) -> None:
-        own = self.copy(to)
-        plain = self._changed(to, origin, fields)
-        old, new = to.express(own.key, own.spelled_out, own), to.express(own.key, plain, own)
+        """With `may_remove`, the server is taken out of a side that cannot restrict it as the origin does."""
+        before = self.copy(to)
+        plain = self._changed_plain(to, origin, fields)
+        old = to.express(before.key, before.spelled_out, before)
+        new = to.express(before.key, plain, before)
         obstacles = [each for each in new.obstacles if each not in old.obstacles] or self._hazards(to, plain, new)
-        lost = [each for each in obstacles if each.weight == "restriction"]
+        lost = [obstacle for obstacle in obstacles if obstacle.weight == "restriction"]
         remedy = _BY_HAND
-        if lost and may_remove and own.holds_secret and self.preferred is not self.claude:
+        if lost and may_remove:
+            if not before.holds_secret or self.preferred is self.claude:
+                self._warn_of(origin, lost, f"It is taken out of {shown(to.path)}.{_own_fields_lost(before, old)}")
+                self.remove(to, origin)
+                return
             remedy = _KEEPS_SECRET
-        elif lost and may_remove:
-            own_fields = dict(leaves(own.entry)).keys() - dict(leaves(old.entry)).keys()
-            extra = [field for field in sorted(own_fields, key=label) if field[0] not in ("command", "args")]
-            loss = f" Only `migrate undo` brings back its {named(extra)}." if extra else ""
-            self._warn(origin, lost, f"It is taken out of {shown(to.path)}.{loss}")
-            self.remove(to, origin)
-            return
         if not obstacles:
             to.update(self.name, old, new)
-            self._warn(origin, [each for each in new.shortfalls if each not in old.shortfalls])
-            self.sync.origins.append(self.copy(origin).item)
+            self._warn_of(origin, [shortfall for shortfall in new.shortfalls if shortfall not in old.shortfalls])
+            self.sync.written.append(self.copy(origin).item)
         client = origin if to is self.claude else to
-        stuck = {each.field: each for each in self.differences(client) if each.field in fields}
+        stuck = {difference.field: difference for difference in self.differences(client) if difference.field in fields}
         if done := [field for field in fields if field not in stuck]:
-            is_lifted = not set(own.meaning.get(DENIED, ())) <= set(self.copy(to).meaning.get(DENIED, ()))
-            is_lifted |= DISABLED in own.plain and DISABLED not in plain
-            lifted = ", which lifts a restriction" if is_lifted else ""
-            self.result(origin, "changed", f"in {shown(to.file_of(done))}: {named(done)}{lifted}")
+            reason = f"in {shown(to.file_of(done))}: {field_list(done)}"
+            if _lifts_restriction(before, self.copy(to), plain):
+                reason += ", which lifts a restriction"
+            self.report(origin, "changed", reason)
         if stuck:
-            cause = " ".join(each.message for each in obstacles) or f"The change does not fit {shown(to.path)}."
+            cause = " ".join(obstacle.message for obstacle in obstacles) or f"The change does not fit {shown(to.path)}."
             self.dispute(self.claude, client, list(stuck.values()), cause, remedy)
 
-    def _changed(self, to: Side, origin: Side, fields: Sequence[KeyPath]) -> Entry:
-        own, source = self.copy(to), self.copy(origin)
-        plain = followed(own, source, fields)
+    def _changed_plain(self, to: Side, origin: Side, fields: Sequence[KeyPath]) -> Entry:
+        own = self.copy(to)
+        source = self.copy(origin)
+        plain = with_fields_from(own, source, fields)
         if to is not self.claude or plain["type"] != own.plain["type"]:
             return plain
         # What the client could never say, such as a default in one argument, it has not removed.
@@ -183,33 +199,51 @@ class SyncedServer:
         return plain
 
     def name_shortfalls(self, client: Side) -> None:
-        """Of a copy that agrees with Claude Code's only as far as its client can say."""
-        ours, theirs = self.copy(self.claude), self.copy(client)
-        if lost := {each.field[:1] for each in compare_copies(ours, theirs, ours)}:
+        """Warns of a copy that agrees with Claude Code's only as far as its client can say."""
+        ours = self.copy(self.claude)
+        theirs = self.copy(client)
+        if lost := {difference.field[:1] for difference in compare_copies(ours, theirs, ours)}:
             shortfalls = client.express(theirs.key, ours.plain, theirs).shortfalls
-            self._warn(self.claude, [each for each in shortfalls if each.field[:1] in lost and not each.variable])
+            self._warn_of(self.claude, [each for each in shortfalls if each.field[:1] in lost and not each.variable])
         if theirs.is_sandboxed:
-            self.say(client, CANNOT_EXPRESS, "warning", "Claude Code has no sandbox, and runs this without.")
+            self.warn(client, "Claude Code has no sandbox, and runs this without.", rule=CANNOT_EXPRESS)
         if theirs.allowed is not None and not self.claude.controls.keeps(self.name, theirs.allowed):
-            self.say(client, "allowed-tools", "error", "Claude Code offers tools that this list lacks.", _RUN_SETUP)
+            self.warn(client, "Claude Code offers tools that this list lacks.", _RUN_SETUP, "allowed-tools", "error")
 
     def pass_over(self, side: Side) -> None:
-        item = side.copies[self.name].item
-        self.result(side, "left out", item.result.reason)
-        self.sync.findings += [each._replace(severity="warning") for each in item.findings]
-        self.unsettled.update(self.clients if side is self.claude else [side])
+        """Reports a copy that cannot be converted."""
+        item = self.copy(side).item
+        self.report(side, "left out", item.result.reason)
+        self.sync.findings += [finding._replace(severity="warning") for finding in item.findings]
+        self.unsettled.add(side)
+        if side is self.claude:
+            self.unsettled.update(self.clients)
 
     def record(self, client: ClientSide) -> None:
-        """Once every file is drafted. A field in which the two still differ keeps its old fingerprints."""
+        """Runs once every file is drafted. A field in which the two still differ keeps its old fingerprints."""
         old = client.agreement(self.name)
         new = Agreement(*(side.snapshots.get(self.name, Snapshot()).fingerprints() for side in (self.claude, client)))
         if new.both_had_it:
-            own = {label(field) for field in self.own_fields.get(client, ())}
-            still_open = {label(each.field) for each in self.differences(client)} - own
+            private = set(map(label, self.private_fields.get(client, ())))
+            still_open = {label(difference.field) for difference in self.differences(client)} - private
             if still_open and not old.both_had_it:
                 return
             new = new.updated(old, still_open)
-            new.client.update(dict.fromkeys(own, UNKNOWN))
+            new.client.update(dict.fromkeys(private, UNKNOWN))
         # Settings that git ignores differ from one teammate to the next, so a shared record says nothing of them.
-        unshared = [label(field) for field in RESTRICTIONS if not self.claude.may_flow(client, field)]
+        unshared = [field for field in RESTRICTION_FIELDS if not self.claude.may_flow(client, (field,))]
         client.agreements[self.name] = new.updated(Agreement(), unshared)
+
+
+def _own_fields_lost(copy: Copy, expression: Expression) -> str:
+    """Names the fields of the entry that `sync` could not write again."""
+    fields = dict(leaves(copy.entry)).keys() - dict(leaves(expression.entry)).keys()
+    if lost := [field for field in sorted(fields, key=label) if field[0] not in ("command", "args")]:
+        return f" Only `migrate undo` brings back its {field_list(lost)}."
+    return ""
+
+
+def _lifts_restriction(before: Copy, after: Copy, wanted: Entry) -> bool:
+    if DISABLED in before.plain and DISABLED not in wanted:
+        return True
+    return not set(before.meaning.get(DENIED, ())).issubset(after.meaning.get(DENIED, ()))

@@ -39,13 +39,15 @@ class Expression(NamedTuple):
 
     @property
     def obstacles(self) -> list[Shortfall]:
-        return [each for each in self.shortfalls if each.weight != "detail"]
+        return [shortfall for shortfall in self.shortfalls if shortfall.weight != "detail"]
 
 
 class Side(ABC):
+    """A server's `name` is the one that it has in Claude Code, and its `key` is the one in this file."""
+
     document: Document
-    keys: tuple[str, ...]  # Those that lead to its servers.
-    settings: Entry  # What it says outside the entries.
+    keys: tuple[str, ...]  # Those that lead to the servers.
+    settings: Entry  # What the side says outside the entries.
 
     def __init__(self, run: Run, scope: Scope, client: Client, path: Path) -> None:
         self.run = run
@@ -61,26 +63,15 @@ class Side(ABC):
             scope,
             "portable" if scope == "project" else "absolute",
             policy=AS_A_COPY,
-            keep_secrets=scope != "project",
+            keep_secrets=scope == "user",
             keeps_allow_list=lambda server, tools: True,
             is_tracked=run.workspace.tracking.is_tracked,
             floating=scope == "user",
             under_wsl="WSL_DISTRO_NAME" in run.workspace.environment,
         )
-        self._planned: dict[str, Entry | None] = {}
-        self.load()
-
-    def load(self) -> None:
-        """Reads the file, as the run has left it so far."""
-        files = self.run.files
-        source = files.read(self.path) if files.exists(self.path) else Source(self.path, "")
-        reading = self.read(source)
-        self._settings_read = self.settings
-        table = self.document.root.find(*self.keys)
-        self.copies = self.copies_in(source, reading, as_dict(table and table.data))
-        self._places = {name: copy.item.result for name, copy in self.copies.items()}
-        found = snapshots(self.run.workspace, self.scope, source, reading, self.client)
-        self.snapshots = {name: found.get(name, Snapshot()) for name in self.copies}
+        self._claude_file = servers_place(scope, run.root, run.workspace.machine).path
+        self._planned: dict[str, Entry | None] = {}  # By key. None removes the entry.
+        self._load()
 
     @abstractmethod
     def read(self, source: Source) -> Reading:
@@ -88,7 +79,7 @@ class Side(ABC):
 
     @abstractmethod
     def express(self, key: str, plain: Entry, like: Copy | None) -> Expression:
-        """In the manner of the copy that it has, if any."""
+        """Writes the server in this side's terms, and in the manner of the copy that the side has, if any."""
 
     @abstractmethod
     def read_back(self, key: str, entry: Entry, settings: Entry) -> Copy | None:
@@ -112,39 +103,56 @@ class Side(ABC):
         return self.is_private
 
     def may_flow(self, to: "Side", field: KeyPath = ()) -> bool:
+        """Nothing goes from a file that git ignores to one that it shares."""
         return to.keeps_private(field) or not self.keeps_private(field)
 
     def place_of(self, name: str) -> ServerResult:
         """Where this server is written or comes from, or else where the file starts."""
         return self._places.get(name) or ServerResult(name, name, self.document.source, 0, "added")
 
+    def source(self) -> Source:
+        """The file, as the run has left it so far."""
+        if self.run.files.exists(self.path):
+            return self.run.files.read(self.path)
+        return Source(self.path, "")
+
+    def _load(self) -> None:
+        source = self.source()
+        reading = self.read(source)
+        self._settings_read = self.settings
+        table = self.document.root.find(*self.keys)
+        self.copies = self.copies_in(source, reading, as_dict(table and table.data))
+        self._places = {name: copy.item.result for name, copy in self.copies.items()}
+        found = snapshots(self.run.workspace, self.scope, source, reading, self.client)
+        self.snapshots = {name: found.get(name, Snapshot()) for name in self.copies}
+
     def translate(self, source: Source, reading: Reading, context: Context, others: Entry) -> list[Translation]:
         reading = reading._replace(root=None, is_user_level=self.scope == "user")
         items = translate_all(self.run, [(source, reading)], context, others, include_disabled=True)
-        return [item for item in items if item.result.status != "duplicate"]
+        return [item for item in items if item.status != "duplicate"]
 
     def copies_in(self, source: Source, reading: Reading, entries: Entry) -> dict[str, Copy]:
         root = str(self.run.root) if self.scope == "project" else ROOT
         # A variable that Claude Code's entries use is not ours to make up.
-        others = self.run.files.parse(servers_place(self.scope, self.run.root).path).root.find(CONTAINER)
+        others = self.run.files.parse(self._claude_file).root.find(CONTAINER)
         copies = {}
         for item in self.translate(source, reading, self.context, as_dict(others and others.data)):
-            if item.result.written_name in entries:
-                copies[item.result.name] = copy_of(item, as_dict(entries[item.result.written_name]), self.client, root)
+            if item.written_name in entries:
+                copies[item.name] = copy_of(item, as_dict(entries[item.written_name]), self.client, root)
         return copies
 
     def differences(self, other: Copy, own: Copy) -> list[Difference]:
-        """Less those that come only from what this side cannot say. A restriction always counts."""
+        """Leaves out those that come only from what this side cannot say. A restriction always counts."""
         if not compare_copies(other, own, other):
             return []
         expression = self.express(own.key, other.plain, own)
-        wild = [each.variable for each in expression.obstacles]
-        direct = compare_copies(other, own, other, wild)
+        wildcards = [obstacle.variable for obstacle in expression.obstacles]
+        direct = compare_copies(other, own, other, wildcards)
         seen = self.read_back(own.key, expression.entry, expression.settings)
         if not seen:
             return direct
-        fields = {each.field for each in compare_copies(seen, own, other, wild)} | RESTRICTIONS
-        return [each for each in direct if each.field in fields]
+        fields = {difference.field for difference in compare_copies(seen, own, other, wildcards)} | RESTRICTIONS
+        return [difference for difference in direct if difference.field in fields]
 
     def add(self, name: str, expression: Expression, origin: ServerResult) -> None:
         self._places[name] = origin
@@ -152,19 +160,21 @@ class Side(ABC):
         self._plan(name, name, expression.entry, expression)
 
     def update(self, name: str, old: Expression, new: Expression) -> None:
-        """Patches the entry. Where its own spelling defeats that, the command line is written anew, or else more."""
+        """Patches the entry. Where its own spelling defeats that, the command line is written anew, or else all."""
         own = self.copies[name]
         self.plan_settings(own.key, old.settings, new.settings)
         entry = patched(own.entry, old.entry, new.entry)
-        if not new.obstacles and (goal := self.read_back(own.key, new.entry, self.settings)):
+        goal = self.read_back(own.key, new.entry, self.settings)
+        if goal and not new.obstacles:
 
             def faults(attempt: Entry) -> float:
-                copy = self.read_back(own.key, attempt, self.settings)
-                return len(compare_copies(goal, copy, goal)) if copy else float("inf")
+                if copy := self.read_back(own.key, attempt, self.settings):
+                    return len(compare_copies(goal, copy, goal))
+                return float("inf")
 
-            extra = {key: value for key, value in own.entry.items() if key not in old.entry and _is_extra(key, value)}
-            argv = {key: new.entry[key] for key in ("command", "args") if key in new.entry}
             if faults(entry):
+                extra = {key: value for key, value in own.entry.items() if key not in old.entry and _is_own(key, value)}
+                argv = {key: new.entry[key] for key in ("command", "args") if key in new.entry}
                 entry = min(entry, entry | argv, new.entry | extra, key=faults)
         self._plan(name, own.key, entry, new)
 
@@ -181,13 +191,15 @@ class Side(ABC):
     def rename(self, old: str, current: str, new: str) -> None:
         """The entry, which stands under `current`, keeps its text. What restricted it under `old` moves with it."""
         copy = self.copies[current]
-        key = copy.key if current == old else old
-        before = self.read_back(key, copy.entry, self.settings) or copy
-        self.plan_settings(key, self.express(key, before.plain, before).settings, {})
+        old_key = copy.key if current == old else old
+        before = self.read_back(old_key, copy.entry, self.settings) or copy
+        self.plan_settings(old_key, self.express(old_key, before.plain, before).settings, {})
         self.draft([Rename((*self.keys, copy.key), new)] if current != new else [])
-        self.load()
+        self._load()
         after = self.copies[new]
-        restricted = after.plain | {field: before.plain[field] for field in (DISABLED,) if field in before.plain}
+        restricted = dict(after.plain)
+        if DISABLED in before.plain:
+            restricted[DISABLED] = True
         if DENIED in before.plain:
             restricted[DENIED] = list(dict.fromkeys([*after.plain.get(DENIED, ()), *before.plain[DENIED]]))
         self.update(new, self.express(after.key, after.plain, after), self.express(after.key, restricted, after))
@@ -195,14 +207,16 @@ class Side(ABC):
 
     def save(self) -> None:
         """Drafts what is planned, and reads the result."""
-        planned, self._planned = self._planned, {}
-        # Apart, or a new server would be taken for the old one in its place, and inherit its comments.
+        planned = self._planned
+        self._planned = {}
+        # In one step, a new server would be taken for the old one in its place, and inherit its comments.
         self.draft([Set((*self.keys, key), entry) for key, entry in planned.items() if entry is not None])
         self.draft([Remove((*self.keys, key)) for key, entry in planned.items() if entry is None])
         if planned or self.settings != self._settings_read:
-            self.load()
+            self._load()
 
 
-def _is_extra(key: str, value: Json) -> bool:
+def _is_own(key: str, value: Json) -> bool:
+    """Whether a field is the client's own, and says nothing about how the server starts."""
     is_nested = any(row.unpacked({key: value}) for row in rows_of({key: value}, Nested))
     return not is_nested and field_meant(key) not in _LAUNCH_FIELDS

@@ -6,14 +6,14 @@ What is remembered is how an entry is read, written and compared. Every decision
 import copy
 from collections.abc import Iterator
 
-from migrate.clients import documents, registry
+from migrate.clients import discovery, documents, reader
 from migrate.convert import copies, snapshots, translation
 from migrate.sync import claude_side, client_side, plan, side
 from migrate.workspace import sync_record
 
 
-def _remember(holder, name, key):
-    function, results = getattr(holder, name), {}
+def _remember(owner, name, key):
+    function, results = getattr(owner, name), {}
 
     def remembered(*args):
         wanted = repr(key(*args))
@@ -23,7 +23,7 @@ def _remember(holder, name, key):
         result = results[wanted]
         return copy.copy(result) if isinstance(result, dict | list) else result
 
-    setattr(holder, name, remembered)
+    setattr(owner, name, remembered)
 
 
 def _servers(reading):
@@ -40,8 +40,9 @@ def _expression(self, key, plain, like):
 
 
 def remember_conversions():
-    _remember(registry, "locate", str)
-    _remember(plan, "client_files", lambda run, scope, names, path: names)
+    for module in (discovery, reader):
+        _remember(module, "locate", lambda path, machine: str(path))
+    _remember(plan, "_client_files", lambda claude, names: names)
     for module in (sync_record, side, claude_side):
         _remember(module, "is_private", lambda path, root: str(path))
     _remember(documents, "parse", lambda source: (str(source.path), source.text))

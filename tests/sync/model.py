@@ -297,8 +297,9 @@ def through_the_plan(project, clients, preferred):
     """With no report and no journal, which would take most of the time."""
     from migrate.sync.plan import SyncRequest, plan_sync
     from migrate.workspace.choices import Choices
+    from migrate.workspace.workspace import open_workspace
 
-    outcome = plan_sync(SyncRequest(project.root, Choices(), clients, preferred=preferred))
+    outcome = plan_sync(open_workspace(), SyncRequest(project.root, Choices(), clients, preferred=preferred))
     for change in outcome.changes:
         project.write(change.path, change.content)
     errors = [finding for finding in outcome.findings if finding.severity == "error"]
