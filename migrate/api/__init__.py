@@ -4,7 +4,6 @@ They print nothing, write only with `write=True`, and raise `MigrateError` on ba
 the meaning of its flag. Relative paths and the project are those of the current directory.
 """
 
-import shlex
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -134,7 +133,7 @@ def convert(
         ignored = options.rules("ignore", ignore)
 
         try:
-            found = gather(words, client, root, scope, output, project, pick)
+            found = gather(workspace, words, client, root, scope, output, project, pick)
         except NoSourceError:
             if not check:
                 raise
@@ -178,8 +177,8 @@ def convert(
         # What was pasted may hold a secret in a form that no mask can see, so advice does not repeat it.
         arguments = ["SOURCE" if is_pasted(word) else word for word in words]
         command = CommandLine("convert", arguments, flags)
-        invocation = Invocation(shlex.split(str(command))[1:], is_preview=not (write or entries_only), is_check=check)
-        outcome, backups = _make(lambda: plan.convert(found, request, invocation), workspace, write)
+        invocation = Invocation(command, is_preview=not (write or entries_only), is_check=check)
+        outcome, backups = _make(lambda: plan.convert(workspace, found, request, invocation), workspace, write)
 
         fails = outcome.count("error") or (check and outcome.changes)
         result = ConvertResult(outcome, workspace.directory, found.root, ok=not fails, backups=backups)

@@ -1,8 +1,8 @@
 """What the user has to do after a conversion."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from migrate.claude.entries import authorization, host_of
 from migrate.claude.names import normalised
@@ -13,9 +13,9 @@ from migrate.command.bridges import resolved_by_bridge
 from migrate.command.launcher.launch import PYTHON_VARIABLE, ROOT
 from migrate.command.parser import is_set_by_script
 from migrate.convert.inputs.received import ARGUMENT, read_file
-from migrate.convert.restrictions import ALLOWED_TOOLS
 from migrate.convert.sources import Sources
 from migrate.convert.translation import Translation, unsure_values
+from migrate.model import rule_name
 from migrate.model.finding import Variable, label
 from migrate.model.loopback import is_loopback
 from migrate.model.next_step import CommandLine, Message, NextStep
@@ -117,7 +117,7 @@ class Advice:
         return None
 
     def _on_allow_lists(self) -> Iterator[Message]:
-        refused = [item for item in self.items if item.result.reason == ALLOWED_TOOLS]
+        refused = [item for item in self.items if item.result.reason == rule_name.ALLOWED_TOOLS]
         aim = f"To bring in {listed(dict.fromkeys(item.name for item in refused))} with only the allowed tools"
         paths = dict.fromkeys(item.path for item in refused)
         if STDIN in paths or ARGUMENT in paths:
@@ -133,8 +133,7 @@ class Advice:
             yield f"Set {needed}."
         unsure = list(dict.fromkeys(value.variable.name for value in unsure_values(self.arriving)))
         if unsure:
-            shared = self.command.options.get("share") or ()
-            assert not isinstance(shared, bool)
+            shared = cast("Sequence[str]", self.command.options.get("share", ()))
             name = unsure[0] if len(unsure) == 1 else "VARIABLE"
             text = f"{listed(unsure)} may be no secret. To write a value out, for all to read, run"
             yield NextStep(text, str(self.command.with_options(share=[*shared, name])))

@@ -13,10 +13,10 @@ from migrate.command.pointer import HEADERS_HELPER, has_our_helper, is_pointer
 from migrate.convert.agreements import Agreements
 from migrate.convert.copies import RESTRICTION_FIELDS, restrictions_of
 from migrate.convert.privacy import variables_in
-from migrate.convert.restrictions import ALLOWED_TOOLS
 from migrate.convert.sources import Sources
 from migrate.convert.translation import OUR_PREFIX, Translation, translate
 from migrate.lint.run import Run
+from migrate.model import rule_name
 from migrate.model.finding import label
 from migrate.model.node import Entry, Json, as_dict
 from migrate.model.outcome import Conflict, Difference
@@ -93,7 +93,7 @@ class Merger:
         is_present = self.key_of(item.name) in self.present
         if not item.context:
             # An entry in the target does not make up for an allow list that nothing keeps.
-            is_excused = self.rules.any_clone and is_present and item.result.reason != ALLOWED_TOOLS
+            is_excused = self.rules.any_clone and is_present and item.result.reason != rule_name.ALLOWED_TOOLS
             if item.status == "left out" and is_excused:
                 return item.without_entry("already there", "not compared")
             return item
@@ -161,7 +161,7 @@ class Merger:
         if old_name and self.scope != "local":
             message = f"This is {old_name} of {file} under a new name. As a new server it would lose its restrictions."
             remedy = f"Run `{command}`, or rename it by hand in {file} and in Claude Code's settings."
-            item = item._replace(findings=[item.finding("conflict", message, remedy)])
+            item = item._replace(findings=[item.finding(rule_name.CONFLICT, message, remedy)])
             return item.with_status("conflict", f"renamed from {old_name}")
         drift = self.agreements.drift(item)
         if drift and drift.was_removed:
@@ -177,7 +177,7 @@ class Merger:
             fields = listed([f"`{field}`" for field in sorted(drift.in_source)])
             message = f"This file has changed {fields}, and {file} has {what}. {file} stays as it is."
             remedy = f"Make the two agree by hand, or see how they merge with `{command}`."
-            findings.append(item.finding("conflict", message, remedy))
+            findings.append(item.finding(rule_name.CONFLICT, message, remedy))
         # The server's secrets still belong to the variables that the newer version has for them.
         newer = self.entry_in_target(item)
         counterparts = {name: name for name in item.made_up if name in variables_in(newer)}
@@ -219,11 +219,11 @@ class Merger:
 
     def _conflict(self, item: Translation, kept_in: Path, lacking: list[Difference], remedy: str) -> Translation:
         findings = []
-        if self.rules.on_conflict != "keep" and self.run.wants("conflict", item.written_name):
+        if self.rules.on_conflict != "keep" and self.run.wants(rule_name.CONFLICT, item.written_name):
             self.conflicts.append(Conflict(item.name, item.path, kept_in, lacking))
             fields = listed([f"`{label(difference.field)}`" for difference in lacking])
             message = f"{shown(kept_in)} has a server of this name that differs in {fields}. That one stays."
-            findings.append(item.finding("conflict", message, remedy))
+            findings.append(item.finding(rule_name.CONFLICT, message, remedy))
         return item._replace(findings=findings).with_status("conflict", f"kept the one in {shown(kept_in)}")
 
 

@@ -16,11 +16,12 @@ from migrate.convert.merger import Merger, MergeRules
 from migrate.convert.privacy import share
 from migrate.convert.sources import Sources
 from migrate.convert.translation import Translation, open_errors, translate_all, unsure_values
-from migrate.lint.files import json_steps
+from migrate.lint.documents import json_findings
 from migrate.lint.run import Options, Run, launcher_beside
 from migrate.lint.settings import ScopeSettings
+from migrate.model import rule_name
 from migrate.model.edit import Set
-from migrate.model.finding import Finding, fixes_of
+from migrate.model.finding import Finding
 from migrate.model.node import Document, Entry, Node, as_dict
 from migrate.model.outcome import Conflict, Outcome
 from migrate.model.server import argv_of
@@ -89,7 +90,7 @@ def conversion_run(workspace: Workspace, options: Options, scope: Scope) -> Run:
     choices = Choices()
     if scope != "user":
         choices = choices_for(workspace.root, rule_names)
-    return Run(workspace, options, choices=choices.enforcing("literal-secret"))
+    return Run(workspace, options, choices=choices.enforcing(rule_name.LITERAL_SECRET))
 
 
 def read_target(run: Run, sources: Sources) -> tuple[Entry, list[Finding]]:
@@ -130,10 +131,8 @@ def _servers_table(document: Document, keys: tuple[str, ...], run_fix: str) -> N
 
 def _loading_faults(document: Document, remedy: str) -> list[Finding]:
     """The first finding of each rule that keeps Claude Code from loading the file."""
-    findings = []
-    for step in json_steps(Layout(servers_optional=True)):
-        findings += [offer.finding() for offer in step.offers(document.source)]
-    first_of_rule = {finding.rule: finding for finding in reversed(findings) if finding.rule != "duplicate-key"}
+    findings = json_findings(document, Layout(servers_optional=True))
+    first_of_rule = {finding.rule: finding for finding in reversed(findings) if finding.rule != rule_name.DUPLICATE_KEY}
     return [finding._replace(remedy=remedy) for finding in first_of_rule.values()]
 
 
@@ -231,7 +230,7 @@ def _follow_switches(
                 # No record shows that the source's switch is the newer decision, so the user has to choose.
                 message = "This server is switched off here, but Claude Code has it, and starts it."
                 remedy = "To switch it off there too, convert with `--include-disabled`, or use /mcp."
-                warning = item.finding("ignored-disabled", message, remedy, "warning")
+                warning = item.finding(rule_name.IGNORED_DISABLED, message, remedy, "warning")
                 item = item.without_entry("disabled", "here, but on in Claude Code", [warning])
         followed.append(item)
     return followed
@@ -260,7 +259,7 @@ def _carry_launcher(run: Run, items: list[Translation], merger: Merger) -> None:
         if item.is_arriving:
             run.carry(item.repaired.made)
         elif run_one_launcher_file(argv_of(as_dict(merger.entry_in_target(item))), argv):
-            run.carry(offer for offer in item.repaired.made if fixes_of([offer])[0].files)
+            run.carry(problem for problem in item.repaired.made if problem.fix and problem.fix.files)
         else:
             continue
         if run.options.launcher == "file" and not item.context.launcher and command_index(argv):
@@ -295,4 +294,4 @@ def _findings(run: Run, sources: Sources, items: list[Translation], rules: Merge
             findings += item.findings
         elif item.status == "already there" and not rules.any_clone:
             findings += open_errors(item.findings)
-    return [each for each in findings if run.wants(each.rule, each.server) or each.rule == "invalid-entry"]
+    return [each for each in findings if run.wants(each.rule, each.server) or each.rule == rule_name.INVALID_ENTRY]

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from migrate.claude.places import CONTAINER, PROJECT_FILE
 from migrate.claude.variables import REFERENCE
 from migrate.lint.run import Run
+from migrate.model import rule_name
 from migrate.model.finding import Variable
 from migrate.model.node import Entry, Json, as_dict
 from migrate.secrets.detect import entry_secrets
@@ -96,4 +97,4 @@ def share(run: Run, values: Collection[UnsureValue], *, remember: bool = True) -
     if remember and servers:
         from migrate.workspace.choices_file import ignore_for_servers
 
-        run.choices = ignore_for_servers(run.files, run.choices, run.root, "possible-secret", servers)
+        run.choices = ignore_for_servers(run.files, run.choices, run.root, rule_name.POSSIBLE_SECRET, servers)

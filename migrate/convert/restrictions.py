@@ -6,21 +6,20 @@ from migrate.convert.sources import Sources
 from migrate.convert.translation import Translation
 from migrate.lint.run import Run
 from migrate.lint.settings import ScopeSettings
+from migrate.model import rule_name
 from migrate.model.finding import Restriction
 from migrate.model.text import listed, shown
 from migrate.workspace.restrictions import RECORD, AllowList
 
-ALLOWED_TOOLS = "allowed-tools"
-
 
 def without_unlisted_twins(items: list[Translation]) -> list[Translation]:
     """A server that is left out for its allow list must not come in from another source that has none."""
-    refused = {item.name: item.path for item in items if item.result.reason == ALLOWED_TOOLS}
+    refused = {item.name: item.path for item in items if item.result.reason == rule_name.ALLOWED_TOOLS}
     kept = []
     for item in items:
         if item.repaired and item.name in refused:
             message = f"{shown(refused[item.name])} has an allow list for this server."
-            item = item.left_out(item.finding(ALLOWED_TOOLS, message))
+            item = item.left_out(item.finding(rule_name.ALLOWED_TOOLS, message))
         kept.append(item)
     return kept
 
@@ -37,10 +36,10 @@ def within_project_limits(item: Translation, sources: Sources, local: ScopeSetti
         return item
     for limit in _project_limits(sources, item):
         if limit.tool is None:
-            rule = "ignored-disabled"
+            rule = rule_name.IGNORED_DISABLED
             can_write = local.can_disable
         else:
-            rule = "blocked-tools"
+            rule = rule_name.BLOCKED_TOOLS
             can_write = local.can_deny
         if (entries_only or not can_write) and local.run.wants(rule, item.written_name):
             message = "This project restricts the server, and this run cannot say so in Claude Code's settings."
@@ -57,7 +56,7 @@ def allow_lists_of(run: Run, items: list[Translation]) -> dict[str, AllowList]:
         if not item.server or item.name not in in_target:
             continue
         tools = allow_list(item.server.entry)
-        if tools and run.wants(ALLOWED_TOOLS, item.written_name):
+        if tools and run.wants(rule_name.ALLOWED_TOOLS, item.written_name):
             lists[item.name] = lists.get(item.name, AllowList(["*"])).within(tools)
     return lists
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from migrate.clients.client import Reading
 from migrate.convert.privacy import Privacy, UnsureValue, variables_in
-from migrate.lint.entries import Repaired, placed, renames, repair
+from migrate.lint.entries import Repaired, renames, repair
 from migrate.lint.run import Run
 from migrate.model.edit import Set, edited
 from migrate.model.finding import Finding, Restriction, Severity, Variable
@@ -124,11 +124,11 @@ def translate_all(
     """No variable is made up that a source, or another of the `target_servers`, already uses."""
     servers = [server for _, reading in readings for server in reading.servers]
     names = {server.name: server.name for server in servers}
-    rename_fixes = {}
-    for old_name, (new_name, offer) in renames(servers).items():
-        if run.accepts(offer):
+    rename_problems = {}
+    for old_name, (new_name, problem) in renames(servers).items():
+        if run.accepts(problem):
             names[old_name] = new_name
-            rename_fixes[old_name] = offer
+            rename_problems[old_name] = problem
     arriving = set(names.values())
     taken = variables_in([entry for name, entry in target_servers.items() if name not in arriving])
     for source, _ in readings:
@@ -149,8 +149,8 @@ def translate_all(
                 reasons = [finding for finding in item.findings if finding in reading.disabled_notes]
                 yield item.without_entry("disabled", findings=reasons)
             else:
-                if rename := rename_fixes.get(server.name):
-                    item.findings.append(placed(rename.rule, rename.problem, server, server.name).finding(applied=True))
+                if rename := rename_problems.get(server.name):
+                    item.findings.append(rename.finding(applied=True))
                 yield translate(run, item, Server(item.name, server.node, source, server.written), source_context)
         for name, findings in remarks.items():
             if name not in last:
@@ -161,8 +161,8 @@ def translate_all(
 def translate(run: Run, item: Translation, server: Server, context: Context) -> Translation:
     """Runs the rules on one server. An error among the findings that `item` already has keeps the server out."""
     repaired = _repair(run, server, context, item.written_name)
-    findings = item.findings + [offer.finding(applied=True) for offer in repaired.made]
-    findings += [offer.finding() for offer in repaired.left if run.wants(offer.rule, item.written_name)]
+    findings = item.findings + [problem.finding(applied=True) for problem in repaired.made]
+    findings += [problem.finding() for problem in repaired.left if run.wants(problem.rule, item.written_name)]
     if not (repaired.obstacle or open_errors(item.findings)):
         return Translation(item.result, findings, server, context, repaired)
     if errors := open_errors(findings):
@@ -185,12 +185,12 @@ def _findings_by_server(run: Run, reading: Reading) -> dict[str, list[Finding]]:
 
 def _context_for(reading: Reading, context: Context) -> Context:
     """Gives one source its dialect and its root, which in a monorepo need not be the target's root."""
-    context = context._replace(dialect=reading.dialect, floating=context.host == "user" and reading.is_user_level)
+    context = context._replace(dialect=reading.dialect, floating=context.scope == "user" and reading.is_user_level)
     launcher = context.launcher
     target_root = Path(context.root)
     source_root = reading.root or target_root
     is_reachable = target_root in source_root.parents
-    if launcher and context.host == "project":
+    if launcher and context.scope == "project":
         # A wrapper finds the folder of the .mcp.json. One that lies off to the side is taken to be bound for the root.
         folder = launcher.path.parent
         if source_root.is_relative_to(folder) or folder.is_relative_to(source_root):
@@ -200,7 +200,7 @@ def _context_for(reading: Reading, context: Context) -> Context:
         return context._replace(root=str(source_root))
     if context.paths != "portable":
         context = context._replace(paths="absolute")
-    if is_reachable and context.host != "user" and (context.paths == "portable" or context.wants_launcher_file):
+    if is_reachable and context.scope != "user" and (context.paths == "portable" or context.wants_launcher_file):
         subfolder = Path(os.path.relpath(source_root, target_root)).as_posix()
         return context._replace(root=str(target_root), subfolder=subfolder)
     # The launcher cannot find this source's root, so its paths stay in full.

@@ -14,7 +14,7 @@ from migrate.claude.approval import confirmed_key
 from migrate.clients import discovery
 from migrate.clients.client import Client
 from migrate.clients.registry import VISUAL_STUDIO
-from migrate.convert.packages import package_files, package_folders
+from migrate.convert.sources import package_files, package_folders
 from migrate.model.machine import Machine
 from migrate.model.text import shown
 from migrate.workspace.git import is_ignored
@@ -175,12 +175,12 @@ def _application_data(session: Session) -> Iterator[Location]:
 def _subfolders(session: Session) -> Iterator[Location]:
     root = session.workspace.root
     options = ("--output", shown(root / places.PROJECT_FILE))
-    for folder, names in package_folders(root, _MOST_FOLDERS):
+    for folder, names in package_folders(root, _MOST_FOLDERS, session.workspace.machine):
         is_plugin = any(name.startswith(".") and name.endswith("-plugin") for name in names)
         if places.PROJECT_FILE in names and not is_plugin:
             why = "is read only when Claude Code starts in that folder or below it"
             yield _out_of_reach(folder / places.PROJECT_FILE, Intent.POSSIBLE, why, options)
-    for path, client in package_files(root, None, _MOST_FOLDERS):
+    for path, client in package_files(root, None, _MOST_FOLDERS, session.workspace.machine):
         yield _client_file(path, client, Intent.POSSIBLE, options)
 
 

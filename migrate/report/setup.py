@@ -23,16 +23,18 @@ _AUDIENCES = {"project": "shared", "local": "private", "user": "private, all pro
 
 
 def choices(servers: Sequence[tuple[ServerPlan, Path]]) -> list[str]:
+    """One aligned row for each server, with the file that it comes from."""
     rows = [(safe(server.name), short_name(path), _AUDIENCES[server.scope]) for server, path in servers]
-    widths = [max((len(row[at]) for row in rows), default=0) for at in (0, 1)]
-    return [f"{name.ljust(widths[0])}  {path.ljust(widths[1])}  {audience}" for name, path, audience in rows]
+    name_width = max(len(name) for name, _, _ in rows)
+    path_width = max(len(path) for _, path, _ in rows)
+    return [f"{name:{name_width}}  {path:{path_width}}  {audience}" for name, path, audience in rows]
 
 
 def _print_server(terminal: Terminal, server: ServerPlan) -> None:
-    terminal.line(
-        f"  {server.name} ({'as it is' if server.action == 'keep' else server.action})",
-        "" if server.action == "keep" else "green",
-    )
+    if server.action == "keep":
+        terminal.line(f"  {server.name} (as it is)")
+    else:
+        terminal.line(f"  {server.name} ({server.action})", "green")
     for line in server.conduct:
         terminal.paragraph(line, "    ", "      ")
     for name, origin in server.values.items():
@@ -61,32 +63,38 @@ def print_plan(
         print_text(terminal, notes, excerpts=False)
     print_problems(terminal, outcome)
     terminal.line()
+    for sentence in _consequences(servers, removed, outcome, places):
+        terminal.paragraph(sentence)
+
+
+def _consequences(
+    servers: Sequence[ServerPlan], removed: Sequence[str], outcome: Outcome, places: Iterable[Path | None]
+) -> Iterator[str]:
     if removed:
-        terminal.paragraph(
-            f"Removes your local entry for {listed(removed)}, which is no longer needed. Its values stay."
-        )
+        yield f"Removes your local entry for {listed(removed)}, which is no longer needed. Its values stay."
     if any(server.scope == "project" and server.action in ("add", "approve") for server in servers):
-        terminal.paragraph("The shared servers above will be approved for you alone.")
+        yield "The shared servers above will be approved for you alone."
     for folder in dict.fromkeys(place and place.parent for place in places):
         if folder:
-            terminal.paragraph(
-                f"With no keychain, values go into a file that only you can read, in {shown_from_home(folder)}."
-            )
+            yield f"With no keychain, values go into a file that only you can read, in {shown_from_home(folder)}."
         else:
-            terminal.paragraph("Values go into the system's keychain.")
-    fixes = (each for each in outcome.findings if each.applied and each.source.path.name == ".mcp.json")
-    if rules := dict.fromkeys(finding.rule for finding in fixes):
-        terminal.paragraph(f"Repairs in .mcp.json: {listed(rules)}.")
+            yield "Values go into the system's keychain."
+    if rules := [each.rule for each in outcome.findings if each.applied and each.source.path.name == ".mcp.json"]:
+        yield f"Repairs in .mcp.json: {listed(dict.fromkeys(rules))}."
     if outcome.changes:
-        terminal.paragraph(f"Writes {_files(outcome)}.")
+        yield f"Writes {_files(outcome)}."
 
 
 def _files(outcome: Outcome) -> str:
     names = []
     for change in outcome.changes:
-        # A record's own name is only a digest.
-        name = shown_from_home(change.path.parent if change.path.parent.name == "records" else change.path)
-        names.append(f"{name} (deleted)" if change.content is None else name)
+        path = change.path
+        if path.parent.name == "records":
+            path = path.parent  # A record's own name is only a digest.
+        name = shown_from_home(path)
+        if change.content is None:
+            name += " (deleted)"
+        names.append(name)
     return listed(dict.fromkeys(names), _MOST_FILES)
 
 
@@ -104,25 +112,30 @@ def _result(server: ServerPlan, diagnosis: Diagnosis | None) -> tuple[str, str]:
         return f"needs {listed(lacking)}", "red"
     if not diagnosis:
         return "not tried", ""
-    if diagnosis.scope not in (server.scope, "local" if server.scope == "project" else None):
+    is_pointer = server.scope == "project" and diagnosis.scope == "local"
+    is_unplaced = server.scope != "project" and diagnosis.scope is None
+    if diagnosis.scope != server.scope and not (is_pointer or is_unplaced):
         return f"hidden here by the {diagnosis.scope} server of this name", "yellow"
     if diagnosis.fault:
         return diagnosis.fault.stage, "red"
     if diagnosis.startup_ms is not None:
         return f"ready: connected, {counted(len(diagnosis.tools or ()), 'tool')}", "green"
-    return ("not tried", "") if diagnosis.connection == "not contacted" else (diagnosis.state, "yellow")
+    if diagnosis.connection == "not contacted":
+        return "not tried", ""
+    return diagnosis.state, "yellow"
 
 
 def _rows(servers: Sequence[ServerPlan], diagnoses: Mapping[str, Diagnosis], outcome: Outcome) -> Iterator[Row]:
     for server in servers:
         yield Row(server.name, server.scope, *_result(server, diagnoses.get(server.name)))
     names = {server.name for server in servers}
-    for fate in outcome.server_results:
-        if fate.name not in names and fate.status in ("conflict", "disabled", "excluded", "left out"):
-            names.add(fate.name)
-            yield Row(
-                fate.name, "-", *result_of(fate._replace(reason="in its client") if fate.status == "disabled" else fate)
-            )
+    for result in outcome.server_results:
+        if result.name in names or result.status not in ("conflict", "disabled", "excluded", "left out"):
+            continue
+        names.add(result.name)
+        if result.status == "disabled":
+            result = result._replace(reason="in its client")
+        yield Row(result.name, "-", *result_of(result))
 
 
 def print_result(

@@ -1,24 +1,30 @@
 """Everything that one `setup` would write, given the user's decisions. It asks nothing and writes nothing."""
 
+import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from migrate.claude.entries import host_of
 from migrate.claude.places import Scope, state_file
+from migrate.command.launcher.launch import ROOT
+from migrate.command.launcher.wrappers import unwrapped
 from migrate.command.pointer import is_pointer
 from migrate.convert.agreements import record_conversion
 from migrate.convert.plan import Conversion
+from migrate.convert.privacy import servers_in_project_file
 from migrate.model.finding import Variable
 from migrate.model.node import Entry, as_dict
 from migrate.model.outcome import PRIVATE, Outcome, ServerPlan
+from migrate.model.server import is_remote
 from migrate.model.text import shown
-from migrate.setup import hooks, private, restrictions, shared
-from migrate.setup.conduct import described
-from migrate.setup.drafting import Decisions, Drafting
-from migrate.setup.origins import Project
+from migrate.private.receiver import ACTED_ON, unusual_interpreter
+from migrate.secrets.mask import MASK, masked, masked_field
+from migrate.setup import allow_lists, shared_servers, team_files
 from migrate.setup.own_entries import OwnEntries
-from migrate.setup.remembering import remember
-from migrate.setup.values import Literal, Values, for_the_team
+from migrate.setup.planner import Planner
+from migrate.setup.project import Decisions, Project
+from migrate.setup.values import FoundValue, Values
 from migrate.workspace.git import could_add
 from migrate.workspace.links import refuse_escapes
 from migrate.workspace.setup_record import record_file
@@ -31,10 +37,10 @@ class Plan(NamedTuple):
     servers: list[ServerPlan]
     conversions: Mapping[Scope, Conversion]
     values: list[Values]  # One for each store that a server uses.
-    committed: dict[str, Literal]  # Values in tracked files, for variables that have no other.
+    committed: dict[str, FoundValue]  # Values in tracked files, for variables that have no other.
     removed: list[str]  # Local entries of ours that are no longer needed.
     exposures: list[str]  # What to do about the sources that hold a secret.
-    limited: list[restrictions.Limited]  # The servers that have an allow list.
+    limited: list[allow_lists.LimitedServer]
 
     @property
     def has_changes(self) -> bool:
@@ -50,103 +56,176 @@ class Plan(NamedTuple):
                 yield from map(values.store.place_of, values.store.items)
 
 
-def plan(project: Project, decisions: Decisions, moves_secrets: bool = True) -> Plan:
-    drafting = Drafting(project, decisions)
-    files = drafting.files
-    clone_values, user_values = drafting.values_of("project"), drafting.values_of("user")
-    restrictions.prepare(drafting.run)
-    written = shared.present(drafting)
-    moved = shared.repair(drafting, moves_secrets)
-    entries = shared.convert(drafting)
+def make_plan(project: Project, decisions: Decisions, moves_secrets: bool = True) -> Plan:
+    planner = Planner(project, decisions)
+    allow_lists.prepare(planner.run)
+    written = servers_in_project_file(planner.run)
+    moved = shared_servers.repair(planner, moves_secrets)
+    entries = shared_servers.convert(planner)
 
-    stand_ins, local = _local_entries(drafting, written, entries)
-    user = drafting.own_entries("user")
+    pointers, local = _local_entries(planner, written, entries)
+    user = planner.own_entries("user")
     unshadowed = {name: entry for name, entry in entries.items() if name not in local.entries}
-    local_servers, local_items = private.convert(drafting, local, unshadowed)
-    user_servers, user_items = private.convert(drafting, user, {})
+    local_servers = planner.convert_private(local, unshadowed)
+    user_servers = planner.convert_private(user, {})
+    _collect_values(planner, moved, [pointers, local, user])
 
-    items = drafting.conversions["project"].items
-    for variable in moved:
-        clone_values.add_literal(variable.name, Literal(variable.replaces, project.shared_file))
-    clone_values.add_sources([*items, *local_items])
-    drafting.notes += clone_values.changed_in_conflicts(items)
-    user_values.add_sources(user_items)
-    for own in (stand_ins, local, user):
-        for server in own.templates:
-            for name, text in own.plain_values(server).items():
-                drafting.values_of(own.scope).add_from_entry(name, server, text)
-                drafting.notes.append(_OLD_BACKUPS)
+    shadowed = entries.keys() & {*local.entries, *local_servers}
+    shared = shared_servers.arrange(planner, entries, shadowed)
+    used = [shared_servers.deliver(planner, pointers, server) for server in shared if server.name not in shadowed]
+    removed = shared_servers.remove_pointers(planner, pointers, entries, shadowed | {server.name for server in used})
+    servers = used + [server for server in shared if server.name in shadowed]
+    servers += planner.deliver_private(local, local_servers)
+    servers += planner.deliver_private(user, user_servers)
+    servers = list(map(_described, servers))
 
-    shadowed = entries.keys() & {*local.entries, *(server.name for server in local_servers)}
-    arranged = shared.arrange(drafting, entries, shadowed)
-    used = shared.deliver_values(drafting, stand_ins, [server for server in arranged if server.name not in shadowed])
-    removed = shared.remove_stand_ins(drafting, stand_ins, entries, used, shadowed)
-    servers = [
-        *used,
-        *(described(server) for server in arranged if server.name in shadowed),
-        *private.arrange(drafting, local, local_servers),
-        *private.arrange(drafting, user, user_servers),
-    ]
     missing = {variable.name for server in servers for variable in server.missing}
-    committed = {name: one for name, one in (user_values.committed | clone_values.committed).items() if name in missing}
-    if not all(_may_leave_the_file(variable, used, clone_values) for variable in moved):
-        return plan(project, decisions, moves_secrets=False)._replace(committed=committed)
+    in_git = user.values.committed | local.values.committed
+    committed = {name: value for name, value in in_git.items() if name in missing}
+    if not all(_may_leave_the_file(secret, used, local.values) for secret in moved):
+        return make_plan(project, decisions, moves_secrets=False)._replace(committed=committed)
 
-    # A teammate's run, which shares nothing new, leaves the repository as it is.
-    if decisions.excluded or any(change.path == project.shared_file for change in files.changes()):
-        remember(drafting.run, decisions.excluded, for_the_team(arranged, items))
-    for scope, conversion in drafting.conversions.items():
-        record_conversion(drafting.run, drafting.sources(scope), conversion.items, create=True)
-    drafting.record.keep_declined(decisions.declined)
-    if decisions.adds_hooks and (config := hooks.with_hooks(files, project.root)):
-        files.write(config)
-    in_use = [drafting.values_of(server.scope) for server in servers if server.variables]
-    values = [each for each in (clone_values, user_values) if each.new or each in in_use]
-    if clone_values in values:
-        drafting.record.keep_folder(project.clone_store.owner)
-    exposures = list(_exposures(drafting))
-    limited = restrictions.limited_servers(drafting.run, drafting.conversions, servers)
-    return Plan(_outcome(drafting), servers, drafting.conversions, values, committed, removed, exposures, limited)
+    _write_records(planner, shared)
+    values = _values_in_use(planner, servers)
+    exposures = list(_exposures(planner))
+    limited = allow_lists.limited_servers(planner.run, planner.conversions, servers)
+    return Plan(_outcome(planner), servers, planner.conversions, values, committed, removed, exposures, limited)
 
 
-def _local_entries(drafting: Drafting, written: Entry, repaired: Entry) -> tuple[OwnEntries, OwnEntries]:
-    """Local scope holds what stands in for shared servers, and the user's own."""
-    stand_ins = drafting.own_entries("project")
-    own = drafting.own_entries("local")
+def _local_entries(planner: Planner, written: Entry, repaired: Entry) -> tuple[OwnEntries, OwnEntries]:
+    """Local scope holds the pointers to shared servers, and the user's own servers."""
+    pointers = planner.own_entries("project")
+    own = planner.own_entries("local")
     for name, entry in (*written.items(), *repaired.items()):
-        if name in stand_ins.templates:
-            stand_ins.adopt(name, as_dict(entry))  # So that an old copy's value outlives the renaming of its variable.
+        if name in pointers.templates:
+            pointers.adopt(name, as_dict(entry))  # So that an old copy's value outlives the renaming of its variable.
     for name, entry in list(own.entries.items()):
-        if name in stand_ins.templates or (is_pointer(entry) and name not in own.templates):
+        if name in pointers.templates or (is_pointer(entry) and name not in own.templates):
             del own.entries[name]
         else:
-            del stand_ins.entries[name]
-    return stand_ins, own
+            del pointers.entries[name]
+    return pointers, own
+
+
+def _collect_values(planner: Planner, moved: list[Variable], all_entries: list[OwnEntries]) -> None:
+    """Finds the values in `.mcp.json`, in the sources, and in the entries that an earlier release filled in."""
+    clone_values = planner.values_of("project")
+    for secret in moved:
+        clone_values.add_literal(secret, planner.project.shared_file)
+    for scope, conversion in planner.conversions.items():
+        planner.values_of(scope).add_sources(conversion.items)
+    planner.notes += clone_values.changed_in_conflicts(planner.conversions["project"].items)
+    for own in all_entries:
+        for server in own.templates:
+            for name, text in own.plain_values(server).items():
+                own.values.add_from_entry(name, server, text)
+                planner.notes.append(_OLD_BACKUPS)
 
 
 def _may_leave_the_file(secret: Variable, servers: list[ServerPlan], values: Values) -> bool:
-    """Its server has to go on working, and the shared file may hold the only copy."""
+    """The secret's server has to go on working, and the shared file may hold the only copy."""
     keys = [values.key_for(secret.name, server.name) for server in servers if secret.name in server.values]
     return any(secret.name in values.committed or values.text(key) == secret.replaces for key in keys)
 
 
-def _outcome(drafting: Drafting) -> Outcome:
-    own = (state_file(), record_file())
-    changes = [each._replace(mode=PRIVATE) if each.path in own else each for each in drafting.files.changes()]
-    refuse_escapes(changes, drafting.project.root, [record_file()])
-    conversions = drafting.conversions.values()
+def _write_records(planner: Planner, shared: list[ServerPlan]) -> None:
+    project = planner.project
+    decisions = planner.decisions
+    # A teammate's run, which shares nothing new, leaves the repository as it is.
+    if decisions.excluded or any(change.path == project.shared_file for change in planner.files.changes()):
+        team_files.write_choices(planner.run, decisions.excluded, shared, planner.conversions["project"].items)
+    for scope, conversion in planner.conversions.items():
+        record_conversion(planner.run, project.sources(scope, decisions.skipped), conversion.items, create=True)
+    planner.record.keep_declined(decisions.declined)
+    if decisions.adds_hooks:
+        config = team_files.with_hooks(planner.files, project.root)
+        if config:
+            planner.files.write(config)
+
+
+def _values_in_use(planner: Planner, servers: list[ServerPlan]) -> list[Values]:
+    """Where the clone has values, its folder is recorded too, so that they survive a rename."""
+    clone_values = planner.values_of("project")
+    needed = [planner.values_of(server.scope) for server in servers if server.variables]
+    in_use = [values for values in (clone_values, planner.values_of("user")) if values.new or values in needed]
+    if clone_values in in_use:
+        planner.record.keep_folder(clone_values.store.owner)
+    return in_use
+
+
+def _outcome(planner: Planner) -> Outcome:
+    machine = planner.workspace.machine
+    changes = []
+    for change in planner.files.changes():
+        if change.path in (state_file(machine), record_file(machine)):
+            change = change._replace(mode=PRIVATE)
+        changes.append(change)
+    refuse_escapes(changes, planner.project.root, [record_file(machine)], machine)
+    conversions = planner.conversions.values()
     return Outcome(
-        drafting.findings,
+        planner.findings,
         changes,
-        notes=list(dict.fromkeys(drafting.notes)),
+        notes=list(dict.fromkeys(planner.notes)),
         server_results=[item.result for conversion in conversions for item in conversion.items],
         conflicts=[conflict for conversion in conversions for conflict in conversion.conflicts],
     )
 
 
-def _exposures(drafting: Drafting) -> Iterator[str]:
-    items = (item for conversion in drafting.conversions.values() for item in conversion.items)
-    for path in {item.result.source.path: None for item in items if any(each.replaces for each in item.variables)}:
+def _exposures(planner: Planner) -> Iterator[str]:
+    items = [item for conversion in planner.conversions.values() for item in conversion.items]
+    paths = [item.path for item in items if any(variable.replaces for variable in item.variables)]
+    for path in dict.fromkeys(paths):
         # For a tracked file, the conversion says that the secret has to be rotated.
-        if could_add(path) and not drafting.workspace.tracking.is_tracked(path):
+        if could_add(path) and not planner.workspace.tracking.is_tracked(path):
             yield f"{shown(path)} still holds a secret. Do not commit it."
+
+
+def _described(server: ServerPlan) -> ServerPlan:
+    """Adds what the entry makes Claude Code do, in the words that the user approves."""
+    entry = server.template
+    if is_remote(entry):
+        lines = _remote_lines(entry)
+        receiver = host_of(entry["url"]) or masked(entry["url"])
+    else:
+        lines = (line.replace(ROOT, ".") for line in _program_lines(entry))
+        receiver = "a program on this machine"
+    return server._replace(conduct=list(map(masked, lines)), receiver=receiver)
+
+
+def _remote_lines(entry: Entry) -> Iterator[str]:
+    yield f"contacts {entry['url']}"
+    for name, value in as_dict(entry.get("headers")).items():
+        yield f"with {name}: {_shown_value('headers', name, value)}"
+    if helper := entry.get("headersHelper"):
+        yield f"runs {helper}"
+
+
+def _program_lines(entry: Entry) -> Iterator[str]:
+    launch = unwrapped(entry)
+    yield f"runs {_joined(launch.argv)}"
+    if interpreter := unusual_interpreter(entry):
+        yield f"through {_joined(interpreter)}"
+    if launch.cwd not in (None, ROOT):
+        yield f"in {launch.cwd}"
+    if launch.env:
+        yield "with " + _joined([f"{name}={_shown_value('env', name, value)}" for name, value in launch.env.items()])
+    if launch.env_file:
+        yield f"with the variables in {launch.env_file}"
+
+
+def _joined(words: list[str]) -> str:
+    """A word is quoted only where the reader could not tell one word from two."""
+    shown_words = []
+    for word in words:
+        if not word or any(mark in word for mark in " '\""):
+            word = shlex.quote(word)
+        shown_words.append(word)
+    return " ".join(shown_words)
+
+
+def _shown_value(field: str, name: str, value: str) -> str:
+    """Hides what may be a secret, unless it decides what runs: the user has to see that to agree."""
+    hidden = masked_field((field, name), value)
+    if ACTED_ON.fullmatch(name) or MASK not in hidden:
+        return value
+    return hidden.strip('"')

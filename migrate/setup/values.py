@@ -1,6 +1,5 @@
 """Settles where the value of each variable comes from, or that it has to be asked for."""
 
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -8,66 +7,73 @@ from typing import NamedTuple
 from migrate.claude.expansion import Expansion
 from migrate.claude.variables import AMBIENT
 from migrate.command.bridges import resolved_by_bridge
-from migrate.command.parser import parse
+from migrate.command.parser import is_set_by_script
 from migrate.command.pointer import without_our_helper
 from migrate.convert.translation import OUR_PREFIX, Translation
+from migrate.lint.run import Run
 from migrate.model.finding import Variable
+from migrate.model.next_step import NextStep
 from migrate.model.outcome import ServerPlan
-from migrate.model.server import argv_of, texts_of
 from migrate.model.text import shown
 from migrate.private.receiver import names_in, storable_names
 from migrate.private.store import Store, StoredItem
-from migrate.secrets.mask import masked_message
 from migrate.secrets.names import is_secret_name
-from migrate.workspace.choices import Choices
-from migrate.workspace.workspace import Workspace
 
 _SECONDS_TO_UNLOCK = 30
 _NEVER_STORED = "Claude Code, a shell or a loader acts on that name, so it is never stored. See: migrate doctor"
 
 
-class Literal(NamedTuple):
+class FoundValue(NamedTuple):
     text: str
     path: Path
 
 
 class Values:
-    """Of one store. Nothing is written here: `new` gathers what has to be.
+    """The values of one store. Nothing is written here: `new` gathers what has to be.
 
     The strongest is what the user typed, then a literal in a source, then whatever else is stored.
+    A value's key is its variable's name, or `NAME@server` where one server has a value of its own.
     """
 
-    def __init__(self, store: Store, workspace: Workspace, choices: Choices) -> None:
+    def __init__(self, store: Store, run: Run) -> None:
         self.store = store
         self.new: dict[str, StoredItem] = {}
-        self.committed: dict[str, Literal] = {}  # Possibly someone else's, so taken only if the user says so.
-        self._workspace = workspace
-        self._choices = choices
+        self.committed: dict[str, FoundValue] = {}  # Possibly someone else's, so taken only if the user says so.
+        self._workspace = run.workspace
+        self._choices = run.choices
         self._origins: dict[str, str] = {}
-        self._literals: dict[str, Literal] = {}
+        self._in_sources: dict[str, FoundValue] = {}
         self._described: dict[str, Variable] = {}
 
     def add_sources(self, items: Iterable[Translation]) -> None:
         for item in items:
-            for variable in item.variables if item.result.status != "conflict" else ():
+            if item.status == "conflict":
+                continue
+            for variable in item.variables:
                 if variable.replaces:
-                    self.add_literal(variable.name, Literal(variable.replaces, item.result.source.path))
+                    self.add_literal(variable, item.path)
                 else:
                     self._described.setdefault(variable.name, variable)
 
-    def changed_in_conflicts(self, items: Iterable[Translation]) -> Iterator[str]:
+    def changed_in_conflicts(self, items: Iterable[Translation]) -> Iterator[NextStep]:
         """An entry in conflict may be another server, so its literals are not taken. The user has to know."""
         for item in items:
+            if not item.repaired or item.status != "conflict":
+                continue
             # Its variables have been renamed away from those in use, so go by the names that they had first.
-            for variable in item.repaired.variables if item.repaired and item.result.status == "conflict" else ():
-                name, stored = variable.name, self._item(variable.name)
+            for variable in item.repaired.variables:
+                name = variable.name
+                stored = self._item(name)
                 if variable.replaces and stored and not stored.is_typed and self.text(name) != variable.replaces:
-                    source = shown(item.result.source.path)
-                    yield f"{source} has another {name}. To use it, run: migrate secret set {name}"
+                    text = f"{shown(item.path)} has another {name}. To use it, run"
+                    yield NextStep(text, f"migrate secret set {name}")
 
-    def add_literal(self, name: str, literal: Literal) -> None:
-        is_committed = self._workspace.tracking.is_tracked(literal.path.resolve())
-        (self.committed if is_committed else self._literals).setdefault(name, literal)
+    def add_literal(self, variable: Variable, path: Path) -> None:
+        value = FoundValue(variable.replaces, path)
+        if self._workspace.tracking.is_tracked(path.resolve()):
+            self.committed.setdefault(variable.name, value)
+        else:
+            self._in_sources.setdefault(variable.name, value)
 
     def add_typed(self, name: str, text: str) -> None:
         self._put(name, StoredItem(text, is_typed=True), "as typed")
@@ -77,7 +83,9 @@ class Values:
         item = self._item(name)
         if not text or (item and item.is_typed):
             return
-        key = f"{name}@{server}" if item and self.text(name) != text else name
+        key = name
+        if item and self.text(name) != text:
+            key = f"{name}@{server}"
         self._put(key, StoredItem(text), "from your old entry")
 
     def has(self, name: str, server: str) -> bool:
@@ -87,12 +95,16 @@ class Values:
         return any(self.has(name, server.name) for name in self._unset(server))
 
     def key_for(self, name: str, server: str) -> str:
-        return f"{name}@{server}" if self._item(f"{name}@{server}") else name
+        if self._item(f"{name}@{server}"):
+            return f"{name}@{server}"
+        return name
 
     def text(self, key: str) -> str | None:
         if key in self.new:
             return self.new[key].text
-        return self.store.read(key, _SECONDS_TO_UNLOCK) if key in self.store.items else None
+        if key in self.store.items:
+            return self.store.read(key, _SECONDS_TO_UNLOCK)
+        return None
 
     def _item(self, key: str) -> StoredItem | None:
         return self.new.get(key) or self.store.items.get(key)
@@ -102,50 +114,48 @@ class Values:
             self.new[key] = item
             self._origins[key] = origin
 
-    def settled(self, server: ServerPlan) -> ServerPlan:
-        entry = server.template
-        storable = storable_names(entry)
+    def settle(self, server: ServerPlan) -> ServerPlan:
+        """Sorts the server's variables into those with a value, those to ask for and those to export."""
+        storable = storable_names(server.template)
         origins = {}
         for name in storable:
-            key = self.key_for(name, server.name)
-            item, literal = self._item(key), self._literals.get(name)
-            if literal and not (item and item.is_typed):
-                self._put(key, StoredItem(literal.text), f"from {shown(literal.path)}")
-            if self._item(key):
-                origins[name] = self._origins.get(key, "as stored")
-        unset = [name for name in self._unset(server) if name not in origins]
-        missing = [self._question(name) for name in unset if name in storable]
-        needs_export = {name: _NEVER_STORED for name in unset if name not in storable and not AMBIENT.fullmatch(name)}
-        for name in names_in(entry.get("headersHelper", "")):
+            if origin := self._take_value(name, server.name):
+                origins[name] = origin
+        missing = []
+        needs_export = {}
+        for name in self._unset(server):
+            if name in storable and name not in origins:
+                missing.append(self._to_ask_for(name))
+            elif name not in storable and not AMBIENT.fullmatch(name):
+                needs_export[name] = _NEVER_STORED
+        for name in names_in(server.template.get("headersHelper", "")):
             if name.startswith(OUR_PREFIX) and name not in self._workspace.session.environment():
                 needs_export[name] = "Its own `headersHelper` takes that from the shell."
         return server._replace(values=origins, missing=missing, needs_export=needs_export)
 
-    def _unset(self, server: ServerPlan) -> list[str]:
-        entry, session = without_our_helper(server.template), self._workspace.session
-        scripts = parse(argv_of(entry)).code_fields
-        names = {}
-        for field, name in Expansion(entry, session.environment(with_project=False), session.environment()).unset:
-            is_left_to_helper = field[0] == "headers" and bool(entry.get("headersHelper"))
-            is_left_to_bridge = field[0] != "env" and name in resolved_by_bridge(entry)
-            is_left_to_script = field in scripts and _assigns(dict(texts_of(entry))[field], name)
-            if not (is_left_to_helper or is_left_to_bridge or is_left_to_script):
-                names[name] = True
-        return list(names)
+    def _take_value(self, name: str, server: str) -> str | None:
+        """Takes a source's literal unless the user typed a value. Returns where the value is from, if there is one."""
+        key = self.key_for(name, server)
+        item = self._item(key)
+        literal = self._in_sources.get(name)
+        if literal and not (item and item.is_typed):
+            self._put(key, StoredItem(literal.text), f"from {shown(literal.path)}")
+        if self._item(key):
+            return self._origins.get(key, "as stored")
+        return None
 
-    def _question(self, name: str) -> Variable:
+    def _unset(self, server: ServerPlan) -> list[str]:
+        entry = without_our_helper(server.template)
+        session = self._workspace.session
+        names = []
+        for field, name in Expansion(entry, session.environment(with_project=False), session.environment()).unset:
+            is_left_to_helper = field[0] == "headers" and entry.get("headersHelper")
+            is_left_to_bridge = field[0] != "env" and name in resolved_by_bridge(entry)
+            if not (is_left_to_helper or is_left_to_bridge or is_set_by_script(entry, field, name) or name in names):
+                names.append(name)
+        return names
+
+    def _to_ask_for(self, name: str) -> Variable:
         known = self._described.get(name, Variable(name, ""))
         is_secret = (known.is_secret and name not in self._choices.not_secret) or is_secret_name(name)
         return Variable(name, self._choices.descriptions.get(name, known.purpose), is_secret=is_secret)
-
-
-def _assigns(script: str, name: str) -> bool:
-    """Claude Code leaves an unset `${name}` as it is, and the script's shell then fills in its own."""
-    return bool(re.search(rf"(?:^|[\s;(])(?:{name}=(?![\"']?\$\{{{name}\}})|for {name} in )", script))
-
-
-def for_the_team(servers: Iterable[ServerPlan], items: Iterable[Translation]) -> list[Variable]:
-    """What the shared sources say about the shared servers' variables. Where a literal stood is of no use to others."""
-    used = {name for server in servers for name in names_in(str(server.template))}
-    variables = (each for item in items for each in item.variables if each.name in used and not each.replaces)
-    return [each._replace(purpose=masked_message(each.purpose)) for each in variables]

@@ -7,6 +7,7 @@ from migrate.clients.fields.row import Shortfall
 from migrate.convert.copies import RESTRICTION_FIELDS, RESTRICTIONS, Copy, compare_copies
 from migrate.convert.snapshots import Snapshot
 from migrate.convert.translation import Translation
+from migrate.model import rule_name
 from migrate.model.compare import patched
 from migrate.model.finding import Finding, Severity, label
 from migrate.model.node import Entry, KeyPath, leaves
@@ -19,7 +20,6 @@ from migrate.sync.values import with_fields_from
 from migrate.workspace.git import reaches_git
 from migrate.workspace.sync_record import UNKNOWN, Agreement
 
-CANNOT_EXPRESS = "cannot-express"
 _BY_HAND = "Delete it from the file that cannot take it and `--prefer` the other, or `exclude` it in .migrate.toml."
 _KEEPS_SECRET = (
     "Its entry holds a secret, so it stays. Restrict it in that client, or take it out with `--prefer claude-code`."
@@ -76,7 +76,7 @@ class SyncedServer:
         self.sync.results.append(origin.place_of(self.name)._replace(status=status, reason=reason))
 
     def warn(
-        self, at: Side, message: str, remedy: str = "", rule: str = "conflict", severity: Severity = "warning"
+        self, at: Side, message: str, remedy: str = "", rule: str = rule_name.CONFLICT, severity: Severity = "warning"
     ) -> None:
         place = at.place_of(self.name)
         self.sync.findings.append(Finding(rule, severity, place.source, place.offset, message, remedy, self.name))
@@ -102,7 +102,7 @@ class SyncedServer:
 
     def _warn_of(self, origin: Side, shortfalls: Iterable[Shortfall], remedy: str = "") -> None:
         for message in dict.fromkeys(shortfall.message for shortfall in shortfalls):
-            self.warn(origin, message, remedy, CANNOT_EXPRESS)
+            self.warn(origin, message, remedy, rule_name.CANNOT_EXPRESS)
 
     def _hazards(self, to: Side, plain: Entry, expression: Expression) -> list[Shortfall]:
         """What a side could write down, but must not."""
@@ -206,9 +206,11 @@ class SyncedServer:
             shortfalls = client.express(theirs.key, ours.plain, theirs).shortfalls
             self._warn_of(self.claude, [each for each in shortfalls if each.field[:1] in lost and not each.variable])
         if theirs.is_sandboxed:
-            self.warn(client, "Claude Code has no sandbox, and runs this without.", rule=CANNOT_EXPRESS)
+            self.warn(client, "Claude Code has no sandbox, and runs this without.", rule=rule_name.CANNOT_EXPRESS)
         if theirs.allowed is not None and not self.claude.controls.keeps(self.name, theirs.allowed):
-            self.warn(client, "Claude Code offers tools that this list lacks.", _RUN_SETUP, "allowed-tools", "error")
+            self.warn(
+                client, "Claude Code offers tools that this list lacks.", _RUN_SETUP, rule_name.ALLOWED_TOOLS, "error"
+            )
 
     def pass_over(self, side: Side) -> None:
         """Reports a copy that cannot be converted."""

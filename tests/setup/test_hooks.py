@@ -4,7 +4,7 @@ import pytest
 from pre_commit.clientlib import load_config
 
 from migrate.changes.draft import Draft
-from migrate.setup.hooks import HOOKS_FILE, with_hooks
+from migrate.setup.team_files import HOOKS_FILE, with_hooks
 
 THEIRS = "- repo: meta\n  hooks:\n  - id: identity  # keep\n"
 

@@ -1,0 +1,168 @@
+"""The servers of the project's `.mcp.json`: they are repaired, joined by others, and approved for this user alone."""
+
+from collections.abc import Collection
+
+from migrate.claude.approval import ENABLED, Approvals
+from migrate.claude.names import is_reserved
+from migrate.claude.places import CONTAINER
+from migrate.claude.schema import violations
+from migrate.command.pointer import HEADERS_HELPER, has_our_helper, is_pointer, without_our_helper
+from migrate.convert.plan import read_target
+from migrate.convert.privacy import servers_in_project_file
+from migrate.lint.project import inspect
+from migrate.lint.run import Run
+from migrate.model import rule_name
+from migrate.model.edit import Set
+from migrate.model.finding import Variable
+from migrate.model.next_step import NextStep
+from migrate.model.node import Entry, as_dict
+from migrate.model.outcome import Action, Outcome, ServerPlan
+from migrate.model.text import listed, shown
+from migrate.private.pointers import servers_elsewhere
+from migrate.setup.own_entries import OwnEntries, fits_helper
+from migrate.setup.planner import Planner
+from migrate.workspace.git import is_ignored
+from migrate.workspace.local_copy import keep_out_of_git, local_settings
+from migrate.workspace.session import Session
+
+
+def _fix(planner: Planner, unsafe_rules: frozenset[str] = frozenset()) -> Outcome:
+    """Drafts the safe fixes, and any fix of these rules."""
+    options = planner.run.options._replace(ignore=frozenset([rule_name.SDK_TIMEOUT]), unsafe_rules=unsafe_rules)
+    run = Run(planner.workspace, options, choices=planner.run.choices)
+    run.include(planner.project.shared_file)
+    outcome = inspect(run, (), written=True)
+    planner.findings += [finding for finding in outcome.findings if finding.applied]
+    planner.notes += outcome.notes
+    return outcome
+
+
+def _secret_rules(planner: Planner) -> frozenset[str]:
+    """What only looks like a key moves too, unless git may have it already. A shared one's warning is ignored."""
+    sources = planner.project.sources("project", planner.decisions.skipped)
+    paths = [planner.project.shared_file, *(source.path for source, _ in sources.readings)]
+    if any(map(planner.workspace.tracking.is_tracked, paths)):
+        return frozenset([rule_name.LITERAL_SECRET])
+    return frozenset([rule_name.LITERAL_SECRET, rule_name.POSSIBLE_SECRET])
+
+
+def repair(planner: Planner, moves_secrets: bool) -> list[Variable]:
+    """Returns the secrets that it moved out, whose values have to be kept."""
+    path = planner.project.shared_file
+    if not planner.files.exists(path):
+        return []
+    moved = []
+    outcome = _fix(planner)
+    rules = _secret_rules(planner)
+    if moves_secrets and any(finding.rule in rules for finding in outcome.findings) and not is_ignored(path):
+        outcome = _fix(planner, rules)
+        moved = [variable for variable in outcome.variables if variable.replaces]
+    planner.findings += [finding for finding in outcome.findings if not finding.applied]
+    return moved
+
+
+def convert(planner: Planner) -> Entry:
+    """Returns the servers that Claude Code will load from the file."""
+    run = planner.run
+    present, _ = read_target(run, planner.project.sources("project", planner.decisions.skipped))
+    servers = planner.merge(run, "project", present).servers
+    path = planner.project.shared_file
+    planner.files.edit_json(path, [Set((CONTAINER, name), entry) for name, entry in servers.items()])
+    if servers:
+        # What a client with no project left unanchored is now a project's, and the next run would anchor it.
+        fixed = {(finding.rule, finding.server) for finding in _fix(planner).findings if finding.applied}
+        planner.findings = [each for each in planner.findings if each.applied or (each.rule, each.server) not in fixed]
+    present, _ = read_target(run, planner.project.sources("project", planner.decisions.skipped))
+    loaded = [name for name in present if not is_reserved(name) and not any(violations(present[name]))]
+    return {name: without_our_helper(present[name]) for name in loaded}
+
+
+def arrange(planner: Planner, entries: Entry, shadowed: Collection[str]) -> list[ServerPlan]:
+    """Approves the servers too. One that the user has declined, switched off or overridden is not returned."""
+    session = planner.workspace.session
+    conversion = planner.conversions["project"]
+    actions: dict[str, Action] = {}
+    for item in conversion.items:
+        if item.is_arriving:
+            actions[conversion.keys[item.name]] = "add" if item.status == "added" else "replace"
+    rejected = _refused(session.approvals, entries, "rejected")
+    if rejected:
+        planner.notes.append(f"Switched off in Claude Code's settings, and left so: {listed(rejected)}.")
+    if shadowed:
+        planner.notes.append(f"Your own local-scope entry is used in place of the shared {listed(sorted(shadowed))}.")
+    names = [name for name in entries if name not in rejected and (name in actions or name not in shadowed)]
+    waiting = []
+    for name in _refused(_own_approvals(session), names, "pending"):
+        if (planner.project.shared_file, name) in planner.decisions.skipped:
+            names.remove(name)
+        else:
+            waiting.append(name)
+    if _approve(planner, waiting):
+        for name in waiting:
+            actions.setdefault(name, "approve")
+    return [ServerPlan(name, "project", actions.get(name, "keep"), entries[name]) for name in names]
+
+
+def _refused(approvals: Approvals, names: Collection[str], cause: str) -> list[str]:
+    refusals = {name: approvals.refusal(name) for name in names}
+    return [name for name, refusal in refusals.items() if refusal and refusal.cause == cause]
+
+
+def _own_approvals(session: Session) -> Approvals:
+    """An approval that came with the clone is not the user's, and holds only in the root."""
+    own = []
+    for settings in session.settings:
+        is_tracked = settings.is_project and session.workspace.tracking.is_tracked(settings.path)
+        if settings.scope != "project" and not is_tracked:
+            own.append(settings)
+    return Approvals(session.directory, own, session.state, session.workspace.machine)
+
+
+def _approve(planner: Planner, names: list[str]) -> bool:
+    """Returns whether it wrote the approvals."""
+    workspace = planner.workspace
+    path = local_settings(workspace.root)
+    is_written = False
+    if names:
+        document = planner.files.json(path)
+        approved = as_dict(document and document.root.data).get(ENABLED, [])
+        refusal = "so no server is approved there."
+        if path in workspace.session.unreadable or not isinstance(approved, list):
+            planner.notes.append(NextStep(f"{shown(path)} has a fault, {refusal} See why", "migrate doctor"))
+        elif workspace.tracking.is_tracked(path):
+            planner.notes.append(f"git tracks {shown(path)}, {refusal} Approve them when Claude Code asks.")
+        else:
+            planner.files.edit_json(path, [Set((ENABLED,), [*approved, *names])])
+            is_written = True
+    if planner.files.exists(path):
+        keep_out_of_git(workspace, path)
+    return is_written
+
+
+def deliver(planner: Planner, pointers: OwnEntries, server: ServerPlan) -> ServerPlan:
+    server = pointers.values.settle(server)
+    # The helper is added even where this user needs a relay, so that a teammate's run has nothing to commit.
+    if fits_helper(server) and not has_our_helper(servers_in_project_file(planner.run)[server.name]):
+        edit = Set((CONTAINER, server.name, "headersHelper"), HEADERS_HELPER)
+        planner.files.edit_json(planner.project.shared_file, [edit])
+        if server.action == "keep":
+            server = server._replace(action="update")
+    return pointers.deliver(server, planner.notes)
+
+
+def remove_pointers(planner: Planner, pointers: OwnEntries, entries: Entry, in_use: Collection[str]) -> list[str]:
+    """Removes those of servers that are gone or off, and returns their names. Their values stay in the store."""
+    names = pointers.entries.keys() - in_use
+    on_other_branches = names - entries.keys()
+    if on_other_branches:
+        on_other_branches &= servers_elsewhere(planner.project.root)
+    removed = []
+    for name in sorted(names):
+        entry = pointers.entries[name]
+        if name in on_other_branches and is_pointer(entry):
+            pointers.put(name, pointers.pointer(name, entry))
+        else:
+            pointers.put(name, None)
+            removed.append(name)
+    planner.record.keep_templates("project", {})
+    return removed
