@@ -1,15 +1,18 @@
-"""Puts a script's own files together: each client with each request, and how long such a call can wait."""
+"""Puts a script's own files together: each client with each request, how long a call can wait, and its proxy."""
 
 import math
 import os
 import re
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from migrate.budgets.code import Code, around
 from migrate.budgets.languages import Language, language_of
-from migrate.budgets.model import Script
-from migrate.budgets.reader import REQUEST, SdkFile, SdkOptions, Setting
+from migrate.budgets.reader import REQUEST, SdkFile, SdkOptions, Setting, around
+from migrate.budgets.scripts import Script
 from migrate.changes.draft import Draft
+from migrate.claude.entries import host_of
+from migrate.claude.network import proxy_for
+from migrate.model.loopback import is_loopback
 from migrate.model.source import InputError, Source
 from migrate.model.text import counted
 from migrate.model.timers import seconds
@@ -17,6 +20,8 @@ from migrate.model.timers import seconds
 DEFAULT_RETRIES = 2
 _LOOP = re.compile(r"\b(?:for|foreach|while|until|loop)\b|\.(?:each|map|times|forEach|Select)\b")
 _FUNCTION = re.compile(r"\bdef (\w+)|(\w+) *=.*=>|(?<![.\w])(?!if|catch|switch)(\w+)\([^()]*\)[^;=()]*\{")
+
+_VALID_URL = re.compile(r"https?://(?:[\w.-]+|\[::1\])(?::\d{1,4}|:[1-5]\d{4})?(?:/.*)?")
 
 
 def backoff(retries: float) -> float:
@@ -35,18 +40,22 @@ class Call(NamedTuple):
         return self.timeout.place.code.language
 
     @property
+    def timeout_retries(self) -> float | None:
+        """How often a request that timed out is made again."""
+        return self.retries.value if self.language.retries_timeouts else 0
+
+    @property
     def wait(self) -> float | None:
-        """In seconds, if the API never answers."""
-        retries = self.retries.value if self.language.retries_timeouts else 0
-        if self.timeout.value is None or retries is None:
+        """The seconds that the call takes if the API never answers."""
+        if self.timeout.value is None or self.timeout_retries is None:
             return None
-        return self.timeout.value * (1 + retries) + backoff(retries)
+        return self.timeout.value * (1 + self.timeout_retries) + backoff(self.timeout_retries)
 
     def outlasts(self, budget: float) -> bool:
         return budget < math.inf and (self.wait or 0) >= budget and not self.has_deadline
 
     def arithmetic(self) -> str:
-        retries = int(self.retries.value or 0) if self.language.retries_timeouts else 0
+        retries = int(self.timeout_retries or 0)
         attempts = f"{seconds(self.timeout.value or 0)} \u00d7 {counted(1 + retries, 'attempt')}"
         text = f"{attempts} + {seconds(backoff(retries))} backoff = {seconds(self.wait or 0)}"
         if self.wait == math.inf:
@@ -64,8 +73,9 @@ class Program:
         self.is_whole = True  # False if a file could not be read.
         self.language: Language | None = None
         top = os.path.join(os.path.realpath(script.top), "")
-        paths, seen = [script.path], {script.path}
-        for path in paths:  # It grows as files import others.
+        paths = [script.path]
+        seen = {script.path}
+        for path in paths:  # The list grows as files import others.
             try:
                 source = files.read(path)
             except InputError:
@@ -73,38 +83,39 @@ class Program:
                 continue
             self.sources.append(source)
             self.language = self.language or language_of(source)
-            for imported in self.language.imports(source, script) if self.language else ():
+            if not self.language:
+                continue
+            for imported in self.language.imports(source, script):
                 if imported not in seen and os.path.realpath(imported).startswith(top):
                     paths.append(imported)
                 seen.add(imported)
 
     def readings(self) -> list[SdkFile]:
-        """Empty if no file uses the SDK."""
+        """The files that use the SDK or make a request. Empty if none uses the SDK."""
         users = [each for each in self.sources if self.language and re.search(self.language.uses_sdk, each.text)]
-        others = [each for each in self.sources if users and REQUEST.search(each.text) and language_of(each)]
-        return [source.read_by(_read) for source in dict.fromkeys(users + others)]
+        if not users:
+            return []
+        others = [each for each in self.sources if REQUEST.search(each.text) and language_of(each)]
+        return [source.read_by(SdkFile) for source in dict.fromkeys(users + others)]
 
     def may_repeat(self, request: SdkOptions) -> bool:
         """Whether the request is in a loop, or in a function that is retried, called twice or called in a loop."""
-        function = _FUNCTION.search(request.blocks)
-        call = re.compile(rf"\b{function[function.lastindex or 0]}\(" if function else "(?!)")
-        uses = [around(each.text, use.start()) for each in self.sources for use in call.finditer(each.text)]
+        uses = []
+        if function := _FUNCTION.search(request.blocks):
+            for source in self.sources:
+                calls = re.finditer(rf"\b{function[function.lastindex or 0]}\(", source.text)
+                uses += [around(source.text, call.start()) for call in calls]
         is_retried = re.search(r"@[\w.]*(?:retry|backoff)", request.code.text)
         return bool(len(uses) > 2 or is_retried or _LOOP.search("\n".join([request.blocks, *uses])))
 
 
-def _read(source: Source) -> SdkFile:
-    language = language_of(source)
-    assert language
-    return SdkFile(Code(source, language))
-
-
-def calls_in(readings: list[SdkFile]) -> list[Call]:
+def calls_in(sdk_files: list[SdkFile]) -> list[Call]:
     """Any client may make any request. With no request in sight, a library makes one."""
-    requests = [request for reading in readings for request in reading.requests]
-    elsewhere = max((reading.change or reading.deadline for reading in readings), default="")
+    clients = [client for file in sdk_files for client in file.clients]
+    requests = [request for file in sdk_files for request in file.requests]
+    elsewhere = max((file.loose_options or file.deadline for file in sdk_files), default="")
     calls = []
-    for client in (client for reading in readings for client in reading.clients):
+    for client in clients:
         for request in requests or [SdkOptions(client.code, client.start, client.end)]:
             unless = request.unread or client.unread or elsewhere
             calls.append(Call(*_settings(client, request), unless, request.has_deadline))
@@ -114,8 +125,38 @@ def calls_in(readings: list[SdkFile]) -> list[Call]:
 def _settings(client: SdkOptions, request: SdkOptions) -> tuple[Setting, Setting]:
     language = client.code.language
     default_timeout = language.default_seconds(request.code.text)
-    timeout = client.settings.get("timeout", Setting(None if client.unread else default_timeout, client))
-    retries = client.settings.get("retries", Setting(None if client.unread else DEFAULT_RETRIES, client))
+    timeout = client.setting("timeout", default_timeout)
+    retries = client.setting("retries", DEFAULT_RETRIES)
     if language.only_requests_take_timeout:
-        timeout, retries = Setting(default_timeout, request), Setting(retries.value, request)
+        timeout = Setting(default_timeout, request)
+        retries = Setting(retries.value, request)
     return request.settings.get("timeout", timeout), request.settings.get("retries", retries)
+
+
+def bypasses(script: Script, sdk_files: list[SdkFile], env: Mapping[str, str]) -> Iterator[tuple[SdkOptions, str, str]]:
+    """Each client that goes round the proxy which its environment names, with what happens and the remedy."""
+    variables = {**env, **script.variables}
+    url = variables.get("ANTHROPIC_BASE_URL", "")
+    if not _VALID_URL.fullmatch(url):
+        url = "https://api.anthropic.com"
+    proxy = proxy_for(url, variables)
+    if not proxy or is_loopback(host_of(url)):
+        return
+    runtime = [f"{name}={value}" for name, value in variables.items() if name.startswith(("NODE_", "JAVA_", "JDK_"))]
+    for file in sdk_files:
+        language = file.code.language
+        text = file.code.text
+        shebang = file.code.source.text[:200].partition("\n")[0]
+        if re.search(language.sets_proxy, " ".join([shebang, script.words, *runtime, text])):
+            continue
+        sdk = f"{language.title}'s Anthropic SDK"
+        names = language.proxy_variables.replace("HTTPS", url.partition(":")[0].upper()).split()
+        for client in file.clients:
+            # Where every client ignores the proxy, options that we cannot read may be what sets it.
+            may_set_it = client.unread and not language.ignores_proxy
+            if re.search(language.ignores_proxy, text) and not may_set_it:
+                remedy = language.proxy_remedy.replace("VARIABLE", proxy.variable)
+                yield client, f"This client of {sdk} does not use the proxy in {proxy.variable}.", remedy
+            elif not any(variables.get(name) or variables.get(name.lower()) for name in names):
+                message = f"{sdk} reads {names[0]}, so it does not use the proxy in {proxy.variable}."
+                yield client, message, f"Set {names[0]} to the same address."

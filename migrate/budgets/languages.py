@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from migrate.budgets import imports
-from migrate.budgets.model import Script
+from migrate.budgets import scripts
+from migrate.budgets.scripts import Script
 from migrate.model.source import Source
 
 _CLOUD = "(?:Bedrock|Vertex|Foundry|AWS|Aws|GoogleCloud)?(?:Mantle)?"
@@ -62,7 +62,7 @@ PYTHON = Language(
     suffixes=".py",
     runners="python[0-9.]*|uv",
     text_kinds="comment string",
-    imports=imports.python_modules,
+    imports=scripts.python_modules,
     uses_sdk=r"\b(?:from +|import +(?:[\w. ]{1,80}, *){0,20})anthropic\b",
     import_statement=r"from +anthropic[\w.]* +import +(?:\([^()]*|.*)",
     imported_name=rf"\b(?:Async)?(?:Anthropic{_CLOUD}|Client)\b(?: +as +\w+)?",
@@ -87,7 +87,7 @@ TYPESCRIPT = Language(
     suffixes=".js .mjs .cjs .jsx .ts .mts .cts .tsx",
     runners="node|tsx|bun|deno",
     text_kinds="comment string template_string regex",
-    imports=imports.javascript_modules,
+    imports=scripts.javascript_modules,
     uses_sdk=r"@anthropic-ai/(?:\w+-)?sdk",
     import_statement=r"(?:\{[^{}]*\}|\b\w++\W{1,40}(?:\{[^{}]*\})?)[^;\n]{0,40}?@anthropic-ai/(?:\w+-)?sdk(?!/res)",
     imported_name=r"\b(?!\w*Error\b)\w+",
@@ -115,7 +115,7 @@ GO = Language(
     suffixes=".go",
     runners="go",
     text_kinds="comment interpreted_string_literal raw_string_literal rune_literal",
-    imports=imports.go_packages,
+    imports=scripts.go_packages,
     uses_sdk=r"github\.com/anthropics/anthropic-sdk-go",
     import_statement=r'\w+(?= +"github\.com/anthropics/anthropic-sdk-go(?:/v\d+)?")',
     client=r"\b(?:anthropic|NAMES)\.NewClient(?=\()",
@@ -143,7 +143,7 @@ JAVA = Language(
     suffixes=".java",
     runners="java|jbang",
     text_kinds="line_comment block_comment string_literal character_literal",
-    imports=imports.project_files,
+    imports=scripts.project_files,
     uses_sdk=r"\bcom\.anthropic\.",
     client=r"\bAnthropicOkHttpClient(?:Async)?(?=\s*\.(?:fromEnv|builder\(\)[^;]{0,2000}\.build)\(\))",
     copy=r"\.withOptions",
@@ -177,7 +177,7 @@ CSHARP = Language(
     suffixes=".cs",
     runners="dotnet",
     text_kinds="comment string_literal verbatim_string_literal raw_string_literal interpolated_string_expression",
-    imports=imports.project_files,
+    imports=scripts.project_files,
     uses_sdk=rf"(?s)\A(?!.*\busing Anthropic\.SDK\b).*?\bAnthropic{_CLOUD}Client\b",  # That is another library.
     import_statement=rf"\bAnthropic{_CLOUD}Client\??\s+\w+",  # What is declared so can be given a bare `new()`.
     imported_name=r"\s\w+(?![\w?])",
@@ -203,7 +203,7 @@ RUBY = Language(
     suffixes=".rb",
     runners="ruby",
     text_kinds="comment string heredoc_body regex",
-    imports=imports.required_files,
+    imports=scripts.required_files,
     uses_sdk=r"(?s)\A(?!.*\.messages\(\s*parameters).*?\bAnthropic::\w*Client\b",  # That is another gem.
     client=rf"\bAnthropic::{_CLOUD}Client\.new\b",
     nested=r":?request_options(?::|\s*=>)\s*\{",
@@ -224,7 +224,7 @@ PHP = Language(
     suffixes=".php",
     runners="php",
     text_kinds="comment string encapsed_string heredoc nowdoc",
-    imports=lambda *place: [*imports.required_files(*place), *imports.project_files(*place)],
+    imports=lambda *place: [*scripts.required_files(*place), *scripts.project_files(*place)],
     uses_sdk=r"\bAnthropic\\",
     import_statement=rf"\buse\s+\\?Anthropic\\(?:{_CLOUD}\\)?(?:Client\b[^;]*|\{{[^;]*)",
     imported_name=r"\bClient\b(?:\s+as\s+\w+)?",
@@ -244,6 +244,8 @@ LANGUAGES = (PYTHON, TYPESCRIPT, GO, JAVA, CSHARP, RUBY, PHP)
 
 
 def language_of(source: Source) -> Language | None:
-    by_suffix = [each for each in LANGUAGES if source.path.suffix in each.suffixes.split()]
+    for language in LANGUAGES:
+        if source.path.suffix in language.suffixes.split():
+            return language
     by_shebang = (each for each in LANGUAGES if re.match(rf"#!.{{0,200}}\b(?:{each.runners})\b", source.text))
-    return next(iter(by_suffix or by_shebang), None)
+    return next(by_shebang, None)

@@ -1,4 +1,4 @@
-"""A cheap test of whether a file can lead to a script. Nothing else about budgets is loaded until one does."""
+"""A cheap test of whether a file can lead to a script. The rest of this package is loaded only when one does."""
 
 from pathlib import Path
 

@@ -1,22 +1,27 @@
-"""Compares the time that a script's Anthropic SDK calls can take with the time that Claude Code gives it."""
+"""Compares how long a script's Anthropic SDK calls can take with its budget, and writes limits that fit."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from migrate.budgets.calls import Call, Program, backoff, calls_in
-from migrate.budgets.fixes import Changes, can_write, edits_for
-from migrate.budgets.model import Budget
-from migrate.budgets.reader import SdkOptions
-from migrate.model.edit import FileEdit, Revision
+from migrate.budgets.hooks_and_servers import Budget
+from migrate.budgets.reader import SdkOptions, Setting
+from migrate.model.edit import FileEdit, Revision, Splice, TextEdit
 from migrate.model.finding import Fix, Problem, problem_at
+from migrate.model.node import Json
 from migrate.model.source import InputError, Source
 from migrate.model.timers import seconds
+from migrate.syntax.brackets import BracketEditor
 
 LEAST_ATTEMPT_SECONDS = 5
 LEAST_BUDGET = LEAST_ATTEMPT_SECONDS + 2
+
+# For each setting, its new value and the form of the whole option, such as `13.0` and `timeout={}`.
+Changes = Mapping[Setting, tuple[str, str]]
 
 
 class Overrun(NamedTuple):
@@ -29,22 +34,23 @@ class Overrun(NamedTuple):
 Places = dict[SdkOptions, list[Overrun]]  # By the client or request whose timeout is too long.
 
 
-def overruns_by_file(runs: Iterable[tuple[Program, Budget]], faults: dict[Path, InputError]) -> dict[Source, Places]:
-    """The files that cannot be read are added to `faults`."""
+def overruns_by_file(runs: Iterable[tuple[Program, Budget]], errors: dict[Path, InputError]) -> dict[Source, Places]:
+    """The files that cannot be read are added to `errors`."""
     requests: Counter[Budget] = Counter()
     late = []
     for program, budget in sorted(runs, key=lambda run: run[1].seconds):
         try:
-            readings = program.readings()
+            sdk_files = program.readings()
         except InputError as error:
-            faults[error.source.path] = error
+            errors[error.source.path] = error
             continue
         if budget.event:  # Each of a server's requests is taken to answer a tool call of its own.
-            requests[budget] += sum(len(reading.requests) for reading in readings)
-        late += [(call, budget, program) for call in calls_in(readings) if call.outlasts(budget.seconds)]
+            requests[budget] += sum(len(file.requests) for file in sdk_files)
+        late += [(call, budget, program) for call in calls_in(sdk_files) if call.outlasts(budget.seconds)]
     found: dict[Source, Places] = {}
     for call, budget, program in late:
-        place, source = call.timeout.place, call.timeout.place.code.source
+        place = call.timeout.place
+        source = place.code.source
         overrun = Overrun(call, budget, requests[budget] or 1, is_imported=source is not program.sources[0])
         found.setdefault(source, {}).setdefault(place, []).append(overrun)
     return found
@@ -63,7 +69,7 @@ def _fitting_values(overrun: Overrun) -> tuple[int, int] | None:
 
 
 def _lowered(overruns: Sequence[Overrun], timeout: int, retries: int) -> Changes:
-    """Empty unless every edit is plain."""
+    """The changes that make the calls fit. Empty unless all of them can be written."""
     changes = {}
     for call, _, _, is_imported in overruns:
         if is_imported and call.timeout.written:  # It may have been chosen for another program.
@@ -73,7 +79,9 @@ def _lowered(overruns: Sequence[Overrun], timeout: int, retries: int) -> Changes
             changes[call.timeout] = language.write_seconds(timeout), language.write[0]
         if (call.retries.value or 0) > retries:
             changes[call.retries] = str(retries), language.write[1]
-    return changes if all(can_write(setting, form) for setting, (_, form) in changes.items()) else {}
+    if all(_can_write(setting, form) for setting, (_, form) in changes.items()):
+        return changes
+    return {}
 
 
 def _remedy(overruns: Sequence[Overrun]) -> tuple[str, Changes]:
@@ -100,9 +108,12 @@ def _message(overruns: Sequence[Overrun]) -> str:
     if call.language.note and not call.timeout.written:
         sentences.append(call.language.note)
     for budget in dict.fromkeys(overrun.budget for overrun in overruns):
-        timer = "" if budget.event else f"{budget.limit.title} limit, "
-        loss = "it can be ended and its output dropped" if budget.event else "the tool call can fail"
-        given = f"{seconds(budget.seconds)} ({timer}{budget.limit.origin})"
+        origin = budget.limit.origin
+        loss = "it can be ended and its output dropped"
+        if not budget.event:
+            origin = f"{budget.limit.title} limit, {origin}"
+            loss = "the tool call can fail"
+        given = f"{seconds(budget.seconds)} ({origin})"
         sentences.append(f"Claude Code gives {given} to {budget.owner}: if it calls, {loss}.")
     return " ".join(sentences)
 
@@ -110,9 +121,62 @@ def _message(overruns: Sequence[Overrun]) -> str:
 def sdk_timeout(places: Places) -> Iterator[Problem]:
     """The places are one file's, each with its tightest budget first. They share one fix."""
     remedies = {place: _remedy(overruns) for place, overruns in places.items()}
-    edits = edits_for({setting: new for _, changes in remedies.values() for setting, new in changes.items()})
+    edits = _edits_for({setting: new for _, changes in remedies.values() for setting, new in changes.items()})
     fix = Fix(safe=False, files=tuple(FileEdit(source.path, Revision(source, each)) for source, each in edits.items()))
     for place, overruns in places.items():
         remedy, changes = remedies[place]
         server = overruns[0].budget.server
         yield problem_at(place.start, _message(overruns), remedy, fix if changes else None, "warning", server)
+
+
+class _OptionEditor(BracketEditor):
+    def scalar(self, value: Json) -> str:
+        return str(value)  # An option is code already.
+
+
+def _can_write(setting: Setting, form: str) -> bool:
+    place = setting.place
+    code = place.code
+    if not re.search(code.language.fix_needs, code.text):
+        return False
+    if setting.written:
+        return bool(re.match(code.language.replaceable, setting.written.data))
+    has_room = place.brackets and not any("<<" in last.data for last in place.brackets.children[-1:])  # A heredoc.
+    return bool(form and not place.unread and (has_room or _first_options(place, "")))
+
+
+def _edits_for(changes: Changes) -> dict[Source, list[TextEdit]]:
+    """Each of the settings has passed `_can_write`."""
+    edits: dict[Source, list[TextEdit]] = defaultdict(list)
+    added: dict[SdkOptions, dict[str, str]] = defaultdict(dict)
+    for setting, (value, form) in changes.items():
+        written = setting.written
+        if not written:
+            added[setting.place][form] = form.format(value)
+            continue
+        if setting.is_shorthand:
+            value = form.format(value)
+        edits[setting.place.code.source].append(TextEdit(written.start, written.end, value))
+    for place, options in added.items():
+        edits[place.code.source] += _additions(place, list(options.values()))
+    return edits
+
+
+def _first_options(place: SdkOptions, options: str) -> TextEdit | None:
+    for pattern, replacement in place.code.language.write_first.items():
+        if found := re.compile(pattern).match(place.code.text, place.end):
+            return TextEdit(found.start(), found.end(), found.expand(replacement).replace("OPTIONS", options))
+    return None
+
+
+def _additions(place: SdkOptions, options: list[str]) -> Iterable[TextEdit]:
+    source = place.code.source
+    separator = "" if options[0].startswith(".") else ", "
+    if edit := _first_options(place, separator.join(options)):
+        return [edit]
+    brackets = place.brackets
+    assert brackets
+    if place.code.language.only_requests_take_timeout and source.text[brackets.start] == "(":
+        options = [f"request_options: {{{', '.join(options)}}}"]
+    items = [(None, option) for option in options]
+    return _OptionEditor(source).text_edits(Splice(brackets, frozenset(), {len(brackets.children): items}))

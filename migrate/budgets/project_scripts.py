@@ -6,10 +6,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from migrate.budgets import hook_files
 from migrate.budgets.calls import Program
-from migrate.budgets.model import Budget, Script
-from migrate.budgets.owners import Owner, Site, server_budget
+from migrate.budgets.hooks_and_servers import (
+    Budget,
+    HookOrServer,
+    StartContext,
+    hooks_in_folder,
+    hooks_in_plugin,
+    is_plugin,
+    server_budget,
+)
+from migrate.budgets.scripts import Script
 from migrate.budgets.shell import COMPUTED
 from migrate.claude import places
 from migrate.claude.timers import Timers
@@ -36,62 +43,72 @@ def programs_for(workspace: Workspace, paths: list[Path], served: Iterable[Path]
     `served` are files that count only if they are servers which an entry reaches over HTTP.
     """
     named = set(map(os.path.realpath, paths))
-    started, chosen = [], set()
+    started = list(_started_scripts(workspace, paths))
     programs: dict[Path, Program] = {}
-    for root in dict.fromkeys(root for path in paths for root in _roots_above(workspace, path)):
-        for owner in _owners(workspace, root):
-            for script in (script for script in owner.scripts if not script.doubt):
-                program = programs[script.path] = programs.get(script.path) or Program(workspace.files, script)
-                started.append((script, owner.budget))
-                leads = [script.path, *script.via, *(root / name for name in _CONFIGS)]
-                leads += [source.path for source in program.sources]
-                if not named.isdisjoint(map(os.path.realpath, leads)):
-                    chosen.add(script.path)
-    for script, budget in started:
+    chosen = set()
+    for root, script, _ in started:
+        if script.path not in programs:
+            programs[script.path] = Program(workspace.files, script)
+        related = [script.path, *script.via, *(root / name for name in _CONFIGS)]
+        related += [source.path for source in programs[script.path].sources]
+        if not named.isdisjoint(map(os.path.realpath, related)):
+            chosen.add(script.path)
+    for _, script, budget in started:
         if script.path in chosen and budget.seconds <= script.seconds:
             yield programs[script.path], budget
-
     for path in dict.fromkeys([*paths, *served]):
-        with suppress(InputError):
-            if path.suffix == ".py" and _SERVES_HTTP.search((source := workspace.files.read(path)).text):
-                top = workspace.tracking.top(path.parent) or workspace.root
-                needs_entry = path in chosen or os.path.realpath(path) not in named
-                for budget in _http_budgets(workspace, source, needs_entry):
-                    yield Program(workspace.files, Script(path, top, path.parent.as_posix())), budget
+        if path.suffix == ".py":
+            with suppress(InputError):
+                yield from _http_server(workspace, path, path in chosen or os.path.realpath(path) not in named)
+
+
+def _started_scripts(workspace: Workspace, paths: list[Path]) -> Iterator[tuple[Path, Script, Budget]]:
+    """The scripts that each project above the paths starts, with that project's root."""
+    for root in dict.fromkeys(root for path in paths for root in _roots_above(workspace, path)):
+        for owner in _hooks_and_servers(workspace, root):
+            yield from ((root, script, owner.budget) for script in owner.scripts if not script.doubt)
 
 
 def _roots_above(workspace: Workspace, path: Path) -> list[Path]:
     """Nearest first. The home directory's settings are the user's, not a project's."""
-    top, home = workspace.tracking.top(path.parent) or path.anchor, workspace.home
+    top = workspace.tracking.top(path.parent) or path.anchor
+    home = workspace.home
     is_users = path.parent in (home, home / ".claude")
     return [folder for folder in path.parents if folder.is_relative_to(top) and (is_users or folder != home)]
 
 
-def _owners(workspace: Workspace, root: Path) -> Iterator[Owner]:
-    files, own = workspace.files, ProjectSettings(workspace, root)
+def _hooks_and_servers(workspace: Workspace, root: Path) -> Iterator[HookOrServer]:
+    files = workspace.files
+    own = ProjectSettings(workspace, root)
     variables = {"HOME": root.as_posix()} if root == workspace.home else {}
-    site = Site(files, root, workspace.tracking.top(root) or root, own.timers, variables)
-    yield from site.hooks(own.documents, [*own.documents, *hook_files.of_config_folder(files, root / ".claude")])
+    context = StartContext(files, root, workspace.tracking.top(root) or root, own.timers, variables)
+    yield from context.hooks(own.documents, [*own.documents, *hooks_in_folder(files, root / ".claude")])
     # A plugin starts in the project of whoever installs it, so only paths from its own root lead anywhere.
-    plugin = site._replace(directory=Path(root.anchor, COMPUTED), variables={"CLAUDE_PLUGIN_ROOT": root.as_posix()})
-    if hook_files.is_plugin(files, root):
-        yield from plugin.hooks([], hook_files.of_plugin(files, root, files.json(root / places.PLUGIN_MANIFEST)))
-    for holder, name, entry in own.servers:
+    plugin = context._replace(directory=Path(root.anchor, COMPUTED), variables={"CLAUDE_PLUGIN_ROOT": root.as_posix()})
+    if is_plugin(files, root):
+        yield from plugin.hooks([], hooks_in_plugin(files, root, files.json(root / places.PLUGIN_MANIFEST)))
+    for server_map, name, entry in own.servers:
         if not is_remote(entry):
-            yield (plugin if holder.loader == "plugin" else site).server(name, entry, holder.path)
+            context = plugin if server_map.loader == "plugin" else context
+            yield context.server(name, entry, server_map.path)
 
 
-def _http_budgets(workspace: Workspace, server: Source, needs_entry: bool) -> list[Budget]:
-    above = [ProjectSettings(workspace, root) for root in _roots_above(workspace, server.path)]
+def _http_server(workspace: Workspace, path: Path, needs_entry: bool) -> Iterator[tuple[Program, Budget]]:
+    source = workspace.files.read(path)
+    if not _SERVES_HTTP.search(source.text):
+        return
+    above = [ProjectSettings(workspace, root) for root in _roots_above(workspace, path)]
     budgets = []
     for own in above:
         for _, name, entry in own.servers:
-            if is_remote(entry) and _reaches(name, entry, server):
+            if is_remote(entry) and _reaches(name, entry, source):
                 budgets.append(server_budget(name, entry, own.timers))
-    if budgets or needs_entry:
-        return budgets
-    timers = next((own.timers for own in above if own.documents or own.servers), Timers([]))
-    return [Budget("an HTTP server with no entry here", timers.of_server({"type": "http"}).cutoff)]
+    if not budgets and not needs_entry:
+        timers = next((own.timers for own in above if own.documents or own.servers), Timers([]))
+        budgets.append(Budget("an HTTP server with no entry here", timers.of_server({"type": "http"}).cutoff))
+    top = workspace.tracking.top(path.parent) or workspace.root
+    for budget in budgets:
+        yield Program(workspace.files, Script(path, top, path.parent.as_posix())), budget
 
 
 def _reaches(name: str, entry: Entry, server: Source) -> bool:

@@ -1,11 +1,20 @@
 """Reads one file, by itself, for the SDK clients that it builds and the requests that it makes."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from migrate.budgets.code import Code, around
+from migrate.budgets.languages import language_of
 from migrate.model.node import Node
+from migrate.model.source import InputError, Source
+from migrate.syntax.trees import parse_tree, span_of
+
+MAX_CHARACTERS = 500_000
+_KEY_OR_PATH = re.compile(r"""(["'])[\w@/.:-]*\1""")
+_SPACE = re.compile(r"\s*")
+_DEPTH_CHANGES = dict.fromkeys("([{", 1) | dict.fromkeys(")]}", -1)
+_MARK = re.compile(r"[()\[\]{},.;\n]")
 
 # All SDKs name their requests alike: `.messages.create`, `.Beta.Messages.New`, `.messages().create`.
 REQUEST = re.compile(
@@ -16,6 +25,93 @@ REQUEST = re.compile(
 # A builder's chain, or Ruby's arguments.
 _WITHOUT_BRACKETS = re.compile(r"\s*\.builder| +(?:\w+: |:\w|\*)")
 _SET_LATER = r"(?i)(?<!self)(?<!this)\.(?:timeout|max_?retries)(?= *=[^=])|\bpartial(?=\([\w.]*messages)"
+
+
+class Code:
+    """One file's code, with comments and free text blanked so that patterns can read it. Offsets are the file's."""
+
+    def __init__(self, source: Source) -> None:
+        language = language_of(source)
+        assert language
+        if len(source.text) > MAX_CHARACTERS:
+            raise InputError(source, 0, f"The script is longer than the limit of {MAX_CHARACTERS:,} characters.")
+        self.source = source
+        self.language = language
+        # The grammar of C# knows neither a shebang nor `#:package`.
+        parsed = re.sub(r"(?m)^#[:!].*", lambda line: " " * len(line[0]), re.sub(r"\r(?!\n)", "\n", source.text))
+        root = parse_tree(source.with_text(parsed), language.title.lower().replace("#", "sharp"))
+        characters = list(parsed)
+        for node in root.find_all(any=[{"kind": kind} for kind in language.text_kinds.split()]):
+            start, end = span_of(node)
+            if node.kind().endswith(("comment", "heredoc_body")):
+                characters[start:end] = " " * (end - start)
+            elif not _KEY_OR_PATH.fullmatch(parsed, start, end):
+                characters[start:end] = '"' * (end - start)
+        self.text = "".join(characters)
+
+    def after_space(self, offset: int) -> int:
+        return _SPACE.match(self.text, offset).end()  # type: ignore[union-attr]
+
+    def arguments(self, start: int) -> Node:
+        """What is inside the bracket at `start`. With no bracket there, the rest of the statement."""
+        has_brackets = self.text.startswith(("(", "[", "{"), start)
+        begin = end = start + has_brackets
+        depth = 0
+        found = []
+        for mark in _MARK.finditer(self.text + ";", begin):
+            depth += _DEPTH_CHANGES.get(mark[0], 0)
+            is_last = depth < 0 or (depth == 0 and mark[0] == ";")
+            if depth == 0 and mark[0] == "\n" and not has_brackets and self.text[begin : mark.start()].strip():
+                is_last = not self.text.startswith(".", self.after_space(mark.end()))
+            if is_last or (depth == 0 and mark[0] in self.language.separators):
+                if text := self.text[begin : mark.start()].strip().rstrip("\\ \t\n"):
+                    first = self.after_space(begin)
+                    found.append(Node(text, first, first + len(text)))
+                begin = end = mark.end()
+            if is_last:
+                break
+        return Node(None, start, end, tuple(found))
+
+    def number(self, text: str, depth: int = 0) -> float | None:
+        """The value of a literal, a constant, a duration, or a product of those."""
+        text = text.strip().removesuffix(" as const")
+        if depth > 8 or len(text) > 200:
+            return None
+        if re.fullmatch(r"\d[\d_]{0,14}(?:\.\d+)?(?:e\d)?[Lfd]?", text):
+            return float(text.rstrip("Lfd").replace("_", ""))
+        for pattern, factor in {**self.language.units, r"\(([^()]*)\)": 1}.items():
+            if unit := re.fullmatch(pattern, text, re.DOTALL):
+                count = self.number(unit[1], depth + 1) if unit.lastindex else 1
+                return count and count * factor
+        if re.fullmatch(r"\$?\w+", text):
+            return self.number(self._constant(text), depth + 1)
+        factors = [self.number(part, depth + 1) for part in text.split("*") if part != text]
+        if not factors or None in factors:
+            return None
+        return math.prod(factor or 0 for factor in factors)
+
+    def _constant(self, name: str) -> str:
+        """What a name stands for, if the file gives it one value and no function takes it as a parameter."""
+        name = rf"(?<![\w.$]){re.escape(name)}\b"
+        values = re.findall(rf"{name} *(?::[\w\[\]. ]+)?([-+*/|?]*):?=(?![=>]| *{name} *[,)\n])([^;\n]*)", self.text)
+        parameter = rf"\b(?:def|function|func)\b[^()\n]*\([^()]*{name}|{name}[^()\n]*\)\s*(?:=>|\{{)|\bfor {name}"
+        if len(values) != 1 or re.search(parameter, self.text):
+            return ""
+        return "".join(values[0])
+
+
+def around(text: str, offset: int) -> str:
+    """The line of an offset, and the first line of each block that it is in, as the indentation shows them."""
+    found = []
+    least_indent = math.inf
+    for line in reversed((text[:offset] + text[offset:].partition("\n")[0]).split("\n")):
+        indent = len(line) - len(line.lstrip())
+        if indent < least_indent and re.search(r"\w", line):
+            found.append(line)
+            least_indent = indent
+        if least_indent == 0:
+            break
+    return "\n".join(found)
 
 
 class Setting(NamedTuple):
@@ -31,13 +127,19 @@ class SdkOptions:
     """What a client or a request is given. `end` is where its name ends and its options begin."""
 
     def __init__(self, code: Code, start: int, end: int) -> None:
-        self.code, self.start, self.end = code, start, end
+        self.code = code
+        self.start = start
+        self.end = end
         self.settings: dict[str, Setting] = {}
         self.brackets: Node | None = None  # Those that would take more options.
         self.unread = ""  # The first word of an argument that may hide options.
         self.has_deadline = False
         self.streams = False
         self.blocks = ""  # The first line of each block that a request is in.
+
+    def setting(self, name: str, default: float) -> Setting:
+        """A setting that is not written has its default, unless an argument may hide it."""
+        return self.settings.get(name, Setting(None if self.unread else default, self))
 
     def read(self, arguments: Sequence[Node], harmless: str) -> None:
         """Later options win over earlier ones."""
@@ -68,18 +170,20 @@ class SdkOptions:
 class SdkFile:
     """A file's clients and requests, and what else in it may bear on how long they wait."""
 
-    def __init__(self, code: Code) -> None:
-        self.code = code
+    def __init__(self, source: Source) -> None:
+        self.code = code = Code(source)
         self.deadline = _first(code.language.deadline, code.text)
+        # The options of each call such as `.with_options(...)`, and the ends of those that nothing has claimed yet.
         self._copies = {each.start(): code.arguments(each.end()) for each in re.finditer(code.language.copy, code.text)}
         self._loose_copies = {code.after_space(brackets.end) for brackets in self._copies.values()}
         self.requests = [self._request(found) for found in REQUEST.finditer(code.text)]
         self.clients = [self._client(found) for found in self._constructors()]
-        # Options that are tied to no client and no request.
-        self.change = _first(code.language.copy if self._loose_copies else _SET_LATER, code.text)
+        # Code that sets options which are tied to no client and no request.
+        self.loose_options = _first(code.language.copy if self._loose_copies else _SET_LATER, code.text)
 
     def _constructors(self) -> list[re.Match[str]]:
-        language, text = self.code.language, self.code.text
+        language = self.code.language
+        text = self.code.text
         if not re.search(language.uses_sdk, text):
             return []
         statements = " ".join(re.findall(language.import_statement, text))
@@ -87,24 +191,26 @@ class SdkFile:
         return list(re.finditer(language.client.replace("NAMES", "|".join(["(?!)", *names])), text))
 
     def _client(self, found: re.Match[str]) -> SdkOptions:
-        code, harmless = self.code, self.code.language.harmless
+        code = self.code
         client = SdkOptions(code, found.start(), found.end())
         offset = code.after_space(found.end())
         if _WITHOUT_BRACKETS.match(code.text, found.end()):
-            client.read(code.arguments(offset).children, harmless)
+            client.read(code.arguments(offset).children, code.language.harmless)
         while offset in self._copies or code.text.startswith(("(", "{"), offset):
             client.brackets = brackets = self._copies.get(offset) or code.arguments(offset)
-            client.read(brackets.children, harmless)
+            client.read(brackets.children, code.language.harmless)
             offset = code.after_space(brackets.end)
             self._loose_copies.discard(offset)
         return client
 
     def _request(self, found: re.Match[str]) -> SdkOptions:
-        code, language = self.code, self.code.language
+        code = self.code
+        language = code.language
         request = SdkOptions(code, found.start(), found.end())
         receiver = _first(r"\w+\Z", code.text[max(found.start() - 80, 0) : found.start()])
         for start, copy in self._copies.items():
-            end, line = code.after_space(copy.end), code.text[code.text.rfind("\n", 0, start) + 1 : start]
+            end = code.after_space(copy.end)
+            line = code.text[code.text.rfind("\n", 0, start) + 1 : start]
             if end == found.start() or (receiver and re.search(rf"\b{receiver} *=[^=;]*\Z", line)):
                 self._loose_copies.discard(end)
                 request.read(copy.children, language.harmless)

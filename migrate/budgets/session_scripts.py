@@ -4,10 +4,15 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from migrate.budgets import hook_files
-from migrate.budgets.calls import Program, calls_in
-from migrate.budgets.model import Budget, Script
-from migrate.budgets.owners import Owner, Site
+from migrate.budgets.calls import Call, Program, calls_in
+from migrate.budgets.hooks_and_servers import (
+    Budget,
+    HookOrServer,
+    StartContext,
+    hooks_in_folder,
+    hooks_in_plugin,
+)
+from migrate.budgets.scripts import Script
 from migrate.claude import places
 from migrate.claude.timers import Timers
 from migrate.model.source import InputError
@@ -17,28 +22,36 @@ from migrate.workspace.session import Definition, Session
 
 class SessionScripts:
     def __init__(self, session: Session, timers: Timers) -> None:
-        self.session, self.files = session, session.workspace.files
+        self.session = session
+        self.files = session.workspace.files
         top = session.workspace.tracking.top(session.directory) or session.directory
-        self._project = Site(self.files, session.directory, top, timers, {"HOME": session.workspace.home.as_posix()})
+        self._project = StartContext(
+            self.files, session.directory, top, timers, {"HOME": session.workspace.home.as_posix()}
+        )
         self._users = self._project._replace(top=Path(top.anchor))  # The user's own files may name any script.
 
-    def hooks(self) -> Iterator[Owner]:
+    def hooks(self) -> Iterator[HookOrServer]:
         settings = [one.document for one in reversed(self.session.settings)]
         for one in reversed(self.session.settings):
-            yield from (self._project if one.is_project else self._users).hooks(settings, [one.document])
-        folders = {self.session.directory / ".claude": self._project, places.config_dir().resolve(): self._users}
-        for folder, site in folders.items():
-            yield from site.hooks(settings, hook_files.of_config_folder(self.files, folder))
-        for plugin in (plugin for plugin in self.session.plugins if plugin.is_loaded):
-            site = self._users._replace(variables={**self._users.variables, **plugin.paths})
-            yield from site.hooks(settings, hook_files.of_plugin(self.files, plugin.root, plugin.manifest))
+            context = self._project if one.is_project else self._users
+            yield from context.hooks(settings, [one.document])
+        users_folder = places.config_dir(self.session.workspace.machine).resolve()
+        folders = {self.session.directory / ".claude": self._project, users_folder: self._users}
+        for folder, context in folders.items():
+            yield from context.hooks(settings, hooks_in_folder(self.files, folder))
+        for plugin in self.session.plugins:
+            if plugin.is_loaded:
+                context = self._users._replace(variables={**self._users.variables, **plugin.paths})
+                yield from context.hooks(settings, hooks_in_plugin(self.files, plugin.root, plugin.manifest))
 
-    def server(self, definition: Definition) -> Owner:
+    def server(self, definition: Definition) -> HookOrServer:
         path = definition.source.path
-        is_projects = definition.scope == "project" and path.is_relative_to(self._project.top)
-        return (self._project if is_projects else self._users).server(definition.name, definition.entry, path)
+        context = self._users
+        if definition.scope == "project" and path.is_relative_to(self._project.top):
+            context = self._project
+        return context.server(definition.name, definition.entry, path)
 
-    def times(self, owner: Owner) -> list[ScriptTime]:
+    def times(self, owner: HookOrServer) -> list[ScriptTime]:
         """One for each script that uses the SDK, or of which that cannot be told."""
         times = list(filter(None, (self._time(script, owner.budget) for script in owner.scripts)))
         if all(time.fits for time in times) and sum(time.seconds or 0 for time in times) >= owner.budget.seconds:
@@ -50,33 +63,42 @@ class SessionScripts:
             return _unknown(script, budget, script.doubt)
         program = Program(self.files, script)
         try:
-            readings = program.readings()
+            sdk_files = program.readings()
         except InputError as error:
             return ScriptTime(error.source.path, None, str(error), None)
         if not program.is_whole:
             return _unknown(script, budget, "one of its files cannot be read")
-        if not readings:
+        if not sdk_files:
             return None
         if script.seconds < budget.seconds:
             return ScriptTime(script.path, script.seconds, f"`timeout` ends it at {seconds(script.seconds)}", True)
-
-        calls = sorted(calls_in(readings), key=lambda call: call.wait or 0, reverse=True)
+        calls = sorted(calls_in(sdk_files), key=lambda call: call.wait or 0, reverse=True)
         for call in calls:
             if call.outlasts(budget.seconds):
                 return ScriptTime(script.path, call.wait, f"{call.arithmetic()}, if it calls", False)
-        if not calls:
-            return _unknown(script, budget, "its own files build no client that can be read")
-        requests = [request for reading in readings for request in reading.requests]
-        longest = calls[0].wait or 0
-        doubts = ["a value is computed at run time" for call in calls if call.wait is None]
-        doubts += [f"`{call.unless}` may change the wait" for call in calls if call.unless]
-        doubts += ["it streams, or runs tools in a loop" for request in requests if request.streams]
-        doubts += ["it may ask again, as in a loop" for request in requests if program.may_repeat(request)]
-        if budget.event and longest * len(requests) >= budget.seconds < math.inf:
-            doubts.append(f"it may make {len(requests)} requests, of up to {seconds(longest)} each")
-        if doubts:
-            return _unknown(script, budget, doubts[0])
-        return ScriptTime(script.path, longest, f"{calls[0].arithmetic()}, if it calls once", True)
+        if doubt := _doubt(program, calls, budget):
+            return _unknown(script, budget, doubt)
+        return ScriptTime(script.path, calls[0].wait or 0, f"{calls[0].arithmetic()}, if it calls once", True)
+
+
+def _doubt(program: Program, calls: list[Call], budget: Budget) -> str:
+    """Why the program may overrun although no single call does. The longest call comes first."""
+    if not calls:
+        return "its own files build no client that can be read"
+    if any(call.wait is None for call in calls):
+        return "a value is computed at run time"
+    for call in calls:
+        if call.unless:
+            return f"`{call.unless}` may change the wait"
+    requests = [request for file in program.readings() for request in file.requests]
+    if any(request.streams for request in requests):
+        return "it streams, or runs tools in a loop"
+    if any(map(program.may_repeat, requests)):
+        return "it may ask again, as in a loop"
+    longest = calls[0].wait or 0
+    if budget.event and longest * len(requests) >= budget.seconds < math.inf:
+        return f"it may make {len(requests)} requests, of up to {seconds(longest)} each"
+    return ""
 
 
 def _unknown(script: Script, budget: Budget, doubt: str) -> ScriptTime:

@@ -32,24 +32,27 @@ class Shell:
     """Every command counts, in a condition or a function too. `start` is told its words, directory and variables."""
 
     def __init__(self, directory: str, variables: Mapping[str, str], top: str, start: Start) -> None:
-        self.directory, self.variables, self.top, self.start = directory, dict(variables), top, start
+        self.directory = directory
+        self.variables = dict(variables)
+        self.top = top
+        self.start = start
 
     def read(self, source: Source) -> bool:
         """Whether all of it could be read."""
         if _PLAIN_LINE.fullmatch(source.text):  # It needs no parser.
             self._command(source.text.split(), {})
             return True
-        root, fault = recovered_tree(source.with_text(source.text.replace("\r\n", " \n")), "bash")
+        root, error = recovered_tree(source.with_text(source.text.replace("\r\n", " \n")), "bash")
         try:
             self._run(root)
         except RecursionError:
             return False
-        return fault is None
+        return error is None
 
     def _run(self, code: SgNode) -> str:
-        """Gives what the code prints."""
-        following = code.next()
-        if code.kind() == "ERROR" or (following and following.kind() == "&"):
+        """Follows the code, and returns what it prints."""
+        after = code.next()
+        if code.kind() == "ERROR" or (after and after.kind() == "&"):
             return COMPUTED
         if code.kind() == "variable_assignment":
             self.variables |= self._assigned([code])
@@ -57,7 +60,9 @@ class Shell:
         if code.kind() == "command":
             words = [*parts(code.field("name")), *code.field_children("argument")]
             argv = [text for word in words for text in self._split(word)]
-            return self._command(argv, self._assigned(parts(code))) if argv else COMPUTED
+            if not argv:
+                return COMPUTED
+            return self._command(argv, self._assigned(parts(code)))
         state = self.directory, dict(self.variables)
         printed = [self._run(part) for part in parts(code)] or [COMPUTED]
         if code.kind() in _SUBSHELLS:
@@ -67,13 +72,16 @@ class Shell:
         return printed[-1]
 
     def _command(self, argv: list[str], own_variables: Mapping[str, str]) -> str:
-        name, last = argv[0], argv[-1]
+        name = argv[0]
+        last = argv[-1]
         if name in ("cd", "pushd"):
             self.directory = joined(self.directory, last)
         elif name == "dirname":
             return posixpath.dirname(last) or "."
-        elif name in ("pwd", "realpath", "readlink"):
-            return joined(self.directory, "." if name == "pwd" else last)
+        elif name == "pwd":
+            return joined(self.directory, ".")
+        elif name in ("realpath", "readlink"):
+            return joined(self.directory, last)
         elif name in ("echo", "which") or argv[:2] == ["command", "-v"]:
             return last
         elif name == "git" and "--show-toplevel" in argv:
@@ -94,7 +102,8 @@ class Shell:
         return [self._word(code)]
 
     def _word(self, code: SgNode) -> str:
-        kind, text = code.kind(), code.text()
+        kind = code.kind()
+        text = code.text()
         if kind == "word" and text.startswith("~/"):
             return self.variables.get("HOME", COMPUTED) + text[1:]
         if kind in ("word", "number", "string_content"):
@@ -103,11 +112,14 @@ class Shell:
             return text[1:-1]
         if kind in ("string", "concatenation"):
             return "".join(map(self._word, parts(code)))
-        if not (found := _EXPANSION.fullmatch(text.strip())):
+        found = _EXPANSION.fullmatch(text.strip())
+        if not found:
             return self._run(code)
         value = {**self.variables, "PWD": self.directory}.get(found[1])
         if value is None and found[2] in ("-", ":-", "=", ":="):
             return "".join(map(self._word, parts(code)[1:]))
         if value is None or len(value) > _LONGEST_VALUE:
             return COMPUTED
-        return posixpath.dirname(value) if found[2] == "%/*" else value
+        if found[2] == "%/*":
+            return posixpath.dirname(value)
+        return value

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import anyio
 from anyio.abc import ByteReceiveStream, ByteStream, SocketAttribute, TaskGroup
 
-from migrate.budgets.owners import Owner
+from migrate.budgets.hooks_and_servers import HookOrServer
 from migrate.budgets.session_scripts import SessionScripts
 from migrate.claude.expansion import Expansion
 from migrate.claude.hooks import Hook, sample_input
@@ -25,7 +25,7 @@ from migrate.doctor.redaction import Redactor, secret_values
 from migrate.doctor.timeouts import timers_of
 from migrate.model.source import RefusedError
 from migrate.model.text import shown
-from migrate.report.timeouts import Attempt, HookRun
+from migrate.model.timers import Attempt, HookRun
 from migrate.workspace.session import Session
 
 _PLACEHOLDER = "sk-ant-placeholder"
@@ -35,7 +35,7 @@ _SHELL_WORD = r"""(?:"[^"]*"|'[^']*'|\$\([^)]*\)|`[^`]*`|[^\s;&|)"'])*"""
 _BASE_URLS = [f"ANTHROPIC{cloud}_BASE_URL" for cloud in ("", "_BEDROCK", "_VERTEX", "_FOUNDRY")]
 _CLOSED = (OSError, anyio.EndOfStream, anyio.BrokenResourceError, anyio.ClosedResourceError)
 
-Hooks = list[tuple[HookRun, Owner]]  # Each with a report that is yet to be filled in.
+Hooks = list[tuple[HookRun, HookOrServer]]  # Each with a report that is yet to be filled in.
 
 
 def hooks_of(session: Session, event: str) -> Hooks:
@@ -75,7 +75,7 @@ def measure(session: Session, hooks: Hooks, progress: Callable[[float, int], Non
     return [runs[index] for index in sorted(runs)]
 
 
-async def _measured(session: Session, run: HookRun, owner: Owner, scratch: Path) -> HookRun:
+async def _measured(session: Session, run: HookRun, owner: HookOrServer, scratch: Path) -> HookRun:
     assert owner.hook
     if not owner.budget.limit.ms:
         return run._replace(fault="It is async, so nothing limits it.")

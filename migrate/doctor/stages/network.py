@@ -123,8 +123,7 @@ def unproxied_scripts(session: Session, named: Collection[str]) -> Iterator[Find
     variables = [list(environment), *(server.entry.get("env") for server in servers)]
     if "_proxy" not in str(variables).lower():
         return
-    from migrate.budgets.calls import Program
-    from migrate.budgets.proxies import bypasses
+    from migrate.budgets.calls import Program, bypasses
     from migrate.budgets.session_scripts import SessionScripts
 
     scripts = SessionScripts(session, Timers([]))

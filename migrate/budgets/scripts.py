@@ -1,11 +1,12 @@
-"""Finds the project's own files that a file imports, from its text alone."""
+"""A script that a hook or a server starts, and the project's own files that it imports, found from its text alone."""
 
+import math
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
-from migrate.budgets.model import Script
 from migrate.model.source import Source
 from migrate.workspace.discovery import NOT_SOURCE_FOLDERS
 
@@ -15,10 +16,30 @@ _JAVASCRIPT_ENDINGS = ("", ".ts", ".tsx", ".js", ".mjs", ".cjs", ".jsx", "/index
 _PYTHON_IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^()]*+|[^\n#;]*+)")
 
 
+class Script(NamedTuple):
+    """A program that a command line leads to. With a `doubt`, the file in which it could be followed no further."""
+
+    path: Path
+    top: Path  # Nothing outside this folder is read.
+    directory: str  # Where it starts.
+    variables: Mapping[str, str] = {}  # Those that are set on the way to it.
+    via: tuple[Path, ...] = ()  # The config, then each shell script and manifest on the way.
+    seconds: float = math.inf  # What `timeout` in a command line leaves it.
+    words: str = ""  # The runners in front of it, with their options.
+    doubt: str = ""
+
+    def then(self, path: Path) -> "Script":
+        return self._replace(path=path, via=(*self.via, self.path))
+
+    def with_variables(self, variables: Mapping[str, str]) -> "Script":
+        return self._replace(variables={**self.variables, **variables})
+
+
 def first_file(folders: Iterable[Path | str], name: str, endings: Iterable[str] = ("",)) -> Iterator[Path]:
     for folder in folders:
         for ending in endings:
-            if os.path.isfile(path := f"{folder}/{name}{ending}"):
+            path = f"{folder}/{name}{ending}"
+            if os.path.isfile(path):
                 yield Path(os.path.normpath(path))
                 return
 
