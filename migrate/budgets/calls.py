@@ -20,7 +20,6 @@ from migrate.model.timers import seconds
 DEFAULT_RETRIES = 2
 _LOOP = re.compile(r"\b(?:for|foreach|while|until|loop)\b|\.(?:each|map|times|forEach|Select)\b")
 _FUNCTION = re.compile(r"\bdef (\w+)|(\w+) *=.*=>|(?<![.\w])(?!if|catch|switch)(\w+)\([^()]*\)[^;=()]*\{")
-
 _VALID_URL = re.compile(r"https?://(?:[\w.-]+|\[::1\])(?::\d{1,4}|:[1-5]\d{4})?(?:/.*)?")
 
 
@@ -144,17 +143,16 @@ def bypasses(script: Script, sdk_files: list[SdkFile], env: Mapping[str, str]) -
         return
     runtime = [f"{name}={value}" for name, value in variables.items() if name.startswith(("NODE_", "JAVA_", "JDK_"))]
     for file in sdk_files:
-        language = file.code.language
-        text = file.code.text
-        shebang = file.code.source.text[:200].partition("\n")[0]
-        if re.search(language.sets_proxy, " ".join([shebang, script.words, *runtime, text])):
+        language = file.language
+        shebang = file.source.text[:200].partition("\n")[0]
+        if re.search(language.sets_proxy, " ".join([shebang, script.words, *runtime, file.text])):
             continue
         sdk = f"{language.title}'s Anthropic SDK"
         names = language.proxy_variables.replace("HTTPS", url.partition(":")[0].upper()).split()
         for client in file.clients:
             # Where every client ignores the proxy, options that we cannot read may be what sets it.
             may_set_it = client.unread and not language.ignores_proxy
-            if re.search(language.ignores_proxy, text) and not may_set_it:
+            if re.search(language.ignores_proxy, file.text) and not may_set_it:
                 remedy = language.proxy_remedy.replace("VARIABLE", proxy.variable)
                 yield client, f"This client of {sdk} does not use the proxy in {proxy.variable}.", remedy
             elif not any(variables.get(name) or variables.get(name.lower()) for name in names):

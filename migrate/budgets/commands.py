@@ -2,25 +2,36 @@
 
 import math
 import os
+import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from migrate.budgets.languages import LANGUAGES, language_of
 from migrate.budgets.scripts import Script, first_file, nearest, sources_below
-from migrate.budgets.shell import COMPUTED, Shell, joined
 from migrate.changes.draft import Draft
 from migrate.command.model import Command
 from migrate.command.parser import parse, program_name
 from migrate.model.source import InputError, Source
+from migrate.model.windows import is_windows_path
+from migrate.syntax.trees import parts, recovered_tree
 from migrate.workspace.discovery import INSTALLED_FOLDERS
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
 
 _MOST_SHELL_SCRIPTS = 50
 _SYSTEM_FOLDERS = ("/usr/", "/bin/", "/opt/homebrew/")
 _INSTALLED = INSTALLED_FOLDERS - {".git"}  # A script in .git/hooks is the project's own.
 _SHELL_SHEBANG = re.compile(r"#!.{0,200}\b(?:ba|z|da|k)?sh\b")
-_PYTHON_ENDINGS = (".py", "/__main__.py", "/__init__.py")
+
+COMPUTED = "\0"  # Stands in a word for text that exists only at run time.
+_LONGEST_VALUE = 4096
+_PLAIN_LINE = re.compile(r"[\w./-][\w./@:+-]*(?: [\w ./@:+=-]*)?")
+_EXPANSION = re.compile(r"\$\{?(\w+)(?:\[0\])?(:?[-=?]|%/\*)?(?(2).*|\}?)", re.DOTALL)
+_SUBSHELLS = ("subshell", "pipeline", "process_substitution", "command_substitution")
 
 
 class ScriptFinder:
@@ -36,15 +47,9 @@ class ScriptFinder:
         if self._shell_scripts > _MOST_SHELL_SCRIPTS or caller.via.count(caller.path) > 3:
             self._give_up(caller, "its shell scripts go on past the limit")
             return
-
-        def start(argv: list[str], directory: str, variables: Mapping[str, str]) -> None:
-            if argv[0] in ("source", "."):
-                argv = ["sh", *argv[1:]]
-            self.command(parse(argv), caller._replace(directory=directory, variables=variables))
-
         if re.search(r"(?i)(?:import|from|require)\W{1,4}anthropic", text):
             self._give_up(caller, "it calls the SDK from code inside a command line")
-        if not Shell(caller.directory, caller.variables, caller.top.as_posix(), start).read(Source(caller.path, text)):
+        if not _Shell(self, caller).read(text):
             self._give_up(caller, "some of its shell code cannot be read")
 
     def command(self, command: Command, caller: Script) -> None:
@@ -101,7 +106,9 @@ class ScriptFinder:
             self._give_up(caller, "it is not a script in a language that has an Anthropic SDK")
 
     def _python_module(self, name: str, project: Path, caller: Script) -> None:
-        for path in first_file([project, project / "src"], name.replace(".", "/"), _PYTHON_ENDINGS):
+        for path in first_file(
+            [project, project / "src"], name.replace(".", "/"), (".py", "/__main__.py", "/__init__.py")
+        ):
             self._file(path, caller)
 
     def _console_script(self, name: str, project: Path, caller: Script) -> None:
@@ -158,3 +165,105 @@ def _time_limit(command: Command) -> float:
         if found := re.fullmatch(r"(\d{1,9}(?:\.\d+)?)([smh]?)", limit):
             return float(found[1]) * {"m": 60, "h": 3600}.get(found[2], 1) or math.inf
     return math.inf
+
+
+def joined(directory: str, path: str) -> str:
+    if is_windows_path(path) or path.startswith(COMPUTED):
+        return posixpath.normpath(path)
+    return posixpath.normpath(posixpath.join(directory, path))
+
+
+class _Shell:
+    """Hands each command that a shell script waits for to the finder, in a condition or a function too."""
+
+    def __init__(self, finder: ScriptFinder, caller: Script) -> None:
+        self.finder = finder
+        self.caller = caller  # With the directory and the variables as the commands so far have left them.
+
+    def read(self, text: str) -> bool:
+        """Whether all of it could be read."""
+        if _PLAIN_LINE.fullmatch(text):  # It needs no parser.
+            self._command(text.split(), {})
+            return True
+        root, error = recovered_tree(Source(self.caller.path, text.replace("\r\n", " \n")), "bash")
+        with suppress(RecursionError):
+            self._run(root)
+            return error is None
+        return False
+
+    def _run(self, code: "SgNode") -> str:
+        """Follows the code, and returns what it prints."""
+        after = code.next()
+        if code.kind() == "ERROR" or (after and after.kind() == "&"):
+            return COMPUTED
+        if code.kind() == "variable_assignment":
+            self.caller = self.caller.with_variables(self._assigned([code]))
+            return COMPUTED
+        if code.kind() == "command":
+            words = [*parts(code.field("name")), *code.field_children("argument")]
+            argv = [text for word in words for text in self._split(word)]
+            if not argv:
+                return COMPUTED
+            return self._command(argv, self._assigned(parts(code)))
+        before = self.caller
+        printed = [self._run(part) for part in parts(code)] or [COMPUTED]
+        if code.kind() in _SUBSHELLS:
+            self.caller = before
+        if code.kind() == "redirected_statement" or any(child.kind() == "||" for child in code.children()):
+            return printed[0]
+        return printed[-1]
+
+    def _command(self, argv: list[str], own_variables: Mapping[str, str]) -> str:
+        name = argv[0]
+        last = argv[-1]
+        if name in ("cd", "pushd"):
+            self.caller = self.caller._replace(directory=joined(self.caller.directory, last))
+        elif name == "dirname":
+            return posixpath.dirname(last) or "."
+        elif name == "pwd":
+            return joined(self.caller.directory, ".")
+        elif name in ("realpath", "readlink"):
+            return joined(self.caller.directory, last)
+        elif name in ("echo", "which") or argv[:2] == ["command", "-v"]:
+            return last
+        elif name == "git" and "--show-toplevel" in argv:
+            return self.caller.top.as_posix()
+        elif name in ("source", "."):
+            self._command(["sh", *argv[1:]], own_variables)
+        else:
+            self.finder.command(parse(argv), self.caller.with_variables(own_variables))
+        return COMPUTED
+
+    def _assigned(self, codes: list["SgNode"]) -> dict[str, str]:
+        assignments = (code for code in codes if code.kind() == "variable_assignment")
+        return {parts(code)[0].text(): "".join(map(self._word, parts(code)[1:])) for code in assignments}
+
+    def _split(self, code: "SgNode") -> list[str]:
+        if code.text().strip('"') in ("$@", "${@}"):
+            return self.caller.variables.get("@", "").splitlines()
+        if code.kind() in ("expansion", "simple_expansion"):
+            return self._word(code).split()
+        return [self._word(code)]
+
+    def _word(self, code: "SgNode") -> str:
+        kind = code.kind()
+        text = code.text()
+        if kind == "word" and text.startswith("~/"):
+            return self.caller.variables.get("HOME", COMPUTED) + text[1:]
+        if kind in ("word", "number", "string_content"):
+            return re.sub(r"\\(\W)", r"\1", text)
+        if kind == "raw_string":
+            return text[1:-1]
+        if kind in ("string", "concatenation"):
+            return "".join(map(self._word, parts(code)))
+        found = _EXPANSION.fullmatch(text.strip())
+        if not found:
+            return self._run(code)
+        value = {**self.caller.variables, "PWD": self.caller.directory}.get(found[1])
+        if value is None and found[2] in ("-", ":-", "=", ":="):
+            return "".join(map(self._word, parts(code)[1:]))
+        if value is None or len(value) > _LONGEST_VALUE:
+            return COMPUTED
+        if found[2] == "%/*":
+            return posixpath.dirname(value)
+        return value

@@ -19,7 +19,6 @@ from migrate.syntax.brackets import BracketEditor
 
 LEAST_ATTEMPT_SECONDS = 5
 LEAST_BUDGET = LEAST_ATTEMPT_SECONDS + 2
-
 # For each setting, its new value and the form of the whole option, such as `13.0` and `timeout={}`.
 Changes = Mapping[Setting, tuple[str, str]]
 
@@ -74,11 +73,10 @@ def _lowered(overruns: Sequence[Overrun], timeout: int, retries: int) -> Changes
     for call, _, _, is_imported in overruns:
         if is_imported and call.timeout.written:  # It may have been chosen for another program.
             return {}
-        language = call.language
         if (call.timeout.value or 0) > timeout:
-            changes[call.timeout] = language.write_seconds(timeout), language.write[0]
+            changes[call.timeout] = call.language.write_seconds(timeout), call.language.write[0]
         if (call.retries.value or 0) > retries:
-            changes[call.retries] = str(retries), language.write[1]
+            changes[call.retries] = str(retries), call.language.write[1]
     if all(_can_write(setting, form) for setting, (_, form) in changes.items()):
         return changes
     return {}
@@ -97,8 +95,6 @@ def _remedy(overruns: Sequence[Overrun]) -> tuple[str, Changes]:
         changes = _lowered(overruns, timeout, retries)
     for budget in dict.fromkeys(overrun.budget for overrun in overruns if not _fitting_values(overrun)):
         sentences.append(f"For {budget.owner}, raise the budget to {LEAST_BUDGET} s or more by {budget.limit.setting}.")
-    for budget in [overrun.budget for overrun in overruns if overrun.budget.event][:1]:
-        sentences.append(f"To see what the hook does, run: migrate timeouts --measure {budget.event}")
     return " ".join(sentences), changes
 
 
@@ -126,7 +122,11 @@ def sdk_timeout(places: Places) -> Iterator[Problem]:
     for place, overruns in places.items():
         remedy, changes = remedies[place]
         server = overruns[0].budget.server
-        yield problem_at(place.start, _message(overruns), remedy, fix if changes else None, "warning", server)
+        problem = problem_at(place.start, _message(overruns), remedy, fix if changes else None, "warning", server)
+        if event := next((overrun.budget.event for overrun in overruns if overrun.budget.event), ""):
+            command = f"migrate timeouts --measure {event}"
+            problem = problem._replace(remedy=f"{remedy} To see what the hook does, run: {command}", command=command)
+        yield problem
 
 
 class _OptionEditor(BracketEditor):
@@ -136,11 +136,10 @@ class _OptionEditor(BracketEditor):
 
 def _can_write(setting: Setting, form: str) -> bool:
     place = setting.place
-    code = place.code
-    if not re.search(code.language.fix_needs, code.text):
+    if not re.search(place.code.language.fix_needs, place.code.text):
         return False
     if setting.written:
-        return bool(re.match(code.language.replaceable, setting.written.data))
+        return bool(re.match(place.code.language.replaceable, setting.written.data))
     has_room = place.brackets and not any("<<" in last.data for last in place.brackets.children[-1:])  # A heredoc.
     return bool(form and not place.unread and (has_room or _first_options(place, "")))
 
@@ -149,17 +148,26 @@ def _edits_for(changes: Changes) -> dict[Source, list[TextEdit]]:
     """Each of the settings has passed `_can_write`."""
     edits: dict[Source, list[TextEdit]] = defaultdict(list)
     added: dict[SdkOptions, dict[str, str]] = defaultdict(dict)
-    for setting, (value, form) in changes.items():
-        written = setting.written
+    for (_, place, written, is_shorthand), (value, form) in changes.items():
         if not written:
-            added[setting.place][form] = form.format(value)
-            continue
-        if setting.is_shorthand:
-            value = form.format(value)
-        edits[setting.place.code.source].append(TextEdit(written.start, written.end, value))
+            added[place][form] = form.format(value)
+        elif is_shorthand:
+            edits[place.code.source].append(TextEdit(written.start, written.end, form.format(value)))
+        else:
+            edits[place.code.source].append(TextEdit(written.start, written.end, value))
     for place, options in added.items():
         edits[place.code.source] += _additions(place, list(options.values()))
     return edits
+
+
+def _additions(place: SdkOptions, options: list[str]) -> Iterable[TextEdit]:
+    if edit := _first_options(place, ", ".join(options).replace(", .", ".")):
+        return [edit]
+    assert place.brackets
+    if place.code.language.only_requests_take_timeout and place.code.text[place.brackets.start] == "(":
+        options = [f"request_options: {{{', '.join(options)}}}"]
+    inserted = {len(place.brackets.children): [(None, option) for option in options]}
+    return _OptionEditor(place.code.source).text_edits(Splice(place.brackets, frozenset(), inserted))
 
 
 def _first_options(place: SdkOptions, options: str) -> TextEdit | None:
@@ -167,16 +175,3 @@ def _first_options(place: SdkOptions, options: str) -> TextEdit | None:
         if found := re.compile(pattern).match(place.code.text, place.end):
             return TextEdit(found.start(), found.end(), found.expand(replacement).replace("OPTIONS", options))
     return None
-
-
-def _additions(place: SdkOptions, options: list[str]) -> Iterable[TextEdit]:
-    source = place.code.source
-    separator = "" if options[0].startswith(".") else ", "
-    if edit := _first_options(place, separator.join(options)):
-        return [edit]
-    brackets = place.brackets
-    assert brackets
-    if place.code.language.only_requests_take_timeout and source.text[brackets.start] == "(":
-        options = [f"request_options: {{{', '.join(options)}}}"]
-    items = [(None, option) for option in options]
-    return _OptionEditor(source).text_edits(Splice(brackets, frozenset(), {len(brackets.children): items}))

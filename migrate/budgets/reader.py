@@ -167,60 +167,55 @@ class SdkOptions:
         return False
 
 
-class SdkFile:
+class SdkFile(Code):
     """A file's clients and requests, and what else in it may bear on how long they wait."""
 
     def __init__(self, source: Source) -> None:
-        self.code = code = Code(source)
-        self.deadline = _first(code.language.deadline, code.text)
+        super().__init__(source)
+        self.deadline = _first(self.language.deadline, self.text)
         # The options of each call such as `.with_options(...)`, and the ends of those that nothing has claimed yet.
-        self._copies = {each.start(): code.arguments(each.end()) for each in re.finditer(code.language.copy, code.text)}
-        self._loose_copies = {code.after_space(brackets.end) for brackets in self._copies.values()}
-        self.requests = [self._request(found) for found in REQUEST.finditer(code.text)]
+        self._copies = {each.start(): self.arguments(each.end()) for each in re.finditer(self.language.copy, self.text)}
+        self._loose_copies = {self.after_space(brackets.end) for brackets in self._copies.values()}
+        self.requests = [self._request(found) for found in REQUEST.finditer(self.text)]
         self.clients = [self._client(found) for found in self._constructors()]
         # Code that sets options which are tied to no client and no request.
-        self.loose_options = _first(code.language.copy if self._loose_copies else _SET_LATER, code.text)
+        self.loose_options = _first(self.language.copy if self._loose_copies else _SET_LATER, self.text)
 
     def _constructors(self) -> list[re.Match[str]]:
-        language = self.code.language
-        text = self.code.text
-        if not re.search(language.uses_sdk, text):
+        if not re.search(self.language.uses_sdk, self.text):
             return []
-        statements = " ".join(re.findall(language.import_statement, text))
-        names = [imported.split()[-1] for imported in re.findall(language.imported_name, statements)]
-        return list(re.finditer(language.client.replace("NAMES", "|".join(["(?!)", *names])), text))
+        statements = " ".join(re.findall(self.language.import_statement, self.text))
+        names = [imported.split()[-1] for imported in re.findall(self.language.imported_name, statements)]
+        return list(re.finditer(self.language.client.replace("NAMES", "|".join(["(?!)", *names])), self.text))
 
     def _client(self, found: re.Match[str]) -> SdkOptions:
-        code = self.code
-        client = SdkOptions(code, found.start(), found.end())
-        offset = code.after_space(found.end())
-        if _WITHOUT_BRACKETS.match(code.text, found.end()):
-            client.read(code.arguments(offset).children, code.language.harmless)
-        while offset in self._copies or code.text.startswith(("(", "{"), offset):
-            client.brackets = brackets = self._copies.get(offset) or code.arguments(offset)
-            client.read(brackets.children, code.language.harmless)
-            offset = code.after_space(brackets.end)
+        client = SdkOptions(self, found.start(), found.end())
+        offset = self.after_space(found.end())
+        if _WITHOUT_BRACKETS.match(self.text, found.end()):
+            client.read(self.arguments(offset).children, self.language.harmless)
+        while offset in self._copies or self.text.startswith(("(", "{"), offset):
+            client.brackets = brackets = self._copies.get(offset) or self.arguments(offset)
+            client.read(brackets.children, self.language.harmless)
+            offset = self.after_space(brackets.end)
             self._loose_copies.discard(offset)
         return client
 
     def _request(self, found: re.Match[str]) -> SdkOptions:
-        code = self.code
-        language = code.language
-        request = SdkOptions(code, found.start(), found.end())
-        receiver = _first(r"\w+\Z", code.text[max(found.start() - 80, 0) : found.start()])
+        request = SdkOptions(self, found.start(), found.end())
+        receiver = _first(r"\w+\Z", self.text[max(found.start() - 80, 0) : found.start()])
         for start, copy in self._copies.items():
-            end = code.after_space(copy.end)
-            line = code.text[code.text.rfind("\n", 0, start) + 1 : start]
+            end = self.after_space(copy.end)
+            line = self.text[self.text.rfind("\n", 0, start) + 1 : start]
             if end == found.start() or (receiver and re.search(rf"\b{receiver} *=[^=;]*\Z", line)):
                 self._loose_copies.discard(end)
-                request.read(copy.children, language.harmless)
-        request.brackets = brackets = code.arguments(found.end())
-        request.read(brackets.children[language.parameters :], language.harmless)
+                request.read(copy.children, self.language.harmless)
+        request.brackets = brackets = self.arguments(found.end())
+        request.read(brackets.children[self.language.parameters :], self.language.harmless)
 
-        request.blocks = around(code.text, found.start())
-        arguments = code.text[brackets.start : brackets.end]
-        is_handed_one = self.deadline and re.search(language.takes_deadline, arguments)
-        request.has_deadline = bool(is_handed_one or re.search(language.deadline, request.blocks))
+        request.blocks = around(self.text, found.start())
+        arguments = self.text[brackets.start : brackets.end]
+        is_handed_one = self.deadline and re.search(self.language.takes_deadline, arguments)
+        request.has_deadline = bool(is_handed_one or re.search(self.language.deadline, request.blocks))
         request.streams = bool(re.search("(?i)stream|runner", found[0]) or re.search(r"(?i)stream\W+true", arguments))
         return request
 

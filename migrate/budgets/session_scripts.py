@@ -5,13 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from migrate.budgets.calls import Call, Program, calls_in
-from migrate.budgets.hooks_and_servers import (
-    Budget,
-    HookOrServer,
-    StartContext,
-    hooks_in_folder,
-    hooks_in_plugin,
-)
+from migrate.budgets.hooks_and_servers import Budget, HookOrServer, StartContext
 from migrate.budgets.scripts import Script
 from migrate.claude import places
 from migrate.claude.timers import Timers
@@ -25,9 +19,8 @@ class SessionScripts:
         self.session = session
         self.files = session.workspace.files
         top = session.workspace.tracking.top(session.directory) or session.directory
-        self._project = StartContext(
-            self.files, session.directory, top, timers, {"HOME": session.workspace.home.as_posix()}
-        )
+        variables = {"HOME": session.workspace.home.as_posix()}
+        self._project = StartContext(self.files, session.directory, top, timers, variables)
         self._users = self._project._replace(top=Path(top.anchor))  # The user's own files may name any script.
 
     def hooks(self) -> Iterator[HookOrServer]:
@@ -38,11 +31,11 @@ class SessionScripts:
         users_folder = places.config_dir(self.session.workspace.machine).resolve()
         folders = {self.session.directory / ".claude": self._project, users_folder: self._users}
         for folder, context in folders.items():
-            yield from context.hooks(settings, hooks_in_folder(self.files, folder))
+            yield from context.hooks(settings, context.hook_files_in_folder(folder))
         for plugin in self.session.plugins:
             if plugin.is_loaded:
                 context = self._users._replace(variables={**self._users.variables, **plugin.paths})
-                yield from context.hooks(settings, hooks_in_plugin(self.files, plugin.root, plugin.manifest))
+                yield from context.hooks(settings, context.hook_files_in_plugin(plugin.root, plugin.manifest))
 
     def server(self, definition: Definition) -> HookOrServer:
         path = definition.source.path

@@ -162,7 +162,7 @@ def sdk_timeout(root: Path, project: Project) -> Iterator[Problem]:
     if not leads and not served:
         return
     from migrate.budgets import overruns
-    from migrate.budgets.project_scripts import programs_for
+    from migrate.budgets.hooks_and_servers import programs_for
 
     unreadable: dict[Path, InputError] = {}
     for source, places in overruns.overruns_by_file(programs_for(workspace, leads, served), unreadable).items():

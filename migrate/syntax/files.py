@@ -6,6 +6,7 @@ import stat
 import sys
 from pathlib import Path
 
+from migrate.model import rule_name
 from migrate.model.machine import Machine
 from migrate.model.node import Json
 from migrate.model.source import STDIN, InputError, Source
@@ -30,7 +31,7 @@ def named_path(name: Path, machine: Machine | None = None) -> Path:
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
-    too_large = _file_error(path, f"The file is larger than the limit of {limit:,} bytes.", "file-too-large")
+    too_large = _file_error(path, f"The file is larger than the limit of {limit:,} bytes.", rule_name.FILE_TOO_LARGE)
     try:
         if path == STDIN:
             data = sys.stdin.buffer.read(limit + 1)
@@ -49,7 +50,7 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     return data
 
 
-def _file_error(path: Path, message: str, rule: str = "unreadable-file") -> InputError:
+def _file_error(path: Path, message: str, rule: str = rule_name.UNREADABLE_FILE) -> InputError:
     return InputError(Source(path, ""), 0, message, rule)
 
 
@@ -71,7 +72,7 @@ def decode(path: Path, data: bytes) -> Source:
     except UnicodeDecodeError as error:
         readable = error.object[: error.start].decode(encoding, "replace")
         message = f"The text is not valid {error.encoding.upper()} here. Save the file as UTF-8."
-        raise InputError(Source(path, readable), len(readable), message, "encoding") from error
+        raise InputError(Source(path, readable), len(readable), message, rule_name.ENCODING) from error
 
 
 def read_source(path: Path, limit: int = MAX_BYTES) -> Source:

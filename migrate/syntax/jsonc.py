@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from json.decoder import scanstring  # type: ignore[attr-defined]
 
+from migrate.model import rule_name
 from migrate.model.node import Document, Node, Opaque, container
 from migrate.model.source import InputError, Source
 from migrate.syntax.files import MAX_DEPTH, TOO_DEEP
@@ -64,11 +65,11 @@ def strictness_error(document: Document) -> InputError | None:
     """The first thing for which a reader of plain JSON in UTF-8, as Claude Code is, refuses the whole file."""
     source = document.source
     if not source.is_utf8:
-        return InputError(source, 0, f"The file is saved as {source.encoding.upper()}, not UTF-8.", "encoding")
+        return InputError(source, 0, f"The file is saved as {source.encoding.upper()}, not UTF-8.", rule_name.ENCODING)
     if document.comments:
-        return InputError(source, document.comments[0][0], "JSON has no comments.", "comment")
+        return InputError(source, document.comments[0][0], "JSON has no comments.", rule_name.COMMENT)
     if document.trailing_commas:
-        return InputError(source, document.trailing_commas[0], "JSON has no trailing commas.", "trailing-comma")
+        return InputError(source, document.trailing_commas[0], "JSON has no trailing commas.", rule_name.TRAILING_COMMA)
     return None
 
 

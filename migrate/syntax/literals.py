@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Generic, TypeVar
 
+from migrate.model import rule_name
 from migrate.model.edit import NodeEdit, Rekey, Splice, TextEdit
 from migrate.model.node import Json, Node
 from migrate.model.source import InputError, Source
@@ -51,7 +52,7 @@ class LiteralReader(ABC, Generic[_Code]):
         self._nodes_left -= 1
         if self._nodes_left < 0:
             message = f"With its constants filled in, the value is past the limit of {MAX_YAML_NODES:,} parts."
-            raise InputError(self.source, start, message, "file-too-large")
+            raise InputError(self.source, start, message, rule_name.FILE_TOO_LARGE)
         if depth > MAX_DEPTH:
             return self.computed(code)
         literal = self._literal(code, depth + 1)

@@ -9,6 +9,7 @@ from ruamel.yaml import YAML, AliasEvent, CollectionEndEvent, CollectionStartEve
 from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import YAMLError
 
+from migrate.model import rule_name
 from migrate.model.node import Document, Node, container
 from migrate.model.source import InputError, Source
 from migrate.syntax.files import MAX_DEPTH, MAX_YAML_CHARACTERS, MAX_YAML_NODES, TOO_DEEP
@@ -21,7 +22,7 @@ def parse(source: Source, span: tuple[int, int] | None = None) -> Document:
     start, end = span or (0, len(source.text))
     if end - start > MAX_YAML_CHARACTERS:
         message = f"The YAML is longer than the limit of {MAX_YAML_CHARACTERS:,} characters."
-        raise InputError(source, start, message, "file-too-large")
+        raise InputError(source, start, message, rule_name.FILE_TOO_LARGE)
     reader = _YamlReader(source, start)
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -81,7 +82,7 @@ class _YamlReader:
             raise InputError(self.source, start, TOO_DEEP)
         if self.nodes_left < 0:
             message = f"With its aliases expanded, the YAML is past the limit of {MAX_YAML_NODES:,} values."
-            raise InputError(self.source, start, message, "file-too-large")
+            raise InputError(self.source, start, message, rule_name.FILE_TOO_LARGE)
         if is_scalar:
             return Node(self.scalar(composed), start, end)
         if isinstance(composed, MappingNode):
