@@ -18,7 +18,7 @@ from contextlib import suppress
 from pathlib import Path
 from re import _parser
 
-from migrate.secrets.patterns import LazyPattern
+from migrate.model.patterns import LazyPattern
 
 PACKAGE = Path(__file__).resolve().parents[1] / "migrate"
 ANCHORED = {"match", "fullmatch"}

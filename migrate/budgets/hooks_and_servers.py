@@ -185,22 +185,23 @@ def _started_scripts(workspace: Workspace, paths: list[Path]) -> Iterator[tuple[
 
 
 def _roots_above(workspace: Workspace, path: Path) -> list[Path]:
-    """The folders that may be a project, nearest first. The home directory's settings are the user's, not a project's."""
+    """Possible roots, nearest first. The home directory's settings are the user's, not a project's."""
     top = workspace.tracking.top(path.parent) or Path(path.anchor)
     is_users = path.parent in (workspace.home, workspace.home / ".claude")
     return [folder for folder in folders_above(path, top) if is_users or folder != workspace.home]
 
 
 def _hooks_and_servers(workspace: Workspace, root: Path) -> Iterator[HookOrServer]:
-    files = workspace.files
     own = ProjectSettings(workspace, root)
     variables = {"HOME": root.as_posix()} if root == workspace.home else {}
-    project = StartContext(files, root, workspace.tracking.top(root) or root, own.timers, variables)
+    project = StartContext(workspace.files, root, workspace.tracking.top(root) or root, own.timers, variables)
     yield from project.hooks(own.documents, [*own.documents, *project.hook_files_in_folder(root / ".claude")])
     # A plugin starts in the project of whoever installs it, so only paths from its own root lead anywhere.
     plugin = project._replace(directory=Path(root.anchor, COMPUTED), variables={"CLAUDE_PLUGIN_ROOT": root.as_posix()})
-    if _is_plugin(files, root):
-        yield from plugin.hooks([], plugin.hook_files_in_plugin(root, files.json(root / places.PLUGIN_MANIFEST)))
+    if _is_plugin(project.files, root):
+        yield from plugin.hooks(
+            [], plugin.hook_files_in_plugin(root, project.files.json(root / places.PLUGIN_MANIFEST))
+        )
     for server_map, name, entry in own.servers:
         if not is_remote(entry):
             context = plugin if server_map.loader == "plugin" else project

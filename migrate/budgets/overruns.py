@@ -48,10 +48,9 @@ def overruns_by_file(runs: Iterable[tuple[Program, Budget]], errors: dict[Path, 
         late += [(call, budget, program) for call in calls_in(sdk_files) if call.outlasts(budget.seconds)]
     found: dict[Source, Places] = {}
     for call, budget, program in late:
-        place = call.timeout.place
-        source = place.code.source
+        source = call.timeout.place.code.source
         overrun = Overrun(call, budget, requests[budget] or 1, is_imported=source is not program.sources[0])
-        found.setdefault(source, {}).setdefault(place, []).append(overrun)
+        found.setdefault(source, {}).setdefault(call.timeout.place, []).append(overrun)
     return found
 
 

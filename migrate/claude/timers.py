@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from migrate.claude.entries import MIN_TIMEOUT_MS
 from migrate.model.node import Entry, Json
+from migrate.model.patterns import lazy
 from migrate.model.server import is_remote
 from migrate.model.timers import Limit, OutputCap, ServerLimits, duration
-from migrate.secrets.patterns import lazy
 
 STARTUP = "MCP_TIMEOUT"
 TOOL_CALL = "MCP_TOOL_TIMEOUT"

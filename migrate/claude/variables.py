@@ -4,7 +4,7 @@ import os
 import re
 from functools import cache
 
-from migrate.secrets.patterns import lazy
+from migrate.model.patterns import lazy
 
 NAME = "[A-Za-z_][A-Za-z0-9_]*+"
 # A default ends at the first `}`. Only a few `${` may come before it, or unclosed ones would take quadratic time.

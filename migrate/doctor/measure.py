@@ -25,7 +25,7 @@ from migrate.doctor.redaction import Redactor, secret_values
 from migrate.doctor.timeouts import timers_of
 from migrate.model.source import RefusedError
 from migrate.model.text import shown
-from migrate.model.timers import Attempt, HookRun
+from migrate.report.timeouts import Attempt, HookRun
 from migrate.workspace.session import Session
 
 _PLACEHOLDER = "sk-ant-placeholder"

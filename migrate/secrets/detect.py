@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from migrate.model.node import Entry, KeyPath, as_dict, leaves
+from migrate.model.patterns import lazy
 from migrate.model.server import Server
 from migrate.secrets.names import Expected, Hint, argument_names, expected_under, hint_of, is_keyed, is_secret_name
-from migrate.secrets.patterns import lazy
 from migrate.secrets.randomness import is_wordy
 from migrate.secrets.values import Secret, Verdict, apart, placeholder_spans
 from migrate.secrets.vocabulary import COMMON_VALUES

@@ -7,8 +7,8 @@ from itertools import chain
 from urllib.parse import quote
 
 from migrate.model.edit import TextEdit, spliced
+from migrate.model.patterns import lazy
 from migrate.secrets.detect import KnownSecrets, private_in, secret_references, suspects_in
-from migrate.secrets.patterns import lazy
 from migrate.secrets.scanner import private_keys
 from migrate.secrets.tokens import IN_QUOTES, Decoded, named_tokens
 from migrate.secrets.values import Secret, apart

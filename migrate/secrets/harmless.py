@@ -2,9 +2,9 @@
 
 import re
 
+from migrate.model.patterns import lazy
 from migrate.model.windows import is_windows_path
 from migrate.secrets.names import Expected, expected_under, is_keyed
-from migrate.secrets.patterns import lazy
 from migrate.secrets.randomness import has_jumbled_word, is_generated, is_term
 from migrate.secrets.values import VAULT_REFERENCE, is_mount, is_placeholder, is_variable_name
 from migrate.secrets.vocabulary import COMMON_VALUES, FILE_ENDINGS, PUBLIC_PREFIXES

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from enum import Enum, IntEnum, auto
 from functools import lru_cache
 
+from migrate.model.patterns import lazy
 from migrate.secrets import vocabulary
-from migrate.secrets.patterns import lazy
 from migrate.secrets.vocabulary import word_set
 
 _PASSWORD_OPTIONS = {

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from migrate.secrets.patterns import lazy
+from migrate.model.patterns import lazy
 
 # Each letter, then those that often follow it in English and in the names that programmers choose.
 _FOLLOWERS = (

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from migrate.model.patterns import lazy
 from migrate.secrets.names import AFTER_USER, GLUED, Hint, hint_of, is_secret_name
-from migrate.secrets.patterns import BLANK, REFERENCE, blanked, lazy
 from migrate.secrets.randomness import is_generated, is_wordy
 from migrate.secrets.tokens import OUTSIDE_QUOTES, Decoded, from_base64, has_escaped_quotes, named_tokens
-from migrate.secrets.values import Secret, is_placeholder, surest, verdict_on
+from migrate.secrets.values import BLANK, REFERENCE, Secret, blanked, is_placeholder, surest, verdict_on
 from migrate.secrets.vocabulary import VENDOR_PREFIXES
 
 _DEEPEST = 10

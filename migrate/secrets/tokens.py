@@ -6,8 +6,8 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from migrate.model.patterns import lazy
 from migrate.secrets.names import Hint, argument_names, hint_of, takes_a_password
-from migrate.secrets.patterns import lazy
 from migrate.secrets.values import Secret
 
 IN_QUOTES = lazy(r"\\(?:u(?P<code>[0-9a-fA-F]{4})|x(?P<byte>[0-9a-fA-F]{2})|(?P<letter>.))")

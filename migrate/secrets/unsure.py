@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 
 from migrate.model.edit import TextEdit, spliced
+from migrate.model.patterns import lazy
 from migrate.secrets.harmless import has_password_signs, is_always_harmless, is_harmless
 from migrate.secrets.names import Expected, Hint, expected_under, hint_of, is_keyed
-from migrate.secrets.patterns import BLANK, REFERENCE, blanked, lazy
 from migrate.secrets.randomness import UUID, has_jumbled_word, is_generated, is_hex, is_random
 from migrate.secrets.scanner import is_code
 from migrate.secrets.tokens import OUTSIDE_QUOTES, Decoded, from_base64, has_escaped_quotes, named_tokens
-from migrate.secrets.values import Secret, Verdict
+from migrate.secrets.values import BLANK, REFERENCE, Secret, Verdict, blanked
 from migrate.secrets.vocabulary import BEFORE_AN_ID, PUBLIC_PREFIXES
 
 _DEEPEST = 10

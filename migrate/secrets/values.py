@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, get_args
 
+from migrate.model.patterns import lazy
 from migrate.model.windows import is_windows_path
 from migrate.secrets.names import Hint, hint_of, is_secret_name
-from migrate.secrets.patterns import BLANK, REFERENCE, lazy
 from migrate.secrets.randomness import is_generated, is_wordy
 from migrate.secrets.vocabulary import PUBLIC_PREFIXES
 
@@ -38,6 +38,9 @@ class Secret(NamedTuple):
     verdict: Verdict = "sure"
 
 
+REFERENCE = lazy(r"\$\{\{[^{}]*+\}\}|\$\{(?:(?P<name>\w++):-(?P<default>[^{}]++)|[^{}]*+)\}")
+BLANK = "\ue000"  # Stands in for each character of a `${...}`, whose colons and slashes are not the text's own.
+
 _COMPUTED = lazy(
     rf"{BLANK}|\$[{{(]|\{{\{{|\{{(?:env|file):|@(?:ROOT|HOME)@|^(?:\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\d)$|\$env:|%\w+%$|`.*`$|\{{\w+\}}$)"
 )
@@ -61,6 +64,10 @@ _PATH = lazy(
     r"|\S+\.(?:json|pem|key|p12|pfx|p8|txt|env|ya?ml|toml|crt|pub|csv|db|[jt]s|py)$|/[a-z._-]+(?:/[a-z0-9._-]+)*$"
 )
 _MOUNT = lazy(r",(?:type|src|source|target|env)=")
+
+
+def blanked(pattern: re.Pattern[str], text: str) -> str:
+    return pattern.sub(lambda match: BLANK * len(match[0]), text)
 
 
 def surest(verdicts: Iterable[Verdict]) -> Verdict:

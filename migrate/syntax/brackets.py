@@ -6,13 +6,14 @@ from functools import cached_property
 
 from migrate.model.edit import NodeEdit, Rekey, Replace, Revision, Splice, TextEdit, spliced
 from migrate.model.node import Json, Node
+from migrate.model.patterns import lazy
 from migrate.model.source import Source
 from migrate.model.text import json_text
 
-_COMMA = re.compile(r"(?:\s++|(?://|#)[^\r\n]*+|(?>/\*.*?\*/))*+,", re.DOTALL)
-_LINE_COMMENT = re.compile(r"[ \t]*(?://|#)[^\r\n]*")
-_LINE_END = re.compile(r"[ \t]*(?:\r\n?|\n|\Z)")
-_BLANKS = re.compile(r"[ \t]*")
+_COMMA = lazy(r"(?:\s++|(?://|#)[^\r\n]*+|(?>/\*.*?\*/))*+,", re.DOTALL)
+_LINE_COMMENT = lazy(r"[ \t]*(?://|#)[^\r\n]*")
+_LINE_END = lazy(r"[ \t]*(?:\r\n?|\n|\Z)")
+_BLANKS = lazy(r"[ \t]*")
 _WIDTH = 100
 
 Items = Sequence[tuple[str | None, Json]]

@@ -5,7 +5,6 @@ looks like a variable reference, which every rule already takes for an unknown v
 replaces, so it is the same each time a file is read.
 """
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
@@ -13,6 +12,7 @@ from typing import Literal, NamedTuple
 
 from migrate.model.edit import NodeEdit, Rekey, TextEdit
 from migrate.model.node import Json, Node
+from migrate.model.patterns import lazy
 from migrate.model.source import Source
 from migrate.syntax.brackets import BracketEditor
 
@@ -22,7 +22,7 @@ ReferenceRole = Literal["grant", "restriction", "matcher", "server", "mention"]
 
 SHARED = "the value is also used elsewhere"
 
-STAND_IN = re.compile(r"\$\{_COMPUTED_((?:[0-9A-F]{2})+)\}")
+STAND_IN = lazy(r"\$\{_COMPUTED_((?:[0-9A-F]{2})+)\}")
 
 
 class UnwritableError(Exception):

@@ -7,6 +7,7 @@ from json.decoder import scanstring  # type: ignore[attr-defined]
 
 from migrate.model import rule_name
 from migrate.model.node import Document, Node, Opaque, container
+from migrate.model.patterns import lazy
 from migrate.model.source import InputError, Source
 from migrate.syntax.files import MAX_DEPTH, TOO_DEEP
 
@@ -14,9 +15,9 @@ Wanted = Callable[[tuple[str, ...]], bool]
 
 _CLOSERS = {"{": "}", "[": "]"}
 _SPACE = re.compile(r"[ \t\r\n]*")
-_COMMENT = re.compile(r"(?://|#)[^\r\n]*|/\*.*?\*/", re.DOTALL)
-_LITERAL = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
-_BARE_MEMBER = re.compile(r'"(?:[^"\\]|\\.)*+"\s*:')
+_COMMENT = lazy(r"(?://|#)[^\r\n]*|/\*.*?\*/", re.DOTALL)
+_LITERAL = lazy(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
+_BARE_MEMBER = lazy(r'"(?:[^"\\]|\\.)*+"\s*:')
 # Most of a config is a string with no escape, and then either another string or the end of its container.
 _PLAIN = r'"(?P<value>[^"\\\0-\x1f]*+)"[ \t\r\n]*+(?:,[ \t\r\n]*+(?=")|(?=\%s))'
 _PLAIN_ITEM = re.compile(_PLAIN % "]")
