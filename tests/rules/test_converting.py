@@ -82,6 +82,13 @@ def test_inputs(project, case):
     assert "`${input:team-id}`" in result.said
 
 
+def test_check_accepts_the_fallback_that_convert_writes(project):
+    project.write(".vscode/mcp.json", {"servers": {"demo": http(SSE)}})
+    assert project.run("convert", "--write").code == 0
+    assert project.servers() == {"demo": http(SSE)}
+    assert project.run("check", "--strict").code == 0
+
+
 def test_unsafe_unwraps_a_bridge_that_guesses(project):
     assert converted(project, BRIDGE, "--unsafe")[0] == http(headers={"X-Key": "${T}"})
 

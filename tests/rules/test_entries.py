@@ -21,6 +21,7 @@ LEFT_ALONE = {
     "streamable-http": http(type="streamable-http"),
     "sse": http(SSE, type="sse"),
     "websocket": http("wss://example.com/sse", type="ws"),
+    "http on an sse path": http(SSE),
     "sse inside a word": http("https://example.com/classe"),
     "url from a variable": http("${BASE:-https://example.com}/mcp"),
     "escapes in a url": http(URL + "?a=x%2CDOCS%2Cy&b=%E2%80%AFA"),
@@ -169,7 +170,6 @@ FIXED = {
 
 GUESSED = {
     "unheard-of type": ("unknown-type", http(type="rest"), http()),
-    "http on an sse path": ("wrong-transport", http(SSE), http(SSE, type="sse")),
     "placeholder for a secret": ("placeholder", env(API_KEY="<your key>"), env(API_KEY="${MCP_DEMO_API_KEY}")),
     "http with a command": ("wrong-transport", run("demo", type="http"), run("demo", type="stdio")),
     "no scheme": ("bad-url", http("example.com/mcp"), http()),

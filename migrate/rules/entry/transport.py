@@ -85,10 +85,6 @@ def wrong_transport(server: Server, context: Context) -> Iterator[Problem]:
         yield use("stdio", "Claude Code skips a remote entry that has a `command` and no `url`.", safe=False)
     elif url and transport_for(url) == "ws" and kind != "ws":
         yield use("ws", f'A WebSocket URL fails under "type": "{kind}".')
-    elif url and transport_for(url) == "sse" and kind in ("http", "streamable-http"):
-        message = "A path that ends in /sse usually speaks SSE, which Claude Code tries only after HTTP was refused."
-        if not context.dialect.falls_back_to_sse:
-            yield use("sse", message, safe=False)._replace(severity="warning")
 
 
 def bad_url(server: Server, context: Context) -> Iterator[Problem]:
