@@ -19,7 +19,7 @@ from migrate.model.source import Source
 from migrate.rules.context import Context, VariableNames
 from migrate.rules.entry.fields import only_what_is_read
 from migrate.rules.entry.restrictions import disabling_fields
-from migrate.rules.launch.anchoring import can_wrap, rebased
+from migrate.rules.launch.relaunch import can_wrap, rebased
 
 OUR_PREFIX = "MCP_"  # Of the variables that a conversion makes up.
 

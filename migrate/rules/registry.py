@@ -5,13 +5,17 @@ from functools import cache
 from migrate.model import rule_name
 from migrate.rules import exceptions
 from migrate.rules.across_files import misplaced_config, sdk_timeout, unused_launcher
-from migrate.rules.entry.arguments import command_with_arguments, mangled_switch, misplaced_flag
-from migrate.rules.entry.bridges import bridge
-from migrate.rules.entry.containers import docker_env, docker_flags
+from migrate.rules.entry.command_line import (
+    bridge,
+    command_with_arguments,
+    docker_env,
+    docker_flags,
+    mangled_switch,
+    misplaced_flag,
+)
 from migrate.rules.entry.credentials import client_secret, literal_secret, placeholder, possible_secret
 from migrate.rules.entry.fields import foreign_field, ignored_field
-from migrate.rules.entry.plugins import plugin_shell, plugin_variable
-from migrate.rules.entry.references import blanked_credential, own_env_reference, reserved_variable
+from migrate.rules.entry.references import blanked_credential, own_env_reference, plugin_variable, reserved_variable
 from migrate.rules.entry.restrictions import allowed_tools, auto_approval, blocked_tools, ignored_disabled
 from migrate.rules.entry.shell_forms import command_substitution, shell_variable, unexpanded_variable
 from migrate.rules.entry.transport import (
@@ -25,10 +29,9 @@ from migrate.rules.entry.transport import (
 from migrate.rules.entry.values import short_timeout, wrong_value_type
 from migrate.rules.entry.variables import editor_variable, newly_expanded, unsupported_variable
 from migrate.rules.entry.whitespace import single_backslash, stray_whitespace
-from migrate.rules.launch.directory import launch_directory
-from migrate.rules.launch.launching import ignored_cwd, ignored_env_file
+from migrate.rules.launch.directory import ignored_cwd, ignored_env_file, launch_directory
 from migrate.rules.launch.paths import home_path, machine_path, relative_path, workspace_variable
-from migrate.rules.launch.systems import unportable_home, windows_entry
+from migrate.rules.launch.systems import plugin_shell, unportable_home, windows_entry
 from migrate.rules.launch.wrappers import inline_wrapper, launcher_file
 from migrate.rules.names import invalid_name, name_clash, reserved_name
 from migrate.rules.rule import DocumentKind, DocumentRule, EntryRule, FormatName, ProjectRule, RaisedRule, Rule

@@ -12,7 +12,7 @@ from migrate.model.finding import Fix, Problem, fix, label, problem_at, rewrite
 from migrate.model.node import Document, Node
 from migrate.model.server import Server
 from migrate.rules.context import Context, Layout
-from migrate.rules.entry.intent import code_fields
+from migrate.rules.entry.texts import code_fields
 
 ONLY_HEADERS = "In a subagent, variables expand only in `headers`."
 ELSEWHERE = "Write the value itself, or define the server in .mcp.json and list only its name here."

@@ -21,7 +21,7 @@ from migrate.model.node import Entry, KeyPath, Node, as_dict, as_strings
 from migrate.model.server import Server
 from migrate.model.source import InputError, Source
 from migrate.model.text import json_text
-from migrate.rules.launch.anchoring import relaunch, wrapper_for
+from migrate.rules.launch.relaunch import relaunch, wrapper_for
 from migrate.sync.side import Expression, Side
 from migrate.workspace.sync_record import Agreement, Records
 

@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from migrate.claude.entries import host_of
 from migrate.command.launcher.wrappers import command_index
-from migrate.command.parser import parse
+from migrate.command.parser import command_of
 from migrate.model.edit import Remove, Set, TextEdit, spliced
 from migrate.model.finding import Fix, Problem, Variable, fix, label
 from migrate.model.node import KeyPath, as_dict
@@ -16,63 +16,79 @@ from migrate.model.text import shown
 from migrate.rules.context import Context
 from migrate.secrets.detect import awaited_secrets, field_names, server_secrets
 from migrate.secrets.names import words
-from migrate.secrets.values import holds_placeholder
-
-if TYPE_CHECKING:
-    from migrate.secrets.values import Secret, Verdict
+from migrate.secrets.values import Secret, Verdict, holds_placeholder
 
 _CLIENT_SECRET = ("oauth", "clientSecret")
 _HELPER: KeyPath = ("headersHelper",)
 
 
-def _found(server: Server, context: Context, *verdicts: "Verdict") -> "Iterator[tuple[KeyPath, list[Secret], bool]]":
-    """Each field, its secrets, and whether a variable is expanded there."""
-    if held := server_secrets(server):
-        expanded = {field for field, _ in server.texts}
-        if server.is_remote:
-            expanded.add(_HELPER)
-        for field, holding in held.items():
-            stays = field in expanded or not context.policy.drops_unread
-            if stays and field != _CLIENT_SECRET and (secrets := holding.judged(*verdicts)):
-                yield field, secrets, field in expanded
+class _Field(NamedTuple):
+    """A field that holds secrets."""
+
+    path: KeyPath
+    text: str
+    secrets: list[Secret]
+    expands: bool  # Whether a variable is expanded there.
 
 
 class _Move(NamedTuple):
+    """Puts a variable in place of one secret."""
+
     edit: TextEdit
     variable: Variable
 
 
-def _move(server: Server, context: Context, field: KeyPath, secret: "Secret") -> _Move:
-    text = server_secrets(server)[field].text
+def _fields_with(server: Server, context: Context, *verdicts: Verdict) -> Iterator[_Field]:
+    held = server_secrets(server)
+    if not held:
+        return
+    expanded = {path for path, _ in server.texts}
+    if server.is_remote:
+        expanded.add(_HELPER)
+    for path, found in held.items():
+        secrets = found.judged(*verdicts)
+        stays = path in expanded or not context.policy.drops_unread
+        if secrets and stays and path != _CLIENT_SECRET:
+            yield _Field(path, found.text, secrets, path in expanded)
+
+
+def _move(server: Server, context: Context, field: _Field, secret: Secret) -> _Move:
     start, end, key, verdict = secret
-    value = text[start:end]
-    if default := re.search(r"\$\{(\w+):-$", text[max(0, start - 200) : start]):
+    value = field.text[start:end]
+    if default := re.search(r"\$\{(\w+):-$", field.text[max(0, start - 200) : start]):
         name = default[1]
         edit = TextEdit(start - 2, end, "")
-    elif field == _HELPER:
+    elif field.path == _HELPER:
         from migrate.claude.expansion import is_credential
         from migrate.command.helper_line import as_variable
 
         # Claude Code keeps a variable from the helper if its name is like a credential's.
         plain_words = [word for word in words(server.name) if not is_credential(word, "")]
         name = context.variable_names.for_purpose(value, *plain_words, "helper")
-        reference, value = as_variable(text, start, end, name, on_windows=context.on_windows)
+        reference, value = as_variable(field.text, start, end, name, on_windows=context.on_windows)
         edit = TextEdit(start, end, reference)
     else:
         name = context.variable_names.for_secret(value, server.name, key or "token")
         edit = TextEdit(start, end, f"${{{name}}}")
-
-    line = server.source.position(server.node_at(field).lead)[0]
-    where = f"on line {line} of {shown(server.source.path)}" if context.policy.keeps_source else "in the backup"
-    receiver = f", for {host}" if (host := host_of(str(server.entry.get("url", "")))) else ""
-    what = "the secret" if verdict == "sure" else "a possible secret"
-    purpose = f"{what} in `{label(field)}`{receiver}; it is {where}"
+    purpose = _purpose(server, context, field.path, verdict)
     return _Move(edit, Variable(name, purpose, replaces=value, verdict=verdict))
 
 
-def _moved(server: Server, field: KeyPath, moves: list[_Move], *, safe: bool) -> Fix:
-    text = spliced(server_secrets(server)[field].text, (move.edit for move in moves))
-    return Fix((Set(field, text),), safe, tuple(move.variable for move in moves))
+def _purpose(server: Server, context: Context, path: KeyPath, verdict: Verdict) -> str:
+    """Tells the user which value a variable needs, and where to find it."""
+    what = "the secret" if verdict == "sure" else "a possible secret"
+    purpose = f"{what} in `{label(path)}`"
+    if host := host_of(str(server.entry.get("url", ""))):
+        purpose += f", for {host}"
+    if not context.policy.keeps_source:
+        return f"{purpose}; it is in the backup"
+    line, _ = server.source.position(server.node_at(path).lead)
+    return f"{purpose}; it is on line {line} of {shown(server.source.path)}"
+
+
+def _moved(field: _Field, moves: list[_Move], *, safe: bool) -> Fix:
+    text = spliced(field.text, (move.edit for move in moves))
+    return Fix((Set(field.path, text),), safe, tuple(move.variable for move in moves))
 
 
 def _rotation(server: Server, context: Context) -> str:
@@ -82,78 +98,99 @@ def _rotation(server: Server, context: Context) -> str:
 
 
 def literal_secret(server: Server, context: Context) -> Iterator[Problem]:
-    for field, secrets, expands in _found(server, context, "sure"):
+    for field in _fields_with(server, context, "sure"):
         rotation = _rotation(server, context)
+        message = f"`{label(field.path)}` holds a secret, and this file is made to be shared.{rotation}"
         if context.keep_secrets:
             if rotation:
-                yield Problem(field, f"`{label(field)}` holds a secret.{rotation}", "", severity="warning")
-            continue
-        message = f"`{label(field)}` holds a secret, and this file is made to be shared.{rotation}"
-        if not expands:
-            yield Problem(field, message, "Take it out of the file.", severity="warning")
-            continue
-        moves = [_move(server, context, field, secret) for secret in secrets]
-        moved = _moved(server, field, moves, safe=context.policy.keeps_source)
-        # A fix that is made is soon off the screen, but the old secret still works.
-        notes = (f"Get new secrets for {server.name}.{rotation}",) * bool(rotation)
-        yield Problem(field, message, f"Use `${{{moved.variables[0].name}}}`.", moved._replace(notes=notes), "warning")
+                yield Problem(field.path, f"`{label(field.path)}` holds a secret.{rotation}", "", severity="warning")
+        elif not field.expands:
+            yield Problem(field.path, message, "Take it out of the file.", severity="warning")
+        else:
+            moves = [_move(server, context, field, secret) for secret in field.secrets]
+            moved = _moved(field, moves, safe=context.policy.keeps_source)
+            if rotation:  # A fix that is made is soon off the screen, but the old secret still works.
+                moved = moved._replace(notes=(f"Get new secrets for {server.name}.{rotation}",))
+            yield Problem(field.path, message, f"Use `${{{moves[0].variable.name}}}`.", moved, "warning")
     if context.policy.keeps_source and not context.keep_secrets:
         yield from _private_values(server, context)
 
 
-def _runner_words(argv: list[str]) -> set[str]:
-    """Those up to and including the package, image or script that is run."""
-    target = parse(argv).target if argv else None
-    return {target.text, *argv[: target.position]} if target else set()
+def _runner_words(server: Server) -> set[str]:
+    """The words up to and including the package, image or script that is run."""
+    target = command_of(server).target
+    if not target:
+        return set()
+    return {target.text, *server.argv[: target.position]}
 
 
 def _private_values(server: Server, context: Context) -> Iterator[Problem]:
     """In a conversion, an unsure value that is not shared yet counts as a secret."""
     our_wrapper = {argv_field(index) for index in range(command_index(server.argv))}
-    runner_words = _runner_words(server.argv)
-    for field, parts, expands in _found(server, context, "likely", "unsure"):
-        if not expands or field in our_wrapper:
+    runner_words = _runner_words(server)
+    for field in _fields_with(server, context, "likely", "unsure"):
+        if not field.expands or field.path in our_wrapper:
             continue
         moves = []
-        for part in parts:
-            value = server_secrets(server)[field].text[part.start : part.end]
-            if part.verdict == "unsure" and (value in runner_words or os.path.lexists(f"{context.root}/{value}")):
+        for secret in field.secrets:
+            value = field.text[secret.start : secret.end]
+            if secret.verdict == "unsure" and (value in runner_words or os.path.lexists(f"{context.root}/{value}")):
                 continue
-            move = _move(server, context, field, part)
+            move = _move(server, context, field, secret)
             if context.is_private(server.source.path, value, move.variable.name):
                 moves.append(move)
         if moves:
-            message = f"`{label(field)}` may hold a secret, and this file is made to be shared."
+            message = f"`{label(field.path)}` may hold a secret, and this file is made to be shared."
             remedy = f"Use `${{{moves[0].variable.name}}}`."
-            yield Problem(field, message, remedy, _moved(server, field, moves, safe=True), "warning")
+            yield Problem(field.path, message, remedy, _moved(field, moves, safe=True), "warning")
 
 
 def possible_secret(server: Server, context: Context) -> Iterator[Problem]:
-    for field, secrets, expands in () if context.keep_secrets else _found(server, context, "likely"):
-        if expands:
-            moved = _moved(server, field, [_move(server, context, field, secret) for secret in secrets], safe=False)
-            message = f"`{label(field)}` may hold a secret, or only an id, and this file is made to be shared."
-            rotation = ", and rotate it, as git tracks the file" * context.is_tracked(server.source.path)
-            yield Problem(
-                field, message, f"If it is one, use `${{{moved.variables[0].name}}}`{rotation}.", moved, "warning"
-            )
+    if context.keep_secrets:
+        return
+    for field in _fields_with(server, context, "likely"):
+        if not field.expands:
+            continue
+        moves = [_move(server, context, field, secret) for secret in field.secrets]
+        message = f"`{label(field.path)}` may hold a secret, or only an id, and this file is made to be shared."
+        remedy = f"If it is one, use `${{{moves[0].variable.name}}}`"
+        if context.is_tracked(server.source.path):
+            remedy += ", and rotate it, as git tracks the file"
+        yield Problem(field.path, message, f"{remedy}.", _moved(field, moves, safe=False), "warning")
 
 
 def client_secret(server: Server, context: Context) -> Iterator[Problem]:
-    if as_dict(server.entry.get("oauth")).get("clientSecret"):
-        rotation = _rotation(server, context) if _CLIENT_SECRET in server_secrets(server) else ""
-        message = f"Claude Code never reads an OAuth client secret from a config file.{rotation}"
-        remedy = "Add this server with `claude mcp add-json --client-secret`, which asks for the secret and stores it."
-        removal = None if context.policy.keeps_source else fix(Remove(_CLIENT_SECRET), safe=False)
-        yield Problem(_CLIENT_SECRET, message, remedy, removal, "warning")
+    if not as_dict(server.entry.get("oauth")).get("clientSecret"):
+        return
+    message = "Claude Code never reads an OAuth client secret from a config file."
+    if _CLIENT_SECRET in server_secrets(server):
+        message += _rotation(server, context)
+    remedy = "Add this server with `claude mcp add-json --client-secret`, which asks for the secret and stores it."
+    removal = None
+    if not context.policy.keeps_source:
+        removal = fix(Remove(_CLIENT_SECRET), safe=False)
+    yield Problem(_CLIENT_SECRET, message, remedy, removal, "warning")
 
 
-def _awaiting(server: Server, context: Context, field: KeyPath, text: str, key: str) -> Fix | None:
+def placeholder(server: Server, context: Context) -> Iterator[Problem]:
+    unfilled = [(field, text) for field, text in server.texts if holds_placeholder(text, is_endpoint=field == ("url",))]
+    if unfilled:
+        keys = field_names(server.entry)
+        for field, text in unfilled:
+            message = f"`{label(field)}` looks like a placeholder that was never filled in."
+            remedy = "Write the real value, or a ${VARIABLE} for a secret."
+            yield Problem(field, message, remedy, _with_variables(server, context, field, text, keys[field]), "warning")
+    yield from _bare_variable_names(server, context)
+
+
+def _with_variables(server: Server, context: Context, field: KeyPath, text: str, key: str) -> Fix | None:
     """Puts a variable in place of each placeholder that stands for a secret."""
-    edits, variables = [], []
+    edits = []
+    variables = []
     for start, end in awaited_secrets(text, key):
-        is_whole = text.removeprefix("Bearer ") == text[start:end]
-        stem = key if is_whole and key else re.sub(r"(?i)your|here|paste|insert|enter|put", "", text[start:end])
+        stem = key
+        if not key or text.removeprefix("Bearer ") != text[start:end]:
+            stem = re.sub(r"(?i)your|here|paste|insert|enter|put", "", text[start:end])
         name = context.variable_names.for_purpose((server.name, field, start), server.name, stem)
         edits.append(TextEdit(start, end, f"${{{name}}}"))
         variables.append(Variable(name, f"the secret for `{label(field)}`"))
@@ -162,15 +199,9 @@ def _awaiting(server: Server, context: Context, field: KeyPath, text: str, key: 
     return Fix((Set(field, spliced(text, edits)),), False, tuple(variables), asks=True)
 
 
-def placeholder(server: Server, context: Context) -> Iterator[Problem]:
-    unfilled = [(field, text) for field, text in server.texts if holds_placeholder(text, is_endpoint=field == ("url",))]
-    keys = field_names(server.entry) if unfilled else {}
-    for field, text in unfilled:
-        message = f"`{label(field)}` looks like a placeholder that was never filled in."
-        remedy = "Write the real value, or a ${VARIABLE} for a secret."
-        yield Problem(field, message, remedy, _awaiting(server, context, field, text, keys[field]), "warning")
-    for field, names, expands in _found(server, context, "variable"):
-        text, (start, end, *_) = server_secrets(server)[field].text, names[0]
+def _bare_variable_names(server: Server, context: Context) -> Iterator[Problem]:
+    for field, text, names, expands in _fields_with(server, context, "variable"):
+        start, end = names[0].start, names[0].end
         # A server that is given the variable too looks it up by this name.
         is_looked_up = field[0] != "env" and text[start:end] in as_dict(server.entry.get("env"))
         if expands and field != _HELPER and not is_looked_up:

@@ -26,82 +26,97 @@ _BESIDE_THE_POINT = {
 }
 
 
-def _oauth_member(key: str) -> str:
-    return field_meant(f"oauth.{key}").removeprefix("oauth.")
-
-
 def foreign_field(server: Server, context: Context) -> Iterator[Problem]:
-    for problem in _foreign_fields(server, context) if has_foreign_fields(server.entry) else ():
+    if not has_foreign_fields(server.entry):
+        return
+    for problem in (*_foreign_fields(server.entry, context), *_foreign_oauth(server.entry)):
         if problem.fix and _would_be_skipped(server, problem.fix, context):
             yield problem._replace(remedy="Its value does not fit Claude Code's field; correct it by hand.", fix=None)
         else:
             yield problem
 
 
-def _would_be_skipped(server: Server, moved: Fix, context: Context) -> bool:
-    """Whether an entry that loads would stop loading, even after the repairs that follow this one."""
+def _would_be_skipped(server: Server, move: Fix, context: Context) -> bool:
+    """Whether a move gives an entry that loads a type or a value that is wrong, and has no safe correction."""
     if any(violations(server.entry)):
         return False
-    server = server.holding(edited(server.entry, moved.edits))
-    for rule in (unknown_type, wrong_transport, wrong_value_type):
-        fixes = [problem.fix for problem in rule(server, context) if problem.fix and problem.fix.safe]
-        server = server.holding(edited(server.entry, (edit for each in fixes for edit in each.edits)))
-    return any(violations(server.entry))
+    moved = server.with_entry(edited(server.entry, move.edits))
+    corrections: list[Edit] = []
+    for problem in (*unknown_type(moved, context), *wrong_transport(moved, context), *wrong_value_type(moved, context)):
+        if problem.fix and problem.fix.safe:
+            corrections += problem.fix.edits
+    return any(violations(edited(moved.entry, corrections)))
 
 
-def _foreign_fields(server: Server, context: Context) -> Iterator[Problem]:
-    entry = server.entry
-    unpackings = {row.key: fields for row in rows_of(entry, Field) if (fields := row.unpacked(entry))}
+def _foreign_fields(entry: Entry, context: Context) -> Iterator[Problem]:
+    unpacked = {}
+    for row in rows_of(entry, Field):
+        if fields := row.unpacked(entry):
+            unpacked[row.key] = fields
     for key, value in entry.items():
-        if unpacked := unpackings.get(key):
-            yield _unpacking(entry, key, unpacked)
-        elif (name := field_meant(key)) != key and (name != "type" or isinstance(value, str)):
-            if name == "type" and "command" in entry and value == "stdio" and not context.policy.drops_unread:
-                continue  # It says what Claude Code assumes anyway.
-            yield from _renaming(entry, (key,), name)
+        name = field_meant(key)
+        if key in unpacked:
+            yield _unpack(entry, key, unpacked[key])
+        elif name == "type" and not isinstance(value, str):
+            continue
+        elif name == "type" and value == "stdio" and "command" in entry and not context.policy.drops_unread:
+            continue  # It says what Claude Code assumes anyway.
+        elif name != key:
+            yield from _rename(entry, (key,), name)
+
+
+def _foreign_oauth(entry: Entry) -> Iterator[Problem]:
     oauth = as_dict(entry.get("oauth"))
     for key, value in oauth.items():
-        if (name := _oauth_member(key)) != key:
-            yield from _renaming(oauth, ("oauth", key), name)
-        elif folded(key) == "redirecturi" and (
-            local := re.fullmatch(r"http://localhost:(\d{1,5})/callback", str(value))
-        ):
-            edits = Remove(("oauth", key)), Set(("oauth", "callbackPort"), int(local[1]))
-            yield Problem(("oauth", key), f"Claude Code ignores `oauth.{key}`.", "Use `callbackPort`.", fix(*edits))
+        field = ("oauth", key)
+        name = field_meant(f"oauth.{key}").removeprefix("oauth.")
+        callback = re.fullmatch(r"http://localhost:(\d{1,5})/callback", str(value))
+        if name != key:
+            yield from _rename(oauth, field, name)
+        elif callback and folded(key) == "redirecturi":
+            moved = fix(Remove(field), Set(("oauth", "callbackPort"), int(callback[1])))
+            yield Problem(field, f"Claude Code ignores `oauth.{key}`.", "Use `callbackPort`.", moved)
 
 
-def _unpacking(entry: Entry, key: str, fields: Entry) -> Problem:
-    edits: list[Edit] = [] if key in fields else [Remove((key,))]
-    safe = True
+def _unpack(entry: Entry, key: str, fields: Entry) -> Problem:
+    """Spreads one field over several of Claude Code's. That is unsafe if it overwrites another value."""
+    edits: list[Edit] = []
+    if key not in fields:
+        edits.append(Remove((key,)))
+    overwrites = False
     for name, value in fields.items():
-        present = entry.get(name, value) if name != key else value
-        if isinstance(value, dict) and isinstance(present, dict):
-            safe &= all(present.get(inner, item) == item for inner, item in value.items())
-            edits.append(Set((name,), present | value))
-        else:
-            safe &= present == value
-            edits.append(Set((name,), value))
+        if name != key and name in entry:
+            present = entry[name]
+            if isinstance(value, dict) and isinstance(present, dict):
+                overwrites |= (present | value) != (value | present)
+                value = present | value
+            else:
+                overwrites |= present != value
+        edits.append(Set((name,), value))
     remedy = f"Move what `{key}` holds to {', '.join(f'`{name}`' for name in fields)}."
-    return Problem((key,), f"Claude Code does not read `{key}` in this form.", remedy, fix(*edits, safe=safe))
+    return Problem((key,), f"Claude Code does not read `{key}` in this form.", remedy, fix(*edits, safe=not overwrites))
 
 
-def _renaming(holder: Entry, field: KeyPath, name: str) -> Iterator[Problem]:
+def _rename(parent: Entry, field: KeyPath, name: str) -> Iterator[Problem]:
     """Where both fields say something, Claude Code's own decides, and `ignored-field` reports the other."""
-    key, target = str(field[-1]), (*field[:-1], name)
-    value, present = holder[key], holder.get(name)
+    key = str(field[-1])
+    value = parent[key]
     message = f"Claude Code does not read `{key}`."
-    if name not in holder:
+    if name not in parent:
         edits: list[Edit] = [*key_change(field, name, value)]
-        if "type" not in holder:
+        if "type" not in parent:
             edits += [Set(("type",), row.transport) for row in rows_of({key: value}, Alias) if row.transport]
         yield Problem(field, message, f"Rename `{key}` to `{name}`.", fix(*edits))
-    elif value and present in (None, "", [], {}):
-        yield Problem(field, message, f"Move what it holds to `{name}`.", fix(Remove(field), Set(target, value)))
+        return
+    present = parent[name]
+    target = (*field[:-1], name)
+    remedy = f"Move what it holds to `{name}`."
+    if value and present in (None, "", [], {}):
+        yield Problem(field, message, remedy, fix(Remove(field), Set(target, value)))
     elif isinstance(present, dict) and as_dict(value).keys() - present.keys():
-        merged = present | {inner: item for inner, item in value.items() if inner not in present}
+        merged = present | value | present  # Its own values win, and keep their order.
         rest = {inner: item for inner, item in value.items() if merged[inner] != item}
-        moved = fix(Set(field, rest) if rest else Remove(field), Set(target, merged))
-        yield Problem(field, message, f"Move what it holds to `{name}`.", moved)
+        yield Problem(field, message, remedy, fix(Set(field, rest) if rest else Remove(field), Set(target, merged)))
 
 
 def _repeats(value: Json, name: str, entry: Entry) -> bool:
@@ -115,36 +130,52 @@ def _repeats(value: Json, name: str, entry: Entry) -> bool:
 
 def ignored_field(server: Server, context: Context) -> Iterator[Problem]:
     entry = server.entry
-    if not ("command" in entry or "url" in entry):
+    if "command" not in entry and "url" not in entry:
         return
     read = fields_read(entry)
     for key, value in entry.items():
-        if key in read or rows_of({key: value}, Remark):
-            continue
-        suspicion = None if rows_of({key: value}, Field) or key.startswith("//") else looks_like(key, value)
-        if not suspicion and (key.startswith(("$", "_", "//", "x-")) or value in (None, False, "", [], {})):
-            continue
-        if key in ("cwd", "envFile") and isinstance(value, str) and not server.is_remote:
-            continue
-        if is_restriction(key, value) or (key == "tools" and not context.policy.drops_unread):
-            continue  # On a remote entry, Claude Code has a `tools` of its own.
-        name = field_meant(key)
-        if name != key and (name not in entry or _repeats(value, name, entry)):
-            continue
-        remedy = "It is left out." if context.policy.drops_unread else "Remove it, or get its effect another way."
-        lost = next((row.consequence for row in rows_of({key: value}, Lost)), _BESIDE_THE_POINT.get(key, ""))
-        message = f"Claude Code ignores `{key}` here. {lost or suspicion or ''}".strip()
-        yield Problem((key,), message, remedy, severity="warning")
+        if key not in read and not _is_left_to_other_rules(server, key, value, context):
+            yield from _unread_field(key, value, context)
+    if not server.is_remote:
+        return
     for key, value in as_dict(entry.get("oauth")).items():
-        if key not in (*OAUTH_FIELDS, "clientSecret", "enabled", "xaa") and value and server.is_remote:
+        if value and key not in (*OAUTH_FIELDS, "clientSecret", "enabled", "xaa"):
             remedy = "It finds the endpoints by itself, and redirects to http://localhost:<callbackPort>/callback."
             yield Problem(("oauth", key), f"Claude Code ignores `oauth.{key}`.", remedy, severity="warning")
 
 
+def _is_left_to_other_rules(server: Server, key: str, value: Json, context: Context) -> bool:
+    if key in ("cwd", "envFile") and isinstance(value, str) and not server.is_remote:
+        return True
+    if key == "tools" and not context.policy.drops_unread:  # On a remote entry, Claude Code has a `tools` of its own.
+        return True
+    if is_restriction(key, value):
+        return True
+    name = field_meant(key)
+    return name != key and (name not in server.entry or _repeats(value, name, server.entry))
+
+
+def _unread_field(key: str, value: Json, context: Context) -> Iterator[Problem]:
+    field = {key: value}
+    if rows_of(field, Remark) or key.startswith("//"):
+        return
+    suspicion = None
+    if not rows_of(field, Field):
+        suspicion = looks_like(key, value)
+    if not suspicion and (key.startswith(("$", "_", "x-")) or value in (None, False, "", [], {})):
+        return
+    lost = next((row.consequence for row in rows_of(field, Lost)), _BESIDE_THE_POINT.get(key))
+    message = f"Claude Code ignores `{key}` here. {lost or suspicion or ''}".strip()
+    remedy = "It is left out." if context.policy.drops_unread else "Remove it, or get its effect another way."
+    yield Problem((key,), message, remedy, severity="warning")
+
+
 def only_what_is_read(entry: Entry) -> Entry:
-    """A `cwd` or `envFile` that could not be carried over stays, so that `check` keeps reporting it."""
-    kept = (*fields_read(entry), *(("cwd", "envFile") if "command" in entry else ()))
-    result = {key: entry[key] for key in sorted(entry, key=lambda key: key != "type") if key in kept}
+    """The entry without the fields that Claude Code ignores, and with its `type` first."""
+    kept = fields_read(entry)
+    if "command" in entry:
+        kept += ("cwd", "envFile")  # One that could not be carried over stays, so that `check` keeps reporting it.
+    result = {key: entry[key] for key in ("type", *entry) if key in entry and key in kept}
     if isinstance(result.get("oauth"), dict):
         result["oauth"] = {key: value for key, value in result["oauth"].items() if key in OAUTH_FIELDS}
     return {key: value for key, value in result.items() if value or key not in ("oauth", "cwd", "envFile")}

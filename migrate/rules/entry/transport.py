@@ -37,54 +37,65 @@ def _url(server: Server) -> str | None:
 
 
 def _implied_type(url: str, context: Context) -> str:
-    shape = transport_for(url)
-    return shape if shape == "ws" else context.dialect.untyped_url or shape
+    suggested = transport_for(url)
+    if suggested == "ws":
+        return "ws"
+    return context.dialect.untyped_url or suggested
 
 
 def _spelling(kind: Json) -> str:
-    return re.sub(r"[^a-z]", "", kind.lower()) if isinstance(kind, str) else ""
+    if not isinstance(kind, str):
+        return ""
+    return re.sub(r"[^a-z]", "", kind.lower())
 
 
 def type_meant(kind: Json) -> str | None:
     return _TYPE_SPELLINGS.get(_spelling(kind))
 
 
+def _use_type(kind: str, message: str, *, safe: bool = True) -> Problem:
+    return Problem(("type",), message, f'Use "type": "{kind}".', fix(Set(("type",), kind), safe=safe))
+
+
 def unknown_type(server: Server, context: Context) -> Iterator[Problem]:
     kind = server.entry.get("type", "stdio")
     if kind in TYPES:
         return
-    spelling, meant, url = _spelling(kind), type_meant(kind), _url(server)
-    implied = "stdio" if "command" in server.entry else None if url is None else _implied_type(url, context)
     message = "Claude Code skips an entry whose `type` is not exactly stdio, http, sse or ws."
-    if spelling == "sdk" or not (right := meant or implied):
+    url = _url(server)
+    safe = _spelling(kind) in ("", "remote", "url", "command") or context.policy.worked_elsewhere
+    if meant := type_meant(kind):
+        yield _use_type(meant, message)
+    elif _spelling(kind) == "sdk" or (url is None and "command" not in server.entry):
         yield Problem(("type",), message, "Give it one of those, with a `command` or a `url`.", fatal=True)
-        return
-    certain = bool(meant) or spelling in ("", "remote", "url", "command") or context.policy.worked_elsewhere
-    yield Problem(("type",), message, f'Use "type": "{right}".', fix(Set(("type",), right), safe=certain))
+    elif url is None or "command" in server.entry:
+        yield _use_type("stdio", message, safe=safe)
+    else:
+        yield _use_type(_implied_type(url, context), message, safe=safe)
 
 
 def missing_type(server: Server, context: Context) -> Iterator[Problem]:
-    if (url := _url(server)) is not None and "type" not in server.entry and "command" not in server.entry:
+    url = _url(server)
+    if url is not None and "type" not in server.entry and "command" not in server.entry:
         kind = _implied_type(url, context)
         message = "Claude Code skips an entry that has a `url` and no `type`."
         yield Problem(("url",), message, f'Add "type": "{kind}".', fix(Set(("type",), kind)))
 
 
 def wrong_transport(server: Server, context: Context) -> Iterator[Problem]:
-    kind, url = server.entry.get("type"), _url(server)
+    """`http` is right for a path that ends in /sse too, because Claude Code tries both transports under it."""
+    kind = server.entry.get("type")
+    url = _url(server)
     if kind not in TYPES:
         return
-
-    def use(right: str, message: str, *, safe: bool = True) -> Problem:
-        return Problem(("type",), message, f'Use "type": "{right}".', fix(Set(("type",), right), safe=safe))
-
     if kind == "stdio":
         if url and "command" not in server.entry:
-            yield use(_implied_type(url, context), "Claude Code skips a stdio entry that has a `url` and no `command`.")
+            message = "Claude Code skips a stdio entry that has a `url` and no `command`."
+            yield _use_type(_implied_type(url, context), message)
     elif "url" not in server.entry and "command" in server.entry:
-        yield use("stdio", "Claude Code skips a remote entry that has a `command` and no `url`.", safe=False)
+        yield _use_type("stdio", "Claude Code skips a remote entry that has a `command` and no `url`.", safe=False)
     elif url and transport_for(url) == "ws" and kind != "ws":
-        yield use("ws", f'A WebSocket URL fails under "type": "{kind}".')
+        yield _use_type("ws", f'A WebSocket URL fails under "type": "{kind}".')
 
 
 def bad_url(server: Server, context: Context) -> Iterator[Problem]:
@@ -92,10 +103,11 @@ def bad_url(server: Server, context: Context) -> Iterator[Problem]:
     if not server.is_remote or not url or url[0] in "${<" or url.lower().startswith(_SCHEMES):
         return
     if re.match(r"[\w.\[\]:-]+(?:/(?!/)|$)", url):
-        is_local = url.startswith(LOOPBACK_HOSTS)
-        scheme = ("ws" if server.entry.get("type") == "ws" else "http") + ("://" if is_local else "s://")
-        added = fix(Set(("url",), scheme + url), safe=False)
-        yield Problem(("url",), "A URL with no scheme fails to connect.", f"Start it with {scheme}.", added)
+        scheme = "ws" if server.entry.get("type") == "ws" else "http"
+        if not url.startswith(LOOPBACK_HOSTS):
+            scheme += "s"
+        added = fix(Set(("url",), f"{scheme}://{url}"), safe=False)
+        yield Problem(("url",), "A URL with no scheme fails to connect.", f"Start it with {scheme}://.", added)
     else:
         remedy = "Serve it on a loopback port, or start the server as a command."
         yield Problem(("url",), "Claude Code connects only to http, https, ws and wss URLs.", remedy, fatal=True)
@@ -108,11 +120,12 @@ def hosted_connector(server: Server, context: Context) -> Iterator[Problem]:
 
 
 def editor_sign_in(server: Server, context: Context) -> Iterator[Problem]:
-    if not context.policy.worked_elsewhere or (host := host_of(_url(server) or "")) not in _EDITOR_SIGN_IN:
+    if not context.policy.worked_elsewhere:
         return
+    host = host_of(_url(server) or "")
     signs_in = "oauth" in server.entry or "headersHelper" in server.entry
     has_token = authorization(as_dict(server.entry.get("headers")))
-    if not (signs_in or has_token):
+    if host in _EDITOR_SIGN_IN and not signs_in and not has_token:
         message = f"{host} relied on the editor's own sign-in, which Claude Code does not have."
         header = '"headers": {"Authorization": "Bearer ${GITHUB_PAT}"}'
         remedy = f"Put {_EDITOR_SIGN_IN[host]} in GITHUB_PAT and add {header}."

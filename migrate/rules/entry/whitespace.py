@@ -12,7 +12,7 @@ from migrate.model.node import KeyPath
 from migrate.model.server import Server
 from migrate.model.windows import is_windows_path
 from migrate.rules.context import Context
-from migrate.rules.entry.intent import code_fields, named
+from migrate.rules.entry.texts import code_fields, name_and_value
 from migrate.rules.entry.values import key_change
 from migrate.secrets.detect import secrets_in
 from migrate.secrets.names import Hint, hint_of, is_secret_name, words
@@ -33,32 +33,49 @@ _NAMING_WORDS = {"URL", "URI", "HOST", "ENDPOINT", "PORT", "PATH", "FILE", "DIR"
 
 def as_seen(text: str) -> str:
     """Text pasted from a web page, as it looked there."""
-    return text if text.isascii() else text.translate(_AS_SEEN)
+    return text.translate(_AS_SEEN)
 
 
 def stray_whitespace(server: Server, context: Context) -> Iterator[Problem]:
     for field, text in server.texts:
-        name, key = field[0], field[-1]
-        if len(field) == 2 and isinstance(key, str) and (bare := key.strip(_PADDING)) != key:
-            renamed = fix(*key_change(field, bare, text)) if bare and bare not in server.entry[str(name)] else None
-            yield Problem(field, _PASSED_ON.format(f"{name}.{bare}"), "Strip it from the name.", renamed)
-        if (stripped := text.strip(_PADDING)) == text:
-            yield from () if text.isprintable() else _hidden_inside(field, text)
-        elif not stripped and name in ("args", "env"):
+        key = field[-1]
+        if isinstance(key, str) and key.strip(_PADDING) != key:
+            yield _padded_name(server, str(field[0]), key, text)
+        if text.strip(_PADDING) != text:
+            yield _padded_value(server, field, text)
+        elif not text.isprintable():
+            yield from _hidden_inside(field, text)
+
+
+def _padded_name(server: Server, parent: str, key: str, text: str) -> Problem:
+    bare = key.strip(_PADDING)
+    renamed = None
+    if bare and bare not in server.entry[parent]:
+        renamed = fix(*key_change((parent, key), bare, text))
+    return Problem((parent, key), _PASSED_ON.format(f"{parent}.{bare}"), "Strip it from the name.", renamed)
+
+
+def _padded_value(server: Server, field: KeyPath, text: str) -> Problem:
+    message = _PASSED_ON.format(label(field))
+    stripped = text.strip(_PADDING)
+    guess = fix(Set(field, stripped), safe=False)
+    if field[0] in ("args", "env"):
+        if not stripped:
             remedy = "It stays, as it may be a separator; remove it if it is not."
-            yield Problem(field, f"`{label(field)}` is only whitespace.", remedy, severity="warning")
-        elif name in ("args", "env") and _is_password(server, field, stripped):
-            yield _padded_password(field, text)
-        elif name not in ("args", "env") or _is_stray(server, field, text, stripped):
-            yield Problem(field, _PASSED_ON.format(label(field)), "Strip it.", fix(Set(field, stripped)))
-        else:
-            guess = fix(Set(field, stripped), safe=False)
-            yield Problem(field, _PASSED_ON.format(label(field)), "Strip it, unless it is meant.", guess, "warning")
+            return Problem(field, f"`{label(field)}` is only whitespace.", remedy, severity="warning")
+        if _is_password(server, field, stripped):
+            # People choose passwords, so a space may be part of one. What cannot be typed came with a paste.
+            stripped = text.strip(_PADDING.replace(" ", ""))
+            if stripped == text:
+                return Problem(field, message, "Strip it, unless it is part of the password.", guess, "warning")
+        elif not _is_stray(server, field, text, stripped):
+            return Problem(field, message, "Strip it, unless it is meant.", guess, "warning")
+    return Problem(field, message, "Strip it.", fix(Set(field, stripped)))
 
 
 def _is_password(server: Server, field: KeyPath, text: str) -> bool:
-    """By its name, or as the last setting of a connection string."""
-    name, value = named(server, field, text)
+    """Whether its name says so, or it is a connection string whose last setting is the password."""
+    name, value = name_and_value(server, field, text)
     last_setting, equals, _ = value.rpartition(";")[2].partition("=")
     if equals and hint_of(last_setting) == Hint.PASSWORD:
         return True
@@ -66,51 +83,55 @@ def _is_password(server: Server, field: KeyPath, text: str) -> bool:
     return hint_of(name) == Hint.PASSWORD or bool(reference and hint_of(reference["name"]) == Hint.PASSWORD)
 
 
-def _padded_password(field: KeyPath, text: str) -> Problem:
-    """People choose passwords, so a space may be part of one. What cannot be typed came with a paste."""
-    if (typed := text.strip(_PADDING.replace(" ", ""))) != text:
-        return Problem(field, _PASSED_ON.format(label(field)), "Strip it.", fix(Set(field, typed)))
-    guess = fix(Set(field, text.strip(_PADDING)), safe=False)
-    remedy = "Strip it, unless it is part of the password."
-    return Problem(field, _PASSED_ON.format(label(field)), remedy, guess, "warning")
-
-
 def _is_stray(server: Server, field: KeyPath, text: str, stripped: str) -> bool:
-    """Round a runner's word, a flag, a URL, a name, a path or a credential; or a line break or mark after one word."""
-    name, value = named(server, field, stripped)
+    """Whether the padding cannot be meant."""
+    name, value = name_and_value(server, field, stripped)
     if field in code_fields(server) or "\n" in stripped or is_free_text(name) or not value:
         return False
-    if isinstance(index := field[-1], int) and index + 1 < command_of(server).rest and not name:
+    index = field[-1]
+    if isinstance(index, int) and index + 1 < command_of(server).rest and not name:  # A runner's own word.
         return True
-    is_word = " " not in value
-    if is_word and text[0] not in " \t" and text[-1] not in " \t":
+    if " " not in value and text[0] not in " \t" and text[-1] not in " \t":  # A line break or a mark round one word.
         return True
-    if re.match(_FLAG_OR_PLACE, value) or is_windows_path(value) or (is_word and SOURCE_FILE.search(value)):
+    return _is_exact_value(name, value)
+
+
+def _is_exact_value(name: str, value: str) -> bool:
+    """Whether it is a flag, a URL, a path, a name or a credential."""
+    if re.match(_FLAG_OR_PLACE, value) or is_windows_path(value):
         return True
-    is_plain = value[:1].isalnum() and value[-1:].isalnum() and not name.startswith("-")
-    is_name = is_word and (is_plain or not _NAMING_WORDS.isdisjoint(words(name)[-1:]))
+    if " " not in value:
+        is_plain = value[0].isalnum() and value[-1].isalnum() and not name.startswith("-")
+        if is_plain or SOURCE_FILE.search(value) or _NAMING_WORDS.intersection(words(name)[-1:]):
+            return True
     reference = REFERENCE.fullmatch(value)
-    return is_name or is_secret_name(reference["name"] if reference and not name else name) or bool(secrets_in(value))
+    if reference and not name:
+        name = reference["name"]
+    return is_secret_name(name) or bool(secrets_in(value))
 
 
 def _hidden_inside(field: KeyPath, text: str) -> Iterator[Problem]:
+    is_sent = field[0] in ("url", "headers")
     if "\0" in text or (field[0] == "headers" and re.search(_NOT_IN_HEADERS, text)):
-        carrier = "request" if field[0] in ("url", "headers") else "program"
-        yield Problem(
-            field, f"`{label(field)}` holds a control character that no {carrier} can be given.", "Remove it."
-        )
-    elif field[0] in ("url", "headers") and as_seen(text) != text:
+        carrier = "request" if is_sent else "program"
+        message = f"`{label(field)}` holds a control character that no {carrier} can be given."
+        yield Problem(field, message, "Remove it.")
+    elif is_sent and as_seen(text) != text:
         message = f"Claude Code passes on the unusual space or invisible character inside `{label(field)}`."
         yield Problem(field, message, "Write it as it looks.", fix(Set(field, as_seen(text))))
 
 
 def single_backslash(server: Server, context: Context) -> Iterator[Problem]:
     for field, text in server.texts:
-        if text.isprintable() or not re.match(_SWALLOWED_BACKSLASH, text) or field in code_fields(server):
+        if text.isprintable() or not re.match(_SWALLOWED_BACKSLASH, text):
             continue
-        if not is_free_text(named(server, field, text)[0]):
-            is_path = "\\" in text or " " not in text  # Unlike "Q:\nWhat is it?"
-            what = "is a path" if is_path else "may be a path"
-            message = f"`{label(field)}` {what} with single backslashes, which JSON reads as tabs and line breaks."
-            doubled = fix(Set(field, text.translate(_ESCAPES)), safe=is_path)
-            yield Problem(field, message, "Double each backslash.", doubled, "error" if is_path else "warning")
+        name, _ = name_and_value(server, field, text)
+        if field in code_fields(server) or is_free_text(name):
+            continue
+        doubled = Set(field, text.translate(_ESCAPES))
+        effect = "a path with single backslashes, which JSON reads as tabs and line breaks."
+        remedy = "Double each backslash."
+        if "\\" in text or " " not in text:  # Unlike "Q:\nWhat is it?"
+            yield Problem(field, f"`{label(field)}` is {effect}", remedy, fix(doubled))
+        else:
+            yield Problem(field, f"`{label(field)}` may be {effect}", remedy, fix(doubled, safe=False), "warning")

@@ -1,6 +1,5 @@
 """What works on Windows and not elsewhere, or the other way round."""
 
-import re
 from collections.abc import Iterator
 
 from migrate.command.launcher.launch import HOME, WINDOWS_HOME, Launch
@@ -8,70 +7,117 @@ from migrate.command.launcher.shell import SHELL
 from migrate.command.launcher.wrappers import find_wrapper
 from migrate.command.parser import command_of, parse, program_name
 from migrate.command.path_candidates import path_candidates
-from migrate.command.paths import map_texts, replace_paths
+from migrate.command.paths import map_places, map_texts, replace_paths
 from migrate.model.edit import Set
 from migrate.model.finding import Problem, Severity
+from migrate.model.node import KeyPath
+from migrate.model.patterns import lazy
 from migrate.model.server import Server
 from migrate.model.windows import is_windows_command, is_windows_path
 from migrate.rules.context import Context
-from migrate.rules.launch.anchoring import field_of, for_windows, relaunch, wrapper_for
-from migrate.rules.launch.paths import launch_of
+from migrate.rules.entry.texts import outside_code
+from migrate.rules.launch.relaunch import field_of, for_windows, launch_of, relaunch, wrapper_for
 
-_BATCH = (".cmd", ".bat")
-_ON_DRIVE = re.compile(r"([A-Za-z]):[\\/]+")
+_COMMAND: KeyPath = ("command",)
+_WHERE_UNSET = {HOME: "on Windows, outside Git Bash", WINDOWS_HOME: "outside Windows"}
+_ON_DRIVE = lazy(r"([A-Za-z]):[\\/]+")
 
 
 def unportable_home(server: Server, context: Context) -> Iterator[Problem]:
-    is_shared = context.host == "project" and context.paths == "portable"
-    if not (is_shared or context.on_windows) or not (launch := launch_of(server)):
+    is_shared = context.scope == "project" and context.paths == "portable"
+    launch = launch_of(server)
+    if not launch or not (is_shared or context.on_windows):
         return
-    # In a shared file either name fails somebody. A script's own shell expands what Claude Code leaves.
-    names = (HOME, WINDOWS_HOME) if is_shared and for_windows(server, context) else (HOME,)
-    scripts = command_of(server).code_fields
-    uses = ((field, name) for field, text in server.texts for name in names if name in text and field not in scripts)
-    if not (use := next(uses, None)):
+    names = [HOME]
+    if is_shared and for_windows(server, context):  # In a shared file either name fails somebody.
+        names.append(WINDOWS_HOME)
+    # A script's own shell expands what Claude Code leaves.
+    uses = [(field, name) for field, text in outside_code(server) for name in names if name in text]
+    if not uses:
         return
-    field, name = use
-    message = f"`{name}` stays as text {'on Windows, outside Git Bash' if name == HOME else 'outside Windows'}."
+    field, name = uses[0]
+    message = f"`{name}` stays as text {_WHERE_UNSET[name]}."
     if is_shared and wrapper_for(server, context) not in (None, SHELL):
         remedy = "Let the launcher fill in the home folder."
         yield Problem(field, message, remedy, relaunch(server, launch, context), "warning")
-    elif is_shared or context.committed:
-        if context.launcher:
-            remedy = "For a file that works on every system, use `--paths portable --launcher file`."
-            yield Problem(field, message, remedy, severity="warning")
-    else:
+    elif not is_shared and not context.committed:
         own = map_texts(launch, lambda text: text.replace(HOME, WINDOWS_HOME))
         yield Problem(field, message, f"Use `{WINDOWS_HOME}`.", relaunch(server, own, context), "warning")
+    elif context.launcher:
+        remedy = "For a file that works on every system, use `--paths portable --launcher file`."
+        yield Problem(field, message, remedy, severity="warning")
+
+
+def plugin_shell(server: Server, context: Context) -> Iterator[Problem]:
+    if context.scope != "plugin" or server.written.get("command") != server.entry.get("command"):
+        return
+    command = command_of(server)
+    has_sh_wrapper = command.start and program_name(server.argv[0]) == "sh"
+    if has_sh_wrapper or (command.step("sh") and not command.step("cmd")):
+        message = "This server starts through a POSIX shell, so it fails for the plugin's users on Windows."
+        remedy = "To support them, start a program that every system has, such as `node` with a script."
+        yield Problem(_COMMAND, message, remedy, severity="warning")
 
 
 def windows_entry(server: Server, context: Context) -> Iterator[Problem]:
-    if context.on_windows or not context.policy.worked_elsewhere or not (launch := launch_of(server)):
+    launch = launch_of(server)
+    if not launch or context.on_windows or not context.policy.worked_elsewhere:
         return
-    is_foreign = _is_foreign(launch.argv[0], server, context)
-    runs_on_windows = is_foreign or (_is_exe(launch.argv[0]) and (context.under_wsl or launch.argv[0][0] == "/"))
-    paths = [] if runs_on_windows else [slot for slot in path_candidates(launch) if is_windows_path(slot.text)]
-    fields = {key: path for key in ("cwd", "envFile") if isinstance(path := server.entry.get(key), str)}
-    places = [path for path in (launch.cwd, launch.env_file, *fields.values()) if path and is_windows_path(path)]
-    if not (is_foreign or places or paths):
-        return
-    cannot_start = is_foreign or places or any(slot.certain for slot in paths)
-    culprit = launch.argv[0] if is_foreign else [*places, *(slot.text for slot in paths)][0]
-    effect = "cannot start here" if cannot_start else "will not find it here"
-    message = f"`{culprit}` is a Windows {'command' if is_foreign else 'path'}, so this server {effect}."
-    field = field_of(paths[0], launch, server) if paths and not places else ("command",)
-    # A project's file may be meant for teammates on Windows.
-    severity: Severity = "error" if cannot_start and context.host != "project" else "warning"
+    if _is_foreign(launch.argv[0], server, context):
+        yield _windows_command(server, launch, context)
+    else:
+        yield from _windows_paths(server, launch, context)
+
+
+def _windows_command(server: Server, launch: Launch, context: Context) -> Problem:
+    message = f"`{launch.argv[0]}` is a Windows command, so this server cannot start here."
+    problem = Problem(_COMMAND, message, _remedy(launch), severity=_cannot_start(context))
     if not context.under_wsl:
-        yield Problem(field, message, _remedy(launch), severity=severity)
+        return problem
+    inside = _started_from_wsl(launch)
+    form = _mounted(launch.argv[0])
+    if programs := parse(inside.argv).programs:
+        form = " ".join(inside.argv[: programs[-1].position + 1])
+    return _under_wsl(problem, form, server, inside, context)
+
+
+def _windows_paths(server: Server, launch: Launch, context: Context) -> Iterator[Problem]:
+    program = launch.argv[0]
+    paths = [path for path in path_candidates(launch) if is_windows_path(path.text)]
+    if _is_exe(program) and (context.under_wsl or program.startswith("/")):  # A Windows program takes such paths.
+        paths = []
+    places = [launch.cwd or "", launch.env_file or "", *_place_fields(server).values()]
+    places = list(filter(is_windows_path, places))
+    if places:
+        field, text = _COMMAND, places[0]
+    elif paths:
+        field, text = field_of(paths[0], launch, server), paths[0].text
+    else:
         return
-    inside = _started_from_wsl(launch) if is_foreign else replace_paths(launch, paths, _mounted)
-    cwd, env_file = (path and _mounted(path) for path in (launch.cwd, launch.env_file))
-    edits = [Set((key,), _mounted(path)) for key, path in fields.items()]
-    fixed = relaunch(server, inside._replace(cwd=cwd, env_file=env_file), context, *edits, safe=False)
-    programs = parse(inside.argv).programs
-    form = " ".join(inside.argv[: programs[-1].position + 1]) if is_foreign and programs else _mounted(culprit)
-    yield Problem(field, message, f"Under WSL use `{form}`.", fixed, severity)
+    if places or any(path.certain for path in paths):
+        effect, severity = "cannot start here", _cannot_start(context)
+    else:
+        effect, severity = "will not find it here", "warning"
+    message = f"`{text}` is a Windows path, so this server {effect}."
+    problem = Problem(field, message, _remedy(launch), severity=severity)
+    if context.under_wsl:
+        problem = _under_wsl(problem, _mounted(text), server, replace_paths(launch, paths, _mounted), context)
+    yield problem
+
+
+def _cannot_start(context: Context) -> Severity:
+    """A project's file may be meant for teammates on Windows."""
+    return "warning" if context.scope == "project" else "error"
+
+
+def _place_fields(server: Server) -> dict[str, str]:
+    return {key: server.entry[key] for key in ("cwd", "envFile") if isinstance(server.entry.get(key), str)}
+
+
+def _under_wsl(problem: Problem, form: str, server: Server, launch: Launch, context: Context) -> Problem:
+    edits = [Set((key,), _mounted(path)) for key, path in _place_fields(server).items()]
+    guess = relaunch(server, map_places(launch, _mounted), context, *edits, safe=False)
+    return problem._replace(remedy=f"Under WSL use `{form}`.", fix=guess)
 
 
 def _is_foreign(program: str, server: Server, context: Context) -> bool:
@@ -87,24 +133,31 @@ def _is_exe(program: str) -> bool:
 
 def _remedy(launch: Launch) -> str:
     command = parse(launch.argv)
-    inner = command.programs[1].text if command.step("cmd") and len(command.programs) > 1 else launch.argv[0]
-    if inner != launch.argv[0] and inner.lower() == program_name(inner):
-        return f"Convert it on Windows, or run `{inner}` without `cmd /c`, which works on every system."
+    if command.step("cmd") and len(command.programs) > 1:
+        inner = command.programs[1].text
+        if inner != launch.argv[0] and inner.lower() == program_name(inner):
+            return f"Convert it on Windows, or run `{inner}` without `cmd /c`, which works on every system."
     return "Convert it on Windows, or write this system's command and paths."
 
 
 def _mounted(path: str) -> str:
     """Where WSL shows a drive unless told otherwise."""
     drive = _ON_DRIVE.match(path)
-    return f"/mnt/{drive[1].lower()}/" + path[drive.end() :].replace("\\", "/") if drive else path
+    if not drive:
+        return path
+    return f"/mnt/{drive[1].lower()}/" + path[drive.end() :].replace("\\", "/")
 
 
 def _started_from_wsl(launch: Launch) -> Launch:
-    """It stays a Windows program, so its arguments stay too. It gets only the variables that WSLENV names."""
+    """The server stays a Windows program, so its arguments stay too. It gets only the variables that WSLENV names."""
     program, *arguments = launch.argv
-    if program.lower().endswith(_BATCH):
+    if program.lower().endswith((".cmd", ".bat")):
         start = ["cmd.exe", "/c", program]
+    elif _is_exe(program):
+        start = [_mounted(program)]
     else:
-        start = [_mounted(program) + ("" if _is_exe(program) else ".exe")]
-    shared = {"WSLENV": ":".join(name for name in launch.env if name != "PATH")} if launch.env else {}
-    return launch._replace(argv=[*start, *arguments], env=shared | launch.env)
+        start = [f"{_mounted(program)}.exe"]
+    env = launch.env
+    if env:
+        env = {"WSLENV": ":".join(name for name in env if name != "PATH")} | env
+    return launch._replace(argv=[*start, *arguments], env=env)

@@ -11,7 +11,14 @@ from migrate.model.finding import Fix, Problem, Severity
 from migrate.model.server import Server, argv_of
 from migrate.model.text import shown
 from migrate.rules.context import Context
-from migrate.rules.launch.anchoring import place_for, relaunch, rewrapped, with_launcher_file, wrapper_for
+from migrate.rules.launch.relaunch import (
+    can_use_project_launcher,
+    place_for,
+    relaunch,
+    rewrapped,
+    with_launcher_file,
+    wrapper_for,
+)
 
 _COMMAND = ("command",)
 _NEEDS_SH = "This wrapper needs `sh`, which Windows has only inside Git Bash."
@@ -22,7 +29,8 @@ def inline_wrapper(server: Server, context: Context) -> Iterator[Problem]:
     found = find_wrapper(server.argv)
     if not found:
         return
-    launch, wrapper = unwrapped(server.entry), found.wrapper
+    launch = unwrapped(server.entry)
+    wrapper = found.wrapper
     if context.wants_launcher_file:
         if not wrapper.in_file or wrapper.language == "sh":
             message = _NEEDS_SH if wrapper.in_file else _HOLDS_SCRIPT
@@ -35,7 +43,7 @@ def inline_wrapper(server: Server, context: Context) -> Iterator[Problem]:
         message = "This wrapper is from an earlier release, and misreads some env files."
         renewed = rewrapped(server, launch, wrapper, context)
         yield Problem(_COMMAND, message, "Write the current one.", renewed, "warning")
-    elif wrapper.language == "sh" and context.on_windows and context.launcher and context.host == "project":
+    elif wrapper.language == "sh" and context.on_windows and can_use_project_launcher(context):
         yield Problem(_COMMAND, _NEEDS_SH, "Run `migrate fix --launcher file --write`.", severity="warning")
 
 
@@ -56,12 +64,15 @@ def launcher_file(server: Server, context: Context) -> Iterator[Problem]:
 
 def _out_of_reach(server: Server, found: Wrapped, context: Context) -> Iterator[Problem]:
     """In place, a local copy of a project's entry still finds the project's file, for as long as that is there."""
-    name = PROJECT_STEM if found.is_outdated else PROJECT_STEM + SUFFIXES[found.wrapper.language]
+    name = PROJECT_STEM
+    if not found.is_outdated:
+        name += SUFFIXES[found.wrapper.language]
     severity: Severity = "warning"
     if context.policy.keeps_source:
         message = "Its launcher file stays behind."
-    elif context.host == "local" and _is_missing_from_project(name, context):
-        message, severity = f"This entry starts through the project's {name}, which is missing.", "error"
+    elif context.scope == "local" and _is_missing_from_project(name, context):
+        message = f"This entry starts through the project's {name}, which is missing."
+        severity = "error"
     elif found.is_outdated and context.launcher:
         message = f"This entry starts through the project's {name}, which is from an earlier release."
     else:
@@ -80,29 +91,30 @@ def _is_missing_from_project(name: str, context: Context) -> bool:
 def _upgrade(server: Server, found: Wrapped, launcher: LauncherFile, context: Context) -> Problem:
     fix = rewrapped(server, unwrapped(server.entry), found.wrapper, context)
     remedy = f"Start it through {launcher.path_for(found.wrapper.language).name}."
-    standing = launcher.state_of(launcher.path)
-    if standing == "missing":
+    state = launcher.state_of(launcher.path)
+    if state == "missing":
         return Problem(_COMMAND, f"This entry starts through {PROJECT_STEM}, which is missing.", remedy, fix)
     message = f"This entry starts through {PROJECT_STEM}, which is from an earlier release."
-    if standing != "outdated":
+    if state != "outdated":
         message += " That file was edited, and the edits would no longer apply."
         fix = fix._replace(safe=launcher.is_wanted)
     return Problem(_COMMAND, message, remedy, fix, "warning")
 
 
 def _not_current(path: Path, launcher: LauncherFile, was_rewrapped: bool) -> Iterator[Problem]:
-    standing, name = launcher.state_of(path), shown(path)
+    state = launcher.state_of(path)
+    name = shown(path)
     restored = with_launcher_file(Fix(), path)
-    if standing == "current" or (standing in ("missing", "outdated") and was_rewrapped):
+    if state == "current" or (state in ("missing", "outdated") and was_rewrapped):
         return  # The fix that rewrapped the entry brings the file.
-    if standing == "missing":
+    if state == "missing":
         yield Problem(_COMMAND, f"This entry starts through {name}, which is missing.", "Write it.", restored)
-    elif standing == "outdated":
+    elif state == "outdated":
         yield Problem(_COMMAND, f"{name} is outdated.", "Write the current one.", restored, "warning")
-    elif standing == "newer":
+    elif state == "newer":
         message = f"{name} is from a later release of migrate, and cannot be checked."
         yield Problem(_COMMAND, message, "Upgrade migrate.", severity="warning")
     else:
         message = f"{name} is not the file that migrate writes."
         replaced = restored._replace(safe=launcher.is_wanted)
-        yield Problem(_COMMAND, message, "Replace it.", replaced, "warning" if standing == "edited" else "error")
+        yield Problem(_COMMAND, message, "Replace it.", replaced, "warning" if state == "edited" else "error")
