@@ -68,7 +68,9 @@ def fix(
             launcher=launcher,
             default_paths=default_paths,
         )
-        outcome, backups = _make(lambda: project.check(workspace.fresh(), named, chosen, write), workspace, write)
+        outcome, backups = _make(
+            "fix", lambda: project.check(workspace.fresh(), named, chosen, write), workspace, write
+        )
         fails = outcome.count("error") or (outcome.changes and not write)
         return Result(outcome, workspace.directory, workspace.root, ok=not fails, backups=backups)
 
@@ -178,7 +180,9 @@ def convert(
         arguments = ["SOURCE" if is_pasted(word) else word for word in words]
         command = CommandLine("convert", arguments, flags)
         invocation = Invocation(command, is_preview=not (write or entries_only), is_check=check)
-        outcome, backups = _make(lambda: plan.convert(workspace, found, request, invocation), workspace, write)
+        outcome, backups = _make(
+            "convert", lambda: plan.convert(workspace, found, request, invocation), workspace, write
+        )
 
         fails = outcome.count("error") or (check and outcome.changes)
         result = ConvertResult(outcome, workspace.directory, found.root, ok=not fails, backups=backups)
@@ -194,19 +198,20 @@ def convert(
 def _one_run() -> Iterator[Workspace]:
     """Each call sees the disk anew, and whatever refuses it comes out as a `MigrateError`."""
     try:
-        workspace = open_workspace()
-    except FileNotFoundError:
-        raise error_for(RefusedError("The current directory no longer exists.")) from None
-    try:
-        yield workspace
+        yield open_workspace()
     except RefusedError as refusal:
         raise error_for(refusal) from None  # A traceback would show the refusal's own text, which is not masked.
+    except OSError as error:  # Such as a name that is too long, or a current directory that was deleted.
+        path = error.filename or "A folder or file"
+        raise error_for(RefusedError(f"{path} cannot be used: {error.strerror}.")) from None
 
 
-def _make(plan: Callable[[], Outcome], workspace: Workspace, write: bool) -> tuple[Outcome, list[Path] | None]:
+def _make(
+    command: str, plan: Callable[[], Outcome], workspace: Workspace, write: bool
+) -> tuple[Outcome, list[Path] | None]:
     """Returns the backups too, or None if writing was not asked for."""
     if not write:
         return plan(), None
     from migrate.changes.commit import carry_out
 
-    return carry_out(plan, workspace.machine)
+    return carry_out(plan, workspace.machine, command)

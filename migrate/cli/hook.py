@@ -28,7 +28,7 @@ def run_hook(files: Sequence[str], options: dict[str, Any]) -> int:
         return _conclude(outcome, _sync_steps(outcome))
 
     if not files:
-        found = [path for path, _ in discovery.project_files(workspace.root, chosen_client).found]
+        found = [path for path, _ in discovery.project_files(workspace.root, chosen_client, workspace.machine).found]
         shared = [os.path.relpath(path) for path in found if not is_ignored(path)]
         if (found and not shared) or is_ignored(workspace.root / PROJECT_FILE):
             return 0

@@ -45,9 +45,6 @@ class Terminal:
         if rest is None:
             rest = " " * len(first)
         width = self.width - len(first)
-        if isinstance(message, str) and ": migrate " in message:
-            prose, _, command = message.partition(": migrate ")
-            message = NextStep(prose, f"migrate {command}")
         if not self.is_interactive:
             lines = [safe(str(message))]
         elif isinstance(message, NextStep):
