@@ -89,6 +89,13 @@ def test_check_accepts_the_fallback_that_convert_writes(project):
     assert project.run("check", "--strict").code == 0
 
 
+def test_nobody_is_told_to_set_what_the_script_sets(project):
+    said = converted(project, run("sh", "-c", "D=/tmp; run ${D} ${E}"))[1].said
+    assert "Set E" in said
+    assert "Set D" not in said
+    assert "- D:" not in said
+
+
 def test_unsafe_unwraps_a_bridge_that_guesses(project):
     assert converted(project, BRIDGE, "--unsafe")[0] == http(headers={"X-Key": "${T}"})
 
