@@ -22,6 +22,7 @@ from migrate.command.paths import (
 )
 from migrate.model.edit import Edit, FileEdit, Remove, Set, WriteOrder
 from migrate.model.finding import Fix
+from migrate.model.next_step import CommitNote
 from migrate.model.node import KeyPath
 from migrate.model.server import Server, argv_field
 from migrate.model.source import RefusedError
@@ -233,7 +234,7 @@ def with_launcher_file(fix: Fix, path: Path) -> Fix:
     edit = FileEdit(path, launcher_text(path.suffix), WriteOrder.RESTRICTION)
     if not path.name.startswith(PROJECT_STEM):
         return fix._replace(files=(edit,))
-    return fix._replace(files=(edit,), notes=(f"Commit {shown(path)} together with {PROJECT_FILE}.",))
+    return fix._replace(files=(edit,), notes=(CommitNote(f"Commit {shown(path)} together with {PROJECT_FILE}."),))
 
 
 def rebased(server: Server, root: str, subfolder: str) -> tuple[Edit, ...]:
