@@ -7,9 +7,10 @@ from migrate.claude.entries import transport_for
 from migrate.claude.variables import REFERENCE
 from migrate.command.parser import parse, program_name, without_version
 from migrate.model.node import Entry, as_dict
+from migrate.model.patterns import lazy
 from migrate.model.server import argv_of
 
-_URL = re.compile(r"https?://|\$\{")
+_URL = lazy(r"https?://|\$\{")
 _HARMLESS_VARIABLES = {"PATH", "HOME", "APPDATA", "DEBUG", "NODE_NO_WARNINGS", "MCP_REMOTE_CONFIG_DIR"}
 
 

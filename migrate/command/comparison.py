@@ -21,6 +21,7 @@ from migrate.command.paths import (
 from migrate.command.pointer import without_our_helper
 from migrate.model.node import Entry, Json, KeyPath, as_dict, leaves
 from migrate.model.outcome import Difference
+from migrate.model.patterns import lazy
 from migrate.model.server import argv_of, is_remote
 from migrate.model.windows import WINDOWS_ROOT, is_windows_path
 from migrate.secrets.detect import awaited_secrets, secrets_in
@@ -28,7 +29,7 @@ from migrate.secrets.names import argument_names
 
 # A user adds these for Claude Code, often on our advice, so the source is not missed for lacking them.
 _ADDITIONS = {("timeout",), ("alwaysLoad",), ("headersHelper",), ("oauth",), ("headers", "authorization")}
-_HOME = re.compile(r"\$\{(?:HOME|(?i:USERPROFILE))\}")
+_HOME = lazy(r"\$\{(?:HOME|(?i:USERPROFILE))\}")
 
 
 def meaning(data: Json, root: str, home: str) -> Entry:

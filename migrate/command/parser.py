@@ -8,10 +8,11 @@ from migrate.command.launcher.wrappers import find_wrapper
 from migrate.command.model import Boundary, Command, Option, Step, Word
 from migrate.command.runners import ALIASES, NAMES, RUNNERS, OptionRole, Runner, TargetKind, roles_of
 from migrate.model.node import Entry, KeyPath
+from migrate.model.patterns import lazy
 from migrate.model.server import Server, argv_field, argv_of
 
-SOURCE_FILE = re.compile(r"[^/\\]\.(?:[cm]?[jt]sx?|py[wz]?|rb|php|pl|sh|ps1|jar|dll|go|java|lua|exs)(?::\w+)?$")
-_PROGRAM_SUFFIX = re.compile(r"\.(?:exe|cmd|bat)$|(?:(?<=python)|(?<=^php)|(?<=^pypy))[\d.]+(?:\.exe)?$")
+SOURCE_FILE = lazy(r"[^/\\]\.(?:[cm]?[jt]sx?|py[wz]?|rb|php|pl|sh|ps1|jar|dll|go|java|lua|exs)(?::\w+)?$")
+_PROGRAM_SUFFIX = lazy(r"\.(?:exe|cmd|bat)$|(?:(?<=python)|(?<=^php)|(?<=^pypy))[\d.]+(?:\.exe)?$")
 _NO_VALUE = ("switch", "members", "inline", "line", "unknown")
 _NAMES_TARGET: dict[OptionRole, TargetKind] = {"script": "script", "module": "module", "code": "code", "line": "line"}
 _RUNNING_VERBS = {"--", "exec", "run", "shell", "enter", "ssh"}

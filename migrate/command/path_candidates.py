@@ -8,41 +8,42 @@ from typing import NamedTuple
 from migrate.command.launcher.launch import Launch
 from migrate.command.model import Command, Option, Word
 from migrate.command.parser import SOURCE_FILE, parse
+from migrate.model.patterns import lazy
 from migrate.model.windows import is_windows_path
 from migrate.secrets.names import words
 
-ANCHORED = re.compile(r"[/\\~$%]|[A-Za-z]:|\{")
+ANCHORED = lazy(r"[/\\~$%]|[A-Za-z]:|\{")
 PROJECT_OR_DOT = "${CLAUDE_PROJECT_DIR:-.}"
 SEARCH_PATHS = {"PATH", "PYTHONPATH", "NODE_PATH", "CLASSPATH", "LD_LIBRARY_PATH"}
 
-_DOTTED = re.compile(r"\.\.?(?:[/\\]|$)|" + re.escape(PROJECT_OR_DOT))
-_PLAIN = re.compile(r"(?![-@#])[^\s:*?\"'<>|=,;$(){}\[\]]+")
-_HOSTED = re.compile(r"[\w-]+(?:\.[\w-]+)*\.(?:com|org|io|net|dev)/")
-_FILE = re.compile(
+_DOTTED = lazy(r"\.\.?(?:[/\\]|$)|" + re.escape(PROJECT_OR_DOT))
+_PLAIN = lazy(r"(?![-@#])[^\s:*?\"'<>|=,;$(){}\[\]]+")
+_HOSTED = lazy(r"[\w-]+(?:\.[\w-]+)*\.(?:com|org|io|net|dev)/")
+_FILE = lazy(
     r"(?:^|[/\\])\.env(?:\.\w+)*$|[^/\\]\.(?:[cm]?[jt]sx?|py[wz]?|rb|php|sh|ps1|bat|exe|jar|dll|[cf]sproj|go|lua|exs|wasm"
     r"|json[cl5]?|ya?ml|toml|ini|cfg|conf|xml|db|sqlite3?|duckdb|csv|txt|md|log|pem|crt|key|env|whl|tgz)$"
 )
-_PAIR = re.compile(r"([\w.-]+)=")
+_PAIR = lazy(r"([\w.-]+)=")
 _UP_TO_COLON = r"(?:\$\{[^{}]*\}|[^:])++"
 # Servers whose arguments are folders, read from the working directory.
-_TAKES_FOLDERS = re.compile(r"server-filesystem|mcp[-_]server[-_]git(?![\w-])")
+_TAKES_FOLDERS = lazy(r"server-filesystem|mcp[-_]server[-_]git(?![\w-])")
 # The reference memory server reads this from its own folder.
 _FROM_OWN_FOLDER = "MEMORY_FILE_PATH"
 
 # The last word of a flag or variable hints at what its value is. It proves nothing.
-_DIRECTORY = re.compile("DIR|DIRECTORY|CWD|ROOT|WORKDIR")
-_PATH = re.compile("PATH|FILE|FOLDER|CONFIG|DB")
-_NO_PATH = re.compile(
+_DIRECTORY = lazy("DIR|DIRECTORY|CWD|ROOT|WORKDIR")
+_PATH = lazy("PATH|FILE|FOLDER|CONFIG|DB")
+_NO_PATH = lazy(
     "NAME|ID|MODEL|HOST|DOMAIN|URL|EXT|EXTENSIONS?|M|MODULE|PATTERN|GLOB|INCLUDE|EXCLUDE|IGNORE|SEP|SEPARATOR"
     "|DELIM|DELIMITER|PACKAGE|REPO|FILENAME|FRAMEWORK|LIBRARY|TZ|TIMEZONE"
 )
-_FREE_TEXT = re.compile(
+_FREE_TEXT = lazy(
     "PREFIX|SUFFIX|SEP|SEPARATOR|DELIM|DELIMITER|EOL|NEWLINE|INDENT|PROMPT|PS1|TEMPLATE|FORMAT|FMT|PATTERN|REGEXP?"
     "|LIKE|MATCH|SELECT|SELECTOR|QUERY|SQL|FILTER|EXPR|EXPRESSION|JQ|JSONPATH|TEXT|MESSAGE|MSG|BANNER|GREETING|LABEL"
     "|TITLE|DESCRIPTION|INSTRUCTIONS|REPLACE|REPLACEMENT|PLACEHOLDER|MARKER|SCRIPT|COMMAND|CMD|EVAL|EXEC|RUN"
 )
 # Anywhere in a name, these say that the value is a path on another machine, or a pattern for paths.
-_NOT_FROM_HERE = re.compile(
+_NOT_FROM_HERE = lazy(
     "REMOTE|S?FTP|SSH|S3|BUCKET|CONTAINER|GITHUB|GITLAB|URL|HTTP|JSON|JQ|RELATIVE|IGNORED?|EXCLUDED?|SKIP"
 )
 

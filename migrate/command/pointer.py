@@ -6,6 +6,7 @@ A pointer is a local entry that only has `migrate run` start the project's serve
 import re
 
 from migrate.model.node import Entry
+from migrate.model.patterns import lazy
 from migrate.model.server import argv_of
 
 SCRIPT = "claude-mcp-migrate"
@@ -13,7 +14,7 @@ HEADERS_HELPER = f"{SCRIPT} headers"
 # Claude Code reads these itself, so they have to stand on the pointer.
 OWN_FIELDS = ("timeout", "alwaysLoad")
 
-_SCRIPT_PATH = re.compile(rf"(?:.*[/\\])?{SCRIPT}(?:\.exe)?", re.IGNORECASE | re.DOTALL)
+_SCRIPT_PATH = lazy(rf"(?:.*[/\\])?{SCRIPT}(?:\.exe)?", re.IGNORECASE | re.DOTALL)
 
 
 def pointer_to(name: str, entry: Entry, script: str) -> Entry:

@@ -20,6 +20,7 @@ from migrate.command.launcher.launch import (
     WrapperLanguage,
 )
 from migrate.model.node import Entry
+from migrate.model.patterns import lazy
 
 # Each looks for the nearest .mcp.json that holds the entry's tag, so a nested project cannot stand in for it.
 _SHELL_SEARCH = (
@@ -58,10 +59,10 @@ _EARLIER_SCRIPTS: dict[str, tuple[WrapperLanguage, ScriptPlace, bool]] = {
     "f4f9e59cba6b6d4f187009e8830406f1": ("python", "inline", False),
     "3ba7b68ad4f15f87cfbaae9d93e9d129": ("python", "inline", True),
 }
-_TAG = re.compile(r"migrate:[\w-]*:")
-_OPTION = re.compile(r"--no-root\Z|--(?:cwd|envfile|keep)=|[^-=][^=]*=")
-_MARK = re.compile("@(?:ROOT|HOME|AT)@")
-_STARTS_FALSE_MARK = re.compile(r"@(?=(?:ROOT|HOME|AT)(?:@|\$\{))")
+_TAG = lazy(r"migrate:[\w-]*:")
+_OPTION = lazy(r"--no-root\Z|--(?:cwd|envfile|keep)=|[^-=][^=]*=")
+_MARK = lazy("@(?:ROOT|HOME|AT)@")
+_STARTS_FALSE_MARK = lazy(r"@(?=(?:ROOT|HOME|AT)(?:@|\$\{))")
 _LAST_TAG_POSITION = 9
 
 

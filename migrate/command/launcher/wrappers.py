@@ -8,12 +8,13 @@ import re
 from migrate.command.launcher import portable, shell
 from migrate.command.launcher.launch import Launch, Wrapped, Wrapper
 from migrate.model.node import Entry, as_dict
+from migrate.model.patterns import lazy
 from migrate.model.server import argv_of
 
 CMD = Wrapper("cmd", ("cmd",))
 _CMD_START = ["cmd", "/d", "/c", "cd", "/d"]
 # cmd.exe reads every word, and a variable may come to hold anything.
-_PLAIN_FOR_CMD = re.compile(r'[^&|<>^%!"$\r\n]+')
+_PLAIN_FOR_CMD = lazy(r'[^&|<>^%!"$\r\n]+')
 
 
 def fits_cmd(launch: Launch) -> bool:
