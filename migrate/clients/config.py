@@ -15,7 +15,6 @@ from migrate.model.server import Dialect, Prompt, Server
 from migrate.model.source import InputError, Source
 from migrate.syntax.files import read_source
 
-COUNTS_AS_DISABLED = "It counts as disabled."
 OFF_VALUES = {"enabled": False, "disabled": True}
 
 _SWITCHES_LOST = "Whatever this file switches off is not carried over."
@@ -63,7 +62,7 @@ class ImportedServer:
         self.say_disabled((), because)
 
     def say_disabled(self, field: KeyPath, because: str) -> None:
-        self.say(field, because, COUNTS_AS_DISABLED, "note")
+        self.say(field, because, "It counts as disabled.", "note")
         self.disabled_notes.append(self.findings[-1])
 
     def add_tools(self, field: str, tools: list[str]) -> None:
@@ -85,7 +84,7 @@ class ImportedServer:
                     parent = parent[key]
                 parent[field[-1]] = re.sub(pattern, lambda match: translate(match, field), text)  # noqa: B023
 
-    def spelled_out(self) -> Server:
+    def as_server(self) -> Server:
         if self.is_object:
             return self.original.with_entry(self.entry)
         return self.original

@@ -11,7 +11,7 @@ from migrate.clients.client import Client
 from migrate.clients.folders import paths_below, split_places, user_folders
 from migrate.clients.reader import read
 from migrate.clients.registry import CLIENTS, VISUAL_STUDIO, is_named, locate
-from migrate.model.machine import Machine, current_machine
+from migrate.model.machine import Machine
 from migrate.model.rule_name import UNREADABLE_FILE
 from migrate.model.source import InputError
 from migrate.syntax.files import read_source
@@ -24,9 +24,8 @@ class Search(NamedTuple):
     looked: list[Path]
 
 
-def client_at(path: Path, machine: Machine | None = None) -> Client | None:
+def client_at(path: Path, machine: Machine) -> Client | None:
     """The client whose own config lives at this path. A `.mcp.json` is always Claude Code's too, so it has none."""
-    machine = machine or current_machine()
     if path.name == PROJECT_FILE:
         return None
     if location := locate(machine.directory / path, machine):
@@ -34,16 +33,14 @@ def client_at(path: Path, machine: Machine | None = None) -> Client | None:
     return None
 
 
-def is_source(path: Path, machine: Machine | None = None) -> bool:
+def is_source(path: Path, machine: Machine) -> bool:
     """Whether a search would find this file of a client."""
-    machine = machine or current_machine()
     client = client_at(path, machine)
     return client is not None and _may_hold_servers(path, client, machine)
 
 
-def project_files(root: Path, client: Client | None, machine: Machine | None = None) -> Search:
+def project_files(root: Path, client: Client | None, machine: Machine) -> Search:
     """The project's files of one client, or of all."""
-    machine = machine or current_machine()
     places = [(root, place, owner) for owner in _clients(client) for place in owner.project_places]
     if client is VISUAL_STUDIO or (client is None and has_solution(root)):
         places.append((root, PROJECT_FILE, VISUAL_STUDIO))
@@ -57,9 +54,8 @@ def project_files(root: Path, client: Client | None, machine: Machine | None = N
     return Search(found, search.looked)
 
 
-def user_files(client: Client | None, machine: Machine | None = None) -> Search:
+def user_files(client: Client | None, machine: Machine) -> Search:
     """The user's own files of one client, or of all."""
-    machine = machine or current_machine()
     folders = user_folders(machine)
     places = []
     for owner in _clients(client):
@@ -67,9 +63,8 @@ def user_files(client: Client | None, machine: Machine | None = None) -> Search:
     return _search(places, machine)
 
 
-def file_to_write(client: Client, root: Path | None, machine: Machine | None = None) -> Path | None:
+def file_to_write(client: Client, root: Path | None, machine: Machine) -> Path | None:
     """The client's file in the project at `root`, or else the user's own. None if we can write no such file."""
-    machine = machine or current_machine()
     if not client.writing:
         return None
     if root is None:

@@ -15,7 +15,7 @@ from migrate.clients.unknown_keys import unknown_settings
 from migrate.clients.vocabulary import rows_of
 from migrate.command.pointer import HEADERS_HELPER, is_pointer
 from migrate.model.finding import Restriction
-from migrate.model.machine import Machine, current_machine
+from migrate.model.machine import Machine
 from migrate.model.node import Document, as_dict
 from migrate.model.server import Server
 from migrate.model.source import STDIN, InputError, Source
@@ -29,7 +29,7 @@ def read(
     source: Source,
     client: Client | None = None,
     *,
-    machine: Machine | None = None,
+    machine: Machine,
     alone: bool = False,
     here: Path | None = None,
 ) -> Reading:
@@ -40,7 +40,7 @@ def read_document(
     document: Document,
     client: Client | None = None,
     *,
-    machine: Machine | None = None,
+    machine: Machine,
     alone: bool = False,
     here: Path | None = None,
     folder: Path | None = None,
@@ -49,7 +49,7 @@ def read_document(
 
     `folder` is where a bundle's files are or will be, if its manifest was read from elsewhere.
     """
-    file = _ClientFile(document, client, machine or current_machine(), folder, alone=alone)
+    file = _ClientFile(document, client, machine, folder, alone=alone)
     config = file.run_adapters(file.location.root)
     servers = config.all_servers
     project_limits: list[Restriction] = []
@@ -64,7 +64,7 @@ def read_document(
         dialect=config.dialect._replace(prompts=config.prompts, folders=config.workspace_folders),
         root=config.root,
         is_user_level=config.is_user_level,
-        servers=[server.spelled_out() for server in servers if not server.is_left_out],
+        servers=[server.as_server() for server in servers if not server.is_left_out],
         findings=config.findings + [finding for server in servers for finding in server.findings],
         reads_project_file=file.client.reads_project_file,
         own_blocks=personal_blocks,

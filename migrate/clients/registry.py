@@ -9,7 +9,7 @@ from typing import NamedTuple
 from migrate.clients import known
 from migrate.clients.client import Client
 from migrate.clients.folders import split_places, user_folders
-from migrate.model.machine import Machine, current_machine
+from migrate.model.machine import Machine
 
 # Where two clients could have written a file, the earlier one is taken. A client that is not listed comes at the star.
 _ORDER = (
@@ -48,9 +48,9 @@ class Location(NamedTuple):
     is_user_level: bool = False
 
 
-def locate(path: Path, machine: Machine | None = None) -> Location | None:
+def locate(path: Path, machine: Machine) -> Location | None:
     """A client's user place decides first, then a project place, then the file's name alone."""
-    folders = user_folders(machine or current_machine())
+    folders = user_folders(machine)
     for client in CLIENTS.values():
         for folder, pattern in split_places(client.user_places, folders):
             above = _folder_above(path, pattern)

@@ -11,7 +11,7 @@ from migrate.clients.fields.restrictions import DENIED, DISABLED
 from migrate.clients.fields.row import ExportedServer, Unconfirmed, Weight
 from migrate.model.edit import Set, edited
 from migrate.model.finding import label
-from migrate.model.machine import Machine, current_machine
+from migrate.model.machine import Machine
 from migrate.model.node import KeyPath, leaves
 
 _COMMON_ROWS = (
@@ -33,10 +33,10 @@ _IF_UNWRITTEN: dict[str, tuple[Weight, str]] = {
 }
 
 
-def write(server: ExportedServer, client: Client, machine: Machine | None = None) -> ExportedServer:
+def write(server: ExportedServer, client: Client, machine: Machine) -> ExportedServer:
     """Whatever no row takes becomes a shortfall."""
     assert client.writing
-    home = (machine or current_machine()).home
+    home = machine.home
     for row in (*client.fields, *_COMMON_ROWS):
         row.write(server)
     _report_unwritten_fields(server)

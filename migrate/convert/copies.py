@@ -157,7 +157,7 @@ def claude_reading(source: Source, settings: Entry, scope: Scope) -> Reading:
         if scope != "user" and normalised(server.name) in switched_off:
             server.entry[DISABLED] = True
     ToolNames(servers, lambda name: tool_name(name, "")).add(DENIED, _denied_tools(settings))
-    return Reading(CLAUDE_CODE.dialect, None, False, [server.spelled_out() for server in servers], [])
+    return Reading(CLAUDE_CODE.dialect, None, False, [server.as_server() for server in servers], [])
 
 
 def _denied_tools(settings: Entry) -> list[str]:

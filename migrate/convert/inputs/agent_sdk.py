@@ -40,7 +40,7 @@ def read_program(source: Source) -> Reading:
             _report_if_computed(server)
             findings += server.findings
             if not server.findings:
-                servers.append(server.spelled_out())
+                servers.append(server.as_server())
     return Reading(AGENT_SDK, None, False, servers, findings)
 
 

@@ -18,7 +18,7 @@ from migrate.model.source import STDIN, InputError, RefusedError, Source
 from migrate.model.text import shown, suggestion
 from migrate.syntax.files import MAX_BUNDLE_BYTES, MAX_BYTES, decode, read_bytes, read_source
 from migrate.workspace.kinds import is_program
-from migrate.workspace.workspace import Workspace, open_workspace
+from migrate.workspace.workspace import Workspace
 
 ARGUMENT = Path("<argument>")
 MANIFEST = "manifest.json"
@@ -45,10 +45,9 @@ def read_file(
     here: Path | None = None,
     pick: int | None = None,
     *,
-    workspace: Workspace | None = None,
+    workspace: Workspace,
 ) -> tuple[Source, Reading]:
     """`here` is the user's project, and `pick` numbers one of several ways that the file offers."""
-    workspace = workspace or open_workspace()
     is_bundle = path.suffix.lower() in _BUNDLES
     content = read_bytes(path, MAX_BUNDLE_BYTES if is_bundle else MAX_BYTES)
     if is_bundle or content.startswith(b"PK\x03\x04"):
@@ -64,10 +63,9 @@ def read_file(
 
 
 def read_text(
-    source: Source, client: Client | None, here: Path | None, pick: int | None, *, workspace: Workspace | None = None
+    source: Source, client: Client | None, here: Path | None, pick: int | None, *, workspace: Workspace
 ) -> Reading:
     """The text is tried as a config first, and then searched for what people paste."""
-    workspace = workspace or open_workspace()
     machine = workspace.machine
     is_prose = source.path.suffix.lower() in _PROSE and not locate(source.path, machine)
     try:
