@@ -9,7 +9,7 @@ from migrate.command.model import Boundary, Command, Option, Step, Word
 from migrate.command.runners import ALIASES, NAMES, RUNNERS, OptionRole, Runner, TargetKind, roles_of
 from migrate.model.node import Entry, KeyPath
 from migrate.model.patterns import lazy
-from migrate.model.server import Server, argv_field, argv_of
+from migrate.model.server import Server, argv_of
 
 SOURCE_FILE = lazy(r"[^/\\]\.(?:[cm]?[jt]sx?|py[wz]?|rb|php|pl|sh|ps1|jar|dll|go|java|lua|exs)(?::\w+)?$")
 _PROGRAM_SUFFIX = lazy(r"\.(?:exe|cmd|bat)$|(?:(?<=python)|(?<=^php)|(?<=^pypy))[\d.]+(?:\.exe)?$")
@@ -49,9 +49,11 @@ def is_set_by_script(entry: Entry, field: KeyPath, name: str) -> bool:
 
     Nobody has to set such a variable: Claude Code leaves an unset `${D}` as it is, and the shell fills in its own.
     """
-    argv = argv_of(entry)
+    args = entry.get("args")
+    if field[:-1] != ("args",) or not isinstance(args, list):
+        return False
     assignment = rf"(?:^|[\s;(])(?:{name}=(?![\"']?\$\{{{name}\}})|for {name} in )"
-    return any(argv_field(position) == field and re.search(assignment, argv[position]) for position in parse(argv).code)
+    return bool(re.search(assignment, str(args[int(field[-1])]))) and field in parse(argv_of(entry)).code_fields
 
 
 @lru_cache(maxsize=64)  # Most rules ask about the same command line.

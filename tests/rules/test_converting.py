@@ -94,6 +94,7 @@ def test_nobody_is_told_to_set_what_the_script_sets(project):
     assert "Set E" in said
     assert "Set D" not in said
     assert "- D:" not in said
+    assert "Write `$D`, which only the shell expands." in said
 
 
 def test_unsafe_unwraps_a_bridge_that_guesses(project):

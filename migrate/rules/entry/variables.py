@@ -7,7 +7,7 @@ from migrate.claude.variables import NAME, REFERENCE, steers_claude_code
 from migrate.clients.vocabulary import field_meant
 from migrate.command.bridges import resolved_by_bridge
 from migrate.command.launcher.launch import HOME, ROOT, WINDOWS_HOME
-from migrate.command.parser import command_of
+from migrate.command.parser import command_of, is_set_by_script
 from migrate.command.path_candidates import is_free_text
 from migrate.model.finding import Fix, Problem, Variable, label
 from migrate.model.node import KeyPath, as_dict, leaves
@@ -58,9 +58,20 @@ def newly_expanded(server: Server, context: Context) -> Iterator[Problem]:
             reference = REFERENCE.fullmatch(form)
             if reference and reference["name"] in relayed:
                 continue
-            if difference := _difference(found, now, dialect):
-                remedy = f"Check that `{label(field)}` should get its value."
-                yield Problem(field, f"{dialect.title} {difference}", remedy, severity="warning")
+            difference = _difference(found, now, dialect)
+            if not difference:
+                continue
+            message = f"{dialect.title} {difference}"
+            remedy = f"Check that `{label(field)}` should get its value."
+            if (
+                reference
+                and reference["default"] is None
+                and is_set_by_script(server.written, field, reference["name"])
+            ):
+                name = reference["name"]
+                message = f"The script sets {name}, but Claude Code fills in `{form}` first if it has that variable."
+                remedy = f"Write `${name}`, which only the shell expands."
+            yield Problem(field, message, remedy, severity="warning")
 
 
 def _difference(found: re.Match[str], now: str, dialect: Dialect) -> str | None:
