@@ -15,7 +15,7 @@ import pytest
 from migrate.claude.expansion import plainly_expanded
 from migrate.command.launcher.file import FORMAT, launcher_text
 from migrate.command.launcher.wrappers import find_wrapper
-from tests.command.test_launcher import AWKWARD, ENV_FILES
+from tests.command.launcher.test_wrappers import AWKWARD, ENV_FILES
 from tests.support.entry_tables import cases, put, run
 from tests.support.project import posix_only
 

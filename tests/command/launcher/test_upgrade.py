@@ -10,7 +10,7 @@ import shutil
 import pytest
 
 from migrate.command.launcher.wrappers import find_wrapper, unwrapped
-from tests.command.test_launcher_file import PYTHON, SERVER_JS, SERVER_PY, as_on_this_system, report
+from tests.command.launcher.test_programs import PYTHON, SERVER_JS, SERVER_PY, as_on_this_system, report
 from tests.support.project import FIXTURES
 
 OLD_LAUNCHER = (FIXTURES / "launcher" / "mcp-launcher-1.txt").read_text()
