@@ -12,6 +12,7 @@ from migrate.model.diagnosis import AUTHENTICATION, error_if, located
 from migrate.model.finding import Finding, label
 from migrate.model.node import as_dict
 from migrate.model.text import shell_word
+from migrate.rules.entry.references import blanked_message
 from migrate.rules.entry.transport import hosted_connector
 
 _DOUBLED_SCHEME = re.compile(r"\s*(bearer|basic|token)\s+\1\s", re.IGNORECASE)
@@ -26,9 +27,7 @@ def hidden_connector(server: ResolvedServer) -> Iterator[Finding]:
 
 def credential_faults(server: ResolvedServer) -> Iterator[Finding]:
     for field, name in dict.fromkeys(server.expansion.blanked):
-        message = (
-            f"Claude Code blanks `${{{name}}}` in `{label(field)}`, so that a config cannot pass that credential on."
-        )
+        message = blanked_message(f"${{{name}}}", f"in `{label(field)}`", "the server")
         step = "If you trust this server with it, copy it to a variable of your own and refer to that."
         yield AUTHENTICATION.error(rule_name.BLANKED_CREDENTIAL, message, step, server.position(*field))
     if server.transport != "stdio":
