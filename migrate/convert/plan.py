@@ -27,7 +27,7 @@ from migrate.model.outcome import Conflict, Outcome
 from migrate.model.server import argv_of
 from migrate.model.source import InputError, RefusedError
 from migrate.model.text import counted, shown, suggestion, typed
-from migrate.rules.context import AS_A_COPY, Context, Layout, VariableNames
+from migrate.rules.context import AS_A_COPY, Context, Layout, Switches, VariableNames, no_switches
 from migrate.rules.registry import rule_names
 from migrate.workspace.choices import Choices, choices_for
 from migrate.workspace.links import refuse_escapes
@@ -202,12 +202,11 @@ def _context(run: Run, sources: Sources, request: Request, settings: ScopeSettin
         under_wsl="WSL_DISTRO_NAME" in run.workspace.environment,
     )
     if request.entries_only:
-        return context._replace(can_deny=False, can_disable=False)
+        return context._replace(switches=no_switches)
     path = sources.target.path
     is_loaded = sources.scope != "project" or path.name == PROJECT_FILE
-    return context._replace(
-        can_deny=settings.can_deny, can_disable=is_loaded and settings.can_disable, launcher=launcher_beside(run, path)
-    )
+    switches = Switches(settings.can_deny, is_loaded and settings.can_disable)
+    return context._replace(switches=lambda: switches, launcher=launcher_beside(run, path))
 
 
 def _follow_switches(

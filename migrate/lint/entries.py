@@ -18,6 +18,9 @@ from migrate.secrets.mask import masked_quotations
 UNSETTLED = "repeating it never settles. That is a bug in migrate; please report it"
 _MOST_FIXES_BY_ONE_RULE = 20
 
+# Given a rule, what it has yielded, and the server as it then stands.
+Adjustment = Callable[[EntryRule, list[Problem], Server], list[Problem]]
+
 
 class Repaired(NamedTuple):
     server: Server
@@ -40,7 +43,7 @@ def repair(
     context: Context,
     written_name: str,
     file_format: FormatName = "config",
-    adapt: Callable[[EntryRule, list[Problem], Server], list[Problem]] | None = None,
+    adapt: Adjustment | None = None,
     as_written: Callable[[Entry], Entry] | None = None,
 ) -> Repaired:
     """Runs the entry rules, and makes the fixes that the run accepts.
@@ -49,15 +52,12 @@ def repair(
     that is not as the rules leave it.
     """
 
-    def problems_of(rule: EntryRule, current: Server) -> list[Problem]:
-        problems = list(rule.check(current, context))
-        if not problems:
-            return problems
+    def place(rule: EntryRule, problems: list[Problem], current: Server) -> list[Problem]:
         if adapt:
             problems = adapt(rule, problems, current)
         return [placed(rule.name, problem, current, written_name, server) for problem in problems]
 
-    fixed, made, left, _ = _fix_entry(server, entry_rules(file_format), problems_of, run.accepts)
+    fixed, made, left, _ = _fix_entry(server, context, entry_rules(file_format), place, run.accepts)
     arriving = fixed
     if as_written and isinstance(fixed.node.data, dict):
         arriving = fixed.with_entry(as_written(fixed.entry))
@@ -74,8 +74,9 @@ def repair(
 
 def _fix_entry(
     original: Server,
+    context: Context,
     rules: Sequence[EntryRule],
-    problems_of: Callable[[EntryRule, Server], list[Problem]],
+    place: Adjustment,
     accepts: Callable[[Problem], bool],
     unsettled: Collection[str] = (),
 ) -> Repaired:
@@ -92,11 +93,11 @@ def _fix_entry(
     changes_by: Counter[str] = Counter()
     while queue:
         rule = queue.popleft()
-        problems = problems_of(rule, server)
+        problems = list(rule.check(server, context))
         if not problems:
             done.append(rule)
             continue
-        problems = [problem for problem in problems if problem.identity not in fixed_elsewhere]
+        problems = [problem for problem in place(rule, problems, server) if problem.identity not in fixed_elsewhere]
         if rule.name in unsettled:
             problems = [problem.without_fix(UNSETTLED) for problem in problems]
         chosen = _on_separate_fields(filter(accepts, problems))
@@ -112,7 +113,7 @@ def _fix_entry(
             continue
         changes_by[rule.name] += 1
         if changes_by[rule.name] > _MOST_FIXES_BY_ONE_RULE:
-            return _fix_entry(original, rules, problems_of, accepts, [*unsettled, rule.name])
+            return _fix_entry(original, context, rules, place, accepts, [*unsettled, rule.name])
         made += chosen
         queue = deque([rule, *queue, *done])
         done.clear()

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from migrate.changes.draft import parse_json
 from migrate.claude.places import CONTAINER, PROJECT_FILE, is_state_file
@@ -22,7 +21,7 @@ from migrate.model.server import Server
 from migrate.model.source import InputError, Source
 from migrate.model.text import shown
 from migrate.rules.across_files import entries_by_name, misplaced_entries, proper_config
-from migrate.rules.context import Layout, Project
+from migrate.rules.context import Layout, ProjectContext
 from migrate.rules.registry import PROJECT_RULES, document_rules
 from migrate.rules.rule import DocumentKind, DocumentRule, PathKind, ProjectRule
 from migrate.syntax.embedded import UnwritableError
@@ -165,7 +164,9 @@ class Inspection:
         from migrate.lint.formats.agent_sdk import PROGRAM, configs_in_program, parsed
 
         is_python = path.suffix == ".py"
-        option = rb"\bmcp_servers\s*=" if is_python else rb"\bmcpServers\b"
+        option = rb"\bmcpServers\b"
+        if is_python:
+            option = rb"\bmcp_servers\s*="
         try:
             source = self.run.read_if_marked(path, option, *PROGRAM.markers)
             if source and not is_python:
@@ -179,7 +180,7 @@ class Inspection:
             self._fix_embedded("program servers", configs_in_program, PROGRAM, PROGRAM.meaning)
 
     def _workflow(self, path: Path) -> None:
-        from migrate.lint.formats.workflow import WORKFLOW, config_texts, workflow_documents
+        from migrate.lint.formats.workflow import WORKFLOW, config_texts, inline_configs, workflow_documents
 
         source = self.run.read_if_marked(path, rb"mcp[-_]config|(?i:mcp[-_]?servers)", *WORKFLOW.markers)
         if not source:
@@ -188,7 +189,10 @@ class Inspection:
         self._fix_embedded("workflow", workflow_documents, WORKFLOW, config_texts)
         self._fix_in_project("workflow", path)
         self._fix_embedded_servers(WORKFLOW)
-        self._fix_inline_configs()
+        _, errors = inline_configs(self.source)
+        self.left += map(unread, errors)
+        for rule in document_rules("inline config"):
+            self._fix_inline_configs(rule)
 
     # The kinds of rule.
 
@@ -224,41 +228,24 @@ class Inspection:
                 problems = [problem.without_fix(MISREAD) for problem in problems]
             self._fix(problems)
 
-    def _fix_inline_configs(self) -> None:
-        """The document rules, on the JSON inside a workflow's inputs."""
-        from migrate.lint.formats.workflow import inline_configs
-        from migrate.syntax.workflow import inline_json
-
-        for text in inline_configs(self.source).values():
-            try:
-                inline_json(self.source, text)
-            except InputError as error:
-                self.left.append(unread(error))
-        for rule in document_rules("inline config"):
-            self._fix_inline_configs_by(rule)
-
-    def _fix_inline_configs_by(self, rule: DocumentRule) -> None:
+    def _fix_inline_configs(self, rule: DocumentRule) -> None:
+        """A document rule, on the JSON inside a workflow's inputs."""
         from migrate.lint.formats.workflow import config_texts, inline_configs
-        from migrate.syntax.workflow import fitted, inline_json
+        from migrate.syntax.workflow import fitted
 
         source = self.source
         intended = config_texts(source)
         edits: list[TextEdit] = []
         made = []
-        for index, text in inline_configs(source).items():
-            try:
-                document = inline_json(source, text)
-            except InputError:
-                continue
-            if not document:
-                continue
-            problems = document_problems(rule, "inline config", document, Layout())
-            chosen, left = self._split(problems)
+        configs, _ = inline_configs(source)
+        for config in configs:
+            chosen, left = self._split(document_problems(rule, "inline config", config.document, Layout()))
             if chosen:
-                intended[index] = fitted(rewritten(source.with_text(text.text), chosen).text, text)
-                edits += text.rewriting(intended[index])
-            made += [problem._replace(source=source, offset=text.starts[problem.offset]) for problem in chosen]
-            self.left += [problem._replace(source=source, offset=text.starts[problem.offset]) for problem in left]
+                repaired = rewritten(source.with_text(config.quoted.text), chosen)
+                intended[config.position] = fitted(repaired.text, config.quoted)
+                edits += config.quoted.rewriting(intended[config.position])
+            made += [config.in_workflow(problem, source) for problem in chosen]
+            self.left += [config.in_workflow(problem, source) for problem in left]
         after = Revision(source, edits)
         if edits and reads_as(after, config_texts, intended):
             self._write(after, made)
@@ -319,8 +306,8 @@ def _project_rules(kind: PathKind) -> list[ProjectRule]:
     return [rule for rule in PROJECT_RULES if rule.kind == kind]
 
 
-def _project_of(run: Run) -> Project:
-    return Project(
+def _project_of(run: Run) -> ProjectContext:
+    return ProjectContext(
         run.workspace,
         run.paths,
         are_named=run.named,
@@ -343,15 +330,3 @@ def _repaired(run: Run, server: Server, config: Path) -> Entry | None:
     if result.obstacle:
         return None
     return result.server.entry
-
-
-class _JsonStep(NamedTuple):
-    rule: DocumentRule
-    layout: Layout
-
-    def offers(self, source: Source) -> list[Problem]:
-        return document_problems(self.rule, "config", source.read_by(parse_json), self.layout)
-
-
-def json_steps(layout: Layout) -> list[_JsonStep]:
-    return [_JsonStep(rule, layout) for rule in document_rules("config")]

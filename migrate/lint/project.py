@@ -76,6 +76,8 @@ def _files_at(path: Path, workspace: Workspace, unreadable: dict[Path, Problem])
     if path != STDIN and not os.path.lexists(path):
         raise RefusedError(f"{shown(path)} does not exist.")
     kind = kind_of(path, workspace.root)
+    if kind and kind.name == "program" and path.is_dir():
+        kind = None  # A folder may well be called `next.js`.
     if kind and kind.found:
         yield path
     elif kind:

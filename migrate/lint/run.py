@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from migrate.claude.places import PROJECT_FILE, is_state_file
 from migrate.command.launcher.file import PROJECT_STEM, LauncherFile, LauncherState, home_stem, launcher_state
@@ -45,7 +45,7 @@ class Run:
         self.variables: dict[str, Variable] = {}
         self.shared_values: set[str] = set()  # Unsure values that the user lets into a shared file.
         self.needless_variables: set[str] = set()  # What shared values would have been called.
-        self.notes: dict[Any, None] = {}
+        self.notes: dict[Message, None] = {}
         self.has_withheld = False  # Whether the selection has kept a fix from being made.
 
     def without_fixing(self) -> "Run":

@@ -1,7 +1,7 @@
 """Repairs the servers of one file, in any format: reads them, runs the rules on each, and writes the edits."""
 
 from collections.abc import Iterable
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from migrate.claude.schema import violations
@@ -20,8 +20,8 @@ from migrate.model.next_step import Message, NextStep
 from migrate.model.node import Json, Node
 from migrate.model.server import Server
 from migrate.model.source import Source
-from migrate.model.text import json_text, shown
-from migrate.rules.context import Context, VariableNames
+from migrate.model.text import PathMode, json_text, shown
+from migrate.rules.context import Context, EntryScope, Switches, VariableNames, no_switches
 from migrate.rules.exceptions import adapted, why_unknown
 from migrate.rules.registry import ENTRY_RULE_NAMED
 from migrate.rules.rule import EntryRule
@@ -33,30 +33,39 @@ def context_for(run: Run, source: Source, server_map: ServerMap, settings: Scope
     """With no `settings`, nothing can be denied or switched off."""
     loader = server_map.loader
     is_private = loader in ("local", "user")
-    committed = not is_private and run.workspace.tracking.is_tracked(source.path)
+    is_tracked = run.workspace.tracking.is_tracked
+    committed = not is_private and is_tracked(source.path)
     taken_names = []
     if not is_private:
         taken_names = [reference["name"] for reference in REFERENCE.finditer(source.text)]
+    scope: EntryScope = "project"
+    if loader in ("local", "user", "plugin"):
+        scope = loader
+    usual_paths: PathMode = "relative" if committed else "absolute"
     context = Context(
         str(server_map.root),
         str(run.workspace.home),
         VariableNames(taken_names),
-        loader if loader in ("local", "user", "plugin") else "project",
-        run.path_mode(not is_private) or ("relative" if committed else "absolute"),
+        scope,
+        run.path_mode(not is_private) or usual_paths,
         committed=committed,
         keep_secrets=is_private,
-        is_tracked=run.workspace.tracking.is_tracked,
+        is_tracked=is_tracked,
         floating=loader == "user",
-        can_deny=False,
-        can_disable=False,
+        switches=no_switches,
     )
     if is_private or loader == "project":
         context = context._replace(launcher=launcher_beside(run, server_map.path))
-    if settings:
-        context = context._replace(can_deny=settings.can_deny, keeps_allow_list=settings.keeps)
-    if settings and loader != "flag":
-        context = context._replace(can_disable=settings.can_disable, already_disabled=settings.disabled)
-    return context
+    if not settings:
+        return context
+
+    @cache
+    def switches() -> Switches:
+        if loader == "flag":  # No list in the settings switches off a server of `--mcp-config`.
+            return Switches(settings.can_deny, can_disable=False)
+        return Switches(settings.can_deny, settings.can_disable, settings.disabled)
+
+    return context._replace(switches=switches, keeps_allow_list=settings.keeps)
 
 
 def repair_config(run: Run, source: Source, server_maps: list[ServerMap]) -> "ServerRepairs":

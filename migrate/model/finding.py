@@ -91,10 +91,6 @@ class Problem(NamedTuple):
     source: Source = NO_SOURCE
 
     @property
-    def problem(self) -> "Problem":
-        return self
-
-    @property
     def identity(self) -> Hashable:
         """What stays the same while fixes move the text around."""
         return self.source.path, self.rule, self.server, self.message

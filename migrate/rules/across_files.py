@@ -1,6 +1,5 @@
 """Faults that lie between files: servers in a file that is never loaded, idle launchers, and scripts that overrun."""
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,7 +17,7 @@ from migrate.model.node import Document, Json, Node, as_dict
 from migrate.model.server import Server
 from migrate.model.source import InputError
 from migrate.model.text import json_text, shown, typed
-from migrate.rules.context import Project
+from migrate.rules.context import ProjectContext
 from migrate.rules.entry.restrictions import disabling_fields
 from migrate.secrets.mask import masked
 from migrate.workspace.git import is_ignored
@@ -48,7 +47,7 @@ def entries_by_name(files: Draft, config: Path) -> dict[str, Json] | None:
     return {normalised(node.key or ""): node.data for node in meant_entries(document.root)}
 
 
-def misplaced_config(path: Path, project: Project) -> Iterator[Problem]:
+def misplaced_config(path: Path, project: ProjectContext) -> Iterator[Problem]:
     """A fix here has no edits. The servers of a file leave together, so the edits are made for all of them at once."""
     document = project.workspace.files.parse(path)
     misplaced = _MisplacedServers(document, project)
@@ -62,7 +61,7 @@ def misplaced_config(path: Path, project: Project) -> Iterator[Problem]:
 
 
 class _MisplacedServers:
-    def __init__(self, document: Document, project: Project) -> None:
+    def __init__(self, document: Document, project: ProjectContext) -> None:
         self.project = project
         self.path = document.source.path
         self.target = proper_config(self.path)
@@ -117,20 +116,20 @@ class _MisplacedServers:
         return covers(meaning(present, root, home), meaning(repaired, root, home))
 
 
-def unused_launcher(path: Path, project: Project) -> Iterator[Problem]:
+def unused_launcher(path: Path, project: ProjectContext) -> Iterator[Problem]:
     if path.name != PROJECT_FILE:
         return
-    launcher_paths = [path.with_name(PROJECT_STEM + suffix) for suffix in dict.fromkeys(["", *SUFFIXES.values()])]
-    if not any(map(os.path.exists, launcher_paths)):
-        return
-    launcher = project.launcher_beside(path)
-    assert launcher
-    for launcher_path in launcher_paths:
+    for suffix in dict.fromkeys(["", *SUFFIXES.values()]):
+        if PROJECT_STEM + suffix not in project.workspace.files.names_in(path.parent):
+            continue
+        launcher_path = path.with_name(PROJECT_STEM + suffix)
+        launcher = project.launcher_beside(path)
+        assert launcher
         if launcher.state_of(launcher_path) not in ("current", "outdated") or _is_used(launcher_path, path, project):
             continue
         message = f"No entry here starts through {shown(launcher_path)}."
         deletion = Fix(files=(FileEdit(launcher_path, None, WriteOrder.REMOVAL),))
-        if project.has_private_values and launcher_path.name == PROJECT_STEM:
+        if project.has_private_values and not suffix:
             # An earlier `setup` gave each teammate a private copy of an entry with a secret, which runs this file.
             message += " A teammate's private entries may, until they run `migrate setup` again."
             yield problem_at(0, message, "Delete it once all have.", deletion, "warning").as_unsafe()
@@ -138,7 +137,7 @@ def unused_launcher(path: Path, project: Project) -> Iterator[Problem]:
             yield problem_at(0, message, "Delete it.", deletion, "warning")
 
 
-def _is_used(launcher: Path, config: Path, project: Project) -> bool:
+def _is_used(launcher: Path, config: Path, project: ProjectContext) -> bool:
     """By its name, so that a wrapper which the user has edited counts too."""
     files = project.workspace.files
     mention = re.compile(rf"(?<!\w){re.escape(launcher.name)}(?![\w.])")
@@ -151,7 +150,7 @@ def _is_used(launcher: Path, config: Path, project: Project) -> bool:
     return bool(local_servers and mention.search(str(local_servers.data)))
 
 
-def sdk_timeout(root: Path, project: Project) -> Iterator[Problem]:
+def sdk_timeout(root: Path, project: ProjectContext) -> Iterator[Problem]:
     """A script gets the same findings, once, whether it was named, or a module of it, or a config that leads to it."""
     workspace = project.workspace
     leads = [path for path in project.paths if may_lead_to_script(workspace.files, path)]

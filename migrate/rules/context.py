@@ -1,4 +1,4 @@
-"""What a rule may know beyond the thing that it judges: a `Context`, a `Layout` or the `Project`."""
+"""What a rule may know beyond the thing that it judges: a `Context`, a `Layout` or a `ProjectContext`."""
 
 import os
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -63,6 +63,18 @@ AS_A_COPY = FixPolicy(
 )
 
 
+class Switches(NamedTuple):
+    """What a fix can say in the settings that govern an entry, and what they say already."""
+
+    can_deny: bool = True
+    can_disable: bool = True
+    already_disabled: frozenset[str] = frozenset()
+
+
+def no_switches() -> Switches:
+    return Switches(can_deny=False, can_disable=False)
+
+
 class Context(NamedTuple):
     """What an entry rule knows of the place where the entry stands, or is going."""
 
@@ -76,11 +88,9 @@ class Context(NamedTuple):
     committed: bool = False
     keep_secrets: bool = False
     floating: bool = False  # The root is whichever project is open, so it must never be written out.
-    can_deny: bool = True
-    can_disable: bool = True
+    switches: Callable[[], Switches] = Switches  # Asked only when a rule needs it, as it reads the settings.
     # Whether the settings keep this server from offering any but these tools, or the caller will see to that.
     keeps_allow_list: Callable[[str, list[str]], bool] = lambda server, tools: False
-    already_disabled: frozenset[str] = frozenset()
     launcher: LauncherFile | None = None  # None where the entry has to stand alone.
     subfolder: str = ""  # The entry's own root, where that lies below the root of the file that it goes into.
     under_wsl: bool = False
@@ -91,6 +101,18 @@ class Context(NamedTuple):
     @property
     def host(self) -> EntryScope:
         return self.scope
+
+    @property
+    def can_deny(self) -> bool:
+        return self.switches().can_deny
+
+    @property
+    def can_disable(self) -> bool:
+        return self.switches().can_disable
+
+    @property
+    def already_disabled(self) -> frozenset[str]:
+        return self.switches().already_disabled
 
     def in_project(self, name: str) -> bool:
         """Whether a file, a folder or a Python module of this name is found from the root."""
@@ -114,7 +136,7 @@ class Layout(NamedTuple):
     beside_solution: bool = False  # Visual Studio reads `servers` from this file.
 
 
-class Project(NamedTuple):
+class ProjectContext(NamedTuple):
     """What a project rule knows of the run."""
 
     workspace: Workspace

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, get_args
 from migrate.model.finding import Problem
 from migrate.model.node import Document
 from migrate.model.server import Server
-from migrate.rules.context import Context, Layout, Project
+from migrate.rules.context import Context, Layout, ProjectContext
 
 # The formats of the files that hold servers. `config` is JSON, and `program` is code that uses the Agent SDK.
 FormatName = Literal["config", "subagent", "program", "workflow"]
@@ -61,7 +61,7 @@ class ProjectRule(NamedTuple):
     """Judges a file by what other files hold. Its fixes may change any of them."""
 
     name: str
-    check: Callable[[Path, Project], Iterable[Problem]]
+    check: Callable[[Path, ProjectContext], Iterable[Problem]]
     kind: PathKind
     effect: Effect = "not read"
 

@@ -17,7 +17,7 @@ from migrate.model.node import Document, Entry, Json, Node, as_dict
 from migrate.model.server import Server
 from migrate.model.text import json_text
 from migrate.model.timers import duration
-from migrate.rules.context import Context, Project
+from migrate.rules.context import Context, ProjectContext
 from migrate.workspace.project_settings import ProjectSettings
 
 _WITH_UNIT = r"\s*([0-9]{1,9}(?:\.[0-9]+)?)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?)\s*"
@@ -42,13 +42,13 @@ class TimerFault(NamedTuple):
     is_wrong_unit: bool = False  # Otherwise Claude Code ignores the setting.
 
 
-def timer_unit(path: Path, project: Project) -> Iterator[Problem]:
+def timer_unit(path: Path, project: ProjectContext) -> Iterator[Problem]:
     for node, fault in _faults_of_file(path, project):
         if fault.is_wrong_unit:
             yield _problem(node, fault)
 
 
-def ignored_timer(path: Path, project: Project) -> Iterator[Problem]:
+def ignored_timer(path: Path, project: ProjectContext) -> Iterator[Problem]:
     for node, fault in _faults_of_file(path, project):
         if not fault.is_wrong_unit:
             yield _problem(node, fault)
@@ -61,7 +61,7 @@ def _problem(node: Node, fault: TimerFault) -> Problem:
     return problem_at(node.lead, fault.message, fault.remedy, fix, fault.severity)
 
 
-def _faults_of_file(path: Path, project: Project) -> Iterator[tuple[Node, TimerFault]]:
+def _faults_of_file(path: Path, project: ProjectContext) -> Iterator[tuple[Node, TimerFault]]:
     workspace = project.workspace
     if settings := workspace.files.json(path):
         own = ProjectSettings(workspace, path.parent.parent)

@@ -12,7 +12,7 @@ from migrate.model.edit import TextEdit
 from migrate.model.finding import Problem, Severity, problem_at, rewrite
 from migrate.model.node import Document, Json, Node, as_dict
 from migrate.model.source import Source
-from migrate.rules.context import Layout, Project
+from migrate.rules.context import Layout, ProjectContext
 from migrate.rules.subagents import is_servers_key
 from migrate.syntax.embedded import STAND_IN, Block, is_computed, restored
 
@@ -120,7 +120,7 @@ def _adds_servers(step: "ActionStep") -> bool:
     return "prompt" not in step.inputs or "mcp__github" in step.texts["claude_args"].text
 
 
-def action_tools(path: Path, project: Project) -> Iterator[Problem]:
+def action_tools(path: Path, project: ProjectContext) -> Iterator[Problem]:
     files = project.workspace.files
     settings = files.json(project.workspace.root / SHARED_SETTINGS)
     for step, block in _steps(files.read(path)):

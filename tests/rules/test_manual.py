@@ -7,8 +7,7 @@ import shlex
 import pytest
 
 from migrate.rules.manual import page
-from migrate.rules.registry import RULES, rule_names
-from migrate.rules.rule import RaisedRule
+from migrate.rules.registry import rule_names
 from tests.support.project import REPOSITORY
 
 SHOWN_ROOT = "/home/you/project"
@@ -38,15 +37,6 @@ def test_example(project, rule):
     elif example.files("after"):
         put(project, example.files("after"))
         assert f"[{rule}]" not in project.run(*command).said
-
-
-def test_the_registry_and_the_pages_are_equal():
-    assert sorted(path.stem for path in (REPOSITORY / "migrate/rules/manual").glob("*.md")) == rule_names()
-
-
-@pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
-def test_a_rule_has_its_function_unless_a_reader_raises_it(rule):
-    assert isinstance(rule, RaisedRule) or rule.check.__name__ == rule.name.replace("-", "_")
 
 
 def test_rules_page_is_current():

@@ -1,9 +1,12 @@
 """A GitHub workflow that gives MCP configs to claude-code-action."""
 
+from typing import NamedTuple
+
 from migrate.clients.shapes import meant_entries
 from migrate.lint.formats import Format
+from migrate.model.finding import Problem
 from migrate.model.node import Document
-from migrate.model.source import Source
+from migrate.model.source import InputError, Source
 from migrate.rules.workflows import has_lost_quotes
 from migrate.syntax import workflow
 from migrate.syntax import yaml_parser as yaml
@@ -28,13 +31,30 @@ def config_texts(source: Source) -> list[str]:
     return [config.quoted.text for config in _configs(source)]
 
 
-def inline_configs(source: Source) -> dict[int, Quoted]:
-    """The configs that arrive as JSON, by their index in `config_texts`."""
-    found = {}
-    for index, config in enumerate(_configs(source)):
-        if workflow.is_inline(config) and not has_lost_quotes(config):
-            found[index] = config.quoted
-    return found
+class InlineConfig(NamedTuple):
+    """A config that arrives as JSON."""
+
+    position: int  # In `config_texts`.
+    quoted: Quoted
+    document: Document  # Its offsets count from the start of the JSON.
+
+    def in_workflow(self, problem: Problem, source: Source) -> Problem:
+        return problem._replace(source=source, offset=self.quoted.starts[problem.offset])
+
+
+def inline_configs(source: Source) -> tuple[list[InlineConfig], list[InputError]]:
+    """Those that can be read, and why the others cannot."""
+    configs = []
+    errors = []
+    for position, config in enumerate(_configs(source)):
+        if not workflow.is_inline(config) or has_lost_quotes(config):
+            continue
+        try:
+            if document := workflow.inline_json(source, config.quoted):
+                configs.append(InlineConfig(position, config.quoted, document))
+        except InputError as error:
+            errors.append(error)
+    return configs, errors
 
 
 # The action starts Claude Code in the workspace, on a machine that is not this one.

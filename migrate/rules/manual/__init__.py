@@ -23,20 +23,27 @@ class Page(NamedTuple):
 
     @property
     def command(self) -> str:
-        lines = (block["body"] for block in re.finditer(_BLOCK, self.text) if block["language"] == "console")
-        return next(lines, "$ migrate check").partition("\n")[0].removeprefix("$ ")
+        """The command line of the example."""
+        for block in re.finditer(_BLOCK, self.text):
+            if block["language"] == "console":
+                return block["body"].partition("\n")[0].removeprefix("$ ")
+        return "migrate check"
 
     def rendered(self, *, fenced: bool) -> str:
         """As Markdown or, without fences, for a terminal."""
 
-        def block(match: re.Match[str]) -> str:
-            title = f"{match['role'].title()}, `{match['path']}`:\n\n" if match["role"] else ""
-            if fenced:
-                language = "sh" if match["language"] == "console" else match["language"]
-                return f"{title}{match['fence']}{language}\n{match['body'].removeprefix('$ ')}{match['fence']}\n"
-            return title + "".join(f"    {line}\n" for line in match["body"].splitlines())
+        def render(block: re.Match[str]) -> str:
+            fence, language, role, path, body = block.groups()
+            title = ""
+            if role:
+                title = f"{role.title()}, `{path}`:\n\n"
+            if not fenced:
+                return title + "".join(f"    {line}\n" for line in body.splitlines())
+            if language == "console":
+                language = "sh"
+            return f"{title}{fence}{language}\n{body.removeprefix('$ ')}{fence}\n"
 
-        return re.sub(_BLOCK, block, self.text)
+        return re.sub(_BLOCK, render, self.text)
 
 
 def page(rule: str) -> Page:

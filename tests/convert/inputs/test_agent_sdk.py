@@ -16,7 +16,7 @@ def convert(project, arguments, after=""):
 
 
 def test_literal_servers_are_carried_over_and_the_others_named(project):
-    project.copy(FIXTURES / "hosts" / "before")
+    project.copy(FIXTURES / "formats" / "before")
     result = project.run("convert", "agent.py", "--format", "json")
     assert result.code == 1
     assert result.json["mcpServers"] == {

@@ -281,3 +281,15 @@ def test_a_syntax_error_names_its_cause(project, value, said):
     project.write(".mcp.json", f'{{"mcpServers": {{"a": {{"command": "a",\n"alwaysLoad": {value}}}}}}}')
     (finding,) = project.findings()
     assert (finding["line"], said in finding["message"]) == (2, True)
+
+
+def test_a_folder_that_is_named_like_a_program_is_searched(project):
+    project.write("next.js/.mcp.json", UNTYPED)
+    assert project.rules("next.js") == ["missing-type"]
+
+
+def test_a_launcher_that_a_fix_brings_is_not_reported_as_missing(project):
+    project.write(".mcp.json", {"mcpServers": {"a": {"command": "node", "args": ["a.js"], "cwd": "tools"}}})
+    result = project.run("fix", "--launcher", "file")
+    assert ".mcp-launcher.cjs" in result.out
+    assert "[launcher-file]" not in result.said

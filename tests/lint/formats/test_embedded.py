@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 
 from tests.support.project import FIXTURES, REPOSITORY, Project
 
-HOSTS = FIXTURES / "hosts"
+EXAMPLES = FIXTURES / "formats"
 PROGRAM, AGENT, WORKFLOW = "agent.py", ".claude/agents/a.md", ".github/workflows/a.yml"
 RESERVED = {"workspace": {"command": "docs"}}
 SECRET = "hunter2Zq81xPw"
@@ -46,7 +46,7 @@ SAVED = {
 
 
 def folder(name, saved=SAVED["plain"]):
-    return {path: saved(data) for path, data in Project(HOSTS / name, None).snapshot().items()}
+    return {path: saved(data) for path, data in Project(EXAMPLES / name, None).snapshot().items()}
 
 
 def fixed(project, files, *options):
@@ -61,7 +61,7 @@ def fixed(project, files, *options):
 
 
 @pytest.mark.parametrize("saved", SAVED.values(), ids=SAVED)
-def test_every_host_is_repaired_in_place(project, saved):
+def test_every_format_is_repaired_in_place(project, saved):
     fixed(project, folder("before", saved))
     assert project.snapshot() == folder("after", saved)
     assert project.run("check", "--strict").code == 0
@@ -82,13 +82,13 @@ def test_only_a_project_file_is_shared_with_visual_studio(project):
 
 
 def test_nothing_is_written_unless_asked(project):
-    project.copy(HOSTS / "before")
+    project.copy(EXAMPLES / "before")
     assert [project.run(command).code for command in ("check", "fix")] == [1, 1]
     assert project.snapshot() == folder("before")
 
 
 def test_findings_point_at_what_the_user_wrote(project):
-    project.copy(HOSTS / "before")
+    project.copy(EXAMPLES / "before")
     found = project.findings("--select", "reserved-name")
     texts = [project.text(each["path"]).splitlines()[each["line"] - 1][each["column"] - 1 :] for each in found]
     assert [text.lstrip('"')[:9] for text in texts] == ["workspace"] * 4
@@ -214,7 +214,7 @@ def test_a_list_that_cannot_be_followed_is_named(project):
     assert "agent.py may name a renamed server's tools" in project.run("fix").said
 
 
-def test_a_rename_in_a_host_copies_the_projects_deny_rules_and_no_grant(project):
+def test_a_rename_in_a_program_copies_the_projects_deny_rules_and_no_grant(project):
     settings = {"permissions": {"allow": ["mcp__workspace__a"], "deny": ["mcp__workspace__rm"]}}
     fixed(project, {AGENT: agent(f"mcpServers: [{json.dumps(RESERVED)}]"), ".claude/settings.json": settings})
     settings["permissions"]["deny"].append("mcp__workspace-mcp__rm")
@@ -250,7 +250,7 @@ def test_a_rename_reaches_a_programs_agents(project):
     assert fixed(project, {PROGRAM: text("My Docs")}) == {PROGRAM: text("My_Docs")}
 
 
-def test_the_hooks_cover_every_host():
+def test_the_hooks_cover_every_format():
     check = YAML(typ="safe").load(REPOSITORY / ".pre-commit-hooks.yaml")[0]
     ours = [*HOLDING, "action.yml", "ci/action.yaml", "hook.tsx", "hook.jsx"]
     others = ["librechat.yaml", ".continue/mcpServers/a.yaml", "transaction.yml", "mcp.json"]
@@ -262,3 +262,9 @@ def test_any_name_for_the_root_is_one_error_in_a_program(project, name):
     servers = {"a": {"command": "demo", "args": [f"${{{name}}}/data"]}}
     project.write("a.py", f"from claude_agent_sdk import ClaudeAgentOptions as O\nO(mcp_servers={servers!r})\n")
     assert [(each["severity"], each["fix"]) for each in project.findings()] == [("error", None)]
+
+
+def test_every_fault_of_inline_json_is_fixed_in_one_run(project):
+    config = """--mcp-config '{"servers": {"a": {"command": "x", "command": "x",}}}'"""
+    after = fixed(project, {WORKFLOW: workflow(f"--allowedTools mcp__a\n{config}")})
+    assert after[WORKFLOW] == HOLDING[WORKFLOW]({"command": "x"})
