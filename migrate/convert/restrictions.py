@@ -107,4 +107,4 @@ def restrict(
     for item in items:
         if item.status == "added" and normalised(item.written_name) != item.name:
             renames[item.written_name] = item.name
-    settings.follow(renames, (), grants=False)
+    settings.rename_servers(renames, (), grants=False)

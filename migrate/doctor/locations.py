@@ -15,6 +15,7 @@ from migrate.clients import discovery
 from migrate.clients.client import Client
 from migrate.clients.registry import VISUAL_STUDIO
 from migrate.convert.sources import package_files, package_folders
+from migrate.model import rule_name
 from migrate.model.machine import Machine
 from migrate.model.text import shown
 from migrate.workspace.git import is_ignored
@@ -205,7 +206,7 @@ def _configs_in(folder: Path, intent: Intent, options: tuple[str, ...] = ()) -> 
         if _CONFIG_LIKE.search(path.name) and not _NO_CONFIG.search(path.name):
             why = f"Claude Code never loads servers from {shown(path)}."
             file_intent = Intent.UNLIKELY if _SET_ASIDE.search(path.name) else intent
-            yield Location(path, file_intent, "misplaced-config", why, options)
+            yield Location(path, file_intent, rule_name.MISPLACED_CONFIG, why, options)
 
 
 def _configs_around(folder: Path, options: tuple[str, ...] = ()) -> Iterator[Location]:

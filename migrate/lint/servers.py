@@ -144,7 +144,7 @@ class ServerRepairs:
             for note in notes:
                 self.run.note(note)
             if settings and renamed:
-                settings.follow(renamed.new_names, renamed.old_names, renamed.grants)
+                settings.rename_servers(renamed.new_names, renamed.old_names, renamed.grants)
             added = [restriction for fix in fixes_of(made) for restriction in fix.restrictions]
             if settings and added:
                 restrictions.setdefault(settings, []).extend(added)

@@ -175,7 +175,7 @@ class ScopeSettings:
             f"not in a subdirectory. {advice}"
         )
 
-    def follow(self, new_names: Mapping[str, str], old_names: Collection[str], grants: bool = True) -> None:
+    def rename_servers(self, new_names: Mapping[str, str], old_names: Collection[str], grants: bool = True) -> None:
         """Carries new names into all that names the servers. `old_names` are those that all the servers had before."""
         if not new_names:
             return

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+from migrate.model import rule_name
+
 STDIN = Path("<stdin>")
 _Read = TypeVar("_Read")
 
@@ -59,7 +61,7 @@ class RefusedError(Exception):
 class InputError(RefusedError):
     """A file that cannot be read. `check` and `fix` report it as a finding of `rule`."""
 
-    def __init__(self, source: Source, offset: int, message: str, rule: str = "syntax-error") -> None:
+    def __init__(self, source: Source, offset: int, message: str, rule: str = rule_name.SYNTAX_ERROR) -> None:
         super().__init__(message)
         self.source = source
         self.offset = offset

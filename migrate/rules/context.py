@@ -99,10 +99,6 @@ class Context(NamedTuple):
     is_private: Callable[[Path, str, str], bool] = lambda path, value, variable: False
 
     @property
-    def host(self) -> EntryScope:
-        return self.scope
-
-    @property
     def can_deny(self) -> bool:
         return self.switches().can_deny
 

@@ -45,7 +45,7 @@ def _rename_everywhere(sync: Sync, origin: Side, renames: dict[Side, PossibleRen
     changed, old, new = renames[origin]
     if old in sync.claude.copies or sync.claude in renames:
         # What the user allowed goes only to a server that is surely the same.
-        sync.claude.controls.follow({old: new}, [old, *sync.claude.copies], grants=not changed)
+        sync.claude.controls.rename_servers({old: new}, [old, *sync.claude.copies], grants=not changed)
     for side in sync.sides:
         current = renames[side].new if side in renames else old
         if current in side.copies and side.copies[current].plain and origin.may_flow(side):

@@ -15,6 +15,7 @@ from migrate.command.parser import parse
 from migrate.command.pointer import SCRIPT, has_our_helper
 from migrate.doctor.programs import can_start, found_command
 from migrate.doctor.server import ResolvedServer, position_of
+from migrate.model import rule_name
 from migrate.model.diagnosis import NOT_READ, WILL_NOT_START, Position
 from migrate.model.finding import Finding, label
 from migrate.model.node import as_dict
@@ -39,7 +40,7 @@ def variable_faults(server: ResolvedServer, descriptions: Mapping[str, str]) -> 
         if is_placeholder(value.removeprefix("Bearer ")) and is_secret_name(name):
             message = f"{name} is set, but to what looks like a placeholder."
             step = "Give it the real value."
-            yield WILL_NOT_START.warning("placeholder", message, step, server.position())
+            yield WILL_NOT_START.warning(rule_name.PLACEHOLDER, message, step, server.position())
 
 
 def _unset(server: ResolvedServer, descriptions: Mapping[str, str]) -> Iterator[Finding]:
