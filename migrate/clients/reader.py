@@ -9,7 +9,7 @@ from migrate.clients.client import Client, Reading
 from migrate.clients.config import Config, ImportedServer
 from migrate.clients.documents import FoundEntry
 from migrate.clients.fields.restrictions import Allowed, Blocked
-from migrate.clients.registry import CLAUDE_CODE, CLIENTS, VISUAL_STUDIO, Location, is_named, locate
+from migrate.clients.registry import CLAUDE_CODE, CLIENTS, VISUAL_STUDIO, ClientLocation, is_named, locate
 from migrate.clients.shapes import is_entry
 from migrate.clients.unknown_keys import unknown_settings
 from migrate.clients.vocabulary import rows_of
@@ -85,7 +85,7 @@ class _ClientFile:
         self.alone = alone
         self.folder = folder or path.parent
         location = _location(document, machine)
-        self.location = location or Location(_GENERIC)
+        self.location = location or ClientLocation(_GENERIC)
         if location and (not client or location.client.answers_to(client)):
             client = location.client
 
@@ -204,7 +204,7 @@ def _warn_of_unknown_settings(config: Config, is_settings: bool) -> None:
         config.warn(config.source, node.lead, f"`{key}` is not carried over. {what}", remedy)
 
 
-def _location(document: Document, machine: Machine) -> Location | None:
+def _location(document: Document, machine: Machine) -> ClientLocation | None:
     path = document.source.path
     if path == STDIN:
         return None
@@ -214,10 +214,10 @@ def _location(document: Document, machine: Machine) -> Location | None:
     # Visual Studio and Claude Code share this name, and each reads its own key.
     keys = as_dict(document.root.data)
     if "servers" in keys and (CONTAINER not in keys or location or has_solution(path.parent)):
-        return location or Location(VISUAL_STUDIO, path.parent)
+        return location or ClientLocation(VISUAL_STUDIO, path.parent)
     if location:
-        return Location(CLAUDE_CODE, is_user_level=True)
-    return Location(CLAUDE_CODE, path.parent)
+        return ClientLocation(CLAUDE_CODE, is_user_level=True)
+    return ClientLocation(CLAUDE_CODE, path.parent)
 
 
 def _refuse_if_no_config(document: Document, *, belongs_to_client: bool) -> None:

@@ -40,7 +40,7 @@ VISUAL_STUDIO = CLIENTS["visualstudio"]
 CLAUDE_CODE = CLIENTS["claude-code"]
 
 
-class Location(NamedTuple):
+class ClientLocation(NamedTuple):
     """What a file's path says about it."""
 
     client: Client
@@ -48,21 +48,21 @@ class Location(NamedTuple):
     is_user_level: bool = False
 
 
-def locate(path: Path, machine: Machine) -> Location | None:
+def locate(path: Path, machine: Machine) -> ClientLocation | None:
     """A client's user place decides first, then a project place, then the file's name alone."""
     folders = user_folders(machine)
     for client in CLIENTS.values():
         for folder, pattern in split_places(client.user_places, folders):
             above = _folder_above(path, pattern)
             if above and os.path.realpath(above) == os.path.realpath(folder):
-                return Location(client, is_user_level=True)
+                return ClientLocation(client, is_user_level=True)
     for client in CLIENTS.values():
         matches = [_folder_above(path, pattern) for pattern in client.project_places]
         if roots := [root for root in matches if root]:
-            return Location(client, min(roots))  # `.opencode/opencode.json` also matches `opencode.json`.
+            return ClientLocation(client, min(roots))  # `.opencode/opencode.json` also matches `opencode.json`.
     for client in CLIENTS.values():
         if is_named(path, client.file_names):
-            return Location(client)
+            return ClientLocation(client)
     return None
 
 
