@@ -81,8 +81,8 @@ def uses():
         if isinstance(node, ast.Constant) and re.match(rb"(?:r|rb|br)[\"']", written):
             with suppress(re.error):  # A piece of a pattern.
                 others.setdefault(re.compile(node.value), place)
-        if isinstance(node, ast.Name) and isinstance(scope.get(node.id), LazyPattern):
-            others.setdefault(patterns_in(node, scope)[0], place)
+        if isinstance(node, ast.Name) and isinstance(lazy := scope.get(node.id), LazyPattern):
+            others.setdefault(re.compile(lazy.pattern, lazy.flags), place)
         if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)):
             continue
         name = node.func.attr

@@ -145,12 +145,6 @@ def _filled(word: str, caller: Script) -> str:
     return REFERENCE.sub(lambda name: known.get(name["name"]) or name["default"] or COMPUTED, word).replace("\\", "/")
 
 
-def _is_plugin(files: Draft, root: Path) -> bool:
-    """A manifest is optional, but other tools have a file of hooks by the same name."""
-    hooks = files.json(root / _PLUGIN_HOOKS)
-    return files.exists(root / places.PLUGIN_MANIFEST) or bool(hooks and "CLAUDE_PLUGIN_ROOT" in hooks.source.text)
-
-
 def programs_for(workspace: Workspace, paths: list[Path], served: Iterable[Path]) -> Iterator[tuple[Program, Budget]]:
     """Each program that one of `paths` is part of or leads to, with each of its budgets.
 
@@ -198,10 +192,11 @@ def _hooks_and_servers(workspace: Workspace, root: Path) -> Iterator[HookOrServe
     yield from project.hooks(own.documents, [*own.documents, *project.hook_files_in_folder(root / ".claude")])
     # A plugin starts in the project of whoever installs it, so only paths from its own root lead anywhere.
     plugin = project._replace(directory=Path(root.anchor, COMPUTED), variables={"CLAUDE_PLUGIN_ROOT": root.as_posix()})
-    if _is_plugin(project.files, root):
-        yield from plugin.hooks(
-            [], plugin.hook_files_in_plugin(root, project.files.json(root / places.PLUGIN_MANIFEST))
-        )
+    manifest = root / places.PLUGIN_MANIFEST
+    # A manifest is optional, but other tools have a file of hooks by the same name.
+    hook_file = workspace.files.json(root / _PLUGIN_HOOKS)
+    if workspace.files.exists(manifest) or (hook_file and "CLAUDE_PLUGIN_ROOT" in hook_file.source.text):
+        yield from plugin.hooks([], plugin.hook_files_in_plugin(root, workspace.files.json(manifest)))
     for server_map, name, entry in own.servers:
         if not is_remote(entry):
             context = plugin if server_map.loader == "plugin" else project

@@ -34,7 +34,6 @@ _SHORTEST = 6
 _LONGEST = 512
 _MOST_LENGTHS = 16  # Of secrets that begin alike.
 
-
 _VALUE_FIELDS = ("args", "env", "url", "headers", "headersHelper")
 
 

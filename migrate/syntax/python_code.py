@@ -10,13 +10,7 @@ from functools import cached_property
 
 import libcst as cst
 from libcst.helpers import get_full_name_for_node
-from libcst.metadata import (
-    Assignment,
-    MetadataWrapper,
-    ParentNodeProvider,
-    PositionProvider,
-    ScopeProvider,
-)
+from libcst.metadata import Assignment, MetadataWrapper, ParentNodeProvider, PositionProvider, ScopeProvider
 
 from migrate.model.edit import NodeEdit, Rekey, Splice, TextEdit
 from migrate.model.node import Json, Node, container
@@ -29,6 +23,7 @@ from migrate.syntax.literals import CodeEditor, LiteralReader, OptionsCollector,
 _INVALID = "This is not valid Python."
 _CONSTANTS = {"None": None, "True": True, "False": False}
 
+# A constant that stands in one of these is only read.
 _READERS = (
     cst.BaseElement,
     cst.BaseDictElement,

@@ -109,8 +109,8 @@ def fitted(json: str, like: Quoted) -> str:
     """JSON that stood on one line stays on one."""
     if "\n" in like.text:
         return json
-    json = re.sub(r"(?<=[{\[])\n\s*+|\n\s*+(?=[}\]])", "", json)
-    return re.sub(r"\n\s*", " ", json)
+    unindented = re.sub(r"\n\s*", "\n", json)
+    return re.sub(r"(?<=[{\[])\n|\n(?=[}\]])", "", unindented).replace("\n", " ")
 
 
 class _Origin(NamedTuple):

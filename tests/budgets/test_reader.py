@@ -13,6 +13,8 @@ JS_FIT = "timeout: 13000, maxRetries: 1"
 
 FIXED = {
     "defaults.py": f"{IMPORT}client = Anthropic([[|{FIT}]])\nclient.{ASK}\n",
+    "last_lambda.py": f"{IMPORT}Anthropic(credentials=lambda a: (a, 1)[[|, {FIT}]]).{ASK}\n",
+    "continued.py": f"{IMPORT}Anthropic(api_key=key[[|, {FIT}]] \\\n).{ASK}\n",
     "module_alias.py": f'import anthropic as ai\nai.Anthropic(api_key=("k")[[|, {FIT}]]).beta.{ASK}\n',
     "class_alias.py": f"from anthropic import AnthropicBedrock as B\nc = B([[|{FIT}]])\nc.{ASK}\n",
     "async_vertex.py": "import anthropic\nasync def main():\n"
