@@ -48,7 +48,7 @@ def home_stem(machine: Machine | None = None) -> Path:
     return config_dir(machine or current_machine()) / "mcp-launcher"
 
 
-def home_files(machine: Machine | None = None) -> list[Path]:
+def home_files(machine: Machine) -> list[Path]:
     return [home_stem(machine).with_suffix(suffix) for suffix in SUFFIXES.values()]
 
 

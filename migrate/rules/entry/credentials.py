@@ -60,18 +60,51 @@ def _move(server: Server, context: Context, field: _Field, secret: Secret) -> _M
         edit = TextEdit(start - 2, end, "")
     elif field.path == _HELPER:
         from migrate.claude.expansion import is_credential
-        from migrate.command.helper_line import as_variable
 
         # Claude Code keeps a variable from the helper if its name is like a credential's.
         plain_words = [word for word in words(server.name) if not is_credential(word, "")]
         name = context.variable_names.for_purpose(value, *plain_words, "helper")
-        reference, value = as_variable(field.text, start, end, name, on_windows=context.on_windows)
+        reference, value = _in_helper(field.text, start, end, name, on_windows=context.on_windows)
         edit = TextEdit(start, end, reference)
     else:
         name = context.variable_names.for_secret(value, server.name, key or "token")
         edit = TextEdit(start, end, f"${{{name}}}")
     purpose = _purpose(server, context, field.path, verdict)
     return _Move(edit, Variable(name, purpose, replaces=value, verdict=verdict))
+
+
+def _in_helper(line: str, start: int, end: int, name: str, *, on_windows: bool) -> tuple[str, str]:
+    """What to write in place of this part of a `headersHelper`, and the value that the variable must then have.
+
+    The shell expands it, not Claude Code, so the quotes around it matter.
+    """
+    written = line[start:end]
+    if on_windows:
+        return f"%{name}%", written
+    quote = _open_quote(line[:start])
+    if quote == "'":
+        return f"""'"${{{name}}}"'""", written
+    if quote == '"':
+        return f"${{{name}}}", re.sub(r"""\\([\\"$`])""", r"\1", written)
+    return f'"${{{name}}}"', re.sub(r"\\(.)", r"\1", written)
+
+
+def _open_quote(before: str) -> str:
+    """The quote that is open after this text, if any. `$(` starts afresh."""
+    opened = [""]
+    escaped = -1
+    for found in re.finditer(r"""\$\(|[\\'"()]""", before):
+        mark = found[0]
+        current = opened[-1]
+        if found.start() == escaped or (current == "'" and mark != "'"):
+            continue
+        if mark == "\\":
+            escaped = found.end()
+        elif mark == current or (mark == ")" and current == "$("):
+            opened.pop()
+        elif mark == "$(" or (mark in "'\"" and current != '"'):
+            opened.append(mark)
+    return opened[-1]
 
 
 def _purpose(server: Server, context: Context, path: KeyPath, verdict: Verdict) -> str:

@@ -42,18 +42,25 @@ def proven_paths(launch: Launch, paths: list[PathCandidate], context: Context) -
     root = Path(context.root)
     places = {path: _located(path.text, context) for path in path_candidates(launch)}
     bases = {path.where for path, place in places.items() if place != root and _names_base(path)}
-    folders = [root, *_other_folders(set(places.values()), root)]
+    folders = _other_folders(set(places.values()), root)
+    proven = []
+    for path in paths:
+        has_other_base = any(base != path.where for base in bases)
+        if path.is_proven or (not has_other_base and _is_from_root(path, root, folders, places.get(path))):
+            proven.append(path)
+    return proven
 
-    def is_from_root(path: PathCandidate) -> bool:
-        if path.doubted or path.is_unlikely or not path.is_dotted or not bases <= {path.where}:
-            return False
-        if path.text.startswith(PROJECT_OR_DOT):
-            return True
-        readings = {Path(join_path(str(folder), path.text)) for folder in folders}
-        names_a_file = path.text.strip("./\\") != "" and places.get(path) != root
-        return names_a_file and list(filter(os.path.exists, readings)) == [places.get(path)]
 
-    return [path for path in paths if path.is_proven or is_from_root(path)]
+def _is_from_root(path: PathCandidate, root: Path, other_folders: list[Path], place: Path | None) -> bool:
+    """Whether the word is written as a path, and exists at its `place` below the root and in no other folder."""
+    if path.doubted or path.is_unlikely or not path.is_dotted:
+        return False
+    if path.text.startswith(PROJECT_OR_DOT):
+        return True
+    if place == root or not path.text.strip("./\\"):
+        return False
+    readings = {Path(join_path(str(folder), path.text)) for folder in (root, *other_folders)}
+    return list(filter(os.path.exists, readings)) == [place]
 
 
 def _names_base(path: PathCandidate) -> bool:
