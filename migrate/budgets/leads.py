@@ -18,7 +18,11 @@ def servers_below(workspace: Workspace, path: Path) -> list[Path]:
     document = workspace.files.json(path)
     if not document or '"url"' not in document.source.text or path.parent == workspace.home:
         return []
-    return [found for found in files_below(path.parent, workspace.root, ending=".py") if found.suffix == ".py"]
+    return [
+        found
+        for found in files_below(path.parent, workspace.root, workspace.machine, ending=".py")
+        if found.suffix == ".py"
+    ]
 
 
 def may_lead_to_script(files: Draft, path: Path) -> bool:

@@ -1,7 +1,6 @@
 """Carries out a plan: waits for other runs, records it in the journal, writes it, and clears up after a kill."""
 
 import os
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,7 +10,7 @@ from migrate.changes.journal import Journal
 from migrate.changes.locks import claude_codes_lock, our_turn
 from migrate.changes.state import state_directory, unfinished_file
 from migrate.claude.places import is_state_file
-from migrate.model.machine import Machine, current_machine
+from migrate.model.machine import Machine
 from migrate.model.outcome import Outcome
 from migrate.model.source import RefusedError
 from migrate.model.text import shown
@@ -20,20 +19,13 @@ _RETRIES = 4
 
 
 def carry_out(
-    plan: Callable[[], Outcome],
-    machine: Machine | None = None,
-    command: str = "",
-    *,
-    undoable: bool = True,
-    joins_last: bool = False,
+    plan: Callable[[], Outcome], machine: Machine, command: str | None, *, joins_last: bool = False
 ) -> tuple[Outcome, list[Path]]:
     """Returns the plan that was written, and where the old text is kept. It plans again if another writer came first.
 
-    `undo` calls the write by the name of its `command`. With `joins_last`, one `undo` takes back this write and the
-    one that the same command has just made.
+    The journal records the write under the name of its `command`. With None, the write cannot be undone.
+    With `joins_last`, one `undo` takes back this write and the one that the same command has just made.
     """
-    machine = machine or current_machine()
-    command = command or next((word for word in sys.argv[1:] if word.isalpha()), "")
     outcome = plan()
     if not outcome.changes:
         return outcome, []
@@ -44,7 +36,7 @@ def carry_out(
         while True:
             _note_unfinished(_paths(outcome), machine)
             try:
-                if undoable and outcome.changes:
+                if command is not None and outcome.changes:
                     return _write_with_record(outcome, machine, command, joins_last)
                 write_all(outcome.changes)
                 return outcome, []
@@ -67,9 +59,8 @@ def writing(paths: Sequence[Path], machine: Machine) -> Iterator[None]:
             _clear_up(paths, machine)
 
 
-def clear_up_after_kill(machine: Machine | None = None) -> None:
+def clear_up_after_kill(machine: Machine) -> None:
     """Does not wait: a run that holds the lock is alive, and will clear up itself."""
-    machine = machine or current_machine()
     with suppress(RefusedError), our_turn(_unfinished(machine), machine, patience=0):
         for path in filter(is_state_file, _unfinished(machine)):
             with suppress(OSError), claude_codes_lock(path):

@@ -3,11 +3,10 @@
 import os
 from pathlib import Path
 
-from migrate.model.machine import Machine, current_machine
+from migrate.model.machine import Machine
 
 
-def state_directory(machine: Machine | None = None) -> Path:
-    machine = machine or current_machine()
+def state_directory(machine: Machine) -> Path:
     variable = "XDG_STATE_HOME"
     if os.name == "nt":
         variable = "LOCALAPPDATA"
@@ -17,16 +16,16 @@ def state_directory(machine: Machine | None = None) -> Path:
     return machine.home / ".local/state/migrate"
 
 
-def unfinished_file(machine: Machine | None = None) -> Path:
+def unfinished_file(machine: Machine) -> Path:
     """Lists the files that a run is writing. It outlives only a run that was killed."""
     return state_directory(machine) / "unfinished"
 
 
-def backup_directory(machine: Machine | None = None) -> Path:
+def backup_directory(machine: Machine) -> Path:
     """Whole copies of replaced files, from formats 1 and 2 of the journal."""
     return state_directory(machine) / "backups"
 
 
-def bundle_directory(machine: Machine | None = None) -> Path:
+def bundle_directory(machine: Machine) -> Path:
     """Where zipped bundles are unpacked. Servers run from here, so it is never pruned."""
     return state_directory(machine) / "bundles"

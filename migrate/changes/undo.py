@@ -50,7 +50,7 @@ def changed_keys(run: RecordedRun, path: Path, machine: Machine) -> list[str]:
 
 
 def undo(run: RecordedRun, journal: Journal) -> Outcome:
-    outcome, _ = carry_out(lambda: reversal(run, journal), journal.machine, undoable=False)
+    outcome, _ = carry_out(lambda: reversal(run, journal), journal.machine, command=None)
     paths = [Path(file.path) for file in run.files]
     # If the run stays unmarked, the next `undo` only finds nothing left to do.
     with writing(paths, journal.machine), suppress(OSError):

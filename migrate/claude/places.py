@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from migrate.model.machine import Machine, current_machine
+from migrate.model.machine import Machine
 
 Scope = Literal["project", "local", "user"]
 
@@ -24,14 +24,12 @@ class Place(NamedTuple):
     keys: tuple[str, ...]
 
 
-def config_dir(machine: Machine | None = None) -> Path:
-    machine = machine or current_machine()
+def config_dir(machine: Machine) -> Path:
     folder = machine.environment.get("CLAUDE_CONFIG_DIR") or machine.home / ".claude"
     return machine.directory / folder
 
 
-def state_file(machine: Machine | None = None) -> Path:
-    machine = machine or current_machine()
+def state_file(machine: Machine) -> Path:
     folder = machine.environment.get("CLAUDE_CONFIG_DIR") or machine.home
     return machine.directory / folder / STATE_FILE
 
@@ -52,7 +50,7 @@ def project_key(directory: Path) -> str:
     return top.as_posix()
 
 
-def servers_place(scope: Scope, root: Path, machine: Machine | None = None) -> Place:
+def servers_place(scope: Scope, root: Path, machine: Machine) -> Place:
     if scope == "project":
         return Place(root / PROJECT_FILE, (CONTAINER,))
     if scope == "user":
@@ -60,7 +58,7 @@ def servers_place(scope: Scope, root: Path, machine: Machine | None = None) -> P
     return Place(state_file(machine), ("projects", project_key(root), CONTAINER))
 
 
-def settings_file(scope: Scope, root: Path, machine: Machine | None = None) -> Path:
+def settings_file(scope: Scope, root: Path, machine: Machine) -> Path:
     if scope == "user":
         return config_dir(machine) / "settings.json"
     if scope == "project":

@@ -62,7 +62,7 @@ def sync(
     if write:
         from migrate.changes.commit import carry_out
 
-        outcome, backups = carry_out(partial(plan_sync, workspace, request), workspace.machine)
+        outcome, backups = carry_out(partial(plan_sync, workspace, request), workspace.machine, "sync")
     else:
         outcome = plan_sync(workspace, request._replace(is_preview=True))
         # The lock's fingerprints would bury the changes that a person has to read.

@@ -87,7 +87,7 @@ def _files_at(path: Path, workspace: Workspace, unreadable: dict[Path, Problem])
         unreadable[path] = unread(error)
     elif path.is_dir():
         closed = [path / ".claude"]
-        yield from files_below(path, workspace.root, closed)
+        yield from files_below(path, workspace.root, workspace.machine, closed)
         for error in filter(None, map(why_closed, closed)):
             problem = unread(error, remedy="Nothing in it was checked.")
             if error.source.path.name != ".claude":  # It may well be a container's volume, with no config in it.

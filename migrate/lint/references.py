@@ -46,7 +46,7 @@ def _candidates(run: Run, folder: Path, is_project: bool) -> Iterator[Path]:
     root = folder.parent
     if not is_project or root == run.workspace.home:
         return  # What lies below the home directory belongs to other projects.
-    for path in files_below(root, root):
+    for path in files_below(root, root, run.workspace.machine):
         # A conversion inspects no paths, and never changes a program, which may be its source.
         if path.suffix in (".yml", ".yaml") or (is_program(path) and run.paths):
             yield path

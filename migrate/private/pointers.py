@@ -10,14 +10,13 @@ from pathlib import Path
 
 from migrate.claude.places import CONTAINER, PROJECT_FILE
 from migrate.command.pointer import SCRIPT
-from migrate.model.machine import Machine, current_machine
+from migrate.model.machine import Machine
 from migrate.model.source import RefusedError
 from migrate.workspace.git import git_output
 
 
-def script_path(machine: Machine | None = None) -> str:
+def script_path(machine: Machine) -> str:
     """Links are not followed: the one that pipx or uv puts on PATH outlives an upgrade."""
-    machine = machine or current_machine()
     name = SCRIPT
     if os.name == "nt":
         name += ".exe"

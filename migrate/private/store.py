@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from migrate.changes.state import state_directory
 from migrate.claude.places import git_top
-from migrate.model.machine import Machine, current_machine
+from migrate.model.machine import Machine
 from migrate.model.source import RefusedError
 from migrate.model.text import shown
 from migrate.workspace.git import could_add
@@ -33,9 +33,9 @@ class StoredItem(NamedTuple):
 class Store:
     """An item's key is its variable's name, or `NAME@server` where one server has a value of its own."""
 
-    def __init__(self, root: Path | None, machine: Machine | None = None) -> None:
+    def __init__(self, root: Path | None, machine: Machine) -> None:
         """With no `root`, it is the store of user scope."""
-        self._machine = machine = machine or current_machine()
+        self._machine = machine
         self.root = root or machine.home
         self.owner = USER
         self._markers: list[Path] = []

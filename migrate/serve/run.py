@@ -72,7 +72,7 @@ def _refresh_pointer(session: Session, definition: Definition) -> None:
         return Outcome([], fresh.files.changes())
 
     with suppress(RefusedError):  # The server matters more, and the next start tries again.
-        carry_out(plan, session.workspace.machine, undoable=False)
+        carry_out(plan, session.workspace.machine, command=None)
 
 
 def _become(entry: Entry, machine: Machine) -> NoReturn:

@@ -116,7 +116,9 @@ def deny_the_rest(
     if not limited:
         return first
     machine = project.workspace.machine
-    second, _ = carry_out(lambda: _plan_denials(project, limited, diagnoses), machine, joins_last=bool(first.changes))
+    second, _ = carry_out(
+        lambda: _plan_denials(project, limited, diagnoses), machine, "setup", joins_last=bool(first.changes)
+    )
     changes = {change.path: change for change in [*first.changes, *second.changes]}
     # `unfinished` says what still holds of these findings.
     names = {each.server.name for each in limited}

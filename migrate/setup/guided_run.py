@@ -49,7 +49,9 @@ def run_setup(project: Project, terminal: Terminal, prompts: "Prompts | None", y
     elif not yes:
         terminal.paragraph("Nothing was changed. Run this in a terminal, or add --yes to take these defaults.")
         return not seen.outcome.count("error")
-    outcome, _ = carry_out(lambda: _plan_to_write(project, dialogue.decisions, seen), project.workspace.machine)
+    outcome, _ = carry_out(
+        lambda: _plan_to_write(project, dialogue.decisions, seen), project.workspace.machine, "setup"
+    )
     return _conclude(project, dialogue.plan._replace(outcome=outcome), terminal, connect)
 
 

@@ -23,11 +23,11 @@ MAX_DEPTH = 100
 TOO_DEEP = f"Values are nested more than {MAX_DEPTH} levels deep, which is past the limit."
 
 
-def named_path(name: Path, machine: Machine | None = None) -> Path:
+def named_path(name: Path, machine: Machine) -> Path:
     """A path from the command line. Links stay as they are, as a file's place says whose it is."""
     if str(name) == "-":
         return STDIN
-    return machine.absolute(name) if machine else Path(os.path.abspath(name))
+    return machine.absolute(name)
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from migrate.changes.state import backup_directory
 from migrate.claude.places import PROJECT_FILE, git_top
-from migrate.model.machine import Machine, current_machine
+from migrate.model.machine import Machine
 from migrate.syntax.files import MAX_BYTES
 from migrate.workspace.git import run_git, split_names
 from migrate.workspace.kinds import KINDS, kind_of
@@ -21,15 +21,10 @@ INSTALLED_FOLDERS = TOOL_FOLDERS | {"vendor"}
 NOT_SOURCE_FOLDERS = INSTALLED_FOLDERS | {"build", "target", "test", "tests"}
 
 
-def project_root(directory: Path) -> Path:
-    return git_top(directory) or directory
-
-
 def files_below(
-    directory: Path, root: Path, closed: list[Path] | None = None, ending: str = "", machine: Machine | None = None
+    directory: Path, root: Path, machine: Machine, closed: list[Path] | None = None, ending: str = ""
 ) -> list[Path]:
     """The folders that could not be entered are added to `closed`. Only files with that `ending` are looked for."""
-    machine = machine or current_machine()
     names, closed_folders = _list_with_git(directory, machine) or _walk(directory)
     if closed is not None:
         closed += closed_folders

@@ -6,17 +6,14 @@ from pathlib import Path
 
 from migrate.claude.places import settings_file, state_file
 from migrate.command.launcher.file import home_files
-from migrate.model.machine import Machine, current_machine
+from migrate.model.machine import Machine
 from migrate.model.outcome import Change
 from migrate.model.source import RefusedError
 from migrate.model.text import shown
 
 
-def refuse_escapes(
-    changes: Iterable[Change], root: Path, named: Collection[Path], machine: Machine | None = None
-) -> None:
+def refuse_escapes(changes: Iterable[Change], root: Path, named: Collection[Path], machine: Machine) -> None:
     """`named` are the paths that the user gave, which may lead anywhere."""
-    machine = machine or current_machine()
     trusted = {*named, state_file(machine), settings_file("user", root, machine), *home_files(machine)}
     seen: dict[Path, Path] = {}
     for change in changes:

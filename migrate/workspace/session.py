@@ -42,10 +42,6 @@ class Definition(NamedTuple):
     plugin: Plugin | None = None
 
     @property
-    def holder(self) -> ServerMap:
-        return self.server_map
-
-    @property
     def scope(self) -> Loader:
         return self.server_map.loader
 

@@ -23,12 +23,12 @@ FORMAT = 2
 _EVERY_PROJECT = "*"
 
 
-def record_file(machine: Machine | None = None) -> Path:
+def record_file(machine: Machine) -> Path:
     return state_directory(machine) / "setup.json"
 
 
 class SetupRecord:
-    def __init__(self, files: Draft, root: Path, machine: Machine | None = None) -> None:
+    def __init__(self, files: Draft, root: Path, machine: Machine) -> None:
         self._state_file = str(state_file(machine))
         self._files = files
         self._project = project_key(root)

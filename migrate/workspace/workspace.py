@@ -17,23 +17,20 @@ if TYPE_CHECKING:
 class Workspace:
     """Files are read through `files`, once, and as the run's own changes leave them."""
 
-    def __init__(self, directory: Path | None = None, root: Path | None = None, machine: Machine | None = None) -> None:
-        self.machine = machine or current_machine()
-        self.directory = directory or self.machine.directory
-        self.home = self.machine.home
-        self.environment = self.machine.environment
+    def __init__(self, machine: Machine, directory: Path, root: Path | None = None) -> None:
+        self.machine = machine
+        self.home = machine.home
+        self.environment = machine.environment
+        self.directory = directory
         self.files = Draft()
         self.tracking = Tracking()
-        self.root = root or self.tracking.top(self.directory) or self.directory
+        self.root = root or self.tracking.top(directory) or directory
 
     def fresh(self, directory: Path | None = None, root: Path | None = None) -> "Workspace":
         """The same machine with nothing read and nothing drafted: for a trial, another folder, or after a write."""
         if directory is None:
-            return Workspace(self.directory, root or self.root, self.machine)
-        return Workspace(directory, root, self.machine)
-
-    def holders(self, document: Document) -> list[ServerMap]:
-        return self.server_maps(document)
+            return Workspace(self.machine, self.directory, root or self.root)
+        return Workspace(self.machine, directory, root)
 
     def server_maps(self, document: Document) -> list[ServerMap]:
         """The maps of servers in a JSON file, each with who loads it."""
@@ -49,4 +46,5 @@ class Workspace:
 
 def open_workspace() -> Workspace:
     """A command, or a call of the API, does this once and hands the result down."""
-    return Workspace(machine=current_machine())
+    machine = current_machine()
+    return Workspace(machine, machine.directory)
