@@ -115,7 +115,7 @@ def _read_local_servers(workspace: Workspace, project: str, names: Sequence[Path
     from migrate.convert.inputs.received import state_reading
 
     paths = names or [state_file(workspace.machine)]
-    documents = [workspace.files.parse(named_path(path)) for path in paths]
+    documents = [workspace.files.parse(named_path(path, workspace.machine)) for path in paths]
     return [(document.source, state_reading(document, project)) for document in documents]
 
 
@@ -153,7 +153,8 @@ def _discover(
 
 def named_files(names: Sequence[Path], client: Client | None, machine: Machine) -> SourceFiles:
     files: SourceFiles = {}
-    for path in map(named_path, names):
+    for name in names:
+        path = named_path(name, machine)
         if not path.is_dir():
             files[path] = client
         elif is_bundle_folder(path):

@@ -52,7 +52,7 @@ class Project:
         self.user_store = Store(None, workspace.machine)
         self.found: list[FoundSource] = []
         self.unread: list[str] = []  # Why a source that exists is not among those found.
-        paths = list(map(named_path, names))
+        paths = [named_path(name, workspace.machine) for name in names]
         if STDIN in paths:
             raise RefusedError("`setup` cannot read a config from standard input. Save it as a file, and name that.")
         files = named_files([path for path in paths if path != self.shared_file], None, workspace.machine)
