@@ -326,7 +326,7 @@ def main():
             history = History(seed, project, Repository if options.git else Folder, run)
             try:
                 history.play()
-            except WrongEndError as error:
+            except (WrongEndError, AssertionError) as error:  # The second is a file that has a server twice.
                 print(error if wrong.total() < 5 else f"seed {seed}: {str(error).splitlines()[0]}", end="\n\n")
                 wrong[re.sub(r"^p.: | (is|has) .*", "", str(error).splitlines()[0])] += 1
             counts += history.counts
