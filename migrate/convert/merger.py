@@ -243,4 +243,4 @@ def _with_our_helper(item: Translation) -> Translation:
     server = item.repaired.server
     entry = dict(server.entry)
     entry.setdefault("headersHelper", HEADERS_HELPER)
-    return item._replace(repaired=item.repaired._replace(server=server.holding(entry)))
+    return item._replace(repaired=item.repaired._replace(server=server.with_entry(entry)))

@@ -15,7 +15,7 @@ from migrate.convert.agreements import record_conversion
 from migrate.convert.merger import Merger, MergeRules
 from migrate.convert.privacy import share
 from migrate.convert.sources import Sources
-from migrate.convert.translation import Translation, open_errors, translate_all, unsure_values
+from migrate.convert.translation import Translation, conversion_context, open_errors, translate_all, unsure_values
 from migrate.lint.documents import json_findings
 from migrate.lint.run import Options, Run, launcher_beside
 from migrate.lint.settings import ScopeSettings
@@ -27,7 +27,7 @@ from migrate.model.outcome import Conflict, Outcome
 from migrate.model.server import argv_of
 from migrate.model.source import InputError, RefusedError
 from migrate.model.text import counted, shown, suggestion, typed
-from migrate.rules.context import AS_A_COPY, Context, Layout, Switches, VariableNames, no_switches
+from migrate.rules.context import Context, Layout, Switches, no_switches
 from migrate.rules.registry import rule_names
 from migrate.workspace.choices import Choices, choices_for
 from migrate.workspace.links import refuse_escapes
@@ -189,18 +189,8 @@ def _context(run: Run, sources: Sources, request: Request, settings: ScopeSettin
     def keeps_allow_list(server: str, tools: list[str]) -> bool:
         return (request.keeps_allow_lists and settings.can_deny) or settings.keeps(server, tools)
 
-    context = Context(
-        str(sources.root),
-        str(run.workspace.home),
-        VariableNames(),
-        sources.scope,
-        run.path_mode(sources.scope == "project") or "absolute",
-        policy=AS_A_COPY,
-        keep_secrets=request.keep_secrets,
-        is_tracked=run.workspace.tracking.is_tracked,
-        keeps_allow_list=keeps_allow_list,
-        under_wsl="WSL_DISTRO_NAME" in run.workspace.environment,
-    )
+    context = conversion_context(run, sources.scope, run.path_mode(sources.scope == "project") or "absolute")
+    context = context._replace(keep_secrets=request.keep_secrets, keeps_allow_list=keeps_allow_list)
     if request.entries_only:
         return context._replace(switches=no_switches)
     path = sources.target.path

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from migrate.claude.places import Scope
 from migrate.clients.client import Reading
 from migrate.convert.privacy import Privacy, UnsureValue, variables_in
 from migrate.lint.entries import Repaired, renames, repair
@@ -16,7 +17,8 @@ from migrate.model.node import Entry, leaves
 from migrate.model.outcome import ServerResult, Status
 from migrate.model.server import Server
 from migrate.model.source import Source
-from migrate.rules.context import Context, VariableNames
+from migrate.model.text import PathMode
+from migrate.rules.context import AS_A_COPY, Context, VariableNames
 from migrate.rules.entry.fields import only_what_is_read
 from migrate.rules.entry.restrictions import disabling_fields
 from migrate.rules.launch.relaunch import can_wrap, rebased
@@ -116,6 +118,22 @@ def unsure_values(items: Iterable[Translation]) -> list[UnsureValue]:
             if variable.verdict != "sure":
                 found.setdefault((item.name, variable.name), UnsureValue(item.name, variable))
     return list(found.values())
+
+
+def conversion_context(run: Run, scope: Scope, paths: PathMode) -> Context:
+    """What the rules know about servers that are copied into this scope."""
+    workspace = run.workspace
+    return Context(
+        str(run.root),
+        str(workspace.home),
+        VariableNames(),
+        scope,
+        paths,
+        policy=AS_A_COPY,
+        keeps_allow_list=lambda server, tools: True,
+        is_tracked=workspace.tracking.is_tracked,
+        under_wsl="WSL_DISTRO_NAME" in workspace.environment,
+    )
 
 
 def translate_all(
@@ -218,4 +236,4 @@ def _repair(run: Run, server: Server, context: Context, written_name: str) -> Re
         in_package = in_package._replace(paths="absolute")
     repaired = _repair(run, server, in_package, written_name)
     entry = edited(repaired.server.entry, rebased(repaired.server, context.root, context.subfolder))
-    return repaired._replace(server=repaired.server.holding(entry))
+    return repaired._replace(server=repaired.server.with_entry(entry))

@@ -108,7 +108,7 @@ class ServerPlan(NamedTuple):
     values: Mapping[str, str] = {}  # For each variable, where its value is from, such as "from .cursor/mcp.json".
     missing: Sequence[Variable] = ()  # To be asked for.
     route: Route | None = None  # How `values` and `missing` reach the server.
-    needs_export: Mapping[str, str] = {}  # Variables with no value, and why the store cannot give one.
+    needs_export: Mapping[str, Message] = {}  # Variables with no value, and why the store cannot give one.
     is_redirected: bool = False  # A stored value last went to another program or host.
     conduct: Sequence[str] = ()  # What it runs or contacts, with secrets masked.
     receiver: str = ""  # Who gets its values.

@@ -26,7 +26,7 @@ _SHORTEST_HINTED = 16  # Of a shorter value, even the start gives too much away.
 _HINT_LENGTH = 4
 
 
-class _Choice(NamedTuple):
+class _NewServer(NamedTuple):
     server: ServerPlan
     copies: list[SourceServer]  # The first is where the server is taken from, and the others hold the same.
 
@@ -47,7 +47,7 @@ class Dialogue:
     def _leave_out_what_was_removed(self, record: SetupRecord) -> None:
         """A server of the user's own that an earlier run wrote, and that is gone, counts as unticked."""
         removed = []
-        for server, copies in self._choices():
+        for server, copies in self._new_servers():
             path, _ = copies[0]
             was_ours = server.scope != "project" and server.name in record.templates(server.scope)
             if was_ours and path not in self.project.named:
@@ -61,12 +61,12 @@ class Dialogue:
             self.decisions = decisions
             self.plan = make_plan(self.project, decisions)
 
-    def _choices(self) -> Iterator[_Choice]:
+    def _new_servers(self) -> Iterator[_NewServer]:
         for server in self.plan.servers:
             if server.action == "approve":
-                yield _Choice(server, [(self.project.shared_file, server.name)])
+                yield _NewServer(server, [(self.project.shared_file, server.name)])
             elif server.action == "add":
-                yield _Choice(server, self._copies_of(server))
+                yield _NewServer(server, self._copies_of(server))
 
     def _copies_of(self, server: ServerPlan) -> list[SourceServer]:
         conversion = self.plan.conversions[server.scope]
@@ -79,7 +79,7 @@ class Dialogue:
     def pick_servers(self, prompts: "Prompts | None") -> None:
         """With no prompts the defaults are taken, and what they leave out is offered again the next time."""
         unwanted = {found.source.path for found in self.project.found if not found.is_wanted}
-        choices = list(self._choices())
+        choices = list(self._new_servers())
         origins = [(server, copies[0][0]) for server, copies in choices]
         picked = [path not in unwanted for _, path in origins]
         if prompts and choices:

@@ -12,7 +12,7 @@ from migrate.command.pointer import without_our_helper
 from migrate.convert.translation import OUR_PREFIX, Translation
 from migrate.lint.run import Run
 from migrate.model.finding import Variable
-from migrate.model.next_step import NextStep
+from migrate.model.next_step import Message, NextStep
 from migrate.model.outcome import ServerPlan
 from migrate.model.text import shown
 from migrate.private.receiver import names_in, storable_names
@@ -20,7 +20,9 @@ from migrate.private.store import Store, StoredItem
 from migrate.secrets.names import is_secret_name
 
 _SECONDS_TO_UNLOCK = 30
-_NEVER_STORED = "Claude Code, a shell or a loader acts on that name, so it is never stored. See: migrate doctor"
+_NEVER_STORED = NextStep(
+    "Claude Code, a shell or a loader acts on that name, so it is never stored. See", "migrate doctor"
+)
 
 
 class FoundValue(NamedTuple):
@@ -122,7 +124,7 @@ class Values:
             if origin := self._take_value(name, server.name):
                 origins[name] = origin
         missing = []
-        needs_export = {}
+        needs_export: dict[str, Message] = {}
         for name in self._unset(server):
             if name in storable and name not in origins:
                 missing.append(self._to_ask_for(name))

@@ -111,8 +111,7 @@ class ClientSide(Side):
             entry = edited(server.entry, relaunch(server, launch, style).edits)
             launch = unwrapped(entry)
             if not (launch.rooted or carried):
-                message = f"{title} has no word for the project root, so start it there."
-                return launch, [Shortfall(_CWD, "detail", message)] if uses_root else []
+                return launch, _start_in_root_note(title, uses_root)
             launch = _launch_in(entry)._replace(cwd=None, env_file=None)
         return launch, [_wrapper_note(title, carried or _CWD, lacking, needs_shell=wrapper == SHELL)]
 
@@ -159,6 +158,12 @@ def _from_root(launch: Launch) -> Launch:
         return launch
     paths = [slot for slot in relative_paths(launch) if slot.is_proven]
     return replace_paths(launch, paths, lambda path: join_path(ROOT, path))
+
+
+def _start_in_root_note(title: str, uses_root: bool) -> list[Shortfall]:
+    if not uses_root:
+        return []
+    return [Shortfall(_CWD, "detail", f"{title} has no word for the project root, so start it there.")]
 
 
 def _wrapper_note(title: str, field: KeyPath, lacking: set[KeyPath], needs_shell: bool) -> Shortfall:

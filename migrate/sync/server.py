@@ -173,8 +173,7 @@ class SyncedServer:
             to.update(self.name, old, new)
             self._warn_of(origin, [shortfall for shortfall in new.shortfalls if shortfall not in old.shortfalls])
             self.sync.written.append(self.copy(origin).item)
-        client = origin if to is self.claude else to
-        stuck = {difference.field: difference for difference in self.differences(client) if difference.field in fields}
+        stuck = self._still_differing(to, origin, fields)
         if done := [field for field in fields if field not in stuck]:
             reason = f"in {shown(to.file_of(done))}: {field_list(done)}"
             if _lifts_restriction(before, self.copy(to), plain):
@@ -182,7 +181,17 @@ class SyncedServer:
             self.report(origin, "changed", reason)
         if stuck:
             cause = " ".join(obstacle.message for obstacle in obstacles) or f"The change does not fit {shown(to.path)}."
-            self.dispute(self.claude, client, list(stuck.values()), cause, remedy)
+            self.dispute(self.claude, self._client_of(to, origin), list(stuck.values()), cause, remedy)
+
+    def _client_of(self, one: Side, other: Side) -> Side:
+        """Of two sides in a change, one is always Claude Code's."""
+        if one is self.claude:
+            return other
+        return one
+
+    def _still_differing(self, to: Side, origin: Side, fields: Sequence[KeyPath]) -> dict[KeyPath, Difference]:
+        differences = self.differences(self._client_of(to, origin))
+        return {difference.field: difference for difference in differences if difference.field in fields}
 
     def _changed_plain(self, to: Side, origin: Side, fields: Sequence[KeyPath]) -> Entry:
         own = self.copy(to)

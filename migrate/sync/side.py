@@ -15,7 +15,7 @@ from migrate.clients.vocabulary import field_meant, rows_of
 from migrate.command.launcher.launch import ROOT
 from migrate.convert.copies import RESTRICTIONS, Copy, compare_copies, copy_of
 from migrate.convert.snapshots import Snapshot, snapshots
-from migrate.convert.translation import Translation, translate_all
+from migrate.convert.translation import Translation, conversion_context, translate_all
 from migrate.lint.run import Run
 from migrate.model.compare import patched, same
 from migrate.model.edit import Edit, Remove, Rename, Set
@@ -23,7 +23,7 @@ from migrate.model.finding import Problem
 from migrate.model.node import Document, Entry, Json, KeyPath, as_dict
 from migrate.model.outcome import Difference, ServerResult
 from migrate.model.source import Source
-from migrate.rules.context import AS_A_COPY, Context, VariableNames
+from migrate.rules.context import Context
 from migrate.workspace.sync_record import is_private
 
 _LAUNCH_FIELDS = ("type", "command", "args", "env", "cwd", "envFile", "url", "headers")
@@ -56,19 +56,12 @@ class Side(ABC):
         self.path = path
         self.exists = run.files.exists(path)
         self.is_private = scope == "user" or is_private(path, run.root)
-        self.context = Context(
-            str(run.root),
-            str(run.workspace.home),
-            VariableNames(),
-            scope,
-            "portable" if scope == "project" else "absolute",
-            policy=AS_A_COPY,
-            keep_secrets=scope == "user",
-            keeps_allow_list=lambda server, tools: True,
-            is_tracked=run.workspace.tracking.is_tracked,
-            floating=scope == "user",
-            under_wsl="WSL_DISTRO_NAME" in run.workspace.environment,
-        )
+        if scope == "user":
+            self.context = conversion_context(run, scope, "absolute")._replace(keep_secrets=True, floating=True)
+            self._root = ROOT
+        else:
+            self.context = conversion_context(run, scope, "portable")
+            self._root = str(run.root)
         self._claude_file = servers_place(scope, run.root, run.workspace.machine).path
         self._planned: dict[str, Entry | None] = {}  # By key. None removes the entry.
         self._load()
@@ -132,13 +125,12 @@ class Side(ABC):
         return [item for item in items if item.status != "duplicate"]
 
     def copies_in(self, source: Source, reading: Reading, entries: Entry) -> dict[str, Copy]:
-        root = str(self.run.root) if self.scope == "project" else ROOT
         # A variable that Claude Code's entries use is not ours to make up.
         others = self.run.files.parse(self._claude_file).root.find(CONTAINER)
         copies = {}
         for item in self.translate(source, reading, self.context, as_dict(others and others.data)):
             if item.written_name in entries:
-                copies[item.name] = copy_of(item, as_dict(entries[item.written_name]), self.client, root)
+                copies[item.name] = copy_of(item, as_dict(entries[item.written_name]), self.client, self._root)
         return copies
 
     def differences(self, other: Copy, own: Copy) -> list[Difference]:
@@ -191,10 +183,15 @@ class Side(ABC):
     def rename(self, old: str, current: str, new: str) -> None:
         """The entry, which stands under `current`, keeps its text. What restricted it under `old` moves with it."""
         copy = self.copies[current]
-        old_key = copy.key if current == old else old
+        old_key = old
+        if current == old:
+            old_key = copy.key
         before = self.read_back(old_key, copy.entry, self.settings) or copy
         self.plan_settings(old_key, self.express(old_key, before.plain, before).settings, {})
-        self.draft([Rename((*self.keys, copy.key), new)] if current != new else [])
+        edits: list[Edit] = []
+        if current != new:
+            edits.append(Rename((*self.keys, copy.key), new))
+        self.draft(edits)
         self._load()
         after = self.copies[new]
         restricted = dict(after.plain)
