@@ -28,6 +28,7 @@ CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w", "NOT_DIGIT": r"\D",
 LENGTH = 3000
 # How those patterns in tables begin that are only matched against a whole text.
 MATCHED_WHOLE = (r"(?:[\w.]+\.)?", "anthropic\\.", r"[1-9]\d*|", "(ORG_GRADLE_PROJECT|", r"\$\w+|")
+MATCHED_WHOLE += ("(?!http_client)", r"(?!.*Timeout")
 # Their patterns see only our own manual, or a path, which the system keeps short.
 BOUNDED = ("migrate.rules.manual", "migrate.workspace.kinds", "migrate.workspace.discovery")
 

@@ -117,7 +117,7 @@ GO = Language(
     text_kinds="comment interpreted_string_literal raw_string_literal rune_literal",
     imports=scripts.go_packages,
     uses_sdk=r"github\.com/anthropics/anthropic-sdk-go",
-    import_statement=r'\w+(?= +"github\.com/anthropics/anthropic-sdk-go(?:/v\d+)?")',
+    import_statement=r'\b\w+(?= +"github\.com/anthropics/anthropic-sdk-go(?:/v\d+)?")',
     client=r"\b(?:anthropic|NAMES)\.NewClient(?=\()",
     parameters=2,
     timeout=r"\w+\.WithRequestTimeout\((.*)\)",
