@@ -154,14 +154,13 @@ class SdkOptions:
                 self.unread = _first(r"\A\W*\w*", argument.data)
 
     def _read_setting(self, argument: Node) -> bool:
-        language = self.code.language
-        for name, pattern in (("timeout", language.timeout), ("retries", language.retries)):
+        for name, pattern in (("timeout", self.code.language.timeout), ("retries", self.code.language.retries)):
             if found := re.match(pattern, argument.data, re.DOTALL):
                 start, end = found.span(found.lastindex or 0)
                 written = Node(found.string[start:end], argument.start + start, argument.start + end)
                 value = self.code.number(written.data)
                 if name == "timeout":  # The SDKs disagree on what 0 means.
-                    value = round(value * language.unit_seconds, 6) if value else None
+                    value = round(value * self.code.language.unit_seconds, 6) if value else None
                 self.settings[name] = Setting(value, self, written, is_shorthand=written == argument)
                 return True
         return False
