@@ -15,7 +15,7 @@ from migrate.lint.servers import ServerRepairs, context_for, repair_config, repa
 from migrate.lint.settings import ScopeSettings
 from migrate.model import rule_name
 from migrate.model.edit import NodeEdit, Revision, TextEdit
-from migrate.model.finding import NO_SOURCE, Finding, Problem, rewrite
+from migrate.model.finding import NO_SOURCE, Finding, Problem, fixes_of, rewrite
 from migrate.model.node import Document, Entry, Json, as_dict
 from migrate.model.server import Server
 from migrate.model.source import InputError, Source
@@ -23,7 +23,7 @@ from migrate.model.text import shown
 from migrate.rules.across_files import entries_by_name, misplaced_entries, proper_config
 from migrate.rules.context import Layout, ProjectContext
 from migrate.rules.registry import PROJECT_RULES, document_rules
-from migrate.rules.rule import DocumentKind, DocumentRule, PathKind, ProjectRule
+from migrate.rules.rule import DocumentKind, DocumentRule, PathKind
 from migrate.syntax.embedded import UnwritableError
 from migrate.workspace.discovery import has_marker
 from migrate.workspace.kinds import Kind, kind_of
@@ -53,6 +53,9 @@ class Inspection:
         self.source = NO_SOURCE
         self.made: list[Problem] = []
         self.left: list[Problem] = []
+        # Moving nodes may lay bare more of the same fault, such as a duplicate inside a duplicate. Later rules would
+        # drop what is hidden there, so their fixes wait for the next inspection.
+        self._has_moved_nodes = False
 
     def file(self, path: Path) -> None:
         inspectors = {
@@ -73,9 +76,7 @@ class Inspection:
 
     def whole_project(self) -> None:
         try:
-            for rule in _project_rules("root"):
-                if self.run.wants(rule.name):
-                    self._fix(self._project_problems(rule, self.run.root))
+            self._fix(self._project_problems("root", self.run.root))
         except InputError as error:
             self.left.append(unread(error))
 
@@ -98,7 +99,7 @@ class Inspection:
             layout = layout_of(server_maps[0], document)
             for rule in document_rules("config"):
                 self._fix(document_problems(rule, "config", self.source.read_by(parse_json), layout))
-        self._fix_in_project("config", path)
+        self._fix(self._project_problems("config", path))
 
     def _settings(self, path: Path) -> None:
         self.source = self.run.files.read(path)
@@ -109,7 +110,7 @@ class Inspection:
                 # Mending a settings file brings its hooks and permissions to life too.
                 self._fix([problem.as_unsafe() for problem in problems])
             self._misplaced(path)
-        self._fix_in_project("settings", path)
+        self._fix(self._project_problems("settings", path))
 
     def _undotted(self, path: Path) -> None:
         """`mcp.json` in the root may be a slip, or may be meant for `--mcp-config` or another program."""
@@ -134,15 +135,11 @@ class Inspection:
             run.include(target)  # Its wrapper has to be right before anything is added, so this file waits for it.
             return
         self.source = document.source
-        moving = set()
-        for rule in _project_rules("never loaded"):
-            for problem in self._project_problems(rule, path):
-                if run.makes(problem):
-                    moving.add(problem.offset)
-                    self.made.append(problem)
-                else:
-                    self.left.append(problem)
-        if moving:
+        chosen, left = self._split(self._project_problems("never loaded", path))
+        self.made += chosen
+        self.left += left
+        if chosen:
+            moving = {problem.offset for problem in chosen}
             leaving = [node for node in nodes if node.lead in moving]
             for edit in move_edits(document, leaving, target, entries_by_name(run.files, target) or {}):
                 run.files.change(edit)
@@ -187,7 +184,7 @@ class Inspection:
             return
         self.source = source
         self._fix_embedded("workflow", workflow_documents, WORKFLOW, config_texts)
-        self._fix_in_project("workflow", path)
+        self._fix(self._project_problems("workflow", path))
         self._fix_embedded_servers(WORKFLOW)
         _, errors = inline_configs(self.source)
         self.left += map(unread, errors)
@@ -252,16 +249,16 @@ class Inspection:
         else:
             self.left += [problem.without_fix(MISREAD) for problem in made]
 
-    def _fix_in_project(self, kind: PathKind, path: Path) -> None:
-        for rule in _project_rules(kind):
-            self._fix(self._project_problems(rule, path))
-
-    def _project_problems(self, rule: ProjectRule, path: Path) -> list[Problem]:
+    def _project_problems(self, kind: PathKind, path: Path) -> list[Problem]:
+        """A rule for the whole project is slow, so it runs only if it is wanted."""
         problems = []
-        for problem in rule.check(path, _project_of(self.run)):
-            if problem.source is NO_SOURCE:
-                problem = problem._replace(source=self.source)
-            problems.append(problem._replace(rule=rule.name))
+        for rule in PROJECT_RULES:
+            if rule.kind != kind or (kind == "root" and not self.run.wants(rule.name)):
+                continue
+            for problem in rule.check(path, _project_of(self.run)):
+                if problem.source is NO_SOURCE:
+                    problem = problem._replace(source=self.source)
+                problems.append(problem._replace(rule=rule.name))
         return problems
 
     def _fix(self, problems: list[Problem]) -> None:
@@ -273,15 +270,18 @@ class Inspection:
             self._write(rewritten(self.source, chosen), chosen)
 
     def _split(self, problems: list[Problem]) -> tuple[list[Problem], list[Problem]]:
-        """Those that are fixed now, and the rest."""
-        chosen = on_separate_nodes(filter(self.run.makes, problems))
-        chosen_ids = set(map(id, chosen))
-        return chosen, [problem for problem in problems if id(problem) not in chosen_ids]
+        """Those that are fixed now, and those that stay. Any other waits for the next inspection."""
+        staying = [problem for problem in problems if not self.run.makes(problem)]
+        if self._has_moved_nodes:
+            return [], staying
+        return on_separate_nodes(filter(self.run.makes, problems)), staying
 
     def _write(self, after: Source, made: list[Problem]) -> None:
         if (after.text, after.encoding) != (self.source.text, self.source.encoding):
             self.run.files.write(after)
             self.source = after
+            rewrites = [edit for fix in fixes_of(made) for edit in fix.rewrites]
+            self._has_moved_nodes = any(isinstance(edit, NodeEdit) for edit in rewrites)
         self.run.carry(made)
         self.made += made
 
@@ -300,10 +300,6 @@ def _with_text_edits(problem: Problem, file_format: Format) -> Problem:
     except UnwritableError as reason:
         return problem.without_fix(reason)
     return problem._replace(fix=rewrite(*edits, safe=problem.fix.safe))
-
-
-def _project_rules(kind: PathKind) -> list[ProjectRule]:
-    return [rule for rule in PROJECT_RULES if rule.kind == kind]
 
 
 def _project_of(run: Run) -> ProjectContext:

@@ -89,3 +89,10 @@ def test_a_name_in_both_blocks_is_kept_and_reported(project):
     assert project.run("fix", "--write").code == 1
     assert project.text(".mcp.json") == wrapped('"a": {"command": "first"}', A)
     assert project.rules() == ["duplicate-key"]
+
+
+def test_a_duplicate_inside_a_duplicate_is_merged_before_a_list_becomes_an_object(project):
+    servers = '[{"name": "a", "command": "x", "env": {"A": "1"}, "env": {"B": "2"}}]'
+    project.write(".mcp.json", f'{{"mcpServers": {servers}, "mcpServers": {servers}}}')
+    project.run("fix", "--write")
+    assert project.servers() == {"a": {"command": "x", "env": {"A": "1", "B": "2"}}}
