@@ -32,6 +32,8 @@ def main() -> NoReturn:
 
         findings.print_refusal(terminal.err(), error)
         sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)
     except BrokenPipeError:
         # Python flushes both streams at exit, which would fail again.
         sys.stdout = sys.stderr = io.StringIO()
