@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -162,11 +163,17 @@ def _edits_for(changes: Changes) -> dict[Source, list[TextEdit]]:
 def _additions(place: SdkOptions, options: list[str]) -> Iterable[TextEdit]:
     if edit := _first_options(place, ", ".join(options).replace(", .", ".")):
         return [edit]
-    assert place.brackets
-    if place.code.language.only_requests_take_timeout and place.code.text[place.brackets.start] == "(":
+    brackets = place.brackets
+    assert brackets
+    if place.code.language.title == "Python":
+        from migrate.syntax.python_code import last_argument
+
+        with suppress(InputError, RecursionError):
+            brackets = brackets._replace(children=last_argument(place.code.source, brackets))
+    if place.code.language.only_requests_take_timeout and place.code.text[brackets.start] == "(":
         options = [f"request_options: {{{', '.join(options)}}}"]
-    inserted = {len(place.brackets.children): [(None, option) for option in options]}
-    return _OptionEditor(place.code.source).text_edits(Splice(place.brackets, frozenset(), inserted))
+    inserted = {len(brackets.children): [(None, option) for option in options]}
+    return _OptionEditor(place.code.source).text_edits(Splice(brackets, frozenset(), inserted))
 
 
 def _first_options(place: SdkOptions, options: str) -> TextEdit | None:

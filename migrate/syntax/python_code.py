@@ -67,6 +67,21 @@ def _parse_module(source: Source) -> cst.Module:
         raise InputError(source, source.offset(error.raw_line), _INVALID) from error
 
 
+def last_argument(source: Source, brackets: Node) -> tuple[Node, ...]:
+    """Where a call's last argument stands, if it has one. Only that call is parsed: a large file takes seconds."""
+    call = source.with_text("f" + source.text[brackets.start : brackets.end])
+    positions = MetadataWrapper(_parse_module(call)).resolve(PositionProvider)
+    # An argument is placed after those of the calls inside it.
+    arguments = [span for code, span in positions.items() if isinstance(code, cst.Arg)]
+    if not arguments:
+        return ()
+    last = arguments[-1]
+    shift = brackets.start - len("f")
+    start = call.offset(last.start.line, last.start.column + 1)
+    end = call.offset(last.end.line, last.end.column + 1)
+    return (Node(None, shift + start, shift + end),)
+
+
 class _PythonReader(LiteralReader[cst.CSTNode]):
     def __init__(self, source: Source) -> None:
         super().__init__(source)

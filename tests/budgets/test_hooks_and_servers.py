@@ -192,7 +192,7 @@ def loaded_by_check(project, *paths):
     return subprocess.run(command, cwd=project.root, capture_output=True, text=True, check=True).stdout.split()
 
 
-@pytest.mark.parametrize(("hooked", "parsers"), [("plain.py", []), ("ask.py", ["ast_grep_py"])])
+@pytest.mark.parametrize(("hooked", "parsers"), [("plain.py", []), ("ask.py", ["ast_grep_py", "libcst"])])
 def test_a_parser_is_loaded_only_for_a_script_that_runs_and_imports_the_sdk(project, hooked, parsers):
     project.write(SETTINGS, hooks(f"python3 {hooked}"))
     project.write("plain.py", "URL = 'https://api.anthropic.com'\n")
