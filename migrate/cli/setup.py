@@ -29,7 +29,7 @@ def setup(
     """
     from migrate.report import terminal
     from migrate.setup.guided_run import run_setup
-    from migrate.setup.project import Project
+    from migrate.setup.project import SetupProject
     from migrate.workspace.workspace import open_workspace
 
     out = terminal.out()
@@ -38,5 +38,5 @@ def setup(
         from migrate.setup.prompts import Prompts
 
         prompts = Prompts()
-    if not run_setup(Project(open_workspace(), files or ()), out, prompts, yes, connect):
+    if not run_setup(SetupProject(open_workspace(), files or ()), out, prompts, yes, connect):
         raise typer.Exit(1)

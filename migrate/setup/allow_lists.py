@@ -23,7 +23,7 @@ from migrate.model.next_step import NextStep
 from migrate.model.node import as_dict
 from migrate.model.outcome import Outcome, ServerPlan
 from migrate.model.text import counted, shown
-from migrate.setup.project import Project
+from migrate.setup.project import SetupProject
 from migrate.workspace.links import refuse_escapes
 from migrate.workspace.restrictions import AllowList
 
@@ -91,7 +91,7 @@ def _offered_tools(server: ServerPlan, diagnosis: Diagnosis | None) -> tuple[str
     return ()
 
 
-def _plan_denials(project: Project, limited: list[LimitedServer], diagnoses: Mapping[str, Diagnosis]) -> Outcome:
+def _plan_denials(project: SetupProject, limited: list[LimitedServer], diagnoses: Mapping[str, Diagnosis]) -> Outcome:
     run = conversion_run(project.fresh_workspace(), Options(fixing=True), "project")
     notes = []
     for server, scope, allowed in limited:
@@ -110,7 +110,7 @@ def _plan_denials(project: Project, limited: list[LimitedServer], diagnoses: Map
 
 
 def deny_the_rest(
-    project: Project, limited: list[LimitedServer], diagnoses: Mapping[str, Diagnosis], first: Outcome
+    project: SetupProject, limited: list[LimitedServer], diagnoses: Mapping[str, Diagnosis], first: Outcome
 ) -> Outcome:
     """Denies what each server listed beyond its allow list. Returns the outcome of both of `setup`'s writes."""
     if not limited:
@@ -129,7 +129,7 @@ def deny_the_rest(
     return first._replace(findings=findings, changes=list(changes.values()), notes=list(notes))
 
 
-def unfinished(project: Project, limited: list[LimitedServer]) -> Iterator[NextStep]:
+def unfinished(project: SetupProject, limited: list[LimitedServer]) -> Iterator[NextStep]:
     """A next step for each server whose tools still have to be listed."""
     for server, scope, allowed in limited:
         settings = ScopeSettings(conversion_run(project.fresh_workspace(), Options(), scope), scope, project.root)

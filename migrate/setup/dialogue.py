@@ -15,7 +15,7 @@ from migrate.report import setup as report
 from migrate.report.summary import print_conflict
 from migrate.report.terminal import Terminal
 from migrate.setup.plan import make_plan
-from migrate.setup.project import Decisions, Project, SourceServer
+from migrate.setup.project import Decisions, SetupProject, SourceServer
 from migrate.setup.team_files import HOOKS_FILE, with_hooks
 from migrate.workspace.setup_record import SetupRecord
 
@@ -34,7 +34,7 @@ class _NewServer(NamedTuple):
 class Dialogue:
     """`plan` is always that of the decisions so far."""
 
-    def __init__(self, project: Project, terminal: Terminal) -> None:
+    def __init__(self, project: SetupProject, terminal: Terminal) -> None:
         self.project = project
         self.terminal = terminal
         workspace = project.fresh_workspace()

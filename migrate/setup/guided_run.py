@@ -18,7 +18,7 @@ from migrate.report.terminal import Terminal
 from migrate.setup import allow_lists
 from migrate.setup.dialogue import Dialogue
 from migrate.setup.plan import Plan, make_plan
-from migrate.setup.project import Decisions, Project
+from migrate.setup.project import Decisions, SetupProject
 from migrate.setup.team_files import HOOKS_FILE
 from migrate.workspace.git import could_add
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from migrate.setup.prompts import Prompts
 
 
-def run_setup(project: Project, terminal: Terminal, prompts: "Prompts | None", yes: bool, connect: bool) -> bool:
+def run_setup(project: SetupProject, terminal: Terminal, prompts: "Prompts | None", yes: bool, connect: bool) -> bool:
     """Returns whether all went well. With neither `prompts` nor `yes`, it only shows the plan."""
     dialogue = Dialogue(project, terminal)
     if not (project.found or project.shared_file.exists() or dialogue.plan.servers or dialogue.plan.has_changes):
@@ -55,7 +55,7 @@ def run_setup(project: Project, terminal: Terminal, prompts: "Prompts | None", y
     return _conclude(project, dialogue.plan._replace(outcome=outcome), terminal, connect)
 
 
-def _plan_to_write(project: Project, decisions: Decisions, seen: Plan) -> Outcome:
+def _plan_to_write(project: SetupProject, decisions: Decisions, seen: Plan) -> Outcome:
     """Plans afresh, as Claude Code may have rewritten its state while the user typed."""
     fresh = make_plan(project, decisions)
     approved = [(server.name, server.template) for server in seen.servers]
@@ -67,7 +67,7 @@ def _plan_to_write(project: Project, decisions: Decisions, seen: Plan) -> Outcom
     return fresh.outcome
 
 
-def _conclude(project: Project, plan: Plan, terminal: Terminal, connect: bool) -> bool:
+def _conclude(project: SetupProject, plan: Plan, terminal: Terminal, connect: bool) -> bool:
     # A server that lacks a value is not started.
     ready = [server.name for server in plan.servers if not server.missing and not server.needs_export]
     try:
@@ -90,7 +90,7 @@ def _conclude(project: Project, plan: Plan, terminal: Terminal, connect: bool) -
     return len(ready) == len(plan.servers) and not (unfinished or has_fault or plan.outcome.count("error"))
 
 
-def _diagnose(project: Project, names: list[str], terminal: Terminal, connect: bool) -> dict[str, Diagnosis]:
+def _diagnose(project: SetupProject, names: list[str], terminal: Terminal, connect: bool) -> dict[str, Diagnosis]:
     if not names:
         return {}
     names = list(dict.fromkeys(names))
@@ -106,10 +106,14 @@ def _steps_for_values(plan: Plan) -> Iterator[Message]:
         yield f"The value for {name} in {where} may not be yours, as git tracks that file. It was not stored."
     for server in plan.servers:
         for name, reason in server.needs_export.items():
-            yield f"{server.name} needs {name} exported. {reason}"
+            need = f"{server.name} needs {name} exported."
+            if isinstance(reason, NextStep):
+                yield NextStep(f"{need} {reason.text}", reason.command)
+            else:
+                yield f"{need} {reason}"
 
 
-def _steps_in_claude_code(project: Project, changed: list[ServerPlan]) -> Iterator[str]:
+def _steps_in_claude_code(project: SetupProject, changed: list[ServerPlan]) -> Iterator[str]:
     if not changed:
         return
     if all(server.scope == "user" for server in changed) or project.fresh_workspace().session.approvals.trusts_project:
@@ -122,7 +126,7 @@ def _steps_in_claude_code(project: Project, changed: list[ServerPlan]) -> Iterat
         yield f"migrate relays {listed(relayed)}, and cannot sign in by OAuth. For that, export the value instead."
 
 
-def _steps_for_files(project: Project, plan: Plan, changed: list[ServerPlan]) -> Iterator[Message]:
+def _steps_for_files(project: SetupProject, plan: Plan, changed: list[ServerPlan]) -> Iterator[Message]:
     root = project.root
     yield from plan.exposures
     written = [change.path for change in plan.outcome.changes if change.path.name != LOCAL_SETTINGS.name]

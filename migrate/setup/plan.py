@@ -23,7 +23,7 @@ from migrate.secrets.mask import MASK, masked, masked_field
 from migrate.setup import allow_lists, shared_servers, team_files
 from migrate.setup.own_entries import OwnEntries
 from migrate.setup.planner import Planner
-from migrate.setup.project import Decisions, Project
+from migrate.setup.project import Decisions, SetupProject
 from migrate.setup.values import FoundValue, Values
 from migrate.workspace.git import could_add
 from migrate.workspace.links import refuse_escapes
@@ -56,7 +56,7 @@ class Plan(NamedTuple):
                 yield from map(values.store.place_of, values.store.items)
 
 
-def make_plan(project: Project, decisions: Decisions, moves_secrets: bool = True) -> Plan:
+def make_plan(project: SetupProject, decisions: Decisions, moves_secrets: bool = True) -> Plan:
     planner = Planner(project, decisions)
     allow_lists.prepare(planner.run)
     written = servers_in_project_file(planner.run)

@@ -18,7 +18,7 @@ from migrate.model.next_step import Message
 from migrate.model.node import Entry
 from migrate.model.outcome import ServerPlan
 from migrate.setup.own_entries import OwnEntries, follow_renamed_folder
-from migrate.setup.project import Decisions, Project
+from migrate.setup.project import Decisions, SetupProject
 from migrate.setup.values import Values
 from migrate.workspace.setup_record import SetupRecord
 
@@ -26,7 +26,7 @@ _FROM_SOURCE = ("type", "command", "args", "env", "url", "headers")
 
 
 class Planner:
-    def __init__(self, project: Project, decisions: Decisions) -> None:
+    def __init__(self, project: SetupProject, decisions: Decisions) -> None:
         self.project = project
         self.decisions = decisions
         self.workspace = project.fresh_workspace()

@@ -42,7 +42,7 @@ class FoundSource(NamedTuple):
     is_wanted: bool  # Whether its servers are picked unless the user says otherwise.
 
 
-class Project:
+class SetupProject:
     def __init__(self, workspace: Workspace, names: Sequence[Path]) -> None:
         """Reads the named sources. With no names, it reads the project's, its packages' and the user's own."""
         self.workspace = workspace
