@@ -20,7 +20,7 @@ from migrate.model.next_step import Message, NextStep
 from migrate.model.node import Json, Node
 from migrate.model.server import Server
 from migrate.model.source import Source
-from migrate.model.text import PathMode, json_text, shown
+from migrate.model.text import json_text, shown
 from migrate.rules.context import Context, EntryScope, Switches, VariableNames, no_switches
 from migrate.rules.exceptions import adapted, why_unknown
 from migrate.rules.registry import ENTRY_RULE_NAMED
@@ -34,21 +34,19 @@ def context_for(run: Run, source: Source, server_map: ServerMap, settings: Scope
     loader = server_map.loader
     is_private = loader in ("local", "user")
     is_tracked = run.workspace.tracking.is_tracked
-    committed = not is_private and is_tracked(source.path)
     taken_names = []
     if not is_private:
         taken_names = [reference["name"] for reference in REFERENCE.finditer(source.text)]
     scope: EntryScope = "project"
     if loader in ("local", "user", "plugin"):
         scope = loader
-    usual_paths: PathMode = "relative" if committed else "absolute"
     context = Context(
         str(server_map.root),
         str(run.workspace.home),
         VariableNames(taken_names),
         scope,
-        run.path_mode(not is_private) or usual_paths,
-        committed=committed,
+        run.path_mode(not is_private),
+        is_committed=lambda: not is_private and is_tracked(source.path),
         keep_secrets=is_private,
         is_tracked=is_tracked,
         floating=loader == "user",

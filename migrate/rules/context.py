@@ -82,10 +82,10 @@ class Context(NamedTuple):
     home: str
     variable_names: VariableNames
     scope: EntryScope = "project"
-    paths: PathMode = "absolute"
+    paths: PathMode | None = "absolute"  # As somebody chose. `path_mode` also has an answer where nobody did.
     dialect: Dialect = Dialect()
     policy: FixPolicy = IN_PLACE
-    committed: bool = False
+    is_committed: Callable[[], bool] = lambda: False  # Asked only when a rule needs it, as it starts git.
     keep_secrets: bool = False
     floating: bool = False  # The root is whichever project is open, so it must never be written out.
     switches: Callable[[], Switches] = Switches  # Asked only when a rule needs it, as it reads the settings.
@@ -97,6 +97,14 @@ class Context(NamedTuple):
     is_tracked: Callable[[Path], bool] = lambda path: False  # By git.
     # Given the file, an unsure value in it and the variable that it would become: whether it moves.
     is_private: Callable[[Path, str, str], bool] = lambda path, value, variable: False
+
+    @property
+    def path_mode(self) -> PathMode:
+        if self.paths:
+            return self.paths
+        if self.is_committed():
+            return "relative"
+        return "absolute"
 
     @property
     def can_deny(self) -> bool:

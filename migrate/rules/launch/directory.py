@@ -50,7 +50,7 @@ def _anchored_path(server: Server, key: str, context: Context) -> str | None:
     path: str = server.entry[key].removeprefix("file://")
     if path[:2] in ("~", "~/", "~\\"):
         path = home_variable(server, context) + path[1:]
-    if context.paths != "absolute" and not context.floating and len(context.root) > 1:
+    if context.path_mode != "absolute" and not context.floating and len(context.root) > 1:
         path = directory_pattern(context.root).sub(ROOT, path)
     base = "${CLAUDE_PLUGIN_ROOT}" if context.scope == "plugin" else ROOT
     anchored = join_path(base, path)
@@ -96,7 +96,7 @@ def _start_in(cwd: str, server: Server, launch: Launch, context: Context) -> tup
     if can_change_directory(server, moved, context):
         return "Start it through a wrapper that changes directory.", relaunch(server, moved, context, Remove(("cwd",)))
     proven = [path for path in relative_paths(launch) if path.is_proven]
-    if proven and (context.paths == "absolute" or ROOT not in cwd):
+    if proven and (context.path_mode == "absolute" or ROOT not in cwd):
         resolved = replace_paths(launch, proven, lambda path: join_path(cwd, path))
         return f"Resolve {quoted([path.text for path in proven])} from there.", relaunch(server, resolved, context)
     return None
@@ -157,7 +157,7 @@ def launch_directory(server: Server, context: Context) -> Iterator[Problem]:
     reason = None
     if not runner_directory(launch):
         reason = reliance(launch, context)
-    if not reason and was_in_root and context.paths != "relative":
+    if not reason and was_in_root and context.path_mode != "relative":
         reason = possible_reliance(launch, context)
     if not reason:
         return
@@ -169,7 +169,7 @@ def launch_directory(server: Server, context: Context) -> Iterator[Problem]:
 
 def _start_in_root(server: Server, launch: Launch, context: Context, was_in_root: bool) -> tuple[str, Fix | None]:
     """The remedy for a server that relies on the project root, and its fix if the path mode has one."""
-    if was_in_root and context.paths == "absolute":
+    if was_in_root and context.path_mode == "absolute":
         through_uv = with_uv_directory(launch, ROOT)
         if through_uv and not runner_directory(launch):
             return _START_THERE, relaunch(server, through_uv, context)

@@ -61,15 +61,15 @@ def home_path(server: Server, context: Context) -> Iterator[Problem]:
 def machine_path(server: Server, context: Context) -> Iterator[Problem]:
     if context.floating or context.scope == "plugin" or len(context.root) < 2:
         return
-    is_asked = context.paths == "portable" or (context.policy.spells_paths and context.paths == "relative")
+    is_asked = context.paths == "portable" or (context.policy.spells_paths and context.path_mode == "relative")
     launch = launch_of(server)
-    if not launch or not (is_asked or context.committed):
+    if not launch:
         return
     variables = {context.root: ROOT}
     if is_asked and len(context.home) > 1:
         variables[context.home] = home_variable(server, context)
     field = _first_field_with(list(variables), server, context)
-    if not field:
+    if not field or not (is_asked or context.is_committed()):
         return
     message = f"`{label(field)}` spells out a path of this machine, so it fails in anyone else's clone."
     if not is_asked:

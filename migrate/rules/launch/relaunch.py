@@ -50,7 +50,7 @@ def finds_root_at_launch(context: Context) -> bool:
 
 
 def writes_root_out(context: Context) -> bool:
-    return context.scope != "plugin" and context.paths == "absolute" and not context.floating
+    return context.scope != "plugin" and context.path_mode == "absolute" and not context.floating
 
 
 def written_root(context: Context) -> str | None:

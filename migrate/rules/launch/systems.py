@@ -40,7 +40,7 @@ def unportable_home(server: Server, context: Context) -> Iterator[Problem]:
     if is_shared and wrapper_for(server, context) not in (None, SHELL):
         remedy = "Let the launcher fill in the home folder."
         yield Problem(field, message, remedy, relaunch(server, launch, context), "warning")
-    elif not is_shared and not context.committed:
+    elif not is_shared and not context.is_committed():
         own = map_texts(launch, lambda text: text.replace(HOME, WINDOWS_HOME))
         yield Problem(field, message, f"Use `{WINDOWS_HOME}`.", relaunch(server, own, context), "warning")
     elif context.launcher:
