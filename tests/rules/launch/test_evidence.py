@@ -142,7 +142,8 @@ def test_convert_adds_no_needless_wrapper(project, case):
 def test_a_kept_directory_is_no_drift_in_another_clone(project, case):
     put(project, case, ".cursor/mcp.json")
     project.run("convert", "--write")
-    for name in (".mcp.json", ".cursor/mcp.json"):
+    launchers = [path.name for path in project.root.glob(".mcp-launcher.*")]
+    for name in (".mcp.json", ".cursor/mcp.json", *launchers):
         project.write(f"~/clone/{name}", project.path(name).read_bytes())
     assert project.run("convert", "--check", cwd="~/clone").code == 0
 
