@@ -1,7 +1,10 @@
-"""`check`, `fix` and `convert` as functions. The command line calls these too, and docs/api.md describes them.
+"""`check`, `fix` and `convert` as functions. The command line calls these too.
 
-They print nothing, write only with `write=True`, and raise `MigrateError` on bad input. Each option has the name and
-the meaning of its flag. Relative paths and the project are those of the current directory.
+They print nothing, never exit or prompt, write only with `write=True`, and raise `MigrateError` on bad input.
+
+The first argument is a list of `str` or `Path`, and an empty one means the whole project. Each keyword has the name,
+values and default of its flag, which `migrate COMMAND --help` explains. `--from` is `from_`, and a flag that may be
+repeated takes a list. Each call reads the current directory, the environment and the files anew.
 """
 
 from collections.abc import Callable, Iterable, Iterator

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class MigrateError(Exception):
-    """The call was refused. This is where the command exits with 2."""
+    """A missing file, an unreadable source, a bad option or a write that failed: where the command exits with 2."""
 
     refusal: RefusedError  # For the command line. It is not masked.
 
@@ -31,15 +31,18 @@ def error_for(refusal: RefusedError) -> MigrateError:
 
 
 class Result:
-    """What a call found, and what it wrote or would write. Text is rendered only when it is asked for."""
+    """What a call found, and what it wrote or would write.
+
+    `ok` says whether the command would exit with 0, `changed_files` has absolute paths, and `written` says whether
+    they were written. `outcome`, `directory`, `root` and `backups` are internal, and `outcome` is not masked.
+    """
 
     def __init__(
         self, outcome: Outcome, directory: Path, root: Path, *, ok: bool, backups: list[Path] | None = None
     ) -> None:
-        self.ok = ok  # Whether the command would exit with 0.
+        self.ok = ok
         self.changed_files = [change.path for change in outcome.changes]
         self.written = backups is not None and bool(outcome.changes)
-        # The rest is for the command line. The outcome is not masked.
         self.outcome = outcome
         self.directory = directory
         self.root = root
@@ -47,6 +50,7 @@ class Result:
 
     @cached_property
     def findings(self) -> list[FindingRecord]:
+        """Every problem, repaired or not."""
         return list(map(record_of, self.outcome.findings))
 
     @cached_property
@@ -65,6 +69,7 @@ class Result:
 
     @property
     def next_steps(self) -> list[str]:
+        """The advice that the command prints."""
         return [safe(str(note)) for note in self.outcome.notes]
 
     def __repr__(self) -> str:
@@ -73,7 +78,9 @@ class Result:
 
 
 class ConvertResult(Result):
-    entries = ""  # What the formats `json` and `add-json` print. It is not masked, since it has to work.
+    """`entries` is what the formats `json` and `add-json` print. It is not masked, since it has to work."""
+
+    entries = ""
     sources: "Sources | None" = None  # For the command line. None if `check=True` found no other client's config.
 
     @property

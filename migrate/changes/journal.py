@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -117,6 +116,8 @@ class Journal:
         self.store(run._replace(format=FORMAT, is_undone=True, files=files))
 
     def forget(self, name: str) -> None:
+        import shutil  # It loads three compression libraries, and most runs forget nothing.
+
         # The record goes first, so that a kill leaves no record without its copies.
         (self._folder / name / _RECORD).unlink(missing_ok=True)
         shutil.rmtree(self._backups / name, ignore_errors=True)

@@ -42,7 +42,13 @@ def masked_field(field: KeyPath, value: Json) -> str:
 
 def masked_message(text: str) -> str:
     """Masks one of our own sentences word by word, as there a word after `TOKEN:` or `--key` is prose."""
-    return re.sub(r"[^\s`]{6,}", lambda word: _hidden(word[0], suspects_in(word[0])), text)
+    return re.sub(r"[^\s`]{6,}", lambda word: _masked_word(word[0]), text)
+
+
+def _masked_word(word: str) -> str:
+    if re.fullmatch(r"[A-Za-z][a-z]{,11}[.,:;]?", word):  # Never a secret by its look, so the scanner need not load.
+        return word
+    return _hidden(word, suspects_in(word))
 
 
 def masked_quotations(message: str, server: Server, field: KeyPath) -> str:
