@@ -52,9 +52,6 @@ class Server:
         self.texts = list(texts_of(self.entry))
         self._members: dict[KeyPath, dict[str, Node]] = {}
 
-    def holding(self, entry: Json) -> "Server":
-        return self.with_entry(entry)
-
     def with_entry(self, entry: Json) -> "Server":
         """The same server with a changed entry, whose values still point at the text that the user wrote."""
         return Server(self.name, grafted(self.node, entry), self.source, self.written)
