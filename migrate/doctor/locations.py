@@ -43,7 +43,7 @@ class Intent(IntEnum):
     CERTAIN = 3
 
 
-class Location(NamedTuple):
+class StrayFile(NamedTuple):
     path: Path
     intent: Intent
     cause: str
@@ -53,7 +53,7 @@ class Location(NamedTuple):
     project: str | None = None  # In a state file, the key of the project.
 
 
-def locations(session: Session, least: Intent) -> list[Location]:
+def locations(session: Session, least: Intent) -> list[StrayFile]:
     """Those of at least this intent, the likeliest first."""
     found = [*_other_projects(session), *_main_checkout(session), *_usual_folders(session)]
     if least <= Intent.POSSIBLE:
@@ -62,7 +62,7 @@ def locations(session: Session, least: Intent) -> list[Location]:
     return [location for location in found if location.intent >= least]
 
 
-def _other_projects(session: Session) -> Iterator[Location]:
+def _other_projects(session: Session) -> Iterator[StrayFile]:
     """The local servers that a state file keeps under another key than the one that Claude Code uses here."""
     workspace = session.workspace
     own_key = confirmed_key(session.directory)
@@ -81,7 +81,7 @@ def _other_projects(session: Session) -> Iterator[Location]:
                 why = f"It is a local server in {shown(path)}, and Claude Code reads {shown(state_file)}."
             elif key == own_key:
                 continue
-            yield Location(path, intent, "other-project", why, ("--from-project", key), project=key)
+            yield StrayFile(path, intent, "other-project", why, ("--from-project", key), project=key)
 
 
 def _relation(key: str, own_key: str, directory: Path, home: Path) -> tuple[Intent, str]:
@@ -112,7 +112,7 @@ def _comparable(key: str, home: Path) -> str:
     return _DRIVE.sub(lambda drive: f"/{drive[1] or drive[2]}/", path)
 
 
-def _main_checkout(session: Session) -> Iterator[Location]:
+def _main_checkout(session: Session) -> Iterator[StrayFile]:
     root = session.workspace.root
     checkout = Path(confirmed_key(session.directory))
     path = checkout / places.PROJECT_FILE
@@ -127,10 +127,10 @@ def _main_checkout(session: Session) -> Iterator[Location]:
     options = ["--root", shown(root)]
     if is_ignored(root / places.PROJECT_FILE):
         options += ["--secrets", "keep"]
-    yield Location(path, intent, "main-checkout", why, tuple(options))
+    yield StrayFile(path, intent, "main-checkout", why, tuple(options))
 
 
-def _usual_folders(session: Session) -> Iterator[Location]:
+def _usual_folders(session: Session) -> Iterator[StrayFile]:
     """Claude Code's own folders, then the other clients' files, then whatever else looks like a config."""
     machine = session.workspace.machine
     home = machine.home
@@ -164,7 +164,7 @@ def _project_folders(session: Session) -> list[Path]:
     return [folder for folder in folders if folder.is_relative_to(root) and folder != home]
 
 
-def _application_data(session: Session) -> Iterator[Location]:
+def _application_data(session: Session) -> Iterator[StrayFile]:
     workspace = session.workspace
     for variable, default in (("XDG_CONFIG_HOME", ".config"), ("APPDATA", "Library/Application Support")):
         base = Path(workspace.environment.get(variable) or workspace.home / default)
@@ -173,7 +173,7 @@ def _application_data(session: Session) -> Iterator[Location]:
                 yield from _configs_in(folder, Intent.LIKELY, _USER_SCOPE)
 
 
-def _subfolders(session: Session) -> Iterator[Location]:
+def _subfolders(session: Session) -> Iterator[StrayFile]:
     root = session.workspace.root
     options = ("--output", shown(root / places.PROJECT_FILE))
     for folder, names in package_folders(root, _MOST_FOLDERS, session.workspace.machine):
@@ -185,8 +185,8 @@ def _subfolders(session: Session) -> Iterator[Location]:
         yield _client_file(path, client, Intent.POSSIBLE, options)
 
 
-def _out_of_reach(path: Path, intent: Intent, why: str, options: tuple[str, ...]) -> Location:
-    return Location(path, intent, "out-of-reach", f"{shown(path)} {why}.", options)
+def _out_of_reach(path: Path, intent: Intent, why: str, options: tuple[str, ...]) -> StrayFile:
+    return StrayFile(path, intent, "out-of-reach", f"{shown(path)} {why}.", options)
 
 
 def _children(folder: Path) -> list[Path]:
@@ -201,15 +201,15 @@ def _config_folders(folder: Path) -> list[Path]:
     return [path for path in _children(folder) if _CONFIG_FOLDER.fullmatch(path.name) and os.path.isdir(path)]
 
 
-def _configs_in(folder: Path, intent: Intent, options: tuple[str, ...] = ()) -> Iterator[Location]:
+def _configs_in(folder: Path, intent: Intent, options: tuple[str, ...] = ()) -> Iterator[StrayFile]:
     for path in _children(folder):
         if _CONFIG_LIKE.search(path.name) and not _NO_CONFIG.search(path.name):
             why = f"Claude Code never loads servers from {shown(path)}."
             file_intent = Intent.UNLIKELY if _SET_ASIDE.search(path.name) else intent
-            yield Location(path, file_intent, rule_name.MISPLACED_CONFIG, why, options)
+            yield StrayFile(path, file_intent, rule_name.MISPLACED_CONFIG, why, options)
 
 
-def _configs_around(folder: Path, options: tuple[str, ...] = ()) -> Iterator[Location]:
+def _configs_around(folder: Path, options: tuple[str, ...] = ()) -> Iterator[StrayFile]:
     """A folder that is not Claude Code's holds other programs' files too, so a name has to point to it."""
     for searched in (folder, *_config_folders(folder)):
         for location in _configs_in(searched, Intent.LIKELY, options):
@@ -218,7 +218,7 @@ def _configs_around(folder: Path, options: tuple[str, ...] = ()) -> Iterator[Loc
             yield location
 
 
-def _client_files(search: discovery.Search, machine: Machine, options: tuple[str, ...] = ()) -> Iterator[Location]:
+def _client_files(search: discovery.Search, machine: Machine, options: tuple[str, ...] = ()) -> Iterator[StrayFile]:
     """Also the files that cannot be looked at, so that the reason is named."""
     for path, client in search.found:
         yield _client_file(path, client, Intent.LIKELY, options)
@@ -236,9 +236,9 @@ def _is_inaccessible(path: Path) -> bool:
     return False
 
 
-def _client_file(path: Path, client: Client, intent: Intent, options: tuple[str, ...]) -> Location:
+def _client_file(path: Path, client: Client, intent: Intent, options: tuple[str, ...]) -> StrayFile:
     why = f"{shown(path)} is {client.title}'s, and Claude Code does not read it."
     if path.name == places.PROJECT_FILE:
         why = f"In {shown(path)}, Claude Code reads only what is under `{places.CONTAINER}`."
         options = ("--from", client.name, *options)
-    return Location(path, intent, "other-client", why, options, client)
+    return StrayFile(path, intent, "other-client", why, options, client)

@@ -12,7 +12,7 @@ from migrate.claude.names import normalised
 from migrate.clients.reader import read
 from migrate.clients.shapes import is_entry
 from migrate.convert.inputs.received import state_reading
-from migrate.doctor.locations import Intent, Location, locations
+from migrate.doctor.locations import Intent, StrayFile, locations
 from migrate.doctor.server import position_of
 from migrate.doctor.stages import restrictions
 from migrate.model import rule_name
@@ -65,7 +65,7 @@ class _Finder:
         self._known_endpoints = {endpoint(one.entry) for same_name in session.definitions.values() for one in same_name}
         self.found = Stranded({}, [], [])
 
-    def visit(self, location: Location, *, is_error: bool) -> None:
+    def visit(self, location: StrayFile, *, is_error: bool) -> None:
         try:
             entries = _entries(location, self._session)
         except InputError as error:
@@ -113,7 +113,7 @@ class _Finder:
             earlier.append(error_if(not earlier, located(finding, position_of(server))))
 
 
-def _unread_locations(session: Session, least: Intent, reported_files: Collection[Path]) -> Iterator[Location]:
+def _unread_locations(session: Session, least: Intent, reported_files: Collection[Path]) -> Iterator[StrayFile]:
     """Each once, and none that Claude Code reads."""
     read_here = (
         *session.project_files(),
@@ -132,7 +132,7 @@ def _unread_locations(session: Session, least: Intent, reported_files: Collectio
             yield location
 
 
-def _entries(location: Location, session: Session) -> dict[str, Server]:
+def _entries(location: StrayFile, session: Session) -> dict[str, Server]:
     files = session.workspace.files
     path = location.path
     servers = []
@@ -153,7 +153,7 @@ def _entries(location: Location, session: Session) -> dict[str, Server]:
     return {server.name: server for server in servers}
 
 
-def _not_loaded(location: Location, lost: list[Server], *, is_whole_file: bool, is_error: bool) -> Finding:
+def _not_loaded(location: StrayFile, lost: list[Server], *, is_whole_file: bool, is_error: bool) -> Finding:
     options = list(location.options)
     if not options and is_ignored(location.path):
         options += ["--scope", "local"]  # What was kept out of git stays out.
@@ -177,7 +177,7 @@ def _not_loaded(location: Location, lost: list[Server], *, is_whole_file: bool, 
     return NOT_READ.warning(location.cause, message, f"If you want {pronoun} here, run {command}.", position)
 
 
-def _unreadable(location: Location, error: InputError) -> Finding:
+def _unreadable(location: StrayFile, error: InputError) -> Finding:
     message = f"{location.why} Nor can doctor read it: {error}"
     step = f"If its servers are meant for Claude Code, correct {shown(location.path)} and try again."
     return NOT_READ.warning(location.cause, message, step, error)
