@@ -33,7 +33,7 @@ def doctor(
     from migrate.workspace.workspace import open_workspace
 
     progress = report.ProgressLine(terminal.err())
-    result = examine(open_workspace(), servers or (), connect=connect, progress=progress)
+    result = examine(open_workspace(), servers or (), connect=connect, progress=progress, reads_logs=True)
     if output_format == "json":
         terminal.out().write(report.as_json(result))
     else:

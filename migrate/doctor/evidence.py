@@ -3,17 +3,21 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from urllib.parse import urlsplit
 
+from migrate.claude import switches
 from migrate.claude.entries import host_of
 from migrate.claude.names import tool_rejection
 from migrate.claude.timers import STARTUP
 from migrate.doctor.probe.contact import Contact
 from migrate.doctor.server import ResolvedServer
 from migrate.doctor.stages import authentication, network, restrictions
-from migrate.doctor.stages.startup import StdioCommand
+from migrate.doctor.stages.output import Output
 from migrate.model import rule_name
 from migrate.model.diagnosis import (
     AUTHENTICATION,
+    FAILED_BEFORE,
     NO_TOOLS,
     STAGES,
     WILL_NOT_START,
@@ -25,28 +29,51 @@ from migrate.model.diagnosis import (
 from migrate.model.finding import Finding
 from migrate.model.node import as_dict
 from migrate.model.timers import duration
+from migrate.secrets.mask import MASK
 
 _SLOW_SHARE = 0.5
+_FAILED_START = ["cannot-run", "exited"]
 # A cause that is found without connecting, and the vaguer ones that say the same.
 _EXPLAINS = {
-    "missing-command": ["cannot-run"],
-    "not-executable": ["cannot-run"],
-    "missing-interpreter": ["cannot-run"],
-    "crlf-script": ["cannot-run"],
+    "missing-command": _FAILED_START,
+    "not-executable": _FAILED_START,
+    "missing-interpreter": _FAILED_START,
+    "crlf-script": _FAILED_START,
+    "shell-prefix": _FAILED_START,
+    "stale-pointer": _FAILED_START,
+    "missing-script": ["exited"],
+    "missing-directory": ["exited"],
+    "missing-env-file": ["exited"],
+    "withheld-value": ["exited"],
+    "unreadable-value": ["exited"],
+    "launch-directory": ["exited"],
+    "invalid-url": ["unreachable"],
     rule_name.COMMAND_WITH_ARGUMENTS: ["missing-command", "cannot-run"],
     "helper-not-run": ["no-oauth"],
 }
+_USUAL_PATH = re.compile(r"(?:/(?:mcp|sse|ws|api|v\d+))*/?")
+_MARKUP = re.compile(r"<(style|script)\b.*?(?:</\1>|\Z)|<[^<>]*>", re.DOTALL | re.IGNORECASE)
+_MOST_ANSWERS = 6
 
 
 def ordered(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """Each finding once, the errors first, and none that a more exact one explains."""
+    """Each finding once, the errors first. One that a more exact one explains leaves only its output to that."""
     unique = sorted(dict.fromkeys(findings), key=lambda finding: (not finding.is_error, STAGES.index(finding.stage)))
-    explained = {cause for finding in unique for cause in _EXPLAINS.get(finding.rule, ())}
-    return tuple(finding for finding in unique if finding.rule not in explained)
+    kept = dict(enumerate(unique))
+    for index, exact in enumerate(unique):
+        for other, vague in list(kept.items()):
+            if vague.rule in _EXPLAINS.get(exact.rule, ()) and (exact.is_error or vague.rule != "exited"):
+                del kept[other]
+                if index in kept and vague.output:
+                    kept[index] = exact._replace(output=vague.output)
+    return tuple(kept.values())
 
 
 def with_evidence(diagnosis: Diagnosis, observed: list[Finding], *, is_working: bool) -> Diagnosis:
     """Adds what was observed, from any source, and drops the earlier findings that it repeats or disproves."""
+    # What only a log shows does not replace an error that the files show now.
+    errors = {finding.rule for finding in diagnosis.findings if finding.is_error}
+    observed = [finding for finding in observed if finding.status != FAILED_BEFORE or finding.rule not in errors]
     causes = {finding.rule for finding in observed}
     steps = {finding.remedy for finding in observed}
     kept = []
@@ -66,6 +93,7 @@ def with_evidence(diagnosis: Diagnosis, observed: list[Finding], *, is_working: 
 def with_contact(diagnosis: Diagnosis, server: ResolvedServer, contact: Contact, limit_ms: int) -> Diagnosis:
     """Adds the evidence of our own connection."""
     observed = list(_observed(server, contact, limit_ms))
+    diagnosis = diagnosis._replace(evidence=(*diagnosis.evidence, *_what_happened(server, contact)))
     if contact.is_connected:
         tools, rejected = _usable_tools(server, contact)
         observed += rejected
@@ -79,6 +107,29 @@ def with_contact(diagnosis: Diagnosis, server: ResolvedServer, contact: Contact,
         diagnosis = diagnosis._replace(connection="failed")
     is_signed_in = any(finding.rule == "signed-in" for finding in observed)
     return with_evidence(diagnosis, observed, is_working=contact.is_connected or is_signed_in)
+
+
+def _what_happened(server: ResolvedServer, contact: Contact) -> Iterator[str]:
+    masked = server.redacted.line
+    if contact.program:
+        yield f"doctor ran `{masked(os.path.normpath(contact.program))}` in {masked(str(server.directory))}."
+    for request, status, body in contact.answers[-_MOST_ANSWERS:]:
+        answer = f"{masked(host_of(server.entry['url']))} answered {request} with HTTP {status}"
+        text = _readable(server, body)
+        yield f"{answer}: {text}" if text else f"{answer}."
+
+
+def _readable(server: ResolvedServer, text: str) -> str:
+    """An error or an answer as one masked line, without markup and without a URL's path, which can be the credential."""
+    text = server.redacted(text)
+    if text.lstrip().startswith("<"):
+        text = server.redacted(_MARKUP.sub(" ", text))
+    text = re.sub(r"""\b(\w++://)(?:\S*@)?([^/\s?"'\[]*)[^\s"']*""", r"\1\2", text)
+    with suppress(ValueError):
+        path = urlsplit(server.entry.get("url", "")).path if server.transport != "stdio" else ""
+        if not _USUAL_PATH.fullmatch(path):
+            text = text.replace(path, f"/{MASK}")
+    return server.redacted.line(text)
 
 
 def _is_redirected(server: ResolvedServer, contact: Contact) -> bool:
@@ -101,13 +152,23 @@ def _usable_tools(server: ResolvedServer, contact: Contact) -> tuple[list[str], 
     findings = []
     for tool in contact.tools or ():
         name = str(as_dict(tool).get("name", ""))
-        reason = tool_rejection(server.name, tool)
+        reason = tool_rejection(server.name, tool) or _header_fault(server, contact, tool)
         if reason:
             message = server.redacted.line(f"Claude Code leaves out the tool `{name}`, as {reason}.")
             findings.append(NO_TOOLS.error("rejected-tool", message, "Correct that tool in the server."))
         else:
             names.append(server.redacted(name))
     return names, [error_if(not names, finding) for finding in findings]
+
+
+def _header_fault(server: ResolvedServer, contact: Contact, tool: object) -> str | None:
+    """Only the 2026 revision over HTTP sends a tool's arguments as headers, so only there does Claude Code check."""
+    from mcp.shared.inbound import find_invalid_x_mcp_header
+
+    if server.transport != "http" or server.is_relayed or not contact.is_modern:
+        return None
+    fault = find_invalid_x_mcp_header(as_dict(tool).get("inputSchema"))
+    return fault and f"its `x-mcp-header` is not valid ({fault})"
 
 
 def _observed(server: ResolvedServer, contact: Contact, limit_ms: int) -> Iterator[Finding]:
@@ -121,8 +182,7 @@ def _observed(server: ResolvedServer, contact: Contact, limit_ms: int) -> Iterat
         step = "Put the final address in `url`."
         yield WILL_NOT_START.warning("redirect", message, step, server.position("url"))
     elif not contact.is_connected:
-        output = server.redacted.tail(contact.stderr.text)
-        yield located(_failure(server, contact, limit_ms), server.position())._replace(output=output)
+        yield failure(server, contact, limit_ms)
     elif not contact.tools:
         yield _without_tools(server, contact, limit_ms)
     yield from restrictions.new_tools(server, _listed_tools(contact))
@@ -148,7 +208,7 @@ def _warnings(server: ResolvedServer, contact: Contact, limit_ms: int) -> Iterat
         message = f"Start-up took {took} of the {duration(limit_ms)} that {STARTUP} allows."
         yield WILL_NOT_START.warning("slow-start", message, _more_time(limit_ms))
     stray = server.redacted.tail(contact.stray.text)
-    if stray:
+    if stray and not (contact.timed_out and Output(server, contact).why_silent()):
         effect = "it is skipped"
         if contact.stray_joined_a_reply:
             effect = "Claude Code loses the reply that shares its line"
@@ -160,13 +220,30 @@ def _more_time(limit_ms: int) -> str:
     return f"Start Claude Code with {STARTUP}={limit_ms * 2}."
 
 
-def _failure(server: ResolvedServer, contact: Contact, limit_ms: int) -> Finding:
+def failure(server: ResolvedServer, contact: Contact, limit_ms: int) -> Finding:
+    """Why there was no handshake, in our attempt or in one that Claude Code logged."""
+    output = Output(server, contact)
+    finding = None
     if contact.spoken_transport:
-        return _wrong_transport(server, contact.spoken_transport)
-    if contact.exit_code is not None:
-        return _exited(server, contact.exit_code, contact.stderr.text)
+        finding = _wrong_transport(server, contact.spoken_transport)
+    elif contact.has_exited:
+        finding = output.exit_finding(contact.exit_code)
+    elif contact.timed_out:
+        finding = output.why_silent()
     reason = _reason(server, contact, limit_ms)
-    return network.failure(server, contact, reason) or _no_handshake(server, contact, reason, limit_ms)
+    finding = finding or network.failure(server, contact, reason) or _no_handshake(server, contact, reason, limit_ms)
+    if switches.skips_discovery(server.inherited) and _may_be_modern(finding, contact):
+        origin = server.variable_origin(switches.NEGOTIATION)
+        step = f"{switches.NEGOTIATION}=legacy shuts out a server of only the 2026 revision: unset it in {origin}."
+        finding = finding._replace(remedy=f"{step} Otherwise: {finding.remedy}")
+    return located(finding, server.position())._replace(output=output.excerpt)
+
+
+def _may_be_modern(finding: Finding, contact: Contact) -> bool:
+    """Whether this is how a server may treat an `initialize` that it does not know."""
+    if finding.rule == "exited":
+        return not contact.stderr.text.strip()
+    return finding.rule in ("handshake-failed", "timeout") or contact.status == 400
 
 
 def _wrong_transport(server: ResolvedServer, spoken: str) -> Finding:
@@ -177,29 +254,30 @@ def _wrong_transport(server: ResolvedServer, spoken: str) -> Finding:
     return WILL_NOT_START.error(rule_name.WRONG_TRANSPORT, message, f"{step}.")
 
 
-def _exited(server: ResolvedServer, code: int, stderr: str) -> Finding:
-    ending = f"exits with status {code}"
-    if code < 0:
-        ending = f"is killed by signal {-code}"
-    missing = StdioCommand(server).missing_dependency(stderr)
-    if missing:
-        message = f"The server {ending}, as it lacks {missing.label}."
-        return WILL_NOT_START.error("exited", message, missing.step)
-    step = "Check that this command runs an MCP server on stdio."
-    if stderr.strip():
-        step = "Fix what it reports."
-    return WILL_NOT_START.error("exited", f"The server {ending} before the handshake.", step)
+def _http_error(server: ResolvedServer, status: int, body: str) -> Finding:
+    text = _readable(server, body).rstrip(".")
+    message = f"The server answers HTTP {status}: {text}." if text else f"The server answers HTTP {status}."
+    if status in (404, 405, 410) or status < 400:
+        step = "Check the path in `url`."
+    elif status >= 500 or status == 429:
+        step = "Try again later, or tell whoever runs it."
+    elif text:
+        step = "Give it what that answer asks for, in `url` or `headers`."
+    else:
+        step = "The cause is unknown. Compare `url` and `headers` with the server's documentation."
+    return WILL_NOT_START.error("http-error", message, step)
 
 
 def _no_handshake(server: ResolvedServer, contact: Contact, reason: str, limit_ms: int) -> Finding:
     if contact.status and contact.status >= 300:
-        step = "Check the path in `url`."
-        if contact.status >= 500:
-            step = "Try again later, or tell whoever runs it."
-        return WILL_NOT_START.error("http-error", f"The server answers HTTP {contact.status}.", step)
+        return _http_error(server, contact.status, contact.body)
+    if contact.is_web_page:
+        step = "Put the MCP endpoint in `url`. If it is there, a sign-in page or a proxy stands before it."
+        return WILL_NOT_START.error("handshake-failed", "The address answers with a web page, not with MCP.", step)
     if contact.timed_out:
         message = f"No answer to the handshake within {duration(limit_ms)}, the limit that {STARTUP} sets."
-        step = f"{_more_time(limit_ms)} If that does not help, check that it speaks MCP over {server.transport}."
+        step = f"The cause is unknown. Check that it speaks MCP over {server.transport}. If it is only slow: "
+        step += _more_time(limit_ms)
         return WILL_NOT_START.error("timeout", message, step)
     if server.transport == "stdio" and isinstance(contact.error, OSError):
         step = "Check `command`, and a script's `#!` line."
@@ -230,6 +308,10 @@ def _reason(server: ResolvedServer, contact: Contact, limit_ms: int) -> str:
         return f"no answer within {duration(limit_ms)}"
     if contact.status and contact.status >= 300:
         return f"HTTP {contact.status}"
+    return error_text(server, contact)
+
+
+def error_text(server: ResolvedServer, contact: Contact) -> str:
     text = str(contact.error)
     for cause in contact.errors:  # The libraries wrap "connection refused" in vaguer words.
         if isinstance(cause, OSError) and cause.strerror:
@@ -238,6 +320,5 @@ def _reason(server: ResolvedServer, contact: Contact, limit_ms: int) -> str:
                 text = "Connection refused"
             elif isinstance(cause, ConnectionError) and cause.errno:
                 text = os.strerror(cause.errno)
-    # A URL's path can be the credential. A validation error quotes its input, shortened past recognition.
-    text = re.sub(r"\b(\w++://)(?:\S*@)?([^/\s?]*)\S*", r"\1\2", text.partition("\n")[0])
-    return server.redacted.line(text).rstrip(".") or type(contact.error).__name__
+    # The later lines of a validation error quote its input, shortened past recognition.
+    return _readable(server, text.partition("\n")[0]).rstrip(".:") or type(contact.error).__name__

@@ -3,15 +3,19 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from migrate.claude.entries import transport_of
+from migrate.claude.logs import Logs
 from migrate.claude.timers import Timers
+from migrate.doctor.definitions import all_definitions
 from migrate.doctor.evidence import ordered, with_contact
+from migrate.doctor.last_start import with_last_start
+from migrate.doctor.probe.contact import Contact
 from migrate.doctor.server import ResolvedServer, ServerResolver, position_of
 from migrate.doctor.stages import authentication, network, plugins, restrictions, variables
 from migrate.doctor.stages.config import ConfigChecks
 from migrate.doctor.stages.permission import Permissions, helper_not_run
-from migrate.doctor.stages.startup import StdioCommand
+from migrate.doctor.stages.startup import StdioCommand, missing_shell_prefix
 from migrate.doctor.stranded_servers import search
-from migrate.model.diagnosis import Diagnosis, DoctorReport, Progress, as_warning, error_if
+from migrate.model.diagnosis import WAITING, Diagnosis, DoctorReport, Progress, as_warning, error_if
 from migrate.model.finding import Finding
 from migrate.model.source import RefusedError
 from migrate.model.text import suggestion
@@ -19,19 +23,30 @@ from migrate.workspace.session import Definition, Session
 from migrate.workspace.workspace import Workspace
 
 
-def examine(workspace: Workspace, named: Sequence[str], *, connect: bool, progress: Progress) -> DoctorReport:
-    """With `named` servers, only those; naming one also stands in for its approval."""
+def examine(
+    workspace: Workspace, named: Sequence[str], *, connect: bool, progress: Progress, reads_logs: bool = False
+) -> DoctorReport:
+    """With `named` servers, only those; naming one also stands in for its approval.
+
+    Claude Code's logs are of no use to a caller that has just changed the servers.
+    """
     session = workspace.session
     examination = _Examination(session, named, connect)
     layers = [layer for layer in session.layers() if session.approvals.trusts_folder or not layer.is_project]
     limit_ms = int(Timers(layers).startup().ms or 0)
     diagnoses = {name: examination.diagnosis(name) for name in examination.server_names()}
+    contacts: dict[str, Contact] = {}
     if connect and examination.to_contact:
         from migrate.doctor.probe.handshake import contact_all
 
         contacts = contact_all(examination.to_contact, limit_ms / 1000, progress, are_approved=bool(named))
         for server in examination.to_contact:
             diagnoses[server.name] = with_contact(diagnoses[server.name], server, contacts[server.name], limit_ms)
+    if reads_logs:
+        logs = Logs(workspace.root.resolve(), workspace.machine)
+        for server in examination.allowed:
+            name = server.name
+            diagnoses[name] = with_last_start(diagnoses[name], server, logs, contacts.get(name), limit_ms)
     return DoctorReport(list(diagnoses.values()), list(examination.file_findings()), limit_ms)
 
 
@@ -51,6 +66,7 @@ class _Examination:
             reported_files |= {finding.source.path for finding in findings}
         self._stranded = search(session, named, reported_files)
         self.to_contact: list[ResolvedServer] = []
+        self.allowed: list[ResolvedServer] = []  # Those that Claude Code may have tried: `claude -p` needs no approval.
 
     def server_names(self) -> list[str]:
         """The servers to report on, each once."""
@@ -105,7 +121,8 @@ class _Examination:
             findings = list(self._findings(definition))
             step = "If that is the one you meant, copy it over the entry that is used."
             findings += [as_warning(finding)._replace(remedy=step) for finding in stranded]
-            return _diagnosis(definition, findings, is_loaded=not definition.faults)
+            diagnosis = _diagnosis(definition, findings, is_loaded=not definition.faults)
+            return diagnosis._replace(evidence=all_definitions(session.definitions[name], definition))
         if name in self._pointers:
             pointer = self._pointers[name]
             return _diagnosis(pointer, [variables.pointer_without_server(pointer, session)], is_loaded=False)
@@ -145,12 +162,15 @@ class _Examination:
         if not server.private.unread and not server.private.awaiting_setup:
             hopeless += network.bad_address(server)
             hopeless += authentication.hidden_connector(server)
+        if not forbidden and all(finding.status == WAITING for finding in unapproved):
+            self.allowed.append(server)
         if not forbidden and not hopeless and (self._named or not unapproved):
             self.to_contact.append(server)
         return [*forbidden, *unapproved, *hopeless, *helper_not_run(server)]
 
     def _unmet_needs(self, server: ResolvedServer) -> Iterator[Finding]:
         yield from variables.variable_faults(server, self._config.choices.descriptions)
+        yield from missing_shell_prefix(server)
         if server.transport == "stdio":
             yield from StdioCommand(server).findings()
         proxied = network.proxied_loopback(server)

@@ -70,6 +70,15 @@ def _windows_program(path: str) -> str | None:
     return None
 
 
+def is_wsl(environment: Mapping[str, str]) -> bool:
+    return "WSL_DISTRO_NAME" in environment
+
+
+def is_on_windows_drive(path: str) -> bool:
+    """Whether, under WSL, this is one of Windows' programs."""
+    return path.lower().endswith(".exe") or bool(re.search(r"/mnt/[a-z]/", path))
+
+
 def first_line(path: str | Path) -> str:
     with suppress(OSError, ValueError):
         if os.path.isfile(path):

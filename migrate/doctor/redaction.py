@@ -23,7 +23,7 @@ _PROGRESS_MESSAGE = re.compile(
     r"(?i:(?:load|start|connect|initiali[sz]|listen|wait|runn|build|install|download|updat|check|prepar|work)ing)"
     r"(?: [a-z]{1,12}){0,3} ?(?:\.\.\.|\u2026)"
 )
-_TAIL_LINES = 8
+TAIL_LINES = 8
 _LINE_LENGTH = 300
 
 
@@ -87,10 +87,12 @@ class Redactor:
             text = text.replace(spelling, MASK)
         return masked(text)
 
+    def lines(self, text: str) -> list[str]:
+        """The lines are cut after masking, so that no secret is cut in half and missed."""
+        return [line.rstrip()[:_LINE_LENGTH] for line in self(text).splitlines() if line.strip()]
+
     def tail(self, text: str) -> tuple[str, ...]:
-        """The last lines of an output. They are cut after masking, so that no secret is cut in half and missed."""
-        lines = [line.rstrip() for line in self(text).splitlines() if line.strip()]
-        return tuple(line[:_LINE_LENGTH] for line in lines[-_TAIL_LINES:])
+        return tuple(self.lines(text)[-TAIL_LINES:])
 
     def line(self, text: str) -> str:
         return " ".join(self(text).split())[:_LINE_LENGTH]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from migrate.claude import switches
 from migrate.claude.entries import transport_of
 from migrate.claude.expansion import Expansion, inherited, without_credentials
 from migrate.claude.variables import as_stored
@@ -15,11 +16,12 @@ from migrate.model.machine import Machine
 from migrate.model.node import Entry
 from migrate.model.server import Server, is_remote
 from migrate.model.source import RefusedError
+from migrate.model.text import shown
 from migrate.private.pointers import helper_is_on_path
 from migrate.private.receiver import names_in, storable_names
 from migrate.private.values import HELPER_SECONDS, StoredValues, seconds_to_read, stored_values
 from migrate.rules.context import Context, VariableNames
-from migrate.workspace.session import Definition, Session
+from migrate.workspace.session import SHELL, Definition, Session
 
 
 class PrivateValues(NamedTuple):
@@ -91,7 +93,8 @@ class ResolvedServer(NamedTuple):
     @property
     def environment(self) -> dict[str, str]:
         """What a stdio server is started with."""
-        environment = self.inherited | {"CLAUDECODE": "1", "CLAUDE_PROJECT_DIR": str(self.directory)}
+        environment = switches.passed_to_programs(self.inherited)
+        environment |= {"CLAUDECODE": "1", "CLAUDE_PROJECT_DIR": str(self.directory)}
         if self.definition.plugin:
             environment |= self.definition.plugin.paths
         return environment | {as_stored(name): value for name, value in self.entry["env"].items()}
@@ -103,6 +106,11 @@ class ResolvedServer(NamedTuple):
     @property
     def may_run_helper(self) -> bool:
         return self.definition.is_global or self.session.approvals.trusts_project
+
+    def variable_origin(self, name: str) -> str:
+        """Where a variable of Claude Code's gets its value: the shell or a settings file."""
+        layers = [layer for layer in self.session.layers() if name in layer.env]
+        return shown(Path(layers[-1].origin)) if layers else SHELL
 
     def position(self, *field: str | int) -> Position:
         server = Server(self.name, self.definition.node, self.definition.source)

@@ -1,6 +1,7 @@
 """What `doctor` finds between a server's entry and its tools."""
 
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
@@ -12,6 +13,7 @@ Connection = Literal["not contacted", "connected", "failed"]
 Progress = Callable[[Sequence[str], int], None]  # It gets the names still awaited, and how many there were.
 FAILING = "will not work"
 WAITING = "waiting for approval"  # This status asks for a next step, and is no fault.
+FAILED_BEFORE = "failed last time"  # The status of a failure that is known only from Claude Code's log.
 
 
 class Located(Protocol):
@@ -66,6 +68,14 @@ def error_if(condition: bool, finding: Finding) -> Finding:
     return finding._replace(severity="error" if condition else "warning")
 
 
+class LastStart(NamedTuple):
+    """Claude Code's own last attempt to connect, as it logged it."""
+
+    time: datetime
+    directory: str
+    connected: bool
+
+
 class Diagnosis(NamedTuple):
     name: str
     scope: str | None  # None for an entry in a file that belongs to no scope.
@@ -78,6 +88,8 @@ class Diagnosis(NamedTuple):
     plugin: str | None = None
     # All that the server listed, unmasked. They are for deny rules, and never shown.
     listed_tools: tuple[str, ...] = ()
+    evidence: tuple[str, ...] = ()  # What ran and what was answered, in masked sentences.
+    last_start: LastStart | None = None
 
     @property
     def first_error(self) -> Finding | None:
@@ -91,7 +103,7 @@ class Diagnosis(NamedTuple):
     @property
     def state(self) -> str:
         if self.fault:
-            return FAILING
+            return FAILED_BEFORE if self.fault.status == FAILED_BEFORE else FAILING
         if self.startup_ms is not None and not self.first_error:
             return "connected"
         return next((finding.status for finding in self.findings if finding.status), "not contacted")

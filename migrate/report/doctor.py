@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from unicodedata import east_asian_width
 
-from migrate.model.diagnosis import FAILING, NOWHERE, STAGES, WAITING, Diagnosis, DoctorReport, Located
+from migrate.model.diagnosis import FAILED_BEFORE, FAILING, NOWHERE, STAGES, WAITING, Diagnosis, DoctorReport, Located
 from migrate.model.finding import Finding
 from migrate.model.next_step import Message, NextStep
 from migrate.model.node import Json
@@ -25,10 +25,11 @@ def print_table(out: Terminal, report: DoctorReport) -> None:
     """The whole table, then the details."""
     if report.servers:
         _print_rows(out, report)
+    unshown_evidence = {server.name: server.evidence for server in report.servers}
     for index, group in enumerate(_groups(report)):
         if index or report.servers:
             out.line()
-        _print_group(out, group)
+        _print_group(out, group, unshown_evidence)
     if out.is_interactive and (report.servers or report.files):
         out.line()  # The tally follows.
 
@@ -49,6 +50,8 @@ def _print_rows(out: Terminal, report: DoctorReport) -> None:
 
 def _result(server: Diagnosis, limit_ms: int) -> tuple[str, str]:
     """The text of the RESULT column, and its style."""
+    if server.state == FAILED_BEFORE:
+        return FAILED_BEFORE, "red" if server.fault else "yellow"
     if server.fault:
         return server.fault.stage, "red"
     if server.startup_ms is not None:
@@ -81,7 +84,7 @@ def _groups(report: DoctorReport) -> list[_Group]:
     return [*groups, *waiting.values()]
 
 
-def _print_group(out: Terminal, group: _Group) -> None:
+def _print_group(out: Terminal, group: _Group, unshown_evidence: dict[str, tuple[str, ...]]) -> None:
     names = dict.fromkeys(name for name, _ in group)
     first = group[0][1]
     if first.status == WAITING:
@@ -94,6 +97,8 @@ def _print_group(out: Terminal, group: _Group) -> None:
         heading = first.status or "note"
         label = "Note"
     out.paragraph(f"{listed(names, 40)}: {heading}", style="bold")
+    if first.status != WAITING:
+        _print_evidence(out, list(names), unshown_evidence)
 
     names_by_message: dict[tuple[str, tuple[str, ...]], dict[str, None]] = {}
     for name, finding in group:
@@ -108,6 +113,17 @@ def _print_group(out: Terminal, group: _Group) -> None:
     if first.status != WAITING:
         _print_where(out, group)
     _print_labelled(out, "Next", first.remedy, "cyan")
+
+
+def _print_evidence(out: Terminal, names: list[str], unshown: dict[str, tuple[str, ...]]) -> None:
+    """A server's evidence comes once, ahead of the first thing that is said of it."""
+    label = "Seen"
+    for name in names:
+        for sentence in unshown.pop(name, ()):
+            if len(names) > 1:
+                sentence = f"{name}: {sentence}"
+            _print_labelled(out, label, sentence)
+            label = ""
 
 
 def _print_where(out: Terminal, group: _Group) -> None:
@@ -142,7 +158,7 @@ def tally(report: DoctorReport, *, connected: bool) -> Message:
     counts = Counter(server.state for server in report.servers)
     parts = ", ".join(f"{counts[state]} {state}" for state in sorted(counts, key=lambda state: state != FAILING))
     text = f"{counted(len(report.servers), 'server')}: {parts}."
-    if counts["not contacted"] and not connected:
+    if (counts["not contacted"] or counts[FAILED_BEFORE]) and not connected:
         return NextStep(f"{text} To try them, run", "migrate doctor --connect")
     return text
 
@@ -165,6 +181,17 @@ def _finding_data(finding: Finding) -> Json:
     }
 
 
+def _last_start_data(server: Diagnosis) -> Json:
+    start = server.last_start
+    if not start:
+        return None
+    return {
+        "time": start.time.isoformat(timespec="seconds"),
+        "directory": start.directory,
+        "connected": start.connected,
+    }
+
+
 def as_json(report: DoctorReport) -> str:
     servers = [
         {
@@ -177,6 +204,8 @@ def as_json(report: DoctorReport) -> str:
             "connection": server.connection,
             "startup_ms": server.startup_ms,
             "tools": server.tools,
+            "last_start": _last_start_data(server),
+            "evidence": list(map(masked_message, server.evidence)),
             "problems": list(map(_finding_data, server.findings)),
         }
         for server in report.servers

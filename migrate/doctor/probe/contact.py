@@ -1,7 +1,7 @@
 """What was seen while connecting to one server."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 # Whom a server's OAuth lets sign in; "other-resource" is metadata that describes another address.
 OAuthSupport = Literal["any-client", "known-clients", "other-resource", "none"]
@@ -36,21 +36,35 @@ class HelperRun:
         self.stderr = Tail()
 
 
+class Answer(NamedTuple):
+    """What an endpoint said to one request."""
+
+    request: str  # "POST initialize"
+    status: int
+    body: str = ""  # Only that of an error or a web page.
+
+
 class Contact:
     def __init__(self, helper: HelperRun) -> None:
         self.helper = helper
         self.startup_ms: int | None = None
+        self.is_modern = False  # It speaks the 2026 revision.
         self.offers_tools = False
         self.tools: list[object] | None = None
         self.error: Exception | None = None
         self.timed_out = False
 
-        self.exit_code: int | None = None  # Only if the server ended by itself.
+        self.program = ""  # The file that was started, if it was found.
+        self.has_exited = False  # By itself.
+        self.exit_code: int | None = None
         self.stderr = Tail()
         self.stray = Tail()
         self.stray_joined_a_reply = False
 
         self.status: int | None = None  # Of the last HTTP response.
+        self.body = ""
+        self.is_web_page = False
+        self.answers: list[Answer] = []
         self.challenge = ""
         self.oauth: OAuthSupport | None = None
         self.redirect = ""

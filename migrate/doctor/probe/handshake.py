@@ -12,6 +12,7 @@ from mcp import ClientSession, MCPError, types
 from mcp.shared.exceptions import ConnectionClosedError
 
 from migrate import __version__
+from migrate.claude.switches import skips_discovery
 from migrate.doctor.probe.contact import Contact, HelperRun
 from migrate.doctor.probe.credentials import discover_oauth, run_helper
 from migrate.doctor.probe.processes import run_tasks
@@ -68,7 +69,7 @@ def contact_all(
 async def _contact_program(server: ResolvedServer, limit: float) -> Contact:
     contact = Contact(HelperRun())
     await _converse(server, "stdio", contact, limit)
-    if not contact.is_connected and contact.exit_code is not None:
+    if not contact.is_connected and contact.has_exited and not skips_discovery(server.inherited):
         # An older server may die of a request that it does not know. Claude Code, too, starts it again.
         contact = Contact(contact.helper)
         await _converse(server, "stdio", contact, limit, discovers=False)
@@ -96,6 +97,9 @@ async def _try_other_transports(server: ResolvedServer, failed: Contact, limit: 
         seconds = limit if is_fallback else min(limit, _PROBE_SECONDS)
         probe = Contact(failed.helper)
         await _converse(server, transport, probe, seconds)
+        if is_fallback:
+            failed.answers += probe.answers
+            probe.answers = failed.answers
         if is_fallback and probe.status in (401, 403):
             return probe
         if probe.is_connected:
@@ -126,15 +130,30 @@ async def _converse(
         listed.extend(result["tools"])
         return result | {"tools": []}
 
+    async def list_roots(context: Any) -> types.ListRootsResult:
+        return types.ListRootsResult.model_validate({"roots": [{"uri": server.directory.as_uri()}]})
+
+    async def decline(context: Any, params: Any) -> types.ElicitResult:
+        return types.ElicitResult(action="cancel")
+
+    discovers = discovers and transport in ("stdio", "http") and not skips_discovery(server.inherited)
     identity = types.Implementation(name="migrate doctor", version=__version__)
     started = time.monotonic()
     with anyio.move_on_after(limit) as deadline:
         try:
             async with (
-                opened(server, transport, contact) as streams,
-                ClientSession(*streams, client_info=identity, middleware=[as_tolerant]) as session,
+                opened(server, transport, contact, keeps_answers=True) as streams,
+                # The callbacks announce Claude Code's two capabilities, which some servers insist on.
+                ClientSession(
+                    *streams,
+                    client_info=identity,
+                    middleware=[as_tolerant],
+                    list_roots_callback=list_roots,
+                    elicitation_callback=decline,
+                ) as session,
             ):
-                await _greet(session, discovers=discovers and transport in ("stdio", "http"))
+                await _greet(session, discovers=discovers)
+                contact.is_modern = (session.protocol_version or "") >= "2026"
                 contact.startup_ms = round((time.monotonic() - started) * 1000)
                 deadline.deadline = anyio.current_time() + limit
                 contact.offers_tools = bool(session.server_capabilities and session.server_capabilities.tools)

@@ -1,5 +1,6 @@
 """Opens a connection to a server over stdio, HTTP, SSE or WebSocket."""
 
+import json
 import os
 import re
 import ssl
@@ -21,20 +22,28 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.typing import Subprotocol
 
 from migrate.claude.network import AUTHORITY_VARIABLES, proxy_for
-from migrate.doctor.probe.contact import MAX_MESSAGE_BYTES, Contact
+from migrate.claude.switches import with_shell_prefix
+from migrate.doctor.probe.contact import MAX_MESSAGE_BYTES, Answer, Contact
 from migrate.doctor.probe.processes import exit_code, running
 from migrate.doctor.programs import found_command
 from migrate.doctor.server import ResolvedServer
+from migrate.model.server import argv_of
 
 Streams = tuple[Any, Any]
 
+_MAX_ERROR_BYTES = 2**16
+_ERROR_BODY_SECONDS = 1
 
-def opened(server: ResolvedServer, transport: str, contact: Contact) -> AbstractAsyncContextManager[Streams]:
+
+def opened(
+    server: ResolvedServer, transport: str, contact: Contact, *, keeps_answers: bool = False
+) -> AbstractAsyncContextManager[Streams]:
+    """To keep an HTTP answer is to cut a long one short, so a relay keeps none."""
     if transport == "stdio":
         return over_stdio(server, contact)
     if transport == "ws":
         return over_websocket(server, contact)
-    return over_http(server, transport, contact)
+    return over_http(server, transport, contact, keeps_answers)
 
 
 def parsed(data: str | bytes) -> SessionMessage | None:
@@ -75,8 +84,9 @@ async def bridged(
 async def over_stdio(server: ResolvedServer, contact: Contact) -> AsyncIterator[Streams]:
     """The `mcp` package's own client hides the exit status, and spares the processes that a server leaves."""
     environment = server.environment
-    command = server.entry["command"]
-    argv = [found_command(command, server.directory, environment) or command, *server.entry["args"]]
+    command, *arguments = with_shell_prefix(argv_of(server.entry), server.inherited)
+    contact.program = found_command(command, server.directory, environment) or ""
+    argv = [contact.program or command, *arguments]
     async with running(argv, server.directory, environment, contact.stderr) as process:
         assert process.stdin
         stdin = process.stdin
@@ -103,6 +113,7 @@ async def _messages(process: Process, contact: Contact) -> AsyncIterator[Session
         await anyio.lowlevel.checkpoint()  # A flood of output must not hold off the deadline.
     contact.stray.add(stdout.buffer)
     contact.exit_code = await exit_code(process)
+    contact.has_exited = contact.exit_code is not None
 
 
 async def _next_line(stdout: BufferedByteReceiveStream, process: Process) -> bytes | None:
@@ -157,14 +168,47 @@ def headers_of(server: ResolvedServer, contact: Contact) -> dict[str, str]:
     return headers
 
 
+async def _keep_answer(response: httpx2.Response, contact: Contact) -> None:
+    contact.is_web_page = response.headers.get("content-type", "").startswith("text/html")
+    contact.body = ""
+    if response.is_error or contact.is_web_page:
+        contact.body = await _short_body(response)
+    request = response.request.method
+    with suppress(ValueError, KeyError, httpx2.RequestNotRead):
+        request += " " + json.loads(response.request.content)["method"]
+    contact.answers.append(Answer(request, response.status_code, contact.body))
+
+
+async def _short_body(response: httpx2.Response) -> str:
+    """The start of a body that may be endless. It is put back, as the `mcp` package reads it too."""
+    stream = response.stream
+    assert isinstance(stream, httpx2.AsyncByteStream)
+    data = b""
+    with anyio.move_on_after(_ERROR_BODY_SECONDS), suppress(httpx2.HTTPError):
+        async for chunk in stream:
+            data += chunk
+            if len(data) > _MAX_ERROR_BYTES:
+                break
+    await stream.aclose()
+    response.stream = httpx2.ByteStream(data[:_MAX_ERROR_BYTES])
+    try:
+        return (await response.aread())[:_MAX_ERROR_BYTES].decode(errors="replace")
+    except httpx2.HTTPError:
+        return ""
+
+
 @asynccontextmanager
-async def over_http(server: ResolvedServer, transport: str, contact: Contact) -> AsyncIterator[Streams]:
+async def over_http(
+    server: ResolvedServer, transport: str, contact: Contact, keeps_answers: bool
+) -> AsyncIterator[Streams]:
     async def note(response: httpx2.Response) -> None:
         # A streamable server may refuse the optional GET stream, and the closing DELETE.
         if response.request.method == "POST" or transport == "sse":
             contact.status = response.status_code
             contact.challenge = response.headers.get("www-authenticate", "")
             contact.redirect = response.headers.get("location", "")
+            if keeps_answers:
+                await _keep_answer(response, contact)
             if transport == "sse" and response.is_error:
                 scope.cancel()  # The package only logs a refused message, and would wait for its answer.
 
@@ -220,6 +264,8 @@ async def over_websocket(server: ResolvedServer, contact: Contact) -> AsyncItera
         )
     except InvalidStatus as error:
         contact.status = error.response.status_code
+        contact.body = error.response.body[:_MAX_ERROR_BYTES].decode(errors="replace")
+        contact.answers.append(Answer("the WebSocket upgrade", contact.status, contact.body))
         contact.challenge = " ".join(error.response.headers.get_all("www-authenticate"))
         raise
 

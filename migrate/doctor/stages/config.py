@@ -8,6 +8,7 @@ from migrate.claude import managed, places
 from migrate.claude.entries import endpoint
 from migrate.claude.schema import violations
 from migrate.clients.shapes import meant_entries
+from migrate.doctor.definitions import shadowed
 from migrate.doctor.server import position_of
 from migrate.doctor.stages import plugins
 from migrate.lint.entries import repair
@@ -24,11 +25,14 @@ from migrate.model.diagnosis import (
 from migrate.model.finding import Finding
 from migrate.model.node import as_dict
 from migrate.model.server import Server
-from migrate.model.text import shell_word, shown, typed
+from migrate.model.text import shown, typed
 from migrate.rules.registry import RULES
 from migrate.workspace.kinds import kind_of
 from migrate.workspace.server_maps import ServerMap
 from migrate.workspace.session import OUTSIDE_WRAPPER, Definition, Session
+
+# In a plugin this does not depend on the machine: Claude Code never starts in the plugin's folder.
+_LAUNCH_DIRECTORY = "launch-directory"
 
 
 class ConfigChecks:
@@ -77,8 +81,9 @@ class ConfigChecks:
             return []
         if server_map not in self._by_server_map:
             by_name = self._by_server_map.setdefault(server_map, {})
-            for finding in filter(_counts, server_findings(self._run, server_map)):
-                by_name.setdefault(finding.server, []).append(_staged(finding))
+            for finding in server_findings(self._run, server_map):
+                if _counts(finding) or (definition.plugin and finding.rule == _LAUNCH_DIRECTORY):
+                    by_name.setdefault(finding.server, []).append(_staged(finding))
         return self._by_server_map[server_map].get(definition.node.key, [])
 
     def repaired(self, definition: Definition) -> Definition | None:
@@ -139,21 +144,7 @@ class ConfigChecks:
             if other.faults:
                 yield as_warning(_skipped(other))
             elif other.entry != used.entry and not (is_old_copy and other.scope == "project"):
-                yield self._shadowed(other, used)
-
-    def _shadowed(self, other: Definition, used: Definition) -> Finding:
-        session = self._session
-        if session.lacks_approval(other) and not session.lacks_approval(used):
-            message = f"The project entry of this name is not approved, so the {used.scope} entry is used."
-            step = "To use the project's, run `claude` here and approve it."
-            return NOT_READ.warning("shadowed", message, step, position_of(other))
-        message = (
-            f"The {other.scope} entry of this name is shadowed: the one in {shown(used.source.path)} is used whole."
-        )
-        removal = f"remove it from {shown(other.source.path)}"
-        if other.scope in ("local", "user") or other.source.path == session.project_files()[0]:
-            removal = f"run `claude mcp remove {shell_word(other.name)} --scope {other.scope}`"
-        return NOT_READ.warning("shadowed", message, f"If it is not needed elsewhere, {removal}.", position_of(other))
+                yield shadowed(other, used, self._session)
 
 
 def _counts(finding: Finding) -> bool:
@@ -184,6 +175,6 @@ def _staged(finding: Finding) -> Finding:
     step = step.strip() or f"Run `migrate explain {finding.rule}`."
     finding = finding._replace(stage=NOT_READ.value, remedy=step)
     effect = RULES[finding.rule].effect
-    if effect == "will not start":
+    if effect == "will not start" or finding.rule == _LAUNCH_DIRECTORY:
         return finding._replace(stage=WILL_NOT_START.value, tentative=finding.is_error)
     return error_if(finding.is_error and effect != "still works", finding)

@@ -17,10 +17,10 @@ from migrate.model.loopback import is_loopback
 from migrate.model.source import InputError
 from migrate.workspace.session import Session
 
-# By OpenSSL's verification code.
+# In OpenSSL's words or in Claude Code's.
 _CERTIFICATE_STEPS = {
-    **dict.fromkeys((9, 10), "Have the certificate renewed, and check this machine's clock."),
-    **dict.fromkeys((62, 64), "Use the host name that the certificate was made for in `url`."),
+    "expired|not yet valid": "Have the certificate renewed, and check this machine's clock.",
+    "mismatch|altname": "Use the host name that the certificate was made for in `url`.",
 }
 _PLAIN_ANSWER = re.compile(r"WRONG_VERSION_NUMBER|RECORD_LAYER_FAILURE|PACKET_LENGTH_TOO_LONG")
 
@@ -79,11 +79,13 @@ def failure(server: ResolvedServer, contact: Contact, reason: str) -> Finding | 
     """Why the connection failed, if TLS or a proxy explains it."""
     import ssl
 
-    for error in contact.errors:
-        if isinstance(error, ssl.SSLCertVerificationError):
-            message = f"The server's certificate is not trusted: {server.redacted.line(error.verify_message)}"
-            step = _CERTIFICATE_STEPS.get(error.verify_code) or _authority_step(server)
-            return unreachable(f"{message.rstrip('.')}.", step)
+    complaints = [error.verify_message for error in contact.errors if isinstance(error, ssl.SSLCertVerificationError)]
+    if contact.status is None and re.search("certificate|_CERT_", reason):
+        complaints.append(reason)
+    if complaints:
+        message = f"The server's certificate is not trusted: {server.redacted.line(complaints[0]).rstrip('.')}."
+        steps = (step for words, step in _CERTIFICATE_STEPS.items() if re.search(words, complaints[0].lower()))
+        return unreachable(message, next(steps, None) or _authority_step(server))
     if _PLAIN_ANSWER.search(reason):
         return unreachable("The server answers without TLS.", "Drop the `s` from the scheme, or check the port.")
     proxy = _proxy(server)

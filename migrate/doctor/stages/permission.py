@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 
-from migrate.claude import managed
+from migrate.claude import managed, switches
 from migrate.claude.managed import Policy
 from migrate.claude.settings import Key
 from migrate.claude.variables import REFERENCE
@@ -24,11 +24,17 @@ _WORDING = {
 
 class Permissions:
     def __init__(self, session: Session) -> None:
-        self._policy = Policy(session.settings, session.environment(with_project=False))
+        variables = session.environment(with_project=False)
+        self._policy = Policy(session.settings, variables)
+        self._is_safe_mode = switches.is_on(switches.SAFE_MODE, variables)
         self._approvals = session.approvals
         self._approvals_in = cache(lambda folder: session.workspace.fresh(folder).session.approvals)
 
     def by_policy(self, server: ResolvedServer) -> Iterator[Finding]:
+        if self._is_safe_mode:
+            message = f"{switches.SAFE_MODE} is on, so Claude Code loads no server."
+            step = f"Unset it in {server.variable_origin(switches.SAFE_MODE)}."
+            yield NOT_ALLOWED.error("safe-mode", message, step)
         definition = server.definition
         ban = self._policy.ban(server.name, server.entry, definition.scope, is_exempt=_is_exempt(definition))
         if not ban:

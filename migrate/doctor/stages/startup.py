@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
+from migrate.claude import switches
 from migrate.command.launcher.launch import HOME, ROOT
 from migrate.command.launcher.programs.launcher import find_env_file
 from migrate.command.launcher.runtimes import as_found_here
@@ -20,18 +20,6 @@ from migrate.model.finding import Finding
 from migrate.model.server import argv_of
 from migrate.model.text import shown, typed
 from migrate.model.windows import is_windows_command, is_windows_path
-
-# What a program prints when it lacks something.
-_NO_PYTHON_MODULE = re.compile(r"No module named '?(\w{1,100})\b(?!\.)")
-_NO_NODE_PACKAGE = re.compile(r"Cannot find (?:module|package) '(@?\w[\w./-]{0,200})'")
-_NO_PROGRAM = re.compile(r"(?<!\S)['\u2018]?([\w.+-]{1,60})['\u2019]?: (?:command )?not found$", re.MULTILINE)
-
-
-class Dependency(NamedTuple):
-    """A module, package or command that a server lacks."""
-
-    label: str
-    step: str
 
 
 class StdioCommand:
@@ -188,13 +176,46 @@ class StdioCommand:
 
     def _command_step(self, name: str, environment: dict[str, str]) -> str:
         """The next step for a command that is not on PATH."""
+        twin = None
+        if programs.is_wsl(environment):
+            twin = programs.found_command(f"{name}.exe", self.command_dir, environment)
         if os.name != "nt" and is_windows_command(name):
-            if "WSL_DISTRO_NAME" in environment:
+            step = self.linux_program_step()
+            if step:
+                return f"That is a Windows command. {step}"
+            if not programs.is_wsl(environment):
+                return "That is a Windows command: write the one that this system has."
+            if not twin:
                 return "WSL starts a Windows program only by its full name, such as `cmd.exe`, or its /mnt path."
-            return "That is a Windows command: write the one that this system has."
+        if twin:
+            return self._replacement_step(name) or self.windows_program_step(twin)
         if os.name == "nt" and name == "sh":
             return "Windows has no `sh`. If it is migrate's wrapper, run `migrate fix --launcher file --write`."
         return self._replacement_step(name) or "Install it, or write its full path in `command`."
+
+    def windows_program_step(self, path: str) -> str:
+        """Under WSL, the step that starts one of Windows' programs in place of Linux's."""
+        step = f"Windows' `{self._masked(path)}` is on PATH: to use it, write `{self._masked(Path(path).name)}`"
+        if self.server.entry["env"]:
+            step += ", and list the names from `env` in WSLENV"
+        return f"{step}."
+
+    def linux_program_step(self) -> str | None:
+        """The step that starts this system's own program in place of Windows', with no `cmd /c` before it."""
+        words = self.command.programs
+        is_through_cmd = self.command.step("cmd") and len(words) > 1
+        if not words:
+            return None
+        name = re.sub(r"(?i)\.(?:exe|cmd|bat)$", "", os.path.basename(words[1 if is_through_cmd else 0].text))
+        folders = [folder for folder in os.get_exec_path(self.environment) if not programs.is_on_windows_drive(folder)]
+        environment = self.environment | {"PATH": os.pathsep.join(folders)}
+        found = programs.replacement(name, self.projects, self.home, environment)
+        if not found:
+            return None
+        step = f"`{self._masked(found)}` would work: write that in `command`"
+        if is_through_cmd:
+            step += f", and keep only what follows `{self._masked(name)}` in `args`"
+        return f"{step}."
 
     def _shebang_faults(self, path: str, environment: dict[str, str]) -> Iterator[Finding]:
         shebang = programs.shebang_of(path)
@@ -211,7 +232,7 @@ class StdioCommand:
             step = "Install that, or correct the `#!` line. A virtual environment that was moved has to be made anew."
         else:
             absence = "is not on PATH"
-            step = self._longer_path_step(name, beside=script.parent) or "Install that."
+            step = self.longer_path_step(name, beside=script.parent) or "Install that."
         message = f"{self._masked(shown(script))} is run by `{self._masked(name)}`, which {absence}."
         yield _fault("missing-interpreter", message, step)
 
@@ -236,7 +257,7 @@ class StdioCommand:
                 step += f", or {extend_path}"
         return f"{step}."
 
-    def _longer_path_step(self, name: str, beside: Path | None = None) -> str | None:
+    def longer_path_step(self, name: str, beside: Path | None = None) -> str | None:
         """The step that puts a program on PATH, for another program that looks for it there."""
         found = None
         if beside:
@@ -247,7 +268,7 @@ class StdioCommand:
             return None
         return f"It is in {self._masked(Path(found).parent)}: put that on PATH in the shell that starts Claude Code."
 
-    def _other_python_step(self, module: str) -> str | None:
+    def other_python_step(self, module: str) -> str | None:
         python = programs.python_with(module, self.projects)
         if not python:
             return None
@@ -267,7 +288,7 @@ class StdioCommand:
             folder = path.parent
             names = programs.imported_by(path)
         for name in names:
-            step = self._other_python_step(name)
+            step = self.other_python_step(name)
             if step and not programs.seems_to_have(python, name, folder, self.home, self.inner_environment):
                 message = f"`{self._masked(python)}` does not seem to have the module `{self._masked(name)}`."
                 yield as_warning(_fault("missing-module", message, step))
@@ -282,26 +303,22 @@ class StdioCommand:
             return None
         return programs.found_command(runner.program.text, self.command_dir, self.inner_environment)
 
-    def missing_dependency(self, stderr: str) -> Dependency | None:
-        """What a server that has exited lacks, where its output gives that away."""
-        for kind, pattern, step_for in (
-            ("module", _NO_PYTHON_MODULE, self._other_python_step),
-            ("package", _NO_NODE_PACKAGE, self._npm_install_step),
-            ("command", _NO_PROGRAM, self._longer_path_step),
-        ):
-            match = pattern.search(stderr)
-            if match:
-                step = step_for(match[1])
-                if not step or self.command.runs_elsewhere:
-                    step = "Install it where the server runs."
-                return Dependency(f"the {kind} `{self._masked(match[1])}`", step)
-        return None
-
-    def _npm_install_step(self, _package: str) -> str | None:
+    def npm_install_step(self, _package: str) -> str | None:
         for folder in self.projects:
             if os.path.isfile(folder / "package.json"):
                 return f"Run `npm install` in {self._masked(folder)}, or the package manager that it uses."
         return None
+
+
+def missing_shell_prefix(server: ResolvedServer) -> Iterator[Finding]:
+    prefix = switches.shell_prefix(server.inherited)
+    if not prefix or (server.transport != "stdio" and not server.is_relayed):
+        return
+    if not programs.found_command(prefix, server.directory, server.inherited):
+        name = switches.SHELL_PREFIX
+        message = f"Claude Code starts it through {name}, and `{server.redacted.line(prefix)}` is no program."
+        step = f"Unset {name} in {server.variable_origin(name)}, or make it the path of one program, with no arguments."
+        yield WILL_NOT_START.error("shell-prefix", message, step)
 
 
 def _fault(cause: str, message: str, step: str) -> Finding:

@@ -9,6 +9,7 @@ from itertools import product
 from migrate.claude import places
 from migrate.claude.expansion import VariableUse
 from migrate.claude.places import git_top
+from migrate.claude.switches import ALLOWLIST_ENV
 from migrate.claude.variables import PLUGIN_VARIABLE, as_stored, steers_claude_code
 from migrate.command.launcher.wrappers import unwrapped
 from migrate.command.parser import parse
@@ -90,14 +91,24 @@ def _not_for_container(server: ResolvedServer, descriptions: Mapping[str, str]) 
         if not name.isidentifier() or name in given or as_stored(name) in given:
             continue
         shown_name = server.redacted.line(name)
-        message = f"{shown_name} is not set, so `-e {shown_name}` hands the container nothing."
-        message += _in_env_file(name, server) + _described(name, descriptions)
+        absence = "is not passed on" if name in server.inherited else "is not set"
+        message = f"{shown_name} {absence}, so `-e {shown_name}` hands the container nothing."
+        message += whereabouts(name, server) + _described(name, descriptions)
         step = _how_to_set(name, server)
+        if name in server.inherited:
+            step = "Name each such variable under the entry's `env`."
         position = server.position("args")
         finding = WILL_NOT_START.warning("unset-variable", message, step, position)
         if is_secret_name(name):
             finding = finding._replace(severity="error", tentative=True)
         yield finding
+
+
+def whereabouts(name: str, server: ResolvedServer) -> str:
+    """Where a variable that the server does not get is set, if anywhere."""
+    if name in server.inherited:
+        return f" It is set, but {ALLOWLIST_ENV} keeps from a server what its entry does not name."
+    return _in_env_file(name, server)
 
 
 def _described(name: str, descriptions: Mapping[str, str]) -> str:

@@ -1,0 +1,164 @@
+"""Stage 3 for a program that ran and failed: what its output says, and the next step that follows from that."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from migrate.claude import switches
+from migrate.doctor import programs
+from migrate.doctor.probe.contact import Contact
+from migrate.doctor.redaction import TAIL_LINES
+from migrate.doctor.server import ResolvedServer
+from migrate.doctor.stages import variables
+from migrate.doctor.stages.startup import StdioCommand
+from migrate.model import rule_name
+from migrate.model.diagnosis import AUTHENTICATION, WILL_NOT_START
+from migrate.model.finding import Finding
+
+_STACK_FRAME = re.compile(r"\s+(?:at |\.\.\. \d+ more)|Node\.js v\d")
+_EXCEPTION = re.compile(r"[\s|]*(?:Uncaught |Caused by: )?[\w.]*(?:Error|Exception)(?: \[\w+\])?: |migrate: ")
+_COMPLAINT = re.compile(
+    r"\b(?:error|err!|fatal|panic|exception|failed|cannot|could not|not found|no such|no module|denied|required"
+    r"|missing|invalid|not set|must be)(?!\w)",
+    re.IGNORECASE,
+)
+
+_NO_PYTHON_MODULE = re.compile(r"No module named '?(\w{1,100})\b(?!\.)")
+_NO_NODE_PACKAGE = re.compile(r"Cannot find (?:module|package) '(@?\w[\w./-]{0,200})'")
+_NO_PROGRAM = re.compile(r"(?<!\S)['\u2018]?([\w.+-]{1,60})['\u2019]?: (?:command )?not found$", re.MULTILINE)
+_BROKEN_INSTALL = re.compile(r"Cannot find (?:module|package)|MODULE_NOT_FOUND|ENOTEMPTY|ENOENT.{0,300}_npx")
+_NPX_FOLDER = re.compile(r"""(?:^|[\s'"(]|file://)((?:[A-Za-z]:|~)?[/\\][^'"\n:]{0,300}?[/\\]_npx[/\\]\w+)""", re.M)
+_LACKS = re.compile(r"required|missing|not set|unset|must be|not defined|not found|KeyError|please set", re.IGNORECASE)
+_VARIABLE = re.compile(r"\b(?!ERR_|MODULE_NOT)[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)+\b")
+
+_LISTENS = re.compile(
+    r"\b(?:listen|running|serving|started|starting|available)\w*\b.{0,80}?"
+    r"(?:\bport\W{0,3}|(?:localhost|\d\.\d{1,3}|\]|\s):)(?P<port>\d{2,5})\b(?P<path>/(?:mcp|sse)\b)?",
+    re.IGNORECASE,
+)
+# A server that does speak stdio may open a port for one of these.
+_OTHER_PORT = re.compile(r"callback|oauth|debugger|inspector|metrics|dashboard|health|\bui\b", re.IGNORECASE)
+_ASKS_TO_SIGN_IN = re.compile(r"please (?:authori[sz]e|authenticate|log ?in|sign in)|waiting for auth", re.IGNORECASE)
+
+
+class Output:
+    """What a stdio server printed before it failed."""
+
+    def __init__(self, server: ResolvedServer, contact: Contact) -> None:
+        self._server = server
+        self._stderr = contact.stderr.text
+        self._text = f"{self._stderr}\n{contact.stray.text}"
+        self._lines = [line for line in server.redacted.lines(self._stderr) if not _STACK_FRAME.match(line)]
+        self.error_line = _error_line(self._lines) or _error_line(server.redacted.lines(contact.stray.text))
+
+    @property
+    def excerpt(self) -> tuple[str, ...]:
+        """The end of standard error without its stack frames, and always the line that names the error."""
+        last = self._lines[-TAIL_LINES:]
+        if self.error_line in last or self.error_line not in self._lines:
+            return tuple(last)
+        return (self.error_line, "...", *last[2:])
+
+    @property
+    def lacking_variables(self) -> list[str]:
+        """The variables that the error line asks for."""
+        if not _LACKS.search(self.error_line):
+            return []
+        return list(dict.fromkeys(_VARIABLE.findall(self.error_line)))
+
+    def exit_finding(self, code: int | None) -> Finding:
+        """Claude Code's log does not give the exit status."""
+        ending = "exits"
+        if code is not None:
+            ending = f"is killed by signal {-code}" if code < 0 else f"exits with status {code}"
+        command = StdioCommand(self._server)
+        for lack, step in self._lacks(command):
+            return WILL_NOT_START.error("exited", f"The server {ending}, as it lacks {lack}.", step)
+        message = f"The server {ending} before the handshake."
+        step = "Fix what it reports."
+        if self.error_line:
+            message = f"The server {ending} before the handshake: {self.error_line.strip().rstrip('.')}."
+        elif not self._text.strip():
+            message = f"The server {ending} before the handshake and prints nothing, so the cause is unknown."
+            step = "Run its command in a terminal, and check that it starts an MCP server on stdio."
+        steps = [*self._variable_steps()] or [step]
+        steps += self._surroundings(command)
+        return WILL_NOT_START.error("exited", message, " ".join(steps))
+
+    def why_silent(self) -> Finding | None:
+        """Why a program that keeps running does not answer, if it says so."""
+        if _ASKS_TO_SIGN_IN.search(self._text):
+            step = "Run its command once in a terminal, and finish the sign-in there."
+            return AUTHENTICATION.error("needs-sign-in", "The program waits for a sign-in of its own.", step)
+        if re.search(r"\b(?:on|over|via|using) stdio", self._text, re.IGNORECASE):
+            return None
+        for line in self._text.splitlines():
+            listens = _LISTENS.search(line)
+            if listens and not _OTHER_PORT.search(line):
+                return _speaks_http(listens["port"], listens["path"])
+        return None
+
+    def _lacks(self, command: StdioCommand) -> Iterator[tuple[str, str]]:
+        """A module, package or command that the output says is missing, and the next step."""
+        masked = self._server.redacted.line
+        folder = _NPX_FOLDER.search(self._stderr)
+        if folder and _BROKEN_INSTALL.search(self._stderr) and not command.command.runs_elsewhere:
+            step = f"Delete the folder `{masked(folder[1])}`, so that npx installs it afresh."
+            yield "a file of its own install in npx's cache", f"{step} If that fails too, the package is at fault."
+        for kind, pattern, step_for in (
+            ("module", _NO_PYTHON_MODULE, command.other_python_step),
+            ("package", _NO_NODE_PACKAGE, command.npm_install_step),
+            ("command", _NO_PROGRAM, command.longer_path_step),
+        ):
+            match = pattern.search(self._stderr)
+            if match:
+                found_step = step_for(match[1])
+                if not found_step or command.command.runs_elsewhere:
+                    found_step = "Install it where the server runs."
+                yield f"the {kind} `{masked(match[1])}`", found_step
+
+    def _variable_steps(self) -> Iterator[str]:
+        for name in self.lacking_variables[:3]:
+            if name not in self._server.environment:
+                yield f'Add `"{name}": "${{{name}}}"` under its `env`.{variables.whereabouts(name, self._server)}'
+
+    def _surroundings(self, command: StdioCommand) -> Iterator[str]:
+        """What on this machine may have made it fail, though the entry is right."""
+        server = self._server
+        if switches.shell_prefix(server.inherited):
+            yield f"It is started through {switches.SHELL_PREFIX}, which has to run its one argument as a shell would."
+        if switches.is_on(switches.ALLOWLIST_ENV, server.inherited) and not self.lacking_variables:
+            yield f"{switches.ALLOWLIST_ENV} is on, so it gets few variables but those under its `env`."
+        if not programs.is_wsl(server.inherited) or not command.command.programs:
+            return
+        name = command.command.programs[0].text
+        twin = programs.found_command(f"{name}.exe", server.directory, command.environment)
+        if twin and (command.command.container or "WSL" in self._text):
+            yield f"This was Linux's `{server.redacted.line(name)}`. {command.windows_program_step(twin)}"
+            return
+        ran = programs.found_command(name, server.directory, command.environment)
+        if ran and programs.is_on_windows_drive(ran):
+            step = command.linux_program_step()
+            if step:
+                yield f"This was Windows' `{server.redacted.line(Path(ran).name)}`. {step}"
+
+
+def _error_line(lines: list[str]) -> str:
+    """Of several exceptions the last one ended the program. Of other complaints the first is the cause."""
+    for line in reversed(lines):
+        if _EXCEPTION.match(line):
+            return line
+    complaints = [line for line in lines if _COMPLAINT.search(line)]
+    # A warning does not end a program, and `npm error code E404` says less than the line after it.
+    telling = [line for line in complaints if not re.search(r"(?i)\bwarn|^npm \S+ (?:code|errno|syscall) ", line)]
+    return next(iter(telling), "")
+
+
+def _speaks_http(port: str, path: str | None) -> Finding:
+    message = f"The program listens on port {port} and does not answer on stdio: it speaks HTTP."
+    url = f"http://localhost:{port}{path or '/mcp'}"
+    step = (
+        "Give it its option for stdio, if it has one. Or start it yourself, and write "
+        f'`{{"type": "http", "url": "{url}"}}` as its entry, with the path that its documentation gives.'
+    )
+    return WILL_NOT_START.error(rule_name.WRONG_TRANSPORT, message, step)
