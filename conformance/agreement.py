@@ -8,7 +8,7 @@ from conformance.outcome import Listing
 DOCTOR = (sys.executable, "-m", "migrate", "doctor", "--connect", "--format", "json")
 # What `claude mcp list` shows for a server that is not contacted. It leaves out those with None.
 LISTED_AS = {
-    **dict.fromkeys(["rejected", "denied", "not-listed", "plugins-only", "managed-only"]),
+    **dict.fromkeys(["rejected", "denied", "not-listed", "plugins-only", "managed-only", "safe-mode"]),
     "pending": "pending",
     "untrusted": "pending",
     "disabled": "disabled",

@@ -120,7 +120,7 @@ def _what_happened(server: ResolvedServer, contact: Contact) -> Iterator[str]:
 
 
 def _readable(server: ResolvedServer, text: str) -> str:
-    """An error or an answer as one masked line, without markup and without a URL's path, which can be the credential."""
+    """An error or an answer as one masked line, without markup or a URL's path, which can be the credential."""
     text = server.redacted(text)
     if text.lstrip().startswith("<"):
         text = server.redacted(_MARKUP.sub(" ", text))

@@ -70,10 +70,9 @@ class Output:
         """Claude Code's log does not give the exit status."""
         ending = "exits"
         if code is not None:
-            ending = f"is killed by signal {-code}" if code < 0 else f"exits with status {code}"
-        command = StdioCommand(self._server)
-        for lack, step in self._lacks(command):
-            return WILL_NOT_START.error("exited", f"The server {ending}, as it lacks {lack}.", step)
+            ending = f"exits with status {code}"
+            if code < 0:
+                ending = f"is killed by signal {-code}"
         message = f"The server {ending} before the handshake."
         step = "Fix what it reports."
         if self.error_line:
@@ -81,6 +80,11 @@ class Output:
         elif not self._text.strip():
             message = f"The server {ending} before the handshake and prints nothing, so the cause is unknown."
             step = "Run its command in a terminal, and check that it starts an MCP server on stdio."
+        if self._server.transport != "stdio":  # It was our relay that ran.
+            return WILL_NOT_START.error("exited", message, step)
+        command = StdioCommand(self._server)
+        for lack, remedy in self._lacks(command):
+            return WILL_NOT_START.error("exited", f"The server {ending}, as it lacks {lack}.", remedy)
         steps = [*self._variable_steps()] or [step]
         steps += self._surroundings(command)
         return WILL_NOT_START.error("exited", message, " ".join(steps))
