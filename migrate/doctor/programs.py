@@ -76,7 +76,7 @@ def is_wsl(environment: Mapping[str, str]) -> bool:
 
 def is_on_windows_drive(path: str) -> bool:
     """Whether, under WSL, this is one of Windows' programs."""
-    return path.lower().endswith(".exe") or bool(re.search(r"/mnt/[a-z]/", path))
+    return path.lower().endswith(".exe") or bool(re.search(r"/mnt/[a-z](?:/|$)", path))
 
 
 def first_line(path: str | Path) -> str:

@@ -83,9 +83,11 @@ class Output:
         if self._server.transport != "stdio":  # It was our relay that ran.
             return WILL_NOT_START.error("exited", message, step)
         command = StdioCommand(self._server)
+        steps = list(self._variable_steps()) or [step]
         for lack, remedy in self._lacks(command):
-            return WILL_NOT_START.error("exited", f"The server {ending}, as it lacks {lack}.", remedy)
-        steps = [*self._variable_steps()] or [step]
+            message = f"The server {ending}, as it lacks {lack}."
+            steps = [remedy]
+            break
         steps += self._surroundings(command)
         return WILL_NOT_START.error("exited", message, " ".join(steps))
 
