@@ -17,6 +17,7 @@ from migrate.model.machine import Machine
 from migrate.model.node import Entry, Json, as_dict, as_strings, dict_at
 from migrate.model.server import Dialect, Prompt
 from migrate.model.text import shown
+from migrate.model.windows import is_windows_path
 
 _CONFIG = "claude_desktop_config.json"
 _EXTENSIONS = "Claude Extensions"
@@ -155,8 +156,26 @@ def _entry(described: Entry) -> Entry:
     if not entry and described.get("type") == "uv":
         return {"command": "uv", "args": ["run", "--directory", "${__dirname}", described.get("entry_point")]}
     override = dict_at(entry.pop("platform_overrides", None), sys.platform)
-    env = as_dict(entry.get("env")) | as_dict(override.get("env"))
-    return {key: value for key, value in (entry | override | {"env": env}).items() if value}
+    entry |= {key: value for key, value in override.items() if value not in (None, "")}
+    command = entry.get("command")
+    if isinstance(command, str) and _is_in_bundle(command, described):
+        entry["command"] = "${__dirname}/" + command.replace("\\", "/").removeprefix("./")
+    if isinstance(entry.get("args"), list) and (script := described.get("entry_point")):
+        for position, word in enumerate(entry["args"]):
+            if (
+                word in (script, f"./{script}")
+                and _is_in_bundle(word, described)
+                and "--directory" not in entry["args"]
+            ):
+                entry["args"][position] = "${__dirname}/" + word.removeprefix("./")
+    return {key: value for key, value in entry.items() if value}
+
+
+def _is_in_bundle(path: str, described: Entry) -> bool:
+    """A bare name is a program on the PATH, unless the manifest calls it the bundle's entry point."""
+    if path.startswith(("/", "$", "~", "%")) or is_windows_path(path):
+        return False
+    return "/" in path or "\\" in path or path.removesuffix(".exe") == described.get("entry_point")
 
 
 def _option_values(config: Config, server: ImportedServer, key: str, option: Entry, answers: Entry | None) -> list[str]:

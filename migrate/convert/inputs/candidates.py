@@ -21,7 +21,7 @@ from migrate.model.finding import Finding, Severity
 from migrate.model.machine import Machine
 from migrate.model.node import Document, Entry, Json, Node, as_dict
 from migrate.model.rule_name import CLIENT_SETTING
-from migrate.model.source import RefusedError, Source
+from migrate.model.source import InputError, RefusedError, Source
 from migrate.model.text import listed, shown
 from migrate.rules.context import AS_A_COPY, Context, VariableNames
 from migrate.workspace.workspace import Workspace
@@ -34,6 +34,12 @@ class Candidate(NamedTuple):
     kind: str  # What the list of choices calls it, such as "npm package".
     offset: int
     reading: Reading
+    refusal: InputError | None = None  # Why it cannot be read. It is listed all the same, so that none is overlooked.
+
+    def accepted(self) -> Reading:
+        if self.refusal:
+            raise self.refusal
+        return self.reading
 
     def say(self, message: str, remedy: str, severity: Severity = "warning", rule: str = CLIENT_SETTING) -> None:
         """Reports on each of its servers. An error keeps them out."""
@@ -67,14 +73,14 @@ class _Choice(NamedTuple):
 def choose(source: Source, candidates: Sequence[Candidate], pick: int | None, workspace: Workspace) -> Reading:
     """The only way that the text offers, or the one that `--pick` numbers. Otherwise the ways are listed."""
     if len(candidates) == 1 and pick in (None, 1):
-        return candidates[0].reading
+        return candidates[0].accepted()
     choices = _distinct(candidates, workspace)
     if pick is None:
         if len(choices) == 1:
-            return choices[0].candidate.reading
+            return choices[0].candidate.accepted()
         count = f"{len(choices)} ways"
     elif 1 <= pick <= len(choices):
-        return choices[pick - 1].candidate.reading
+        return choices[pick - 1].candidate.accepted()
     else:
         count = f"no way number {pick}"
     message = f"{shown(source.path)} has {count} to run a server. Choose with `migrate convert --pick N`:"
@@ -87,7 +93,8 @@ def _distinct(candidates: Sequence[Candidate], workspace: Workspace) -> list[_Ch
     for candidate in sorted(candidates, key=lambda candidate: (candidate.kind == INSTALL_LINK, candidate.offset)):
         entries = _repaired_entries(candidate.reading, workspace)
         meanings = [meaning(entry, "", "") for entry in entries.values()]
-        choices.setdefault(json.dumps(meanings, sort_keys=True, default=str), _Choice(candidate, entries))
+        key = json.dumps([meanings, candidate.refusal], sort_keys=True, default=str)
+        choices.setdefault(key, _Choice(candidate, entries))
     return sorted(choices.values(), key=lambda choice: choice.candidate.offset)
 
 
@@ -103,7 +110,9 @@ def _rows(source: Source, choices: list[_Choice]) -> Iterator[str]:
     headings = list(_HEADING.finditer(source.text))
     for number, (candidate, entries) in enumerate(choices, 1):
         line, _ = source.position(candidate.offset)
-        servers = listed([_describe(name, entry) for name, entry in entries.items()])
+        servers = "cannot be converted"
+        if entries:
+            servers = listed([_describe(name, entry) for name, entry in entries.items()])
         row = f"{number}. line {line}, {candidate.kind}: {servers}"
         if above := bisect_left(headings, candidate.offset, key=re.Match.start):
             row += f", under {headings[above - 1][1].strip()}"

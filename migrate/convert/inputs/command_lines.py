@@ -1,173 +1,240 @@
 """The commands by which a client adds a server, read as text. Nothing is run."""
 
 import re
-import shlex
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import dropwhile, pairwise
 
-from migrate.claude.entries import transport_for
+from migrate.clients.client import Reading
+from migrate.command.launcher.launch import Launch
+from migrate.command.parser import parse
+from migrate.command.paths import relative_paths
+from migrate.convert.inputs.add_options import (
+    SYNTAXES,
+    Options,
+    SketchError,
+    UsageError,
+    entry_of,
+    parse_options,
+    refuse_sketch,
+)
 from migrate.convert.inputs.candidates import Candidate, editor_config, read_as
+from migrate.convert.inputs.shell import COMPUTED, ShellCommand, ShellScript
 from migrate.model.machine import Machine
-from migrate.model.node import Entry, Json
+from migrate.model.node import Json, as_dict
+from migrate.model.server import Dialect, Prompt, argv_of
 from migrate.model.source import InputError, Source
+from migrate.model.text import listed
 from migrate.syntax import jsonc
 
-_CONTINUED = r"(?:\\| [`^])[ \t]*+(?:\r\n?|\n)"
-_QUOTED = r"""'[^']*+'|"(?:\\.|[^"\\])*+\""""
-_LINE = re.compile(
-    r"(?<![\w-])(?P<verb>(?P<client>claude|codex|gemini)[ \t]+mcp[ \t]+add(?:-json)?"
-    r"|(?:code(?:-insiders)?|cursor)[ \t]+--add-mcp)"
-    rf"""(?![\w-])(?P<rest>(?:{_CONTINUED}|{_QUOTED}|\\.|[^\r\n`])*+)""",
-    re.DOTALL,
+_VERB = re.compile(r"(?<!\S)(?:mcp[\s\\]++add(?:-json)?|--add-mcp)(?![\w-])")
+_PROGRAM = re.compile(r"(?:.*[/\\])?([a-z]+)(?:-code|-cli|-insiders|-ai)?(?:\.exe|\.cmd|@[\w.]+)?")
+_EDITORS = ("code", "cursor", "codium")
+_PREFIXES = re.compile(r"sudo|env|command|exec|time|npx|bunx|-y|--yes|!|\w+=.*")  # They pass the words on unchanged.
+_COMPUTED = (
+    "Only a running shell could know part of it, such as `$(...)`, `$PWD`, `*` or `{a,b}`. "
+    "Write the value out, or as a ${VARIABLE}."
 )
-# What the shell would have done before the client saw a word. Single quotes keep their text.
-_SHELL_WORK = re.compile(
-    rf"""'[^']*+'|(?P<double>"(?:\\.|[^"\\])*+")|(?P<join>{_CONTINUED})|\\.|\$(?:env:)?(?P<name>[A-Za-z_]\w*)""",
-    re.DOTALL,
+_CLIENT_SECRET = (
+    "This server needs an OAuth client secret, which no config file can hold.",
+    "Add the server with `claude mcp add-json --client-secret`, which asks for it.",
 )
-_VARIABLE = re.compile(r"\\.|\$(?:env:)?([A-Za-z_]\w*)", re.DOTALL)
-_URL = re.compile(r"(?:https?|wss?)://")
-_OPTIONS = {"-t": "--transport", "-s": "--scope", "-e": "--env", "-H": "--header"}
-_LISTS = {"--env": re.compile(r"\w+="), "--header": re.compile(r"[\w-]+:(?!//)")}
-_VALUED = (
-    *_OPTIONS.values(),
-    "--url",
-    "--bearer-token-env-var",
-    "--client-id",
-    "--callback-port",
-    "--timeout",
-    "--description",
-)
-_SWITCHES = ("--client-secret", "--trust")
+_WARNINGS = {
+    "--client-secret": _CLIENT_SECRET,
+    "--oauth-client-secret": _CLIENT_SECRET,
+    "--oauth-resource": ("`--oauth-resource` is not carried over.", "Check that you can sign in without it."),
+    "--config": ("`--config` is not carried over.", "Check whether the server needs that setting."),
+    "--web": ("`--web` adds a connector to claude.ai.", "The server goes into Claude Code's own config instead."),
+}
 
 
-class _UsageError(Exception):
-    """The message says what was expected."""
+def has_command(text: str) -> bool:
+    return bool(_VERB.search(text))
 
 
-def _words(rest: str) -> list[str]:
-    def prepared(piece: re.Match[str]) -> str:
-        if piece["double"]:
-            return _VARIABLE.sub(lambda found: f"${{{found[1]}}}" if found[1] else found[0], piece[0])
-        # Outside quotes, a backslash before a letter is a Windows path's.
-        kept = piece[0].replace("\\", "\\\\") if re.fullmatch(r"\\[\w.]", piece[0]) else piece[0]
-        return " " if piece["join"] else f"${{{piece['name']}}}" if piece["name"] else kept
-
+def command_lines_in(source: Source, start: int, text: str, machine: Machine) -> Iterator[Candidate | InputError]:
+    """The ways that one piece of shell code offers. `text` has the lines of the source from `start` on."""
+    if not has_command(text):
+        return
+    text = re.sub(r"\r\n?", "\n", text).replace("\u200b", "")
+    if re.search(r"(?m)^[$>] .*(?:mcp add|--add-mcp)", text):
+        text = re.sub(r"(?m)^(?:> ?)+", lambda quote: " " * len(quote[0]), text)  # A quotation, or the second prompt.
     try:
-        words = shlex.split(_SHELL_WORK.sub(prepared, rest))
-    except ValueError as error:
-        raise _UsageError("a closing quote") from error
-    return list(takewhile(lambda word: word not in ("&&", "||", "|", ";", "#"), words))
+        yield from _Snippet(source, start, ShellScript(text), machine).ways()
+    except RecursionError:
+        yield InputError(source, start, "This shell code is nested too deeply to be read.")
 
 
-def _parsed(words: list[str]) -> tuple[dict[str, list[str]], list[str]]:
-    """The client's options, wherever they stand before `--`, and the other words."""
-    options: dict[str, list[str]] = {}
-    positional: list[str] = []
-    rest = iter(words)
-    listing = ""  # The option whose list of values may go on.
-    for word in rest:
-        flag, equals, value = word.partition("=") if word.startswith("--") else (word, "", "")
-        flag = _OPTIONS.get(flag, flag)
-        if word == "--":
-            positional += rest
-        elif flag in _VALUED:
-            options.setdefault(flag, []).append(value if equals else next(rest, ""))
-        elif flag in _SWITCHES:
-            options[flag] = []
-        elif listing and _LISTS[listing].match(word):
-            options[listing].append(word)
-            continue
-        elif word.startswith("-") and (len(positional) < 2 or _URL.match(positional[1])):
-            raise _UsageError(f"one of the client's known options, but found `{flag}`")
+class _Snippet:
+    """Commands that are run together. If one of them cannot be read, all are refused, so that no server is lost."""
+
+    def __init__(self, source: Source, start: int, script: ShellScript, machine: Machine) -> None:
+        self.source = source
+        self.start = start
+        self.script = script
+        self.machine = machine
+        self.added: list[Candidate] = []
+        self.refusals: list[InputError] = []
+        self.sketches: list[InputError] = []
+
+    def ways(self) -> Iterator[Candidate | InputError]:
+        read = [command for command in self.script.commands if self._read(command)]
+        if self.added:
+            self.refusals += self.sketches
+        self._report_unread(read)
+        if self.refusals:
+            first = min(self.refusals, key=lambda error: error.offset)
+            yield Candidate("command", first.offset, Reading(Dialect(), None, False, [], []), first)
+            return
+        yield from self.sketches
+        for title in dict.fromkeys(each.reading.dialect.title for each in self.added):
+            yield from _together([each for each in self.added if each.reading.dialect.title == title])
+
+    def _offset(self, index: int) -> int:
+        """The script's line ends may be shorter than the source's."""
+        line, column = self.source.position(self.start)
+        *above, before = self.script.text[:index].split("\n")
+        if above:
+            column = 1
+        return self.source.offset(line + len(above), column + len(before))
+
+    def _error(self, index: int, reason: object) -> InputError:
+        return InputError(self.source, self._offset(index), f"This command cannot be converted. {reason}")
+
+    def _read(self, command: ShellCommand) -> bool:
+        """Whether this is a known client's command for adding a server."""
+        words = list(dropwhile(_PREFIXES.fullmatch, command.words))
+        program = _PROGRAM.fullmatch("".join(words[:1]))
+        if not program:
+            return False
+        is_editor = program[1] in _EDITORS and any(word.startswith("--add-mcp") for word in words)
+        if not (is_editor or (program[1] in SYNTAXES and words[1:3] in (["mcp", "add"], ["mcp", "add-json"]))):
+            return False
+        if words[-1] in ("-h", "--help") and len(words) == 4:
+            return True
+        try:
+            refuse_sketch(words)
+            if command.fault:
+                raise UsageError(command.fault)
+            if COMPUTED in "".join(words):
+                raise UsageError(_COMPUTED)
+            if is_editor:
+                self._add_for_editor(command, program[1], words)
+            else:
+                self._add(command, program[1], words[2], words[3:])
+        except SketchError as reason:
+            self.sketches.append(self._error(command.start, reason))
+        except (UsageError, InputError) as reason:
+            self.refusals.append(self._error(command.start, reason))
+        return True
+
+    def _report_unread(self, read: list[ShellCommand]) -> None:
+        """Finds the commands that the grammar took for something else, or that are an unknown client's."""
+        names = {server.name for each in self.added for server in each.reading.servers}
+        # Another client's command for one of these servers is only one more way to add it.
+        read += [command for command in self.script.commands if not names.isdisjoint(command.words[3:])]
+        for verb in _VERB.finditer(self.script.text):
+            index = verb.start()
+            if any(command.start <= index < command.end for command in read):
+                continue
+            line = self.script.text[:index].rpartition("\n")[2]
+            error = self._error(index, "It is part of other text or of another command, or its client is not known.")
+            is_remark = self.script.covered[index] == " "
+            if is_remark and self.added and "#" not in line:
+                self.refusals.append(error)
+            elif is_remark or not (self.added or any(client in line for client in SYNTAXES)):
+                self.sketches.append(error)
+            else:
+                self.refusals.append(error)
+
+    def _add_for_editor(self, command: ShellCommand, editor: str, words: list[str]) -> None:
+        values = [word.removeprefix("--add-mcp=") for word in words if word.startswith("--add-mcp=")]
+        values += [value for flag, value in pairwise(words) if flag == "--add-mcp"]
+        if not values:
+            raise SketchError("Expected an entry's JSON after `--add-mcp`.")
+        for value in values:
+            self._keep(command, f"{editor} --add-mcp", "vscode", editor_config(_json(self.source, value)), {})
+
+    def _add(self, command: ShellCommand, client: str, verb: str, words: list[str]) -> None:
+        syntax = SYNTAXES[client]
+        if syntax.expands_dollar:
+            words = [re.sub(r"\$([A-Z_][A-Z0-9_]*+)(?!\w)", r"${\1}", word) for word in words]
+        options, positional = parse_options(syntax, words)
+        if not positional:
+            raise SketchError("Expected a name, then a command or a URL.")
+        name, *target = positional
+        if verb == "add":
+            entry = entry_of(syntax, options, target)
+        elif len(target) == 1:
+            entry = _json(self.source, target[0])
         else:
-            positional.append(word)
-        listing = flag if flag in _LISTS else ""
-    return options, positional
+            raise SketchError("Expected a name, then an entry's JSON in quotes.")
+        if command.directory and _needs_directory(argv_of(as_dict(entry))):
+            if COMPUTED in command.directory:
+                raise UsageError("Only a running shell could know which directory `cd` leads to. Write it out.")
+            entry = {"cwd": command.directory} | entry
+        self._keep(command, f"{client} mcp {verb}", "claude-code", {"mcpServers": {name: entry}}, options)
+
+    def _keep(self, command: ShellCommand, kind: str, client: str, config: Json, options: Options) -> None:
+        offset = self._offset(command.start)
+        reading = read_as(client, config, self.source, offset, self.machine)
+        if not reading.servers:
+            raise UsageError("Expected an entry with a `command` or a `url`.")
+        scope = options.get("--scope", [])[-1:]
+        reading = reading._replace(is_user_level=scope == ["user"] or "--global" in options)
+        candidate = Candidate(f"`{kind}`", offset, reading)
+        for option, (message, remedy) in _WARNINGS.items():
+            if option in options:
+                candidate.say(message, remedy)
+        if scope == ["local"]:
+            candidate.say("The command adds this server for you alone.", "For the same, pass `--scope local`.")
+        if command.is_retyped:
+            candidate.say("The command has typographic dashes, which are read as hyphens.", "Check its options.")
+        if unused := [name for name in command.unused if name != "MCP_CLIENT_SECRET"]:
+            message = f"The shell code sets {listed(unused)}, which the command does not store with the server."
+            candidate.say(message, "Set what the server needs where you start Claude Code.")
+        self.added.append(candidate)
 
 
-def _pairs(items: list[str], separator: str) -> dict[str, str]:
-    pairs = {}
-    for item in items:
-        name, found, value = item.partition(separator)
-        if not found:
-            raise _UsageError(f"NAME{separator}VALUE after each `--env` and `--header`")
-        pairs[name] = value.strip()
-    return pairs
-
-
-def _launch(last: dict[str, str], target: list[str]) -> Entry:
-    """The URL or the command. `last` has the last value of each option."""
-    url = last.get("--url")
-    if not (url or target):
-        raise _UsageError("a name, then a command or a URL")
-    if not url and (_URL.match(target[0]) or last.get("--transport", "stdio") != "stdio"):
-        url = target[0]
-    if url:
-        return {"type": last.get("--transport") or transport_for(url), "url": url}
-    return {"command": target[0], "args": target[1:]}
-
-
-def _entry(options: dict[str, list[str]], target: list[str]) -> Entry:
-    last = {flag: values[-1] for flag, values in options.items() if values}
-    entry = _launch(last, target)
-    entry["env"] = _pairs(options.get("--env", []), "=")
-    entry["headers"] = _pairs(options.get("--header", []), ":")
-    if variable := last.get("--bearer-token-env-var"):
-        entry["headers"]["Authorization"] = f"Bearer ${{{variable}}}"
-    oauth = {"clientId": last.get("--client-id"), "callbackPort": last.get("--callback-port")}
-    entry["oauth"] = {key: value for key, value in oauth.items() if value}
-    entry["timeout"] = last.get("--timeout")
-    entry["trust"] = "--trust" in options
-    return {key: value for key, value in entry.items() if value}
+def _needs_directory(argv: list[str]) -> bool:
+    """A package, an image or a full path runs the same anywhere, unless it is given a relative path."""
+    if not argv:
+        return False
+    command = parse(argv)
+    is_anywhere = command.kind in ("package", "image") or (command.target and command.target.text.startswith("/"))
+    return not is_anywhere or bool(relative_paths(Launch(argv)))
 
 
 def _json(source: Source, word: str) -> Json:
     # Windows PowerShell needs a backslash before each inner quote, even inside single quotes.
     if re.match(r'\s*\{\s*\\"', word):
         word = word.replace('\\"', '"')
+    if word.startswith("<"):
+        raise SketchError("Expected an entry's JSON in place of the placeholder.")
     try:
         return jsonc.parse(source.with_text(word)).root.data
     except InputError as error:
-        raise _UsageError(f"an entry's JSON in quotes ({error})") from error
+        raise UsageError(f"Expected an entry's JSON in quotes ({error}).") from error
 
 
-def _candidate(source: Source, line: re.Match[str], machine: Machine) -> Candidate:
-    verb = " ".join(line["verb"].split())
-    options: dict[str, list[str]] = {}
-    words = _words(line["rest"])
-    if line["client"]:
-        options, words = _parsed(words)
-    if not words:
-        raise _UsageError("a server after it")
-
-    client = "claude-code"
-    name, *target = words
-    if not line["client"]:
-        client = "vscode"
-        config = editor_config(_json(source, words[0]))
-    elif verb.endswith("-json"):
-        config = {"mcpServers": {name: _json(source, "".join(target[:1]))}}
-    else:
-        config = {"mcpServers": {name: _entry(options, target)}}
-    reading = read_as(client, config, source, line.start(), machine)
-    if line["client"]:
-        reading = reading._replace(is_user_level=options.get("--scope") == ["user"])
-
-    candidate = Candidate(f"`{verb}`", line.start(), reading)
-    if "--client-secret" in options:
-        remedy = "Add the server with `claude mcp add-json --client-secret`, which asks for it."
-        candidate.say("This server needs an OAuth client secret, which no config file can hold.", remedy)
-    if options.get("--scope") == ["local"]:
-        candidate.say("The command adds this server for you alone.", "For the same, pass `--scope local`.")
-    return candidate
-
-
-def command_lines_in(source: Source, machine: Machine) -> Iterator[Candidate | InputError]:
-    for line in _LINE.finditer(source.text):
-        try:
-            yield _candidate(source, line, machine)
-        except _UsageError as expected:
-            yield InputError(source, line.start(), f"This command adds no server. Expected {expected}.")
-        except InputError as error:
-            yield error
+def _together(added: list[Candidate]) -> Iterator[Candidate]:
+    """One way with all the servers. Commands for the same name are alternatives, so each makes a further way."""
+    by_name: dict[str, list[Candidate]] = {}
+    for candidate in added:
+        by_name.setdefault(candidate.reading.servers[0].name, []).append(candidate)
+    alternatives = max(by_name.values(), key=len)
+    for number, leader in enumerate(alternatives):
+        members = [same_name[min(number, len(same_name) - 1)] for same_name in by_name.values()]
+        is_user_level = all(member.reading.is_user_level for member in members)
+        prompts: dict[str, Prompt] = {}
+        way = leader._replace(
+            reading=Reading(leader.reading.dialect._replace(prompts=prompts), None, is_user_level, [], [])
+        )
+        for member in members:
+            reading = member.reading._replace(findings=list(member.reading.findings))
+            if reading.is_user_level and not is_user_level:
+                remedy = "For the same, convert that command by itself."
+                member._replace(reading=reading).say("The command adds this server to all your projects.", remedy)
+            prompts |= reading.dialect.prompts
+            way.reading.servers.extend(reading.servers)
+            way.reading.findings.extend(reading.findings)
+        yield way

@@ -29,7 +29,7 @@ _PROSE = (".md", ".mdx", ".markdown", ".txt")
 
 def is_pasted(word: str) -> bool:
     """Whether an argument that names no file is the thing itself."""
-    return not os.path.lexists(word) and bool(re.search(r"^\{|\w:(?://|mcp/)|[\r\n]|\bmcp add| --add-mcp", word))
+    return not os.path.lexists(word) and bool(re.search(r"^\{|\w:(?://|mcp/)|[\r\n]|\bmcp\s+add|\s--add-mcp", word))
 
 
 def is_bundle_folder(folder: Path) -> bool:

@@ -18,7 +18,19 @@ _RUNNERS = {
     "nuget": (("dnx",), "--source"),
 }
 _PUBLIC = re.compile(r"https://(?:[\w-]+\.)?(?:npmjs\.org|pypi\.org|nuget\.org)(?:/|$)")
-_VALUE_KEYS = {"value", "default", "isrequired", "issecret", "description", "valuehint"}  # A switch has none of these.
+# A switch has none of these.
+_VALUE_KEYS = {
+    "value",
+    "default",
+    "isrequired",
+    "issecret",
+    "description",
+    "valuehint",
+    "format",
+    "choices",
+    "placeholder",
+}
+_USUAL_OPTIONS = {"npm": ("-y", "--yes"), "nuget": ("-y", "--yes"), "oci": ("run", "-i", "--interactive", "--rm")}
 
 
 def described_candidates(document: Document, machine: Machine) -> list[Candidate]:
@@ -127,15 +139,27 @@ class _Way:
         transport = remote.get("type") or remote.get("transporttype")
         if transport != "sse":
             transport = "http"
-        url = self._fill_in(str(remote.get("url") or ""), remote.get("variables"), {})
+        variables = self._settings() | as_dict(remote.get("variables"))
+        url = self._fill_in(str(remote.get("url") or ""), variables, {})
         return {"type": transport, "url": url, "headers": self._named_values(remote.get("headers"))}
+
+    def _settings(self) -> Entry:
+        """A package's URL may name its arguments and variables. The user starts it with those, so a default holds."""
+        settings = {}
+        for key in ("runtimearguments", "packagearguments", "environmentvariables"):
+            for item in map(_fields, as_dicts(self.fields.get(key))):
+                name = str(item.get("name"))
+                fixed = {"value": item.get("value", item.get("default"))}
+                for spelling in (name, name.lstrip("-"), str(item.get("valuehint"))):
+                    settings[spelling] = item | fixed
+        return settings
 
     def _package_entry(self, registry: str, package: str) -> Entry:
         programs, index_option = _RUNNERS[registry]
         command = self.fields.get("runtimehint")
         if command not in programs:
             command = programs[0]
-        options = self._arguments(self.fields.get("runtimearguments"))
+        options = self._arguments(self.fields.get("runtimearguments"), _USUAL_OPTIONS.get(registry, ()))
         arguments = self._arguments(self.fields.get("packagearguments"))
         env = self._named_values(self.fields.get("environmentvariables"))
         index = str(self.fields.get("registrybaseurl") or "")
@@ -151,13 +175,17 @@ class _Way:
             args.append("--")
         return {"command": command, "args": args + arguments, "env": env}
 
-    def _arguments(self, items: Json) -> list[str]:
-        words = []
+    def _arguments(self, items: Json, usual: tuple[str, ...] = ()) -> list[str]:
+        """Leaves out the `usual` words, which the runner gets anyway, unless one is the value of an option."""
+        words: list[str] = []
         for item in map(_fields, as_dicts(items)):
             if item.get("type") == "named" and item.get("name"):
-                words += self._option(item, str(item["name"]))
+                given = self._option(item, str(item["name"]))
             else:
-                words += self._argument(item, str(item.get("valuehint") or item.get("name") or "argument"))
+                given = self._argument(item, str(item.get("valuehint") or item.get("name") or "argument"))
+            if len(given) == 1 and given[0] in usual and (given[0].startswith("-") or not words):
+                continue
+            words += given
         return words
 
     def _option(self, item: Entry, flag: str) -> list[str]:
@@ -165,8 +193,10 @@ class _Way:
             value = item.get("value", item.get("default", item.get("isrequired")))
             if _text(value) == "true":
                 return [flag]
-        elif _VALUE_KEYS.isdisjoint(item):
+        elif _VALUE_KEYS.isdisjoint(item) or item.get("value") == "":
             return [flag]
+        elif flag.endswith("="):
+            return [flag + value for value in self._argument(item, flag)]
         elif argument := self._argument(item, flag):
             return [flag, *argument]
         return []
@@ -243,7 +273,6 @@ def _image(name: str, index: str, version: Json) -> str:
 
 def _runner_arguments(registry: str, command: str, options: list[str], package: str, env: dict[str, str]) -> list[str]:
     """The words between the runner's name and the server's own arguments."""
-    options = [word for word in options if word not in ("run", "-i", "--rm", "-y", "--yes")]
     if registry == "nuget":
         return [package, "--yes", *options]
     usual = []
@@ -257,5 +286,5 @@ def _runner_arguments(registry: str, command: str, options: list[str], package: 
     if named := parse([command, *usual, *options]).target:
         if not package.startswith(named.text):
             return usual + options
-        options = [word for word in options if word != named.text]
+        del options[named.position - 1 - len(usual)]
     return [*usual, *options, package]

@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Iterator
+from html import unescape
 from urllib.parse import unquote, unquote_plus
 
 from migrate.claude.entries import host_of, transport_for
@@ -11,7 +12,7 @@ from migrate.clients.client import Client
 from migrate.clients.reader import read_document
 from migrate.command.suggested_name import name_of
 from migrate.convert.inputs.candidates import INSTALL_LINK, Candidate, editor_config, read_as
-from migrate.convert.inputs.command_lines import command_lines_in
+from migrate.convert.inputs.command_lines import command_lines_in, has_command
 from migrate.convert.inputs.server_json import described_candidates
 from migrate.model.machine import Machine
 from migrate.model.node import Document, Json, Node
@@ -23,14 +24,16 @@ EXPECTED = (
     "or a server's URL."
 )
 _FENCE = re.compile(r"(?<![^\r\n])[ \t>]*+(?:(?:[-*]|\d++\.)[ \t]++)?(`{3,}+|~{3,}+)([^\r\n`]*+)(?=[\r\n]|\Z)")
+_INLINE_CODE = re.compile(r"(`++)(?=\S)(?P<code>(?:[^`\r\n]|\r?\n(?![\r\n]))++)\1|<code>(?P<html>[^<]*+)</code>")
 _LAUNCHES = re.compile(r"(?i)\b(?:command|cmd|url|uri|serverUrl|httpUrl|packages|remotes)[\"']?\s*+[:=]")
 _ADDRESS = re.compile(r"\s*+((?:https?|wss?)://\S++)\s*+")
 _A_PAGE = ("github.com", "gitlab.com", "www.npmjs.com", "pypi.org")
 # The install links of Cursor and VS Code, and their forms for the web.
 _LINK = re.compile(
-    r"(?:(?P<cursor>cursor://anysphere\.cursor-deeplink/mcp/install|https://(?:www\.)?cursor\.com/(?:[\w-]+/)?install-mcp)"
+    r"(?:(?P<cursor>cursor://anysphere\.cursor-deeplink/mcp/install"
+    r"|https://(?:www\.)?cursor\.com/(?:[\w-]+/)?(?:install-mcp|link/mcp(?:/|%2F)install))"
     r"|vscode(?:-insiders)?:(?://)?mcp/install|https://(?:insiders\.)?vscode\.dev/redirect(?:/mcp/install|(?=\?url=vscode[\w-]*+(?::|%3A)mcp)))"
-    r"\?(?P<query>[^\s<>`]*)",
+    r"/?\?(?P<query>[^\s<>`]*)",
     re.IGNORECASE,
 )
 
@@ -86,6 +89,25 @@ def _in_fences(source: Source, client: Client | None, machine: Machine) -> Itera
     # Beside a real config, an object that merely has a `url` or a `command` is more likely a tool's example.
     if not has_config:
         yield from bare
+
+
+def _in_commands(source: Source, machine: Machine) -> Iterator[Candidate | InputError]:
+    """Each fence and each span of inline code is shell code of its own, and so is all the rest of the text."""
+    rest = source.text
+    for start, end in _fence_spans(source.text):
+        yield from command_lines_in(source, start, source.text[start:end], machine)
+        rest = _blanked(rest, start, end)
+    rest = _FENCE.sub(lambda fence: " " * len(fence[0]), rest)
+    for span in _INLINE_CODE.finditer(rest):
+        code = span["code"] or unescape(span["html"])
+        if has_command(code):
+            yield from command_lines_in(source, span.start(span.lastgroup or 0), code, machine)
+            rest = _blanked(rest, *span.span())
+    yield from command_lines_in(source, 0, rest, machine)
+
+
+def _blanked(text: str, start: int, end: int) -> str:
+    return text[:start] + re.sub(r"[^\r\n]", " ", text[start:end]) + text[end:]
 
 
 def _link_query(text: str, link: re.Match[str]) -> str:
@@ -163,10 +185,10 @@ def _as_address(source: Source, machine: Machine) -> list[Candidate]:
 
 def candidates_in(source: Source, client: Client | None, machine: Machine) -> list[Candidate]:
     """What is damaged counts only where nothing else is found: a README has many sketches besides its config."""
-    found = [*_in_fences(source, client, machine), *_in_links(source, machine), *command_lines_in(source, machine)]
+    found = [*_in_fences(source, client, machine), *_in_links(source, machine), *_in_commands(source, machine)]
     if not found:
         return _as_address(source, machine)
-    candidates = [each for each in found if isinstance(each, Candidate) and each.reading.servers]
+    candidates = [each for each in found if isinstance(each, Candidate) and (each.reading.servers or each.refusal)]
     errors = [each for each in found if isinstance(each, InputError)]
     if errors and not candidates:
         raise errors[0]

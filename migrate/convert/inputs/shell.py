@@ -1,0 +1,233 @@
+"""The commands in pasted shell code, with the words that a shell would pass them. Nothing is run.
+
+The grammar says where commands and words begin and end. It reads a copy of the text in which whatever is not quite
+shell, or is known to mislead it, is covered by as many harmless characters. Values come from the text itself.
+"""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ast_grep_py import SgNode
+
+from migrate.command.paths import join_path
+from migrate.model.source import Source
+from migrate.syntax.trees import parts, recovered_tree, span_of
+
+COMPUTED = "\0"  # Stands in a word for text that only a running shell could know.
+_BREAK = "\1"  # Where the value of an unquoted variable is split into words.
+_LONGEST_VALUE = 65536
+_SEQUENCES = ("program", "list", "pipeline", "redirected_statement", "compound_statement", "negated_command")
+
+_CONTINUATION = r"(?:(?:\\| [`^])[ \t]*+\n)++"  # With PowerShell's and cmd's.
+_SINGLE = r"'[^']*+'"
+_DOUBLE = r'"(?:\\.|[^"\\])*+"'
+_CURLY = r"""[\u201c-\u201e][^\u201c-\u201e"\n]*+[\u201c-\u201e"]|\u2018[^\u2018\u2019']*+[\u2019']"""
+_PLACEHOLDER = r"<(?![\s(&])[^<>\n]++(?<![\s&])(?<! \d)>"
+_VARIABLE = r"\$(?:env:)?(?P<name>[A-Za-z_][A-Za-z0-9_]*+)|\$\{(?P<braced>[^{}]*+)\}"
+_PROMPT = r"(?:\([\w.-]++\) )?(?:[$%>\u276f]|\u279c(?: ++[~/]\S*+)?|\[?[\w.-]++@[^\n$%#]*+[$%#])(?= )"
+_WINDOWS_PROMPT = r"(?:PS ?)?[A-Z]:\\[^\n>]*+>|PS[^\n>]*+>"
+_LEAD_IN = r"(?:[-*]|\d++[.)]|[A-Z][\w ,'-]*+:)(?= )"  # A list's marker, or `Run:`.
+_SENTENCE = r"(?:[A-Z](?!\w*+\+?=)|[^\x00-\x7f]|[<\[*|]|!\[)[^\n]*+"
+_PIECE = re.compile(
+    rf"(?P<blank>(?:\A|\n)[ \t]*+(?:(?:{_PROMPT}|{_WINDOWS_PROMPT}|{_LEAD_IN}) *+)*+(?:{_SENTENCE})?(?<=[^\n])"
+    rf"|(?<![^\s;&|(])#[^\n]*+)|(?P<continuation>{_CONTINUATION})|{_SINGLE}|{_DOUBLE}"
+    rf"|(?P<word>\\.|{_CURLY}|{_PLACEHOLDER}|{_VARIABLE}|\$(?![('])|(?<=\S)[][{{}}#]|[][{{}}](?=[^\s;&|)]))",
+    re.DOTALL,
+)
+_EXPANSION = rf"{_VARIABLE}|(?P<computed>\$[(\d@*#?$!{{\[-]|`)"
+_IN_DOUBLE_QUOTES = re.compile(rf'\\\n|\\(?P<escaped>[$`"\\])|{_EXPANSION}')
+_IN_WORD = re.compile(
+    rf"{_CONTINUATION}|(?P<quoted>{_SINGLE}|{_DOUBLE}|{_CURLY})|(?P<kept>{_PLACEHOLDER}|\\[\w.])|\\(?P<escaped>.)"
+    rf"|{_EXPANSION}|(?P<unread>\$['\"]|[<>]\(|\{{[^{{}}]*(?:,|\.\.)[^{{}}]*+\}})|(?P<star>\*)",
+    re.DOTALL,
+)
+_TYPOGRAPHIC_DASH = re.compile(r"-?[\u2010-\u2015\u2212][-\u2010-\u2015\u2212]?")
+_PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u201e", '\'\'"""')
+
+
+class ShellCommand(NamedTuple):
+    start: int
+    end: int
+    words: list[str]
+    directory: str  # Where `cd` has led, or empty.
+    unused: list[str]  # The variables that it would inherit from the code, though no word refers to them.
+    is_retyped: bool  # A typographic dash was read as hyphens.
+    fault: str  # Why its words cannot be trusted, or empty.
+
+
+class ShellScript:
+    """`text` has plain line feeds. A variable that it does not set stays a reference, as `${NAME}`."""
+
+    def __init__(self, text: str) -> None:
+        self.text = re.sub("[\u00a0\u202f]", " ", text)  # Web pages put these between words.
+        self.covered = _PIECE.sub(_cover, self.text)
+        self._directory = ""
+        self._variables: dict[str, str] = {}
+        self._unused: dict[str, None] = {}
+        root, error = recovered_tree(Source(Path(), re.sub(r"[^\t\n -~]", "_", self.covered) + "\n"), "bash")
+        self._first_error = len(text) + 1
+        if error:
+            self._first_error = span_of(error)[0]
+        self.commands = list(self._run(root, is_certain=True))
+
+    def _run(self, code: SgNode, *, is_certain: bool) -> Iterator[ShellCommand]:
+        kind = code.kind()
+        if kind == "command":
+            yield self._command(code, is_certain=is_certain)
+        elif kind == "variable_assignment":
+            name = parts(code)[0].text()
+            value = self._expand(self._text_of(code).partition("=")[2], is_assigned=True)
+            if not is_certain or len(value) > _LONGEST_VALUE or code.text().startswith((f"{name}+", f"{name}=(")):
+                value = COMPUTED
+            self._variables[name] = value
+        elif kind == "subshell":
+            before = self._directory, self._variables
+            self._variables = dict(self._variables)
+            for part in parts(code):
+                yield from self._run(part, is_certain=is_certain)
+            self._directory, self._variables = before
+        elif kind == "unset_command":
+            self._variables |= dict.fromkeys(code.text().split()[1:], "")
+        else:
+            if code.text().startswith("export ") and kind == "declaration_command":
+                self._unused |= dict.fromkeys(_assigned_names(code))
+            is_certain = is_certain and kind in (*_SEQUENCES, "declaration_command", "variable_assignments")
+            for part in parts(code):
+                yield from self._run(part, is_certain=is_certain)
+
+    def _command(self, code: SgNode, *, is_certain: bool) -> ShellCommand:
+        spans = _word_spans(code)
+        written = [self.text[start:end] for start, end in spans]
+        plain = [_with_hyphens(word) for word in written]
+        words = [word for each in plain for word in self._split(each)]
+        start, end = span_of(code)
+        end = max([end, *(word_end for _, word_end in spans)])
+        fault = self._fault(end)
+        if not is_certain:
+            fault = "It stands in a loop, a condition, a function or a substitution, which only a shell can follow."
+        if words[:1] in (["cd"], ["pushd"], ["popd"]):
+            self._change_directory(words, is_certain=is_certain)
+        elif words[:1] == ["read"]:
+            self._variables |= dict.fromkeys(words[1:], COMPUTED)
+        unused = [*self._unused, *_assigned_names(code)]
+        return ShellCommand(start, end, words, self._directory, unused, plain != written, fault)
+
+    def _fault(self, end: int) -> str:
+        """What follows a command may show that a shell would cut it short."""
+        rest_of_line, _, below = self.covered[end:].partition("\n")
+        if self._first_error <= end + len(rest_of_line):
+            return "It cannot be read as shell code. Look for a quote or a bracket that is not closed."
+        if re.match(r"&[^\s&>]|[<>]=", rest_of_line):
+            return f"A shell would end a word of it at `{rest_of_line[0]}`. Put that word in quotes."
+        if re.match(r"\s*+(?:-\S|[\u2013\u2014])", self.text[len(self.text) - len(below) :]):
+            return "The next line seems to belong to it. End each line but the last with `\\`."
+        return ""
+
+    def _change_directory(self, words: list[str], *, is_certain: bool) -> None:
+        folder = words[-1]
+        if words == ["cd"]:
+            folder = "${HOME}"
+        if not is_certain or folder in ("-", "popd"):
+            folder = COMPUTED
+        if self._directory and not folder.startswith("${"):
+            folder = join_path(self._directory, folder)
+        self._directory = folder
+
+    def _text_of(self, code: SgNode) -> str:
+        start, end = span_of(code)
+        return self.text[start:end]
+
+    def _split(self, written: str) -> list[str]:
+        value = self._expand(written)
+        if _BREAK in value:
+            return [word for word in value.split(_BREAK) if word]
+        return [value]
+
+    def _expand(self, written: str, *, is_assigned: bool = False) -> str:
+        def piece(found: re.Match[str]) -> str:
+            if found["quoted"]:
+                return self._unquote(found["quoted"])
+            if found["kept"]:
+                return found[0]  # A backslash before a letter is a Windows path's.
+            if found["star"] and (is_assigned or re.search("[=:]", written[: found.start()])):
+                return "*"  # No file has such a name, so a shell would leave the pattern alone.
+            if found["star"] or found["unread"]:
+                return COMPUTED
+            value = self._value(found)
+            if is_assigned or (found["name"] or found["braced"]) not in self._variables:
+                return value
+            return re.sub(r"\A\Z|[ \t\n]+", _BREAK, value)
+
+        return _IN_WORD.sub(piece, re.sub(r"\A(\w+=)?~(?=/|\Z)", r"\1${HOME}", written))
+
+    def _unquote(self, quoted: str) -> str:
+        if not quoted[0].isascii():
+            quoted = quoted.translate(_PLAIN)
+        if quoted[0] == "'":
+            return quoted[1:-1]
+        return _IN_DOUBLE_QUOTES.sub(self._value, quoted[1:-1])
+
+    def _value(self, found: re.Match[str]) -> str:
+        """What an escape, a continuation or an expansion stands for."""
+        if found["computed"]:
+            return COMPUTED
+        reference = found["name"] or found["braced"]
+        if reference is None:
+            return found["escaped"] or ""
+        if re.fullmatch(r"(?:env|input):[A-Za-z][\w.-]*", reference):
+            return found[0]  # An editor's variable, which its README did not protect from the shell.
+        name, has_default, default = reference.partition(":-")
+        if not name.isidentifier() or re.search("[$`'\"]", default):
+            return COMPUTED
+        self._unused.pop(name, None)
+        if name in self._variables:
+            return self._variables[name] or default
+        if name in ("PWD", "OLDPWD", "RANDOM", "UID"):  # The shell's own.
+            return COMPUTED
+        return f"${{{name}{has_default}{default}}}"
+
+
+def _cover(piece: re.Match[str]) -> str:
+    text = piece[0]
+    if piece["blank"]:
+        return re.sub(".", " ", text)
+    if piece["continuation"]:
+        around = piece.string[piece.start() - 1] + text[0] + piece.string[piece.end() : piece.end() + 1]
+        if not re.fullmatch(r"[^\s;&|(]\\\S", around):
+            return " " * len(text)
+    elif not piece["word"]:
+        return text
+    return "." * len(text)
+
+
+def _assigned_names(code: SgNode) -> list[str]:
+    return [parts(part)[0].text() for part in parts(code) if part.kind() == "variable_assignment"]
+
+
+def _word_spans(command: SgNode) -> list[tuple[int, int]]:
+    """The grammar gives the words after a redirection to that redirection, and splits some words in two."""
+    words = [*command.field_children("name"), *command.field_children("argument")]
+    for outer in command.ancestors():
+        redirections = outer.field_children("redirect")
+        if redirections and span_of(parts(outer)[0])[1] == span_of(command)[1]:
+            for redirection in redirections:
+                words += redirection.field_children("destination")[1:] + redirection.field_children("argument")
+    spans: list[tuple[int, int]] = []
+    for start, end in map(span_of, words):
+        if spans and spans[-1][1] == start:
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return spans
+
+
+def _with_hyphens(word: str) -> str:
+    """Editors put one long dash for two hyphens, and at times for the one before a letter."""
+    dash = _TYPOGRAPHIC_DASH.match(word)
+    if not dash:
+        return word
+    rest = word[dash.end() :]
+    if len(dash[0]) == 1 and (len(rest) == 1 or dash[0] in "\u2010\u2011\u2212"):
+        return f"-{rest}"
+    return f"--{rest}"
