@@ -1,6 +1,5 @@
 """What an entry means, apart from how it is written, so that two can be compared."""
 
-import re
 from collections.abc import Collection, Iterator
 from pathlib import PurePath
 from typing import NamedTuple
@@ -29,6 +28,7 @@ from migrate.secrets.names import argument_names
 
 # A user adds these for Claude Code, often on our advice, so the source is not missed for lacking them.
 _ADDITIONS = {("timeout",), ("alwaysLoad",), ("headersHelper",), ("oauth",), ("headers", "authorization")}
+_WINDOWS_PATH = lazy(rf"(?:(?<!\w)|(?<=^-\w)){WINDOWS_ROOT}")
 _HOME = lazy(r"\$\{(?:HOME|(?i:USERPROFILE))\}")
 
 
@@ -89,8 +89,10 @@ def _without_uv_directory(launch: Launch) -> Launch:
 
 
 def _from_root(text: str, root: str) -> str:
-    if is_windows_path(root) and re.search(WINDOWS_ROOT, text):
-        text = directory_pattern(root).sub(root, text.replace("\\", "/"))
+    if _WINDOWS_PATH.search(text):  # Windows takes either separator, and a drive's letter in either case.
+        text = _WINDOWS_PATH.sub(lambda start: start[0].upper(), text).replace("\\", "/")
+        if is_windows_path(root):
+            text = directory_pattern(root).sub(root, text)
     if root not in text or len(root) < 2:
         return text
     before, _, inside = text.partition(f"{root}/")

@@ -160,14 +160,10 @@ def _entry(described: Entry) -> Entry:
     command = entry.get("command")
     if isinstance(command, str) and _is_in_bundle(command, described):
         entry["command"] = "${__dirname}/" + command.replace("\\", "/").removeprefix("./")
-    if isinstance(entry.get("args"), list) and (script := described.get("entry_point")):
-        for position, word in enumerate(entry["args"]):
-            if (
-                word in (script, f"./{script}")
-                and _is_in_bundle(word, described)
-                and "--directory" not in entry["args"]
-            ):
-                entry["args"][position] = "${__dirname}/" + word.removeprefix("./")
+    script = str(described.get("entry_point")).removeprefix("./")
+    args = entry.get("args")
+    if isinstance(args, list) and args[:1] in ([script], [f"./{script}"]) and _is_in_bundle(script, described):
+        args[0] = "${__dirname}/" + script
     return {key: value for key, value in entry.items() if value}
 
 

@@ -101,7 +101,7 @@ def parse_options(syntax: AddSyntax, words: list[str]) -> tuple[Options, list[st
 
 def _take_values(option: str, rest: list[str]) -> list[str]:
     if not rest or rest[0] == "--":
-        raise UsageError(f"Expected a value after `{option}`.")
+        raise SketchError(f"Expected a value after `{option}`.")
     values = [rest.pop(0)]
     if option in _CHOICES and values[0] not in _CHOICES[option]:
         raise UsageError(f"Expected one of {', '.join(_CHOICES[option])} after `{option}`.")

@@ -1,10 +1,15 @@
-"""The commands by which a client adds a server, read as text. Nothing is run."""
+"""The commands by which a client adds a server, read as text. Nothing is run.
+
+The commands of one paste or code block are one way, with all their servers. That way is refused if a command holds
+what only a running shell could know, stands in a loop or inside another command, or would be cut short by a shell.
+"""
 
 import re
 from collections.abc import Iterator
 from itertools import dropwhile, pairwise
 
 from migrate.clients.client import Reading
+from migrate.clients.shapes import is_entry
 from migrate.command.launcher.launch import Launch
 from migrate.command.parser import parse
 from migrate.command.paths import relative_paths
@@ -28,6 +33,7 @@ from migrate.syntax import jsonc
 
 _VERB = re.compile(r"(?<!\S)(?:mcp[\s\\]++add(?:-json)?|--add-mcp)(?![\w-])")
 _PROGRAM = re.compile(r"(?:.*[/\\])?([a-z]+)(?:-code|-cli|-insiders|-ai)?(?:\.exe|\.cmd|@[\w.]+)?")
+_ANY_NAME = re.compile(r"(?i)<[\w-]*name>")
 _EDITORS = ("code", "cursor", "codium")
 _PREFIXES = re.compile(r"sudo|env|command|exec|time|npx|bunx|-y|--yes|!|\w+=.*")  # They pass the words on unchanged.
 _COMPUTED = (
@@ -122,7 +128,8 @@ class _Snippet:
             else:
                 self._add(command, program[1], words[2], words[3:])
         except SketchError as reason:
-            self.sketches.append(self._error(command.start, reason))
+            if not any(map(_ANY_NAME.fullmatch, words)):  # A usage line stands for no server that could be lost.
+                self.sketches.append(self._error(command.start, reason))
         except (UsageError, InputError) as reason:
             self.refusals.append(self._error(command.start, reason))
         return True
@@ -177,7 +184,7 @@ class _Snippet:
     def _keep(self, command: ShellCommand, kind: str, client: str, config: Json, options: Options) -> None:
         offset = self._offset(command.start)
         reading = read_as(client, config, self.source, offset, self.machine)
-        if not reading.servers:
+        if not any(is_entry(server.entry) for server in reading.servers):
             raise UsageError("Expected an entry with a `command` or a `url`.")
         scope = options.get("--scope", [])[-1:]
         reading = reading._replace(is_user_level=scope == ["user"] or "--global" in options)
@@ -201,7 +208,7 @@ def _needs_directory(argv: list[str]) -> bool:
         return False
     command = parse(argv)
     is_anywhere = command.kind in ("package", "image") or (command.target and command.target.text.startswith("/"))
-    return not is_anywhere or bool(relative_paths(Launch(argv)))
+    return not is_anywhere or bool(relative_paths(Launch(argv, {})))
 
 
 def _json(source: Source, word: str) -> Json:
@@ -226,15 +233,13 @@ def _together(added: list[Candidate]) -> Iterator[Candidate]:
         members = [same_name[min(number, len(same_name) - 1)] for same_name in by_name.values()]
         is_user_level = all(member.reading.is_user_level for member in members)
         prompts: dict[str, Prompt] = {}
-        way = leader._replace(
-            reading=Reading(leader.reading.dialect._replace(prompts=prompts), None, is_user_level, [], [])
-        )
+        merged = Reading(leader.reading.dialect._replace(prompts=prompts), None, is_user_level, [], [])
         for member in members:
             reading = member.reading._replace(findings=list(member.reading.findings))
             if reading.is_user_level and not is_user_level:
                 remedy = "For the same, convert that command by itself."
                 member._replace(reading=reading).say("The command adds this server to all your projects.", remedy)
             prompts |= reading.dialect.prompts
-            way.reading.servers.extend(reading.servers)
-            way.reading.findings.extend(reading.findings)
-        yield way
+            merged.servers.extend(reading.servers)
+            merged.findings.extend(reading.findings)
+        yield leader._replace(reading=merged)

@@ -1,4 +1,8 @@
-"""The MCP registry's `server.json`, which describes ways to run a server rather than one command."""
+"""The MCP registry's `server.json`, which describes ways to run a server rather than one command.
+
+Each package and each remote is one way. npm runs by `npx -y`, PyPI by `uvx`, OCI by `docker run -i --rm` and NuGet by
+`dnx`. A required or secret value becomes a variable. An optional one takes its default, or is left out and named.
+"""
 
 import re
 
@@ -18,18 +22,7 @@ _RUNNERS = {
     "nuget": (("dnx",), "--source"),
 }
 _PUBLIC = re.compile(r"https://(?:[\w-]+\.)?(?:npmjs\.org|pypi\.org|nuget\.org)(?:/|$)")
-# A switch has none of these.
-_VALUE_KEYS = {
-    "value",
-    "default",
-    "isrequired",
-    "issecret",
-    "description",
-    "valuehint",
-    "format",
-    "choices",
-    "placeholder",
-}
+_SWITCH_KEYS = {"type", "name"}  # An option that says any more about itself takes a value.
 _USUAL_OPTIONS = {"npm": ("-y", "--yes"), "nuget": ("-y", "--yes"), "oci": ("run", "-i", "--interactive", "--rm")}
 
 
@@ -193,7 +186,7 @@ class _Way:
             value = item.get("value", item.get("default", item.get("isrequired")))
             if _text(value) == "true":
                 return [flag]
-        elif _VALUE_KEYS.isdisjoint(item) or item.get("value") == "":
+        elif _SWITCH_KEYS.issuperset(item) or item.get("value") == "":
             return [flag]
         elif flag.endswith("="):
             return [flag + value for value in self._argument(item, flag)]

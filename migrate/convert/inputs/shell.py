@@ -20,7 +20,8 @@ _BREAK = "\1"  # Where the value of an unquoted variable is split into words.
 _LONGEST_VALUE = 65536
 _SEQUENCES = ("program", "list", "pipeline", "redirected_statement", "compound_statement", "negated_command")
 
-_CONTINUATION = r"(?:(?:\\| [`^])[ \t]*+\n)++"  # With PowerShell's and cmd's.
+# With PowerShell's and cmd's, and with spaces that were copied after one.
+_CONTINUATION = r"(?:\\\n| [\\`^][ \t]*+\n)++"
 _SINGLE = r"'[^']*+'"
 _DOUBLE = r'"(?:\\.|[^"\\])*+"'
 _CURLY = r"""[\u201c-\u201e][^\u201c-\u201e"\n]*+[\u201c-\u201e"]|\u2018[^\u2018\u2019']*+[\u2019']"""
@@ -29,11 +30,11 @@ _VARIABLE = r"\$(?:env:)?(?P<name>[A-Za-z_][A-Za-z0-9_]*+)|\$\{(?P<braced>[^{}]*
 _PROMPT = r"(?:\([\w.-]++\) )?(?:[$%>\u276f]|\u279c(?: ++[~/]\S*+)?|\[?[\w.-]++@[^\n$%#]*+[$%#])(?= )"
 _WINDOWS_PROMPT = r"(?:PS ?)?[A-Z]:\\[^\n>]*+>|PS[^\n>]*+>"
 _LEAD_IN = r"(?:[-*]|\d++[.)]|[A-Z][\w ,'-]*+:)(?= )"  # A list's marker, or `Run:`.
-_SENTENCE = r"(?:[A-Z](?!\w*+\+?=)|[^\x00-\x7f]|[<\[*|]|!\[)[^\n]*+"
+_SENTENCE = r"(?:[A-Z](?!\w*+(?:\+?=|\n|\Z))|[^\x00-\x7f]|[<\[*|]|!\[)[^\n]*+"
 _PIECE = re.compile(
     rf"(?P<blank>(?:\A|\n)[ \t]*+(?:(?:{_PROMPT}|{_WINDOWS_PROMPT}|{_LEAD_IN}) *+)*+(?:{_SENTENCE})?(?<=[^\n])"
     rf"|(?<![^\s;&|(])#[^\n]*+)|(?P<continuation>{_CONTINUATION})|{_SINGLE}|{_DOUBLE}"
-    rf"|(?P<word>\\.|{_CURLY}|{_PLACEHOLDER}|{_VARIABLE}|\$(?![('])|(?<=\S)[][{{}}#]|[][{{}}](?=[^\s;&|)]))",
+    rf"|(?P<word>\\.#?|{_CURLY}|{_PLACEHOLDER}|{_VARIABLE}|\$(?![('])|(?<=\S)[][{{}}#]|[][{{}}](?=[^\s;&|)]))",
     re.DOTALL,
 )
 _EXPANSION = rf"{_VARIABLE}|(?P<computed>\$[(\d@*#?$!{{\[-]|`)"
@@ -105,6 +106,8 @@ class ShellScript:
         start, end = span_of(code)
         end = max([end, *(word_end for _, word_end in spans)])
         fault = self._fault(end)
+        if any(word.startswith("\\ #") for word in written):
+            fault = "A `\\` continues a line only at its very end. Remove the comment after it."
         if not is_certain:
             fault = "It stands in a loop, a condition, a function or a substitution, which only a shell can follow."
         if words[:1] in (["cd"], ["pushd"], ["popd"]):
@@ -121,7 +124,7 @@ class ShellScript:
             return "It cannot be read as shell code. Look for a quote or a bracket that is not closed."
         if re.match(r"&[^\s&>]|[<>]=", rest_of_line):
             return f"A shell would end a word of it at `{rest_of_line[0]}`. Put that word in quotes."
-        if re.match(r"\s*+(?:-\S|[\u2013\u2014])", self.text[len(self.text) - len(below) :]):
+        if re.match(r"\s*+(?:--?[A-Za-z]|--\s|[\u2013\u2014])", self.text[len(self.text) - len(below) :]):
             return "The next line seems to belong to it. End each line but the last with `\\`."
         return ""
 

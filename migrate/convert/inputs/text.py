@@ -178,6 +178,8 @@ def _as_address(source: Source, machine: Machine) -> list[Candidate]:
     if host_of(url) in _A_PAGE or url.partition("?")[0].endswith((".json", ".md", ".mcpb", ".dxt", ".html")):
         message = "This is the address of a page or a file, and nothing is fetched. Save it or paste its text."
         raise InputError(source, offset, message)
+    if re.search(r"(?i)(?:install|add)[\w-]*+/?\?(?:.*&)?config=", url):
+        raise InputError(source, offset, "This is an install link of a client other than Cursor and VS Code.")
     entry = {"type": transport_for(url), "url": url}
     config = {"mcpServers": {name_of(entry): entry}}
     return [Candidate("URL", offset, read_as("generic", config, source, offset, machine))]

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import sys
 import zipfile
 
 import pytest
@@ -47,6 +48,25 @@ def test_an_unpacked_bundle_runs_where_it_is(project):
     script = project.write("notes/server/a.js", "")
     assert project.run("convert", "notes", "--write").code == 0
     assert os.path.samefile(project.servers()["notes"]["args"][0], script)
+
+
+@pytest.mark.parametrize("launch", [run("server/demo"), run("./server/demo"), run("node", "server/demo")])
+def test_a_relative_program_is_the_bundles(project, launch):
+    project.write("notes/manifest.json", MANIFEST | {"server": {"entry_point": "server/demo", "mcp_config": launch}})
+    program = project.write("notes/server/demo", "")
+    assert project.run("convert", "notes", "--scope", "user", "--write").code == 0
+    entry = project.servers("~/.claude.json")["notes"]
+    assert os.path.samefile(entry.get("args", [entry["command"]])[0], program)
+
+
+@pytest.mark.parametrize(
+    ("override", "env"), [({"env": {"B": "2"}}, {"B": "2"}), ({"env": {}}, None), ({}, {"A": "1"})]
+)
+def test_a_platforms_env_replaces_the_general_one(project, override, env):
+    launch = run("demo", env={"A": "1"}, platform_overrides={sys.platform: override})
+    project.write("notes/manifest.json", MANIFEST | {"server": {"mcp_config": launch}})
+    assert project.run("convert", "notes", "--write").code == 0
+    assert project.servers()["notes"].get("env") == env
 
 
 @pytest.mark.parametrize("name", ["../x", "/x", "a/../../x", "..\\x", "C:/x", "link", "server/a.js/x", "large"])

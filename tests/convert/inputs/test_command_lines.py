@@ -26,6 +26,8 @@ READ = {
     "a fence": (f"# It's easy\n\nUse claude mcp add for it:\n\n```sh\n$ {ADD}\n$ {OTHER}\n```\nIt's done.", BOTH),
     "a quoted fence": ("> ```sh\n> claude mcp add a \\\n>   -- demo\n> ```\n", ONE),
     "a usage line beside": (f"```\nclaude mcp add [options] <name> <command>\n```\n```\n{ADD}\n```", ONE),
+    "one in the same block": (f"claude mcp add <name> <command> [args...]\n{ADD}\n\n---\n", ONE),
+    "a space after the backslash": ("claude mcp add a \\ \n  -- demo", ONE),
     "one server for several clients": (f"{ADD}\ngemini mcp add a demo\namp mcp add a -- demo", ONE),
     "HTML": ("<p>Run <code>claude mcp add a -- demo &amp;&amp; echo ok</code>.</p>", ONE),
     "a second prompt": ("$ claude mcp add a \\\n> -- demo", ONE),
@@ -49,7 +51,10 @@ READ = {
     "Gemini's variables": ("gemini mcp add a demo -e 'A=$B' --port 3", only("--port", "3", env={"A": "${B}"})),
     "Copilot": ("copilot mcp add a --tools '*' --env A=1 --json -- demo", only(env={"A": "1"})),
     "OpenCode": (f"opencode mcp add a --url {URL} --header X-A=b:c", {"a": http(URL, headers={"X-A": "b:c"})}),
-    "an editor": ("""code --add-mcp '{"name":"a","command":"demo"}' --add-mcp '{"name":"b","command":"other"}'""", BOTH),
+    "an editor": (
+        """code --add-mcp '{"name":"a","command":"demo"}' --add-mcp '{"name":"b","command":"other"}'""",
+        BOTH,
+    ),
 }
 
 
@@ -79,7 +84,7 @@ REFUSED = {
     "a bare ampersand": (f"claude mcp add a {URL}?a=1&b=2", "in quotes"),
     "a version range": (f"{ADD} pkg>=1.0", "in quotes"),
     "a lost backslash": (f"{ADD}\n  --readonly", "The next line"),
-    "a remark after the backslash": (f"{ADD} \\ # why\n  x", "The next line"),
+    "a remark after the backslash": (f"{ADD} \\ # why\n  x", "its very end"),
     "inside another command": (f"ssh box '{ADD}'", "another command"),
     "inside a sentence": (f"Now run {ADD} and restart.", "other text"),
     "an unknown client": ("what mcp add a -- demo", "not known"),
@@ -145,3 +150,11 @@ def test_excluded_tools_become_deny_rules(project):
     assert project.servers() == only("x")
     settings = str(project.snapshot())
     assert all(f"mcp__a__{tool}" in settings for tool in ("drop", "wipe", "purge"))
+
+
+@pytest.mark.parametrize(("path", "code"), [("C:/t/x.cmd", 0), ("c:\\t/x.cmd", 0), ("C:/t/y.cmd", 1)])
+def test_a_windows_path_is_the_same_with_either_separator(project, path, code):
+    project.write(".mcp.json", {"mcpServers": {"a": run("C:\\t\\x.cmd", "--in=D:\\data")}})
+    before = project.snapshot()
+    result = project.run("convert", f"claude mcp add a -- {path} --in=D:/data", "--write")
+    assert (result.code, project.snapshot()) == (code, before)

@@ -48,6 +48,45 @@ WAYS = {
         },
         run("docker", "run", "-i", "--rm", "x/notes:1"),
     ),
+    "a value that is also one of the runner's words": (
+        {
+            "registryType": "oci",
+            "identifier": "notes",
+            "runtimeArguments": [
+                {"type": "named", "name": "--entrypoint", "value": "run"},
+                {"type": "named", "name": "--name", "value": "notes"},
+                {"type": "positional", "value": "notes"},
+            ],
+        },
+        run("docker", "run", "-i", "--rm", "--entrypoint", "run", "--name", "notes", "notes"),
+    ),
+    "another runner's -i, and optional flags with no value": (
+        {
+            "registryType": "pypi",
+            "identifier": "notes",
+            "runtimeArguments": [{"type": "named", "name": "-i", "value": URL}],
+            "packageArguments": [
+                {"type": "named", "name": "--port", "format": "number"},
+                {"type": "named", "name": "--mode", "choices": ["a", "b"]},
+                {"type": "named", "name": "--level=", "default": "2"},
+                {"type": "named", "name": "--stdio"},
+            ],
+        },
+        run("uvx", "-i", URL, "notes", "--level=2", "--stdio"),
+    ),
+    "a URL that names the package's settings": (
+        {
+            "registryType": "npm",
+            "identifier": "notes",
+            "transport": {"type": "streamable-http", "url": "http://{--host}:{PORT}/{path}"},
+            "environmentVariables": [{"name": "PORT", "default": "3000"}],
+            "packageArguments": [
+                {"type": "named", "name": "--host", "value": "localhost"},
+                {"type": "positional", "valueHint": "path", "default": "mcp"},
+            ],
+        },
+        http("http://localhost:3000/mcp"),
+    ),
     "NuGet": (
         {"registryType": "nuget", "identifier": "X.Notes", "version": "2.0", "packageArguments": [{"value": "mcp"}]},
         run("dnx", "X.Notes@2.0", "--yes", "--", "mcp"),

@@ -34,6 +34,8 @@ TEXTS = {
     "a sketch beside the config": (fence('{"mcpServers": {"x": {"command": ...}}}') + CONFIG, NPX),
     "a Cursor link": (CURSOR, NPX),
     "its web form": (f'<a href="https://cursor.com/en/install-mcp?name=notes&amp;config={quote(encoded(NPX))}">', NPX),
+    "its link page": (f"https://cursor.com/link/mcp/install?name=notes&config={quote(encoded(NPX))}", NPX),
+    "that page, encoded": (f"[Add](https://cursor.com/link/mcp%2Finstall?name=notes&config={encoded(NPX)})", NPX),
     "a VS Code link": (VSCODE, NPX),
     "its redirect": (f"[x](https://insiders.vscode.dev/redirect?url={quote(VSCODE, safe='')})", NPX),
     "its web page": (f"https://vscode.dev/redirect/mcp/install?name=notes&config={quote(json.dumps(NPX))}", NPX),
@@ -74,6 +76,7 @@ BAD = {
     "a cut link": (CURSOR[:-9], "cut short or damaged"),
     "a command with no target": ("claude mcp add notes", "a name, then a command or a URL"),
     "an unknown option": ("claude mcp add --what x notes demo", "`--what`"),
+    "an unknown client's link": (f"https://app.example/mcp/install?config={encoded(NPX)}", "an install link of"),
     "a page": ("https://github.com/example/notes", "nothing is fetched"),
 }
 
