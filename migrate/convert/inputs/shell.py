@@ -17,6 +17,7 @@ from migrate.syntax.trees import parts, recovered_tree, span_of
 
 COMPUTED = "\0"  # Stands in a word for text that only a running shell could know.
 _BREAK = "\1"  # Where the value of an unquoted variable is split into words.
+_QUOTED = "\2"  # Marks quotes, which make a word even if they are empty.
 _LONGEST_VALUE = 65536
 _SEQUENCES = ("program", "list", "pipeline", "redirected_statement", "compound_statement", "negated_command")
 
@@ -34,9 +35,12 @@ _SENTENCE = r"(?:[A-Z](?!\w*+(?:\+?=|\n|\Z))|[^\x00-\x7f]|[<\[*|]|!\[)[^\n]*+"
 _PIECE = re.compile(
     rf"(?P<blank>(?:\A|\n)[ \t]*+(?:(?:{_PROMPT}|{_WINDOWS_PROMPT}|{_LEAD_IN}) *+)*+(?:{_SENTENCE})?(?<=[^\n])"
     rf"|(?<![^\s;&|(])#[^\n]*+)|(?P<continuation>{_CONTINUATION})|{_SINGLE}|{_DOUBLE}"
-    rf"|(?P<word>\\.#?|{_CURLY}|{_PLACEHOLDER}|{_VARIABLE}|\$(?![('])|(?<=\S)[][{{}}#]|[][{{}}](?=[^\s;&|)]))",
+    rf"|(?P<word>\\.#?|{_CURLY}|{_PLACEHOLDER}|{_VARIABLE}|\$(?![('])|(?<!\S)=[=~]"
+    rf"|(?<=\S)[][{{}}#]|[][{{}}](?=[^\s;&|)]))",
     re.DOTALL,
 )
+# The grammar would take several assignments for the start of the next line's command.
+_ASSIGNMENTS_LINE = re.compile(r"(?m)^( *+\w++=(?=.* \w++=)[^\n<]*(?<![\s;&|(]) *+)\n")
 _EXPANSION = rf"{_VARIABLE}|(?P<computed>\$[(\d@*#?$!{{\[-]|`)"
 _IN_DOUBLE_QUOTES = re.compile(rf'\\\n|\\(?P<escaped>[$`"\\])|{_EXPANSION}')
 _IN_WORD = re.compile(
@@ -67,7 +71,8 @@ class ShellScript:
         self._directory = ""
         self._variables: dict[str, str] = {}
         self._unused: dict[str, None] = {}
-        root, error = recovered_tree(Source(Path(), re.sub(r"[^\t\n -~]", "_", self.covered) + "\n"), "bash")
+        code = _ASSIGNMENTS_LINE.sub(r"\1;", re.sub(r"[^\t\n -~]", "_", self.covered))
+        root, error = recovered_tree(Source(Path(), f"{code}\n"), "bash")
         self._first_error = len(text) + 1
         if error:
             self._first_error = span_of(error)[0]
@@ -77,12 +82,12 @@ class ShellScript:
         kind = code.kind()
         if kind == "command":
             yield self._command(code, is_certain=is_certain)
-        elif kind == "variable_assignment":
+        elif kind == "variable_assignment" and not code.matches(inside={"kind": "pipeline"}):
             name = parts(code)[0].text()
             value = self._expand(self._text_of(code).partition("=")[2], is_assigned=True)
             if not is_certain or len(value) > _LONGEST_VALUE or code.text().startswith((f"{name}+", f"{name}=(")):
                 value = COMPUTED
-            self._variables[name] = value
+            self._variables[name] = value.replace(_QUOTED, "")
         elif kind == "subshell":
             before = self._directory, self._variables
             self._variables = dict(self._variables)
@@ -143,15 +148,12 @@ class ShellScript:
         return self.text[start:end]
 
     def _split(self, written: str) -> list[str]:
-        value = self._expand(written)
-        if _BREAK in value:
-            return [word for word in value.split(_BREAK) if word]
-        return [value]
+        return [word.replace(_QUOTED, "") for word in self._expand(written).split(_BREAK) if word]
 
     def _expand(self, written: str, *, is_assigned: bool = False) -> str:
         def piece(found: re.Match[str]) -> str:
             if found["quoted"]:
-                return self._unquote(found["quoted"])
+                return _QUOTED + self._unquote(found["quoted"])
             if found["kept"]:
                 return found[0]  # A backslash before a letter is a Windows path's.
             if found["star"] and (is_assigned or re.search("[=:]", written[: found.start()])):
@@ -161,7 +163,7 @@ class ShellScript:
             value = self._value(found)
             if is_assigned or (found["name"] or found["braced"]) not in self._variables:
                 return value
-            return re.sub(r"\A\Z|[ \t\n]+", _BREAK, value)
+            return re.sub(r"[ \t\n]+", _BREAK, value)
 
         return _IN_WORD.sub(piece, re.sub(r"\A(\w+=)?~(?=/|\Z)", r"\1${HOME}", written))
 

@@ -10,7 +10,7 @@ from migrate.convert.inputs.shell import ShellScript
 from tests.support.project import posix_only
 
 PIECES = (
-    *("a", "-y", "--k=v", "@x/y@1.2", "https://h.example/p?q=1", "é", "1", "a#b", "==", "=~", "pkg[x]", "{a}", "%"),
+    *("a", "-y", "--k=v", "@x/y@1.2", "https://h.example/p?q=1", "é", "1", "a#b", "==", "=~q", "pkg[x]", "{a}", "%"),
     *("''", '""', "'a b'", "'$A \\'", "'\"'", "'#'", "'<a>'", "'x\nY'", "';&|'", '"a  b"', '"it\'s"', '"x\nY"'),
     *('"\\""', '"\\\\"', '"\\$A"', '"\\d"', '"a\\\nb"', '" "', '"# $ "', "x\\ ", "\\'", '\\"', "\\;", "\\$", "\\\\"),
     *("$A/", "${A}", "$B:", "${B}", '"$B"', '" ${A} $B "', "${E}", '"$E"', "${E:-d}", "a\\\nb", "if", "done", "!"),
