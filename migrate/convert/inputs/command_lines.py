@@ -80,12 +80,13 @@ class _Snippet:
         self.machine = machine
         self.added: list[Candidate] = []
         self.refusals: list[InputError] = []
-        self.sketches: list[InputError] = []
+        self.sketches: list[InputError] = []  # They are reported only if the text offers nothing else.
+        self.unfinished: list[InputError] = []  # The sketches that count as refusals beside a whole command.
 
     def ways(self) -> Iterator[Candidate | InputError]:
         read = [command for command in self.script.commands if self._read(command)]
         if self.added:
-            self.refusals += self.sketches
+            self.refusals += self.unfinished
         self._report_unread(read)
         if self.refusals:
             first = min(self.refusals, key=lambda error: error.offset)
@@ -128,8 +129,9 @@ class _Snippet:
             else:
                 self._add(command, program[1], words[2], words[3:])
         except SketchError as reason:
+            self.sketches.append(self._error(command.start, reason))
             if not any(map(_ANY_NAME.fullmatch, words)):  # A usage line stands for no server that could be lost.
-                self.sketches.append(self._error(command.start, reason))
+                self.unfinished.append(self.sketches[-1])
         except (UsageError, InputError) as reason:
             self.refusals.append(self._error(command.start, reason))
         return True

@@ -75,6 +75,7 @@ BAD = {
     "a broken fence": ("Text.\n" + fence('{"mcpServers": {\n"a": {"command": "x" "args": []}}}'), "README.md:4:22"),
     "a cut link": (CURSOR[:-9], "cut short or damaged"),
     "a command with no target": ("claude mcp add notes", "a name, then a command or a URL"),
+    "a usage line": ("claude mcp add <name> <command>", "a name, then a command or a URL"),
     "an unknown option": ("claude mcp add --what x notes demo", "`--what`"),
     "an unknown client's link": (f"https://app.example/mcp/install?config={encoded(NPX)}", "an install link of"),
     "a page": ("https://github.com/example/notes", "nothing is fetched"),
