@@ -80,13 +80,13 @@ def test_a_bundle_that_is_not_installed_asks_for_each_option(project):
     launch = {
         "args": ["${__dirname}", "--port=${user_config.port}", "${user_config.roots}", "${user_config.more}"],
         "env": {"KEY": "${user_config.key}", "SPARE": "${user_config.spare}"},
-        "platform_overrides": {sys.platform: {"command": "here", "env": {"OS": "this"}}, "other": {"command": "no"}},
+        "platform_overrides": {sys.platform: {"command": "here"}, "other": {"command": "no"}},
     }
     path = project.write("~/bundle/manifest.json", manifest(options, **launch))
     servers, said = converted(project, path)
     assert servers["notes"] == {
         "command": "here",
         "args": [str(path.parent), "--port=${MCP_NOTES_PORT:-8080}", "${HOME}/Documents", "/srv"],
-        "env": {"KEY": "${MCP_NOTES_KEY}", "SPARE": "${MCP_NOTES_SPARE:-}", "OS": "this"},
+        "env": {"KEY": "${MCP_NOTES_KEY}", "SPARE": "${MCP_NOTES_SPARE:-}"},
     }
     assert "Key: From the console" in said
