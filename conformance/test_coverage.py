@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from conformance import entry_cases, file_cases
 from migrate.rules.registry import rule_names
 
@@ -33,6 +35,11 @@ NOT_ABOUT_LOADING = {
     "timers; see test_timers.py": ["short-timeout", "misplaced-timer", "ignored-timer", "timer-unit", "sdk-timeout"],
     "a file that migrate cannot open": ["unreadable-file"],
 }
+
+
+@pytest.fixture
+def isolated_reference():
+    """These tests start nothing, so plain pytest may run them."""
 
 
 def test_every_rule_is_accounted_for_once():

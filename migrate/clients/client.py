@@ -33,7 +33,9 @@ class Client(NamedTuple):
     user_places: tuple[str, ...] = ()  # Globs whose first part is one of `folders.user_folders`.
     file_names: tuple[str, ...] = ()  # Names that only this client gives a file, wherever it lies.
     settings_names: tuple[str, ...] = ()  # Those of its files that are mostly about something else.
-    unique_fields: tuple[str, ...] = ()  # Fields that only this client has: `/key` is top-level, `a b` takes both.
+    # Fields by which its files are recognised. "a" is a field of an entry, "/a" a key at the top of the file, and
+    # "a b" two fields that stand in one entry.
+    unique_fields: tuple[str, ...] = ()
     fields: tuple[Field, ...] = ()  # One row a field, in the order in which they are written.
     adapters: tuple[Callable[[Config], None], ...] = ()  # The irregular parts of reading, which run before the rows.
     writing: Writing | None = None  # None for a client that is only read.

@@ -23,7 +23,7 @@ class Variable(NamedTuple):
     optional: bool = False
     replaces: str = ""  # The literal that the variable stands for; never shown.
     is_secret: bool = True
-    verdict: str = "sure"  # On the literal. Unless it is surely a secret, the user may choose to share it.
+    verdict: str = "sure"  # Whether the literal is a secret: "sure", or "likely" or "unsure", which may be shared.
 
 
 class Restriction(NamedTuple):
@@ -43,7 +43,7 @@ class Fix(NamedTuple):
     rewrites: tuple[Rewrite, ...] = ()  # To the text of the file.
     files: tuple[FileEdit, ...] = ()
     notes: tuple[str, ...] = ()  # Said once the change is made.
-    asks: bool = False  # An unsafe fix is safe after all where the user is asked for its variables.
+    asks: bool = False  # `setup` makes this fix although it is unsafe, as it asks the user for the variables.
 
 
 class Finding(NamedTuple):

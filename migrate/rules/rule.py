@@ -26,9 +26,11 @@ DocumentKind = Literal[
 # What the path is that a project rule is given. With `root`, the rule is called once for the whole run.
 PathKind = Literal["config", "settings", "never loaded", "workflow", "root"]
 
-# What an error of a rule means to `doctor`. It judges the `machine` ones itself, with the machine at hand.
+# What a rule's error means to `doctor`: Claude Code does not read the entry as meant, the server will not start, or it
+# still works. `doctor` leaves out a `machine` rule, and looks at the machine itself.
 Effect = Literal["not read", "will not start", "still works", "machine"]
-# What has to be written out, rather than computed by a program, for a problem to hold.
+# In Agent SDK code, a program may compute part of an entry. A problem holds there only if its evidence is written out:
+# the `key` alone, as for `cwd`; the `field`'s value; or the whole `command`, as for a flag of docker.
 Evidence = Literal["key", "field", "command"]
 
 
@@ -42,9 +44,11 @@ class EntryRule(NamedTuple):
     # For a format in which a problem is different: the problem as it holds there, or None if it does not arise.
     exceptions: Mapping[FormatName, Callable[[Problem, Server], Problem | None]] = {}
     evidence: Evidence = "field"
-    shapes: bool = False  # While the problem stands, what the schema says of the entry is only its consequence.
+    shapes: bool = False  # The schema's complaints would only repeat this problem, as with a missing `type`.
     restricts: bool = False  # The problem is a field that was meant to keep the server, or some tools, off.
-    follows: str = ""  # A rule whose fix writes what this one then remarks on.
+    # A rule whose fix writes what this one finds: `${workspaceFolder}/x` may become the relative path `./x`.
+    # `check` then reports only the first of the two.
+    follows: str = ""
 
 
 class DocumentRule(NamedTuple):
