@@ -9,27 +9,20 @@ TARGET = Path(__file__).resolve().parent.parent / "docs" / "rules.md"
 INTRODUCTION = """\
 # Rules
 
-`migrate explain RULE` prints the same pages. They come from `migrate/rules/manual/`, and the tests run every example.
+Each finding names its rule. `migrate explain RULE` prints [that rule's page](../migrate/rules/manual), with the reason
+and the remedy. To skip a rule, pass `--ignore RULE`, or list it in [`.migrate.toml`](team.md#migratetoml).
 
 An **error** means that Claude Code will not load something, or will do what the author did not mean. A **warning**
-means that it works but is fragile. A safe fix has one right answer; a guess needs `--unsafe`.
+means that it works but is fragile. The finding says whether `migrate fix` can repair it.
 
-| Rule | What is wrong | Fixed by |
-|---|---|---|
+| Rule | What is wrong |
+|---|---|
 """
 
 
-def fixed_by(command: str) -> str:
-    if "--write" not in command:
-        return "hand"
-    flags = [flag for flag in ("--unsafe", "--paths portable") if flag in command]
-    return "`{}`".format(" ".join([command.split()[1], *flags]))
-
-
 def rules_page() -> str:
-    pages = [page(name) for name in rule_names()]
-    rows = (f"| [{each.rule}](#{each.rule}) | {each.summary} | {fixed_by(each.command)} |\n" for each in pages)
-    return INTRODUCTION + "".join(rows) + "".join(f"\n## {each.rule}\n\n{each.rendered(fenced=True)}" for each in pages)
+    rows = [f"| `{name}` | {page(name).summary} |\n" for name in rule_names()]
+    return INTRODUCTION + "".join(rows)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,12 @@
-"""Carries out a plan: waits for other runs, records it in the journal, writes it, and clears up after a kill."""
+"""Carries out a plan: waits for other runs, records it in the journal, writes it, and clears up after a kill.
+
+New content is staged beside each file. Then the files are replaced one by one: restrictions first, destinations next
+and removals last. So after a kill every file is whole, and every server is in at least one of them.
+
+While a run writes, the file `unfinished` in the state directory lists its paths. The next command that finds it removes
+the staged `.migrate-*.tmp` files, a half-written record and an abandoned `~/.claude.json.lock`. That lock counts as
+abandoned only after 10 seconds, so `migrate run` and `migrate headers`, which Claude Code waits for, skip this step.
+"""
 
 import os
 from collections.abc import Callable, Iterator, Sequence

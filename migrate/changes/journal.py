@@ -1,4 +1,14 @@
-"""What each run changed, kept so that it can be undone. docs/undo.md describes the format."""
+"""What each run changed, kept so that it can be undone. It is a stored format.
+
+Each run has one record, `journal/RUN/run.json`, with the fields of `RecordedRun`. The record holds the text that the
+run replaced or removed. Of text that the run wrote or left alone, it holds only positions and SHA-256 digests. So its
+size follows the change, and another server's token in the same file never enters it. A replaced value may itself be a
+secret, so only the user can read a record, and it drops its text when the run is undone.
+
+Format 2 kept whole copies, in `backups/RUN/` and `journal/RUN/*.after`. Such a run can still be undone. The next write
+converts its record, and deletes the `*.after` files and the copies of `~/.claude.json`. Format 1 is a folder in
+`backups/` with no record, which the user has to copy back by hand. Neither it nor a later format is ever pruned.
+"""
 
 import json
 import os

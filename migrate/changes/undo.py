@@ -1,4 +1,14 @@
-"""Which run to undo, and the changes that do it."""
+"""Which run to undo, and the changes that do it.
+
+A file that is as the run left it comes back byte for byte. From a file that has been edited since, only the run's own
+changes are taken out, and the undo is refused where the two overlap:
+
+- In JSON, they overlap if the same value, or any field of the same server, has changed. In a file of 50,000 characters
+  or more, the values come back but removed comments do not.
+- In TOML the same holds, and the edits must also stand on different lines.
+- In other text, they overlap if the run's lines or their neighbours have changed.
+- A binary file must be unchanged, and a file that the run removed must still be missing.
+"""
 
 import os
 from collections.abc import Collection

@@ -1,4 +1,12 @@
-"""The timers that Claude Code runs on a server, and the variables that set them."""
+"""The timers that Claude Code runs on a server, and the variables that set them.
+
+From the weakest to the strongest, a variable comes from the shell, and from `env` in `~/.claude.json`, the user's
+settings, the project's settings, its local settings and managed settings.
+
+An entry's `timeout` raises all three limits on a call, while `MCP_TOOL_TIMEOUT` leaves the idle limit where it was.
+Under 1000, the variables are rounded up to a second, but an entry's `timeout` is ignored. A server that misses one of
+the session's waits goes on connecting. conformance/README.md says which of these facts were measured.
+"""
 
 import math
 import re

@@ -1,4 +1,10 @@
-"""Decides which translated servers go into the target, and under which variable names."""
+"""Decides which translated servers go into the target, and under which variable names.
+
+Entries are compared by meaning: defaults, empty values, path style, the wrapper and the `-y` of npx make no difference.
+A variable that we made up matches any reference or secret in its place. So an input in VS Code and a literal token in
+Cursor are one server, and a variable that the user has renamed still matches. Of two sources that differ, the first
+wins.
+"""
 
 from collections.abc import Collection
 from functools import cached_property

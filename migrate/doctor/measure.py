@@ -1,4 +1,9 @@
-"""Runs hooks as Claude Code would, against an API on loopback that accepts each request and never answers."""
+"""Runs hooks as Claude Code would, against an API on loopback that accepts each request and never answers.
+
+Each hook gets a sample input and transcript, with the first tool that its `matcher` names. Its `if` is not applied, the
+hooks of skills and subagents run as if those were active, and a plugin's options are not passed. An `async` hook has no
+budget, and is not run. No process is left behind, except a daemon on macOS.
+"""
 
 import math
 import os

@@ -1,4 +1,8 @@
-"""What a rename means for the permission rules, hooks and lists of tools that name a server."""
+"""What a rename means for the permission rules, hooks and lists of tools that name a server.
+
+What grants a tool moves to the new name. What blocks one is copied, so that both names stay blocked. An allow rule that
+fitted two servers is only reported, and the user's and managed settings are never changed.
+"""
 
 import re
 from collections.abc import Collection, Iterator, Mapping

@@ -1,6 +1,10 @@
-"""How problems change outside JSON: in code, front matter and workflows. docs/code-and-yaml.md gives the evidence.
+"""How problems change outside JSON: in code, front matter and workflows.
 
 `adapted` holds for every entry rule. The rest are exceptions that single rules declare in the registry.
+
+`${VAR}` expands as in `.mcp.json` for the Agent SDK and in a workflow, but only in `headers` for a subagent. Relative
+paths are not reported for the Agent SDK, whose program picks the directory, or in a workflow, which starts in the
+checkout. conformance/README.md says how this is known.
 """
 
 import re

@@ -2,6 +2,9 @@
 
 Claude Code has no allow list, so such a server arrives with all its tools denied. Once the user has let us connect, and
 the server has named its tools, only those outside the list stay denied.
+
+With several sources, the list is what all of them allow. A source can narrow the recorded list, and never widens it.
+A project's list for a user-level server goes to the user's settings, and so applies in every project.
 """
 
 from collections.abc import Iterator, Mapping, Sequence

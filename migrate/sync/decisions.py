@@ -1,6 +1,10 @@
 """Decides, from the record, which files are to have a server and which side's value holds for each field.
 
 Every change passes through Claude Code's side.
+
+Each variable and header is a field of its own, while `args` is one field, as is the list of blocked tools. Fields are
+compared by meaning, so path style, launchers, `npx -y` and a secret in the place of a reference make no difference.
+What `sync` could not express in a client never counts as the user's edit.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,9 @@
-"""Tells a renamed server from one that is removed and another that is added, and renames it on every side."""
+"""Tells a renamed server from one that is removed and another that is added, and renames it on every side.
+
+A name that is gone and a new one in the same file are one server if they have the same URL, or run the same package,
+image or script in any version. Deny rules and the switched-off list move to the new name. Allow rules and approvals
+move only if nothing but the name changed. If the same edit gives the old name to another server, that is no rename.
+"""
 
 from migrate.convert.snapshots import PossibleRename, possible_renames
 from migrate.model.text import shown

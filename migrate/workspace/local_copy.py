@@ -3,6 +3,9 @@
 Claude Code reads `.claude/settings.json` only when it starts in that very folder. It reads the main checkout's
 `.claude/settings.local.json` from every folder of the repository and of its worktrees. We record what we copy there, so
 that a restriction that the team lifts is taken out again, and one that the user wrote never is.
+
+Worktrees share the copy, so a restriction stays in it while any of them still has it. Outside a git repository no file
+of the project holds in a subdirectory, so there is no copy. There is none either if the local file is a symbolic link.
 """
 
 import os

@@ -1,6 +1,18 @@
 """The record of what Claude Code's servers and each client's file last agreed on. It is a stored format.
 
 A project's shared files have theirs in `.migrate.lock`. Ignored and user-level files have one in the state directory.
+So does a file that git does not track yet, as a teammate may have another of that name. The lock looks like this:
+
+    version = 1
+    # "db" in ".cursor/mcp.json"
+    {"server": "db", "file": ".cursor/mcp.json", "claude": ["70c584e9 args", ...], "client": ["70c584e9 args", ...]}
+    # end of "db" in ".cursor/mcp.json"
+
+Each side has a fingerprint of each field's meaning. The field `runs` is the URL or the program, by which a rename is
+known. Secrets and unshared unsure values are taken out first, so the file holds no secret and no hash of one.
+
+The record knows states, and not their order: an edit that is taken back before a sync is no edit. A file with conflict
+markers, a damaged line or a later version is refused.
 """
 
 import json

@@ -1,4 +1,13 @@
-"""The formats of the files that hold servers. Each can read its servers, and write a change to them as text edits."""
+"""The formats of the files that hold servers. Each can read its servers, and write a change to them as text edits.
+
+Nothing is imported or run, and an edit is kept only if the file then reads back as intended. A value that a program
+computes, or a `${{ }}` expression, is never judged or changed. An in-process server, an entry with `**more` or
+`...more` in it, and a value that the program changes later are skipped whole. A server keeps its name if its tools may
+be named in a place that cannot be changed, such as a computed `disallowed_tools`.
+
+These are not read: constants from another module, TypeScript's `setMcpServers()`, a file that `--mcp-config` names, and
+front matter whose lines end in a lone carriage return.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -3,6 +3,10 @@
 `--db notes.db` may be read from the working directory, from the server's own folder, from another option's, or on
 another machine. Only the server knows. So a word is rewritten only if it is written as a path (`./notes.db`), is found
 from the root, and nothing in the entry offers another reading. What cannot be rewritten needs its directory kept.
+
+These offer another reading: the option's own name (`--remote-dir`, `--exclude`), a host in the entry, another option's
+folder (`--vault /notes --folder ./docs`), and the same path beside a file that the entry names. A `./docs` that nothing
+marks is taken to be the project's; `--ignore relative-path` keeps it as it is.
 """
 
 import os
