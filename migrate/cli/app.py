@@ -270,7 +270,7 @@ def explain(
         return
     found = page(known_rule(rule.strip("[]")))
     out.line(found.rule, "bold")
-    for part in found.rendered(fenced=False).rstrip().split("\n\n"):
+    for part in found.rendered().rstrip().split("\n\n"):
         out.line()
         if part.startswith(("    ", "|", "- ")):
             out.write(f"{part}\n")

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.plugins import Marketplace
 from tests.support.project import posix_only
-from tests.support.scripts import SETTINGS, hooks
+from tests.support.scripts import SETTINGS, hooks, timeouts_json
 
 KEY = "sk-ant-api03-" + "Zq8v" * 20
 # Each argument is how long one attempt waits.
@@ -51,7 +51,7 @@ def hook(project, code, *args, event="Stop", **fields):
 
 def measured(project, event="Stop"):
     result = project.run("timeouts", "--measure", event, "--yes", "--format", "json")
-    return result.code, result.json["hooks"]
+    return result.code, timeouts_json(result)["hooks"]
 
 
 def assert_all_ended(project):

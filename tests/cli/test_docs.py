@@ -12,6 +12,7 @@ import pytest
 from tests.support.project import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", REPOSITORY / "CONTRIBUTING.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+OTHER_PAGES = [REPOSITORY / name for name in ("CHANGELOG.md", "conformance/README.md", "benchmarks/README.md")]
 
 
 def blocks(page, language):
@@ -51,7 +52,7 @@ def test_the_readmes_before_and_after(project):
     assert project.servers() == json.loads(json.dumps(after).replace("/home/you/app", project.root.as_posix()))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", PAGES + OTHER_PAGES, ids=lambda page: page.relative_to(REPOSITORY).as_posix())
 def test_links_lead_somewhere(page):
     prose = re.sub(r"(?ms)^(`{3,}).*?^\1", "", page.read_text("utf-8"))
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):

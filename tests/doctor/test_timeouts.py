@@ -3,6 +3,7 @@
 import pytest
 
 from migrate.claude import managed
+from tests.support.scripts import timeouts_json
 
 SETTINGS = ".claude/settings.json"
 IDLE = "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT"
@@ -21,7 +22,7 @@ def no_managed_settings(tmp_path, monkeypatch):
 
 def report(project, **servers):
     project.write(".mcp.json", {"mcpServers": servers})
-    return project.run("timeouts", "--format", "json").json
+    return timeouts_json(project.run("timeouts", "--format", "json"))
 
 
 def summary(server):

@@ -1,5 +1,12 @@
 """Scripts under a 30 s hook, for the tests of `sdk-timeout`."""
 
+import json
+
+import jsonschema
+
+from tests.support.project import REPOSITORY
+
+TIMEOUTS_SCHEMA = json.loads((REPOSITORY / "schemas/timeouts.schema.json").read_bytes())
 SETTINGS = ".claude/settings.json"
 RUNNERS = {"py": "python3", "go": "go run", "java": "java", "cs": "dotnet run", "rb": "ruby", "php": "php"}
 
@@ -27,6 +34,12 @@ def overruns(project, *args):
     return project.findings("--select", "sdk-timeout", *args)
 
 
+def timeouts_json(result):
+    """The output of `timeouts --format json`, which has to fit its schema."""
+    jsonschema.Draft202012Validator(TIMEOUTS_SCHEMA).validate(result.json)
+    return result.json
+
+
 def waits(project):
     """What `timeouts` says of each hook's scripts."""
-    return [hook["script"] for hook in project.run("timeouts", "--format", "json").json["hooks"]]
+    return [hook["script"] for hook in timeouts_json(project.run("timeouts", "--format", "json"))["hooks"]]

@@ -29,19 +29,14 @@ class Page(NamedTuple):
                 return block["body"].partition("\n")[0].removeprefix("$ ")
         return "migrate check"
 
-    def rendered(self, *, fenced: bool) -> str:
-        """As Markdown or, without fences, for a terminal."""
+    def rendered(self) -> str:
+        """For a terminal: each example is indented, and has no fences."""
 
         def render(block: re.Match[str]) -> str:
-            fence, language, role, path, body = block.groups()
             title = ""
-            if role:
-                title = f"{role.title()}, `{path}`:\n\n"
-            if not fenced:
-                return title + "".join(f"    {line}\n" for line in body.splitlines())
-            if language == "console":
-                language = "sh"
-            return f"{title}{fence}{language}\n{body.removeprefix('$ ')}{fence}\n"
+            if block["role"]:
+                title = f"{block['role'].title()}, `{block['path']}`:\n\n"
+            return title + "".join(f"    {line}\n" for line in block["body"].splitlines())
 
         return re.sub(_BLOCK, render, self.text)
 
