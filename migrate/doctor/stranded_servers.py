@@ -1,4 +1,9 @@
-"""Finds the servers that Claude Code does not load from where they are, and the command that brings each here."""
+"""Finds the servers that Claude Code does not load from where they are, and the command that brings each here.
+
+A server counts as found already if one of its name, command or URL loads. One that is switched off, or under `exclude`
+in `.migrate.toml`, is passed over. The search lists up to 2,000 names in a folder, reads files of up to 1 MB, and goes
+through up to 1,000 of the project's folders.
+"""
 
 import os
 import re

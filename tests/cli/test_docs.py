@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+from migrate.clients.registry import CLIENTS
 from tests.support.project import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", REPOSITORY / "CONTRIBUTING.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
@@ -65,6 +66,11 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"{page.name})" not in PAGES[0].read_text("utf-8")] == []
+
+
+def test_every_client_has_a_row():
+    rows = re.findall(r"(?m)^\| `(\w[\w-]*)` \|", (REPOSITORY / "docs" / "clients.md").read_text("utf-8"))
+    assert set(rows) == set(CLIENTS) - {"claude-code", "generic"}
 
 
 def test_the_picture_is_current():
