@@ -35,6 +35,11 @@ def require_choice(literal: Any, **values: object) -> None:
             raise OptionError(f"`{option}` has to be one of: {', '.join(choices)}.")
 
 
+def require_position(pick: int | None) -> None:
+    if pick is not None and (type(pick) is not int or pick < 1):
+        raise OptionError("`pick` has to be a whole number, counted from 1.")
+
+
 def _items(option: str, values: Iterable[Any]) -> list[Any]:
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise OptionError(f"`{option}` has to be a list, even of one item.")
@@ -51,6 +56,8 @@ def names(option: str, values: Iterable[str]) -> list[str]:
 def _path_name(option: str, value: PathName) -> str:
     require(str | os.PathLike, **{option: value})
     name = os.fsdecode(value)
+    if not name:  # `Path("")` would be the whole current directory.
+        raise OptionError(f"`{option}` has an empty path.")
     try:
         is_possible = b"\0" not in os.fsencode(name)
     except UnicodeEncodeError:
@@ -79,10 +86,10 @@ def optional_path(option: str, value: PathName | None) -> Path | None:
 def known(word: str, choices: list[str], kind: str, listing: str) -> str:
     """The word in lower case, if it is one of the choices. `listing` tells the user where to find those."""
     if word.lower() not in choices:
-        from textwrap import fill
+        from textwrap import wrap
 
         problem = printable(f"There is no {kind} `{word}`.{suggestion(word.lower(), choices)}")
-        raise OptionError(problem, fill(listing, 78, break_on_hyphens=False))
+        raise OptionError(problem, *wrap(listing, 78, break_on_hyphens=False))
     return word.lower()
 
 

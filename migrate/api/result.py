@@ -1,89 +1,74 @@
-"""What the API returns and raises. Its text is masked as the command line masks it."""
+"""What the API returns and raises: plain data, masked as the command line masks it."""
 
 import io
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from migrate.model.outcome import Outcome, Status
-from migrate.model.source import RefusedError
-from migrate.report.findings import FindingRecord, record_of, refusal_lines
+from migrate.report.findings import FindingRecord, record_of
 from migrate.report.terminal import Terminal, safe
-
-if TYPE_CHECKING:
-    from migrate.convert.sources import Sources
 
 
 class MigrateError(Exception):
     """A missing file, an unreadable source, a bad option or a write that failed: where the command exits with 2."""
 
-    refusal: RefusedError  # For the command line. It is not masked.
 
-    def __reduce__(self) -> tuple[object, ...]:
-        """Only the message goes to another process."""
-        return MigrateError, self.args
+class Completed(NamedTuple):
+    """What the command line prints from. It is not masked, so it never leaves the program."""
 
-
-def error_for(refusal: RefusedError) -> MigrateError:
-    error = MigrateError("\n".join(safe(str(line)) for line in refusal_lines(refusal)))
-    error.refusal = refusal
-    return error
+    outcome: Outcome
+    root: Path
+    ok: bool
+    backups: list[Path] | None = None  # None if writing was not asked for.
+    target: Path | None = None  # Of `convert`. None if `--check` found no other client's config.
+    scope: str = ""  # Of the target.
+    entries: str = ""
 
 
 class Result:
     """What a call found, and what it wrote or would write.
 
-    `ok` says whether the command would exit with 0, `changed_files` has absolute paths, and `written` says whether
-    they were written. `outcome`, `directory`, `root` and `backups` are internal, and `outcome` is not masked.
+    ok: whether the command would exit with 0.
+    findings: every problem, repaired or not.
+    diff: a unified diff, with paths as seen from the directory of the call.
+    changed_files: the absolute paths of the files in the plan.
+    written: whether those files were written.
+    variables: the names of the environment variables that the user has to set.
+    next_steps: the advice that the command prints.
     """
 
-    def __init__(
-        self, outcome: Outcome, directory: Path, root: Path, *, ok: bool, backups: list[Path] | None = None
-    ) -> None:
-        self.ok = ok
-        self.changed_files = [change.path for change in outcome.changes]
-        self.written = backups is not None and bool(outcome.changes)
-        self.outcome = outcome
-        self.directory = directory
-        self.root = root
-        self.backups = backups
-
-    @cached_property
-    def findings(self) -> list[FindingRecord]:
-        """Every problem, repaired or not."""
-        return list(map(record_of, self.outcome.findings))
-
-    @cached_property
-    def diff(self) -> str:
-        """A unified diff, with paths as seen from the directory of the call."""
+    def __init__(self, completed: Completed) -> None:
         from migrate.report.diff import changes_to_show, print_diff
 
-        text = io.StringIO(newline="")
-        print_diff(Terminal(text), changes_to_show(self.outcome), self.root, self.directory)
-        return text.getvalue()
-
-    @property
-    def variables(self) -> list[str]:
-        """The environment variables that the changed servers refer to, and the user has to set."""
-        return [variable.name for variable in self.outcome.variables]
-
-    @property
-    def next_steps(self) -> list[str]:
-        """The advice that the command prints."""
-        return [safe(str(note)) for note in self.outcome.notes]
+        outcome = completed.outcome
+        diff = io.StringIO(newline="")
+        print_diff(Terminal(diff), changes_to_show(outcome), completed.root)
+        self.ok = completed.ok
+        self.findings = [_escaped(record_of(finding)) for finding in outcome.findings]
+        self.diff = diff.getvalue()
+        self.changed_files = [change.path for change in outcome.changes]
+        self.written = completed.backups is not None and bool(outcome.changes)
+        self.variables = [safe(variable.name) for variable in outcome.variables]
+        self.next_steps = [safe(str(note)) for note in outcome.notes]
 
     def __repr__(self) -> str:
-        counts = f"findings={len(self.outcome.findings)}, changed_files={len(self.changed_files)}"
+        counts = f"findings={len(self.findings)}, changed_files={len(self.changed_files)}"
         return f"<{type(self).__name__} ok={self.ok}, written={self.written}, {counts}>"
 
 
 class ConvertResult(Result):
-    """`entries` is what the formats `json` and `add-json` print. It is not masked, since it has to work."""
+    """A `Result` with two more attributes.
 
-    entries = ""
-    sources: "Sources | None" = None  # For the command line. None if `check=True` found no other client's config.
+    servers: the name of each server in the sources, and what became of it.
+    entries: the text that the formats `json` and `add-json` print. It is not masked, since it has to work.
+    """
 
-    @property
-    def servers(self) -> list[tuple[str, Status]]:
-        """The name of each server in the sources, and what became of it."""
-        return [(safe(server.name), server.status) for server in self.outcome.server_results]
+    def __init__(self, completed: Completed) -> None:
+        super().__init__(completed)
+        results = completed.outcome.server_results
+        self.servers: list[tuple[str, Status]] = [(safe(server.name), server.status) for server in results]
+        self.entries = completed.entries
+
+
+def _escaped(record: FindingRecord) -> FindingRecord:
+    return record._replace(server=record.server and safe(record.server), message=safe(record.message))

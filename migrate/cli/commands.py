@@ -1,11 +1,11 @@
-"""`check`, `fix` and `convert` on the command line: each calls the API, prints its result and returns the exit code."""
+"""`check`, `fix` and `convert` on the command line: each runs, prints its result and returns the exit code."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from migrate import api
+from migrate.api import operations
 from migrate.api.options import PathName, rules
 from migrate.model.next_step import CommandLine, Message, prefixed
 from migrate.model.text import QuotingShell, listed, shown
@@ -16,14 +16,11 @@ def call(command: str, arguments: dict[str, Any]) -> int:
     """`arguments` are by the API's names. Those that are None were not given."""
     given = {name: value for name, value in arguments.items() if value is not None}
     function: Any = {"check": check, "fix": fix, "convert": convert}[command]
-    try:
-        return int(function(**given))
-    except api.MigrateError as error:
-        raise error.refusal from None
+    return int(function(**given))
 
 
 def check(files: Sequence[PathName] = (), format: str = "text", **options: Any) -> int:
-    result = api.check(files, **options)
+    result = operations.check(files, **options)
     found = result.outcome.findings
     out, err = terminal.out(), terminal.err()
     if format == "text":
@@ -46,12 +43,12 @@ def check(files: Sequence[PathName] = (), format: str = "text", **options: Any) 
 def fix(files: Sequence[PathName] = (), **options: Any) -> int:
     from migrate.report import summary
 
-    result = api.fix(files, **options)
+    result = operations.fix(files, **options)
     steps = []
     verdict: Message = ""
-    if not result.changed_files:
+    if not result.outcome.changes:
         verdict = prefixed("Nothing to fix. ", findings.tally(result.outcome, _fix_command(files, options)))
-    elif not result.written:
+    elif result.backups is None:
         from migrate.report.diff import preview
 
         preview(result.outcome, result.root)
@@ -86,9 +83,9 @@ def convert(files: Sequence[str] = (), hook: bool = False, **options: Any) -> in
         from migrate.cli.hook import run_hook
 
         return run_hook(files, options)
-    result = api.convert(files, **options)
-    outcome, sources = result.outcome, result.sources
-    if sources is None:
+    result = operations.convert(files, **options)
+    outcome = result.outcome
+    if result.target is None:
         terminal.err().line(summary.NO_OTHER_CLIENT)
         return 0
 
@@ -98,8 +95,8 @@ def convert(files: Sequence[str] = (), hook: bool = False, **options: Any) -> in
         from migrate.report.entries import steps_for_entries
 
         terminal.out().write(result.entries)
-        steps = steps_for_entries(outcome, output_format, sources.scope, sources.root)
-    elif not result.written:
+        steps = steps_for_entries(outcome, output_format, result.scope, result.root)
+    elif result.backups is None:
         from migrate.report.diff import preview
 
         preview(outcome, result.root)
@@ -107,7 +104,7 @@ def convert(files: Sequence[str] = (), hook: bool = False, **options: Any) -> in
     if outcome.changes or outcome.servers:
         verdict = ""
     elif outcome.server_results:
-        verdict = f"Nothing to change in {shown(sources.target.path)}."
+        verdict = f"Nothing to change in {shown(result.target)}."
     else:
         verdict = f"No servers in {listed([shown(path) for path in outcome.clients])}."
     summary.print_summary(terminal.err(), outcome, steps, result.backups, verdict)

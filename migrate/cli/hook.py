@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from migrate import api
+from migrate.api import operations
 from migrate.api.options import client, rules
 from migrate.claude.places import PROJECT_FILE
 from migrate.clients import discovery
@@ -34,8 +34,8 @@ def run_hook(files: Sequence[str], options: dict[str, Any]) -> int:
             return 0
         if len(shared) < len(found):
             files = shared  # They are named, so that our advice too leaves out what git ignores.
-    result = api.convert(files, **options)
-    if result.sources is None:
+    result = operations.convert(files, **options)
+    if result.target is None:
         terminal.err().line(summary.NO_OTHER_CLIENT)
     steps = [note for note in result.outcome.notes if isinstance(note, NextStep)]
     return _conclude(result.outcome, steps[:2])

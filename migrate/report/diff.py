@@ -134,13 +134,13 @@ def _painted_line(terminal: Terminal, sign: str, text: str) -> str:
     return line
 
 
-def print_diff(terminal: Terminal, changes: Sequence[Change], root: Path, directory: Path | None = None) -> bool:
-    """Returns whether anything was hidden. A file is named from `directory` if it is in there, or else from `root`."""
+def print_diff(terminal: Terminal, changes: Sequence[Change], root: Path) -> bool:
+    """Returns whether anything was hidden. A file outside the current directory is named from `root`."""
     has_hidden = False
     diffs = [diff for diff in map(_FileDiff, changes) if diff.hunks]  # Bytes have no lines to show.
     _mask(diffs)
     for diff in diffs:
-        name = shown(diff.change.path, directory)
+        name = shown(diff.change.path)
         if os.path.isabs(name):
             name = shown(diff.change.path, root)
         pieces = [

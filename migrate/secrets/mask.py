@@ -48,6 +48,9 @@ def masked_message(text: str) -> str:
 def _masked_word(word: str) -> str:
     if re.fullmatch(r"[A-Za-z][a-z]{,11}[.,:;]?", word):  # Never a secret by its look, so the scanner need not load.
         return word
+    field, dot, key = word.partition(".")
+    if field in ("env", "headers") and suspects_in(key):  # A secret that was pasted where its name belongs.
+        return field + dot + _hidden(key, suspects_in(key))
     return _hidden(word, suspects_in(word))
 
 

@@ -34,7 +34,7 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     too_large = _file_error(path, f"The file is larger than the limit of {limit:,} bytes.", rule_name.FILE_TOO_LARGE)
     try:
         if path == STDIN:
-            data = sys.stdin.buffer.read(limit + 1)
+            data = _read_stdin(limit + 1)
         else:
             # The file is looked at before it is opened: opening a FIFO blocks, and a device never ends.
             status = os.stat(path)
@@ -48,6 +48,15 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     if len(data) > limit:
         raise too_large
     return data
+
+
+def _read_stdin(size: int) -> bytes:
+    """A program that calls the API may have no standard input, or one that holds only text."""
+    if sys.stdin is None or sys.stdin.closed:
+        raise _file_error(STDIN, "There is no standard input.")
+    if hasattr(sys.stdin, "buffer"):
+        return sys.stdin.buffer.read(size)
+    return sys.stdin.read(size).encode(errors="surrogatepass")
 
 
 def _file_error(path: Path, message: str, rule: str = rule_name.UNREADABLE_FILE) -> InputError:

@@ -1,10 +1,13 @@
 """`migrate.api`: the same results as the command line, with no output, no exit and one kind of error."""
 
 import inspect
+import io
 import os
 import pickle
 import re
+import sys
 import traceback
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -103,11 +106,39 @@ def test_secrets_are_masked(project):
     project.write(".mcp.json", config)
     project.write("c.json", config)
     for result in (check(), fix(unsafe=True), convert(["c.json"], scope="local")):
-        assert TOKEN not in repr([result, result.findings, result.diff, result.next_steps])
+        assert TOKEN not in repr([result, vars(result), pickle.dumps(result)])
     assert "********" in result.diff
     with pytest.raises(MigrateError) as refused:
         check([f"key={TOKEN}"])
     assert TOKEN not in "".join(traceback.format_exception(refused.value))
+    assert (refused.value.__context__, vars(refused.value)) == (None, {})
+
+
+def test_a_secret_in_place_of_a_name_is_masked(project):
+    project.write(".mcp.json", {"mcpServers": {"a": {"command": "a", "env": {TOKEN: 1}}}})
+    assert "`env.********`" in check().findings[0].message
+    assert TOKEN not in project.run("check").said
+
+
+def test_control_characters_are_escaped(project):
+    project.write(".mcp.json", {"mcpServers": {"a\x1b[2J\nb": DOCS}})
+    assert {(each.server + each.message).isprintable() for each in check().findings} == {True}
+
+
+def test_calls_and_results_cross_processes(project):
+    project.write(".mcp.json", UNTYPED)
+    with ProcessPoolExecutor(1) as pool:
+        for function in (check, fix):
+            assert vars(pool.submit(function, [".mcp.json"]).result()) == vars(function([".mcp.json"]))
+        assert isinstance(pool.submit(convert).exception(), MigrateError)
+
+
+def test_standard_input_may_be_text_or_missing(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO('{"mcpServers": {"a": {"command": "a"}}}'))
+    assert convert(["-"]).servers == [("a", "added")]
+    monkeypatch.setattr(sys, "stdin", None)
+    with pytest.raises(MigrateError, match="no standard input"):
+        convert(["-"])
 
 
 @pytest.mark.parametrize(
@@ -139,6 +170,9 @@ def test_secrets_are_masked(project):
         (convert, {"scope": "global"}, "project, local, user"),
         (convert, {"format": None}, "`format`"),
         (convert, {"pick": "1"}, "`pick`"),
+        (convert, {"pick": 0}, "`pick`"),
+        (convert, {"pick": True}, "`pick`"),
+        (fix, {"files": [""], "write": True}, "empty path"),
         (convert, {"output": 1}, "`output`"),
         (convert, {"write": True, "check": True}, "cannot be combined"),
     ],
@@ -151,6 +185,7 @@ def test_bad_input_raises_one_kind_of_error(project, function, arguments, said):
     with pytest.raises(MigrateError) as refused:
         function(**arguments)
     assert said in str(refused.value)
+    assert "\\n" not in str(refused.value)
     assert str(pickle.loads(pickle.dumps(refused.value))) == str(refused.value)
     assert project.snapshot() == before
 
