@@ -17,7 +17,7 @@ FROM_NPM = {
     "@opencode/cli": "2.2.5",
     "@github/copilot": "1.0.102",
 }
-NPM_ARCHITECTURE = {"x86_64": "x64", "AMD64": "x64", "aarch64": "arm64"}[platform.machine()]
+NPM_ARCHITECTURE = {"x86_64": "x64", "AMD64": "x64", "aarch64": "arm64", "arm64": "arm64"}[platform.machine()]
 NPM_PROGRAMS = {
     "@openai/codex": "node_modules/.bin/codex",
     "@google/gemini-cli": "node_modules/.bin/gemini",
@@ -25,7 +25,7 @@ NPM_PROGRAMS = {
     "@opencode/cli": f"node_modules/@opencode/cli-linux-{NPM_ARCHITECTURE}/bin/opencode",
     "@github/copilot": f"node_modules/@github/copilot-linux-{NPM_ARCHITECTURE}/copilot",
 }
-FROM_PYPI = {"mcp-proxy": "0.13.0", "uv": "0.13.15"}
+FROM_PYPI = {"mcp-proxy": "0.13.0", "uv": "0.13.15", "pipx": "1.18.4"}
 POWERSHELL = CACHE / "powershell"
 
 
@@ -46,14 +46,24 @@ def powershell() -> str | None:
     return shutil.which("pwsh") or shutil.which("pwsh", path=POWERSHELL / "bin")
 
 
+def pip_install(name: str) -> None:
+    """The tests of our own install call this too, perhaps from several processes at once."""
+    import fcntl
+
+    folder(name).mkdir(parents=True, exist_ok=True)
+    with (folder(name) / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not executable(name).exists():
+            subprocess.run([sys.executable, "-m", "venv", folder(name).resolve()], check=True)
+            subprocess.run([folder(name) / "bin" / "pip", "install", "-q", f"{name}=={FROM_PYPI[name]}"], check=True)
+
+
 def install() -> None:
     for name, version in FROM_NPM.items():
         if not executable(name).exists():
             npm_install(name, version, folder(name))
-    for name, version in FROM_PYPI.items():
-        if not executable(name).exists():
-            subprocess.run([sys.executable, "-m", "venv", folder(name)], check=True)
-            subprocess.run([folder(name) / "bin" / "pip", "install", "--quiet", f"{name}=={version}"], check=True)
+    for name in FROM_PYPI:
+        pip_install(name)
     if not powershell() and shutil.which("micromamba"):
         options = ["--yes", "--quiet", "--prefix", str(POWERSHELL), "--override-channels", "--channel", "conda-forge"]
         subprocess.run(["micromamba", "create", *options, "powershell"], check=True)

@@ -53,6 +53,7 @@ def set_secret(
     user: User = False,
 ) -> None:
     """Store a value, from a hidden prompt or standard input."""
+    from migrate.private.pointers import require_install
     from migrate.private.secret_command import check_name
     from migrate.private.store import StoredItem
 
@@ -61,6 +62,7 @@ def set_secret(
             "A value is never an argument, which your shell would keep. Give only NAME, and then type it."
         )
     check_name(name)
+    require_install()  # Before the user types a value in vain.
     secrets = _secrets()
     text = command
     if text is None:

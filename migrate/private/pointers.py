@@ -15,8 +15,23 @@ from migrate.model.source import RefusedError
 from migrate.workspace.git import git_output
 
 
+def require_install() -> None:
+    """A stored value reaches its server through our program, so that has to outlast this run."""
+    environment = Path(sys.prefix)
+    # uvx and `pipx run` work in a tagged cache. The environment's own tag says nothing, as uv tags every one.
+    is_cached = any(os.path.isfile(folder / "CACHEDIR.TAG") for folder in environment.parents[:2])
+    is_pre_commits = any(environment.glob(".install_state_v*"))
+    if is_cached or is_pre_commits:
+        raise RefusedError(
+            "This copy of migrate is in a cache that may be cleared, and servers need it to get their stored values. "
+            "Nothing was changed. Install it with `pipx install` or `uv tool install`, from the same URL or wheel, "
+            "and run the installed `migrate`."
+        )
+
+
 def script_path(machine: Machine) -> str:
     """Links are not followed: the one that pipx or uv puts on PATH outlives an upgrade."""
+    require_install()
     name = SCRIPT
     if os.name == "nt":
         name += ".exe"

@@ -92,7 +92,9 @@ class Store:
 
     def place_for_new_values(self) -> Path | None:
         from migrate.private import keychain
+        from migrate.private.pointers import require_install
 
+        require_install()
         if keychain.exists():
             return None
         if could_add(self.path):

@@ -1,7 +1,6 @@
-"""The tool as users get it: from a wheel, from a git URL, and through pre-commit. These need the package index."""
+"""The hooks under the real pre-commit, which needs the package index."""
 
 import re
-import shutil
 import subprocess
 import sys
 
@@ -13,34 +12,6 @@ from tests.support.project import REPOSITORY, Project
 
 PROJECT_PLACES = [place for client in CLIENTS.values() for place in client.project_places]
 HOOKS = {hook["id"]: hook for hook in YAML(typ="safe").load(REPOSITORY / ".pre-commit-hooks.yaml")}
-SHIPPED = ["migrate", "schemas", "pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml", ".gitignore"]
-
-
-@pytest.fixture
-def release(tmp_path):
-    """A git repository of the working tree."""
-    copy = Project(tmp_path / "release", tmp_path)
-    copy.root.mkdir()
-    for name in SHIPPED:
-        (shutil.copytree if (REPOSITORY / name).is_dir() else shutil.copy)(REPOSITORY / name, copy.root / name)
-    copy.track()
-    copy.git("commit", "-qm", "Release")
-    return copy.root
-
-
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_copy_runs_the_main_job(project, release, tmp_path, origin):
-    requirement = f"git+{release.as_uri()}"
-    if origin == "wheel":
-        subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path / "dist", release], check=True)
-        (requirement,) = (tmp_path / "dist").glob("*.whl")
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
-    pip = [sys.executable, "-m", "pip", "--python", tmp_path / "venv/bin/python"]
-    subprocess.run([*pip, "install", "-q", "--no-compile", requirement], check=True)
-    shutil.copy(REPOSITORY / "examples" / "cursor.json", project.root)
-    for args in (["convert", "cursor.json", "--write"], ["check", "--strict"], ["explain", "missing-type"]):
-        subprocess.run([tmp_path / "venv/bin/migrate", *args], cwd=project.root, check=True)
-    assert list(project.servers()) == ["docs", "team_notes"]
 
 
 def test_the_hooks_under_real_pre_commit(project, release):
@@ -73,6 +44,10 @@ def test_the_hooks_under_real_pre_commit(project, release):
 
     project.write("app/.mcp.json", {"mcpServers": {"a": {"command": ""}}})
     assert "hook id: migrate-check" in commit()
+
+    (cached,) = project.home.glob(".cache/pre-commit/*/py_env-*/bin/migrate")
+    refused = subprocess.run([cached, "secret", "set", "KEY"], input=b"value", cwd=project.root, capture_output=True)
+    assert refused.returncode == 2 and b"pipx install" in refused.stderr
 
 
 @pytest.mark.parametrize("hook", ["migrate-check", "migrate-fix"])
