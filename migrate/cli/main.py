@@ -41,7 +41,7 @@ def main() -> NoReturn:
 
 
 def _run(words: list[str]) -> int:
-    match words:  # Claude Code waits for these two each time that it starts a server.
+    match words:  # Claude Code waits for these when it starts a server or a session, and after an edit.
         case ["run", server] if not server.startswith("-"):
             from migrate.serve.run import run
             from migrate.workspace.workspace import open_workspace
@@ -53,6 +53,11 @@ def _run(words: list[str]) -> int:
             from migrate.workspace.workspace import open_workspace
 
             print_headers(open_workspace())
+            return 0
+        case ["plugin-hook", "session-start" | "post-tool-use" as event]:
+            from migrate.cli.plugin_hook import run_plugin_hook
+
+            run_plugin_hook(event)
             return 0
     _clear_up_after_kill()
     arguments = plain_arguments(words)

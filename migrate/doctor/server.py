@@ -118,9 +118,13 @@ class ResolvedServer(NamedTuple):
 
 
 class ServerResolver:
-    """Resolves the definitions of one session. Only with `runs_commands` does it run a stored value's command."""
+    """Resolves the definitions of one session. Only with `runs_commands` does it run a stored value's command.
 
-    def __init__(self, session: Session, *, runs_commands: bool = False) -> None:
+    Without `reads_values`, every stored value has a stand-in, and no keychain is asked.
+    """
+
+    def __init__(self, session: Session, *, runs_commands: bool = False, reads_values: bool = True) -> None:
+        self._reads_values = reads_values
         self._runs_commands = runs_commands
         self._session = session
         self._own = session.environment(with_project=False)
@@ -171,6 +175,8 @@ class ServerResolver:
 
     def _read(self, stored: StoredValues, environment: dict[str, str], uses_helper: bool) -> tuple[dict[str, str], str]:
         """The values, or why they cannot be read."""
+        if not self._reads_values:
+            return {}, ""
         plain = {name: key for name, key in stored.granted.items() if not stored.store.items[key].is_command}
         if not self._runs_commands:
             stored = stored._replace(granted=plain)
