@@ -29,6 +29,7 @@ def rows_of(world, *args, **place):
 
 @pytest.mark.parametrize(("how", "cwd"), [("mcp_list", "."), ("mcp_list", "sub"), ("session", "."), ("session", "sub")])
 def test_each_logged_failure_is_named_with_its_time(world, at, how, cwd):
+    world.git_init()  # Trust then reaches the subdirectory, and the helper runs there too.
     script = world.write("throws.js", "throw new Error('X is required')")
     with Guarded() as guarded, Guarded(**OFFERS["closed"][0]) as closed:
         helper = """echo '{"Authorization": "Bearer wrong"}'"""
@@ -38,7 +39,7 @@ def test_each_logged_failure_is_named_with_its_time(world, at, how, cwd):
             "throws": ({"command": shutil.which("node"), "args": [str(script)]}, "exited", "Error: X is required"),
             "no-module": ({"command": sys.executable, "args": ["-m", "absent"]}, "exited", "the module `absent`"),
             "silent": (odd(exit=0), "exited", "the cause is unknown"),
-            "refuses": (odd(refuse=True, error="no licence"), "handshake-failed", "no licence"),
+            "refuses": (odd(refuse=True), "handshake-failed", "Method not found"),
             "closed": ({"type": "http", "url": "http://127.0.0.1:1/mcp"}, "unreachable", "ECONNREFUSED"),
             "bad": (at("/400"), "http-error", "HTTP 400"),
             "broken": (at("/500"), "http-error", "tenant is required"),
@@ -93,7 +94,7 @@ def test_what_a_pointer_said_is_evidence_and_it_is_no_rival(world):
     world.write(script, "#!/bin/sh\necho 'migrate: It does not run. The keychain is locked.' >&2; exit 2\n")
     world.mcp_list()
     for row in rows_of(world).values():
-        assert "shadowed" not in json.dumps(row) and "The keychain is locked" in row["problems"][0]["message"]
+        assert "shadowed" not in json.dumps(row) and "The keychain is locked" in row["problems"][-1]["message"]
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ def with_evidence(diagnosis: Diagnosis, observed: list[Finding], *, is_working: 
 def with_contact(diagnosis: Diagnosis, server: ResolvedServer, contact: Contact, limit_ms: int) -> Diagnosis:
     """Adds the evidence of our own connection."""
     observed = list(_observed(server, contact, limit_ms))
-    diagnosis = diagnosis._replace(evidence=(*diagnosis.evidence, *_what_happened(server, contact)))
+    diagnosis = diagnosis._replace(evidence=(*diagnosis.evidence, *_what_happened(server, contact, observed)))
     if contact.is_connected:
         tools, rejected = _usable_tools(server, contact)
         observed += rejected
@@ -109,14 +109,21 @@ def with_contact(diagnosis: Diagnosis, server: ResolvedServer, contact: Contact,
     return with_evidence(diagnosis, observed, is_working=contact.is_connected or is_signed_in)
 
 
-def _what_happened(server: ResolvedServer, contact: Contact) -> Iterator[str]:
+def _what_happened(server: ResolvedServer, contact: Contact, observed: list[Finding]) -> Iterator[str]:
     masked = server.redacted.line
     if contact.program:
         yield f"doctor ran `{masked(os.path.normpath(contact.program))}` in {masked(str(server.directory))}."
+    quoted = set()
+    if any(finding.rule == "http-error" for finding in observed):
+        quoted.add(contact.body)  # The finding has it.
     for request, status, body in contact.answers[-_MOST_ANSWERS:]:
         answer = f"{masked(host_of(server.entry['url']))} answered {request} with HTTP {status}"
         text = _readable(server, body)
-        yield f"{answer}: {text}" if text else f"{answer}."
+        if text and body not in quoted:
+            quoted.add(body)
+            yield f"{answer}: {text}"
+        else:
+            yield f"{answer}."
 
 
 def _readable(server: ResolvedServer, text: str) -> str:

@@ -111,8 +111,8 @@ def test_what_an_endpoint_answered(clinic, at):
     rows = clinic.rows("--connect")
     bad, page, endless = (row["problems"][0] for row in rows.values())
     assert 'HTTP 400: {"error": "tenant is required' in bad["message"] and "path" not in bad["next_step"]
-    steps = [sentence.split(" answered ")[1].partition(":")[0] for sentence in rows["bad"]["evidence"]]
-    assert steps == ["POST server/discover with HTTP 400", "POST initialize with HTTP 400", "GET with HTTP 405."]
+    steps = [sentence.split(" answered ")[1] for sentence in rows["bad"]["evidence"]]
+    assert steps == ["POST server/discover with HTTP 400.", "POST initialize with HTTP 400.", "GET with HTTP 405."]
     assert "web page" in page["message"] and rows["page"]["evidence"][0].endswith("HTTP 200: Sign in")
     assert "no no" in endless["message"] and "hunter2" not in json.dumps(rows)
 

@@ -107,6 +107,22 @@ def test_a_cause_that_the_files_show_is_said_once(clinic, log):
     assert "Executable not found" in row["evidence"][0]
 
 
+def test_a_program_that_only_this_shell_finds(clinic, log):
+    clinic.approved(s=STDIO)
+    log(failed("ENOENT", f'Executable not found in $PATH: "{STDIO["command"]}"'))
+    row = clinic.rows()["s"]
+    assert row["stage"] is None and "which this shell finds at" in row["evidence"][1]
+    assert "full path" in row["problems"][0]["next_step"]
+
+
+def test_a_failure_here_outlasts_a_success_in_another_directory(clinic, log):
+    clinic.approved(s=STDIO)
+    log(failed())
+    log([CONNECTED], cwd="sub", minute=1)
+    row = clinic.rows()["s"]
+    assert row["stage"] is None and row["evidence"][1].startswith("It has connected since, in ")
+
+
 def test_a_server_that_is_switched_off_has_no_last_start(clinic, log):
     clinic.state({"s": STDIO}, disabledMcpServers=["s"])
     log(failed())

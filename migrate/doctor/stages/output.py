@@ -126,7 +126,10 @@ class Output:
     def _variable_steps(self) -> Iterator[str]:
         for name in self.lacking_variables[:3]:
             if name not in self._server.environment:
-                yield f'Add `"{name}": "${{{name}}}"` under its `env`.{variables.whereabouts(name, self._server)}'
+                step = f"Set {name} in the shell that starts Claude Code, or under the entry's `env`."
+                if switches.is_on(switches.ALLOWLIST_ENV, self._server.inherited):
+                    step = f'Add `"{name}": "${{{name}}}"` under its `env`.'
+                yield step + variables.whereabouts(name, self._server)
 
     def _surroundings(self, command: StdioCommand) -> Iterator[str]:
         """What on this machine may have made it fail, though the entry is right."""
