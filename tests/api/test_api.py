@@ -30,7 +30,7 @@ def silently_in_the_project(project, monkeypatch, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-@pytest.mark.parametrize("block", blocks(PAGE, "python"), ids=["calls", "errors"])
+@pytest.mark.parametrize("block", blocks(PAGE, "python") + blocks(PAGE.with_name("automate.md"), "python"))
 def test_the_examples_run(project, block):
     project.copy(REPOSITORY / "examples" / "team")
     project.track()
