@@ -32,6 +32,7 @@ def terminal_output() -> str:
         env = {"HOME": str(home), "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
         env["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"
         subprocess.run(["git", "init", "--quiet"], cwd=home / "app", env=env, check=True)
+        subprocess.run(["git", "add", "."], cwd=home / "app", env=env, check=True)
         ours, theirs = pty.openpty()
         command = [sys.executable, "-m", "migrate", *ARGUMENTS]
         with subprocess.Popen(command, cwd=home / "app", env=env, stdout=theirs, stderr=theirs):

@@ -1,4 +1,11 @@
-"""Adds what Claude Code logged of a server's last start, and how that start differs from ours."""
+"""Adds what Claude Code logged of a server's last start, and how that start differs from ours.
+
+A logged failure is an error if it was in this directory and the entry's file has not been written since. Otherwise it
+is a warning. Claude Code itself rewrites `~/.claude.json`, so the failure of a local or user server is often only that.
+
+A log shows neither a failed tool list nor the body of an HTTP 400. The logs were measured on Linux, and their places on
+macOS and Windows come from public reports.
+"""
 
 import os
 import re

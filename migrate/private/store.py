@@ -2,6 +2,12 @@
 
 A file in the state directory lists them. It holds a value itself only where there is no keychain. Nothing here goes
 through a draft, so no value reaches the journal.
+
+The file is `secrets/ID.json`, or `secrets/user.json` for user scope. ID is the random text in the clone's
+`.git/migrate-id`, so the values survive a renamed folder, worktrees share them, and another clone has its own.
+
+A stored command is kept like a value, so none comes from a committed file. It runs in `sh` or `cmd.exe` with no input.
+For a shared server's header, Claude Code hides variables such as `OP_SERVICE_ACCOUNT_TOKEN` from it.
 """
 
 import json
