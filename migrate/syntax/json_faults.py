@@ -1,0 +1,163 @@
+"""JSON that does not parse: slips that can be read past, and brackets that the indentation shows to be at fault."""
+
+import re
+from collections.abc import Iterator
+from json.decoder import scanstring  # type: ignore[attr-defined]
+from typing import NamedTuple
+
+from migrate.model.edit import TextEdit
+from migrate.model.node import Document, Node
+from migrate.model.source import InputError, Source
+from migrate.syntax.jsonc import Parser
+
+_CURLY = "\u201c\u201d\u201e\u201f"
+_QUOTE_OR_END = re.compile(rf'\\.|["{_CURLY}\r\n]')
+_AFTER_KEY = re.compile(r"\s*+:")
+_AFTER_VALUE = re.compile(rf'\s*+(?:[,\]}}"{_CURLY}#]|/[/*]|\Z)')
+_TOKEN = re.compile(r'"(?:[^"\\\r\n]|\\.)*+"|(?P<comment>(?://|#)[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z))|[\w.+-]+|\S')
+
+
+class Slips(NamedTuple):
+    """The edits that make a text parse, by kind."""
+
+    commas: list[TextEdit]
+    quotes: list[TextEdit]
+    last_brace: list[TextEdit]
+
+
+def read_past_slips(source: Source) -> tuple[Document, Slips] | None:
+    """The document, with its places in the text as it is. None if the first fault is no slip.
+
+    A fault on a later line than every slip is raised, as that is the one which the user has to mend.
+    """
+    parser = _LenientParser(source)
+    try:
+        return parser.document(0, braces_optional=True), parser.slips
+    except InputError as error:
+        starts = [edit.start for edits in parser.slips for edit in edits]
+        if starts and source.position(max(starts))[0] < source.position(error.offset)[0]:
+            raise
+    return None
+
+
+class _LenientParser(Parser):
+    quotes = ('"', *_CURLY)
+    bare_member = re.compile(rf'["{_CURLY}][^"{_CURLY}]*+["{_CURLY}]\s*+:')
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(source, source.text, None)
+        self.slips = Slips([], [], [])
+        self.depth = 0
+
+    def children(self, start: int, closer: str, path: tuple[str, ...]) -> Node:
+        commas_before = len(self.slips.commas)
+        self.depth += 1
+        node = super().children(start, closer, path)
+        self.depth -= 1
+        # Lines that were lost between two objects look like a missing comma too, but leave keys twice in one.
+        if isinstance(node.data, dict) and len(node.data) < len(node.children):
+            ends = {child.end for child in node.children}
+            for comma in self.slips.commas[commas_before:]:
+                if comma.start in ends:
+                    raise InputError(self.source, comma.start, "A comma or a `}` is missing here.")
+        return node
+
+    def after_comma(self, end: int, closer: str) -> int:
+        at = self.skip(end)
+        if at == len(self.text) and closer == "}" and self.depth == 1 and not self.text[-1].isdigit():
+            newline = self.source.newline
+            brace = "}"
+            if self.text.endswith(newline):
+                brace += newline
+            elif newline in self.text or self.comments:
+                brace = newline + brace
+            self.slips.last_brace.append(TextEdit(at, at, brace))
+            self.text += "}"
+            return at
+        if self._lacks_comma(end, at, closer):
+            self.slips.commas.append(TextEdit(end, end, ","))
+            return at
+        return super().after_comma(end, closer)
+
+    def _lacks_comma(self, end: int, at: int, closer: str) -> bool:
+        """`end` is that of one value, and `at` is where the next thing starts."""
+        is_string = self.text.startswith(self.quotes, at)
+        if closer != "]":
+            return is_string
+        gap = self.text[end:at]
+        if is_string and self.text[end - 1] in self.quotes and "\n" not in gap:
+            # `"a""b"` and `"tr " " x"` may each be one string, with quotes in it that lack their backslashes.
+            return bool(gap) and " " not in (self.text[end - 2], self.text[at + 1 : at + 2])
+        return is_string or self.text.startswith(("{", "["), at)
+
+    def string(self, at: int, is_key: bool = False) -> tuple[str, int]:
+        """Curly quotes in a string that has both its straight ones are text."""
+        ends = list(self._closing_quotes(at, _AFTER_KEY if is_key else _AFTER_VALUE))
+        is_closed_straight = bool(ends) and self.text[ends[-1]] == '"'
+        if self.text[at] == '"' and (is_closed_straight or not ends):
+            return super().string(at)
+        if not ends or (is_closed_straight and len(ends) > 1):
+            raise InputError(self.source, at, 'That is a curly quote; type a straight one (") at each end of the string.')
+        end = ends[0]
+        try:
+            text, _ = scanstring(self.text[at + 1 : end] + '"', 0)
+        except ValueError:
+            return super().string(at)  # It names the cause.
+        self.slips.quotes.extend(TextEdit(quote, quote + 1, '"') for quote in (at, end) if self.text[quote] != '"')
+        return text, end + 1
+
+    def _closing_quotes(self, start: int, after: re.Pattern[str]) -> Iterator[int]:
+        """The first curly quote that could close the string, and then the first straight one, if that could."""
+        inner = 0
+        is_curly_found = False
+        # The limit keeps a long line of curly strings from being searched to its end for each of them.
+        for mark in _QUOTE_OR_END.finditer(self.text, start + 1):
+            if mark[0] in "\r\n" or (is_curly_found and self.text[start] != '"' and mark.start() > start + 2000):
+                return
+            could_close = after.match(self.text, mark.end())
+            if mark[0] == '"':
+                if could_close:
+                    yield mark.start()
+                return
+            if mark[0] in _CURLY:
+                if could_close and inner % 2 == 0 and not is_curly_found:
+                    is_curly_found = True
+                    yield mark.start()
+                inner += 1
+
+
+class _Open(NamedTuple):
+    bracket: str
+    indent: int  # Of the line that it stands on.
+
+
+def bracket_fault(source: Source, start: int, end: int) -> InputError | None:
+    """The first place at which the brackets and the indentation disagree. Text without indentation has none."""
+    text = source.text
+    opened: list[_Open] = []
+    is_indented = False
+    indent = 0
+    previous_end = start
+    for token in _TOKEN.finditer(text, start, end):
+        if token["comment"]:
+            continue
+        is_closer = token[0] in "]}"
+        gap = re.split(r"[\r\n]", text[previous_end : token.start()])
+        if len(gap) > 1 or previous_end == start:
+            line_start = source.offset(source.position(token.start())[0])
+            indent = len(text[line_start : token.start()].expandtabs(4))
+        if len(gap) > 1 and opened:
+            depth = indent - opened[-1].indent
+            if is_indented and (depth < 0 or (depth == 0 and not is_closer)):
+                closer = "]" if opened[-1].bracket == "[" else "}"
+                return InputError(source, previous_end, f"Going by the indentation, a `{closer}` is missing here.")
+            if is_indented and depth > 0 and is_closer:
+                message = f"Going by the indentation, this `{token[0]}` is one too many, or was never opened."
+                return InputError(source, token.start(), message)
+            is_indented |= depth > 0
+        if token[0] in "[{":
+            opened.append(_Open(token[0], indent))
+        elif is_closer and opened:
+            opened.pop()
+        previous_end = token.end()
+    return None
