@@ -34,6 +34,11 @@ def header(written: str, before: str, meant: str, options: tuple[str, ...] = (),
     return Case(http(headers={"X-Mode": written}, **fields), {"x-mode:": before}, {"x-mode:": meant}, options)
 
 
+def added(command: str, *args: str, meant: dict[str, Any], options: tuple[str, ...] = ()) -> Case:
+    """What `claude mcp add NAME -- WORDS` stores, whatever the words are."""
+    return Case({"type": "stdio", "command": command, "args": list(args), "env": {}}, FAILED, meant, options)
+
+
 CASES = {
     "foreign-field": [
         Case({"type": "http", "serverUrl": "<url>/<id>"}, SKIPPED, REACHED),
@@ -74,8 +79,31 @@ CASES = {
         Case(stdio(env={"MODE ": "v\n"}), {"$MODE": None}, {"$MODE": "v"}),
         Case(http(headers={"X-Mode": "v\u200b"}), FAILED, {"x-mode:": "v"}),
     ],
+    "not-a-program": [
+        added('{"command": "recorder", "args": ["<id>", "a b"]}', meant={"args": ["a b"]}),
+        added('{"mcpServers": {"a": {"type": "http", "url": "<url>/<id>"}}}', meant=REACHED),
+        added('["recorder", "<id>"]', meant={"args": []}),
+        added("<url>/<id>", meant=REACHED),
+        added("<url>/sse/<id>/sse", meant={"path": "/sse/<id>/sse"}),
+        added("<url>/<id>", "--header", "X-Mode: v", "--transport", "http", meant=REACHED | {"x-mode:": "v"}),
+        added("--transport", "http", "<url>/<id>", meant=REACHED),
+        added("\u2013transport", "http", "<url>/<id>", meant=REACHED),
+        added("X-Mode: v", "<url>/<id>", meant=REACHED | {"x-mode:": "v"}),
+        added("--", "recorder", "<id>", "-e", meant={"args": ["-e"]}),
+        added("-s", "user", "-e", "MODE=v", "--", "recorder", "<id>", meant={"args": [], "$MODE": "v"}),
+        added("MODE=v", "recorder", "<id>", meant={"args": [], "$MODE": "v"}),
+        added("MODE='v w' recorder <id>", meant={"args": [], "$MODE": "v w"}, options=UNSAFE),
+        added("\\", "recorder", "<id>", meant={"args": []}),
+        added("'recorder", "<id>'", meant={"args": []}),
+        added("<address>/<id>", meant=REACHED, options=UNSAFE),
+        added("http", "<url>/<id>", meant=REACHED, options=UNSAFE),
+        added("user", "env", "recorder", "<id>", meant={"args": []}, options=UNSAFE),
+    ],
     "command-with-arguments": [Case({"command": "recorder <id> 'a b'", "args": ["c"]}, FAILED, {"args": ["a b", "c"]})],
-    "misplaced-flag": [Case(stdio("-e", "MODE=v"), {"$MODE": None}, {"args": [], "$MODE": "v"}, UNSAFE)],
+    "misplaced-flag": [
+        Case(stdio("-e", "MODE=v"), {"$MODE": None}, {"args": [], "$MODE": "v"}, UNSAFE),
+        Case(stdio("-s", "user"), {"args": ["-s", "user"]}, {"args": []}, UNSAFE),
+    ],
     "bad-url": [Case(http(url="<address>/<id>"), FAILED, REACHED, UNSAFE)],
     "editor-variable": [
         argument("${env:TEAM}", "blue"),

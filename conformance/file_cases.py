@@ -26,7 +26,12 @@ CASES = {
     "encoding": [unloaded(TEXT.encode("utf-16"))],
     "comment": [unloaded(f"// Ours.\n{TEXT}")],
     "trailing-comma": [unloaded(TEXT[:-1] + ",}")],
-    "syntax-error": [unloaded(TEXT[:-1], by_hand=TEXT)],
+    "syntax-error": [
+        unloaded(TEXT[:-1]),
+        unloaded(TEXT.replace(",", "", 1)),
+        unloaded(TEXT.replace('"a"', "\u201ca\u201d", 1)),
+        unloaded(TEXT[:-2], by_hand=TEXT),
+    ],
     "file-too-large": [unloaded(TEXT.ljust(2**21 + 1), by_hand=TEXT.ljust(2**21))],
     "duplicate-key": [Case({".mcp.json": f'{TEXT[:-1]}, "mcpServers": {json.dumps({"b": B})}}}'}, {"b"}, {"a", "b"})],
     "wrapper": [

@@ -91,9 +91,14 @@ def _fix_entry(
     left: dict[str, list[Problem]] = {}
     fixed_elsewhere: set[Hashable] = set()  # These fixes change only other files, so the entry still has the problem.
     changes_by: Counter[str] = Counter()
+    halted: Collection[str] = ()
     while queue:
         rule = queue.popleft()
-        problems = list(rule.check(server, context))
+        problems = []
+        if rule.name not in halted:
+            problems = list(rule.check(server, context))
+        if rule.halts:
+            halted = _halted_by(rule, problems, rules)
         if not problems:
             done.append(rule)
             continue
@@ -119,6 +124,13 @@ def _fix_entry(
         done.clear()
         left.clear()
     return Repaired(server, made, [problem for rule in rules if rule.name in left for problem in left[rule.name]])
+
+
+def _halted_by(rule: EntryRule, problems: list[Problem], rules: Sequence[EntryRule]) -> Collection[str]:
+    """The rules that have to wait until these problems are fixed."""
+    if not any(problem.fatal for problem in problems):
+        return ()
+    return {later.name for later in rules[rules.index(rule) + 1 :] if later.effect != "still works"}
 
 
 def _on_separate_fields(problems: Iterable[Problem]) -> list[Problem]:

@@ -84,7 +84,7 @@ class Inspection:
 
     def _config(self, path: Path) -> None:
         run = self.run
-        document = run.files.parse(path)
+        document, repairs = self._parse(path)
         server_maps = run.workspace.server_maps(document)
         if server_maps[0].loader == "other tool":
             run.note(f"{shown(path)} belongs to another tool's plugin, so it is left as it is.")
@@ -92,6 +92,9 @@ class Inspection:
         if is_manifest(path):
             for named in files_named_by(server_maps[0].root, run.files):
                 run.include(named)
+        self._fix(repairs)
+        if repairs and run.options.fixing:
+            return  # A file that has changed is inspected again.
         self.source = document.source
         if self.with_servers:
             self._fix_servers(repair_config(run, self.source, server_maps))
@@ -99,15 +102,33 @@ class Inspection:
             layout = layout_of(server_maps[0], document)
             for rule in document_rules("config"):
                 self._fix(document_problems(rule, "config", self.source.read_by(parse_json), layout))
-        self._fix(self._project_problems("config", path))
+        if repairs:
+            self.left = [_before(document.source, problem) for problem in self.left]
+        else:
+            self._fix(self._project_problems("config", path))
+
+    def _parse(self, path: Path) -> tuple[Document, list[Problem]]:
+        """A JSON file as it reads once its syntax is repaired, and the repairs, which are not yet made."""
+        self.source = self.run.files.read_or_empty(path)
+        try:
+            return self.source.read_by(parse_json), []
+        except InputError as error:
+            from migrate.rules.broken_json import mend
+
+            repairs = mend(self.source, error).problems
+        return rewritten(self.source, repairs).read_by(parse_json), repairs
 
     def _settings(self, path: Path) -> None:
         self.source = self.run.files.read(path)
         if "mcp" in self.source.text.lower():
+            # Mending a settings file brings its hooks and permissions to life too.
+            _, repairs = self._parse(path)
+            self._fix([problem.as_unsafe() for problem in repairs])
+            if repairs:
+                return
             layout = Layout(servers_optional=True)
             for rule in document_rules("config"):
                 problems = document_problems(rule, "config", self.source.read_by(parse_json), layout)
-                # Mending a settings file brings its hooks and permissions to life too.
                 self._fix([problem.as_unsafe() for problem in problems])
             self._misplaced(path)
         self._fix(self._project_problems("settings", path))
@@ -126,10 +147,11 @@ class Inspection:
         run = self.run
         if not run.wants(rule_name.MISPLACED_CONFIG):
             return
-        document = run.files.parse(path)
+        document, repairs = self._parse(path)
+        self._fix(repairs)
         nodes = misplaced_entries(document)
         target = proper_config(path)
-        if not nodes:
+        if repairs or not nodes:
             return
         if run.options.fixing and run.files.json(target) and target not in run.paths:
             run.include(target)  # Its wrapper has to be right before anything is added, so this file waits for it.
@@ -284,6 +306,13 @@ class Inspection:
             self._has_moved_nodes = any(isinstance(edit, NodeEdit) for edit in rewrites)
         self.run.carry(made)
         self.made += made
+
+
+def _before(repaired: Source, problem: Problem) -> Problem:
+    """Points a problem in a text whose repair was only assumed at the text as it is."""
+    if problem.source is repaired and isinstance(repaired, Revision):
+        return problem._replace(source=repaired.before, offset=repaired.offset_before(problem.offset))
+    return problem
 
 
 def _with_text_edits(problem: Problem, file_format: Format) -> Problem:

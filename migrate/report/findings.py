@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from migrate import __version__
+from migrate.claude.places import git_top
 from migrate.model.finding import Finding, Safety, Severity
 from migrate.model.next_step import CommandLine, Message, NextStep, prefixed
 from migrate.model.node import Json
@@ -151,6 +152,11 @@ def as_json(findings: Sequence[Finding]) -> str:
     return json_text({"findings": records}, indent=2) + "\n"
 
 
+def _in_repository(path: Path) -> str:
+    """GitHub resolves a path from the repository's root, wherever the step ran."""
+    return shown(path, git_top(Path.cwd()))
+
+
 def as_annotations(findings: Sequence[Finding]) -> str:
     def data(text: str) -> str:
         # The runner also acts on its older `##[command]` form, wherever in a line that stands.
@@ -158,7 +164,7 @@ def as_annotations(findings: Sequence[Finding]) -> str:
 
     lines = []
     for finding in findings:
-        path = data(shown(finding.source.path)).replace(":", "%3A").replace(",", "%2C")
+        path = data(_in_repository(finding.source.path)).replace(":", "%3A").replace(",", "%2C")
         line, column = finding.source.position(finding.offset)
         text = data(_sentence(finding) + _FIXES[finding.fix])
         lines.append(f"::{finding.severity} file={path},line={line},col={column},title={finding.rule}::{text}\n")
@@ -170,7 +176,7 @@ def as_sarif(findings: Sequence[Finding], summaries: Mapping[str, str]) -> str:
 
     def result(finding: Finding) -> Json:
         line, column = finding.source.position(finding.offset)
-        path = shown(finding.source.path)
+        path = _in_repository(finding.source.path)
         uri = quote(os.fsencode(path))
         if os.path.isabs(path):
             uri = finding.source.path.as_uri()

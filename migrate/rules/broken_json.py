@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 from migrate.claude.entries import REMOTE_FIELDS, STDIO_FIELDS
 from migrate.claude.places import is_state_file
+from migrate.clients import documents
 from migrate.clients.shapes import is_entry, is_wrapper
 from migrate.model import rule_name
 from migrate.model.edit import TextEdit
-from migrate.model.finding import Problem, problem_at, rewrite
+from migrate.model.finding import Finding, Problem, problem_at, rewrite
 from migrate.model.node import Document, Node
 from migrate.model.source import InputError, Source
 from migrate.model.text import counted
-from migrate.syntax.json_faults import bracket_fault, read_past_slips
+from migrate.syntax.json_faults import bracket_fault, is_well_indented, read_past_slips
 
 
 class Mended(NamedTuple):
@@ -19,12 +20,12 @@ class Mended(NamedTuple):
     problems: list[Problem]  # The text parses once all their fixes are made.
 
 
-def mend(source: Source, error: InputError) -> Mended:
+def mend(source: Source, error: InputError, braces_optional: bool = False) -> Mended:
     """Takes the error that parsing raised. If there is no repair, it raises the fault that stands in the way."""
     # The state file is Claude Code's own, and may be half written.
     if error.rule != rule_name.SYNTAX_ERROR or is_state_file(source.path):
         raise error
-    found = read_past_slips(source)
+    found = read_past_slips(source, braces_optional)
     if not found or not any(found[1]):
         raise error
     document, slips = found
@@ -39,6 +40,16 @@ def mend(source: Source, error: InputError) -> Mended:
     return Mended(document, [problem._replace(rule=rule_name.SYNTAX_ERROR, source=source) for problem in problems])
 
 
+def parse_source(source: Source) -> tuple[Document, list[Finding]]:
+    """For `convert`, which reads past the slips, says so, and leaves the file as it is."""
+    try:
+        return documents.parse(source), []
+    except InputError as error:
+        document, problems = mend(source, error, braces_optional=True)
+    remedy = "It is read as if that were mended, and stays as it is."
+    return document, [problem._replace(remedy=remedy, fix=None, severity="warning").finding() for problem in problems]
+
+
 def _problem(edits: list[TextEdit], message: str, remedy: str) -> Problem:
     return problem_at(edits[0].start, message, remedy, rewrite(*edits))
 
@@ -49,11 +60,10 @@ def _refuse_other_readings(document: Document) -> None:
     end = len(source.text.rstrip())
     if not any(map(is_wrapper, root.children)):  # Only a wrapper that is closed shows that no server is lost.
         raise InputError(source, end, "The file ends before its last `}`. It may have been cut off.")
-    fault = bracket_fault(source, 0, len(source.text))
-    if not fault and _is_last_line_inside(source, root):
+    if is_well_indented(source) and _is_last_line_inside(source, root):
         return
     if not all(_holds_its_last_member(child) for child in root.children):
-        raise fault or InputError(source, end, "A `}` is missing, here or earlier.")
+        raise bracket_fault(source) or InputError(source, end, "A `}` is missing, here or earlier.")
 
 
 def _is_last_line_inside(source: Source, root: Node) -> bool:

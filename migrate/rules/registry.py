@@ -15,6 +15,7 @@ from migrate.rules.entry.command_line import (
 )
 from migrate.rules.entry.credentials import client_secret, literal_secret, placeholder, possible_secret
 from migrate.rules.entry.fields import foreign_field, ignored_field
+from migrate.rules.entry.program import not_a_program
 from migrate.rules.entry.references import blanked_credential, own_env_reference, plugin_variable, reserved_variable
 from migrate.rules.entry.restrictions import allowed_tools, auto_approval, blocked_tools, ignored_disabled
 from migrate.rules.entry.shell_forms import command_substitution, shell_variable, unexpanded_variable
@@ -58,6 +59,7 @@ ENTRY_RULES = [
     EntryRule("missing-type", missing_type, evidence="key", shapes=True, exceptions=exceptions.TYPE_OF_COMPUTED_URL),
     EntryRule(rule_name.WRONG_TRANSPORT, wrong_transport, "will not start", shapes=True),
     EntryRule("wrong-value-type", wrong_value_type),
+    EntryRule(rule_name.NOT_A_PROGRAM, not_a_program, "will not start", evidence="command", halts=True),
     EntryRule("single-backslash", single_backslash),
     EntryRule("stray-whitespace", stray_whitespace),
     EntryRule(rule_name.COMMAND_WITH_ARGUMENTS, command_with_arguments, "will not start"),

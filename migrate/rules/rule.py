@@ -45,6 +45,7 @@ class EntryRule(NamedTuple):
     exceptions: Mapping[FormatName, Callable[[Problem, Server], Problem | None]] = {}
     evidence: Evidence = "field"
     shapes: bool = False  # The schema's complaints would only repeat this problem, as with a missing `type`.
+    halts: bool = False  # While its error stands, only those later rules run whose effect is "still works".
     restricts: bool = False  # The problem is a field that was meant to keep the server, or some tools, off.
     # A rule whose fix writes what this one finds: `${workspaceFolder}/x` may become the relative path `./x`.
     # `check` then reports only the first of the two.

@@ -1,20 +1,22 @@
 """JSON that does not parse: slips that can be read past, and brackets that the indentation shows to be at fault."""
 
 import re
-from collections.abc import Iterator
 from json.decoder import scanstring  # type: ignore[attr-defined]
 from typing import NamedTuple
 
-from migrate.model.edit import TextEdit
+from migrate.model.edit import Revision, TextEdit
 from migrate.model.node import Document, Node
 from migrate.model.source import InputError, Source
-from migrate.syntax.jsonc import Parser
+from migrate.syntax.jsonc import CLOSERS, Parser
 
 _CURLY = "\u201c\u201d\u201e\u201f"
-_QUOTE_OR_END = re.compile(rf'\\.|["{_CURLY}\r\n]')
+_QUOTE_OR_BREAK = re.compile(rf'(?<!\\)"|[{_CURLY}\r\n]')
+# The limit keeps a long line of curly strings from being searched to its end for each of them.
+_TO_STRAIGHT_QUOTE = re.compile(rf'(?:[^"\\\r\n{_CURLY}]++|\\.|[{_CURLY}]){{0,200}}+"')
+_PROPER_STRING = re.compile(r'"(?:[^"\\\r\n]|\\.)*+"')
 _AFTER_KEY = re.compile(r"\s*+:")
 _AFTER_VALUE = re.compile(rf'\s*+(?:[,\]}}"{_CURLY}#]|/[/*]|\Z)')
-_TOKEN = re.compile(r'"(?:[^"\\\r\n]|\\.)*+"|(?P<comment>(?://|#)[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z))|[\w.+-]+|\S')
+_TOKEN = re.compile(r'"(?:[^"\\\r\n]|\\.)*+"?|(?P<comment>(?://|#)[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z))|[\w.+-]+|\S')
 
 
 class Slips(NamedTuple):
@@ -25,18 +27,18 @@ class Slips(NamedTuple):
     last_brace: list[TextEdit]
 
 
-def read_past_slips(source: Source) -> tuple[Document, Slips] | None:
+def read_past_slips(source: Source, braces_optional: bool) -> tuple[Document, Slips] | None:
     """The document, with its places in the text as it is. None if the first fault is no slip.
 
     A fault on a later line than every slip is raised, as that is the one which the user has to mend.
     """
     parser = _LenientParser(source)
     try:
-        return parser.document(0, braces_optional=True), parser.slips
+        return parser.document(0, braces_optional), parser.slips
     except InputError as error:
         starts = [edit.start for edits in parser.slips for edit in edits]
         if starts and source.position(max(starts))[0] < source.position(error.offset)[0]:
-            raise
+            raise bracket_fault(source) or error from None
     return None
 
 
@@ -92,13 +94,20 @@ class _LenientParser(Parser):
 
     def string(self, at: int, is_key: bool = False) -> tuple[str, int]:
         """Curly quotes in a string that has both its straight ones are text."""
-        ends = list(self._closing_quotes(at, _AFTER_KEY if is_key else _AFTER_VALUE))
-        is_closed_straight = bool(ends) and self.text[ends[-1]] == '"'
-        if self.text[at] == '"' and (is_closed_straight or not ends):
+        after = _AFTER_KEY if is_key else _AFTER_VALUE
+        proper = _PROPER_STRING.match(self.text, at)
+        if proper and after.match(self.text, proper.end()):
             return super().string(at)
-        if not ends or (is_closed_straight and len(ends) > 1):
-            raise InputError(self.source, at, 'That is a curly quote; type a straight one (") at each end of the string.')
-        end = ends[0]
+        straight = _TO_STRAIGHT_QUOTE.match(self.text, at + 1)
+        ends = []
+        if straight and after.match(self.text, straight.end()):
+            ends.append(straight.end() - 1)
+        ends += self._curly_end(at, after)
+        if len(ends) != 1:
+            if self.text[at] == '"':
+                return super().string(at)
+            raise InputError(self.source, at, 'That is a curly quote; type a straight one (") at each end.')
+        [end] = ends
         try:
             text, _ = scanstring(self.text[at + 1 : end] + '"', 0)
         except ValueError:
@@ -106,24 +115,14 @@ class _LenientParser(Parser):
         self.slips.quotes.extend(TextEdit(quote, quote + 1, '"') for quote in (at, end) if self.text[quote] != '"')
         return text, end + 1
 
-    def _closing_quotes(self, start: int, after: re.Pattern[str]) -> Iterator[int]:
-        """The first curly quote that could close the string, and then the first straight one, if that could."""
-        inner = 0
-        is_curly_found = False
-        # The limit keeps a long line of curly strings from being searched to its end for each of them.
-        for mark in _QUOTE_OR_END.finditer(self.text, start + 1):
-            if mark[0] in "\r\n" or (is_curly_found and self.text[start] != '"' and mark.start() > start + 2000):
-                return
-            could_close = after.match(self.text, mark.end())
-            if mark[0] == '"':
-                if could_close:
-                    yield mark.start()
-                return
-            if mark[0] in _CURLY:
-                if could_close and inner % 2 == 0 and not is_curly_found:
-                    is_curly_found = True
-                    yield mark.start()
-                inner += 1
+    def _curly_end(self, start: int, after: re.Pattern[str]) -> list[int]:
+        """The first curly quote that could close the string, if any. Those inside it come in pairs."""
+        for inner, mark in enumerate(_QUOTE_OR_BREAK.finditer(self.text, start + 1)):
+            if mark[0] not in _CURLY:
+                break
+            if inner % 2 == 0 and after.match(self.text, mark.end()):
+                return [mark.start()]
+        return []
 
 
 class _Open(NamedTuple):
@@ -131,31 +130,51 @@ class _Open(NamedTuple):
     indent: int  # Of the line that it stands on.
 
 
-def bracket_fault(source: Source, start: int, end: int) -> InputError | None:
-    """The first place at which the brackets and the indentation disagree. Text without indentation has none."""
+def bracket_fault(source: Source) -> InputError | None:
+    """A bracket that the indentation shows to be missing or too many, if the text parses once that is corrected."""
+    edit = _first_disagreement(source)
+    if not edit:
+        return None
+    parser = _LenientParser(Revision(source, [edit]))
+    try:
+        parser.document(0, braces_optional=True)
+    except InputError:
+        return None
+    if parser.slips.last_brace:
+        return None
+    if edit.text:
+        return InputError(source, edit.start, f"Going by the indentation, a `{edit.text}` is missing here.")
+    return InputError(
+        source, edit.start, f"Going by the indentation, this `{source.text[edit.start]}` is one too many."
+    )
+
+
+def is_well_indented(source: Source) -> bool:
+    return not _first_disagreement(source)
+
+
+def _first_disagreement(source: Source) -> TextEdit | None:
+    """The edit that would make the brackets agree with the indentation, at the first place where they do not."""
     text = source.text
     opened: list[_Open] = []
     is_indented = False
     indent = 0
-    previous_end = start
-    for token in _TOKEN.finditer(text, start, end):
+    previous_end = 0
+    for token in _TOKEN.finditer(text):
         if token["comment"]:
             continue
-        is_closer = token[0] in "]}"
-        gap = re.split(r"[\r\n]", text[previous_end : token.start()])
-        if len(gap) > 1 or previous_end == start:
-            line_start = source.offset(source.position(token.start())[0])
-            indent = len(text[line_start : token.start()].expandtabs(4))
-        if len(gap) > 1 and opened:
+        is_closer = token[0] in ("]", "}")
+        line_break = max(text.rfind(mark, previous_end, token.start()) for mark in "\r\n")
+        if line_break >= 0:
+            indent = len(text[line_break + 1 : token.start()].expandtabs(4))
+        if line_break >= 0 and opened:
             depth = indent - opened[-1].indent
             if is_indented and (depth < 0 or (depth == 0 and not is_closer)):
-                closer = "]" if opened[-1].bracket == "[" else "}"
-                return InputError(source, previous_end, f"Going by the indentation, a `{closer}` is missing here.")
+                return TextEdit(previous_end, previous_end, CLOSERS[opened[-1].bracket])
             if is_indented and depth > 0 and is_closer:
-                message = f"Going by the indentation, this `{token[0]}` is one too many, or was never opened."
-                return InputError(source, token.start(), message)
+                return TextEdit(token.start(), token.end(), "")
             is_indented |= depth > 0
-        if token[0] in "[{":
+        if token[0] in CLOSERS:
             opened.append(_Open(token[0], indent))
         elif is_closer and opened:
             opened.pop()

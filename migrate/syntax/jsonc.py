@@ -13,11 +13,10 @@ from migrate.syntax.files import MAX_DEPTH, TOO_DEEP
 
 Wanted = Callable[[tuple[str, ...]], bool]
 
-_CLOSERS = {"{": "}", "[": "]"}
+CLOSERS = {"{": "}", "[": "]"}
 _SPACE = re.compile(r"[ \t\r\n]*")
 _COMMENT = lazy(r"(?://|#)[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _LITERAL = lazy(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
-_BARE_MEMBER = lazy(r'"(?:[^"\\]|\\.)*+"\s*:')
 # Most of a config is a string with no escape, and then either another string or the end of its container.
 _PLAIN = r'"(?P<value>[^"\\\0-\x1f]*+)"[ \t\r\n]*+(?:,[ \t\r\n]*+(?=")|(?=\%s))'
 _PLAIN_ITEM = re.compile(_PLAIN % "]")
@@ -48,18 +47,16 @@ def parse(
 ) -> Document:
     """Parses the text, or one span of it. Members whose key path is not `wanted` are skipped at C speed."""
     start, end = span or (0, len(source.text))
-    parser = _Parser(source, source.text[:end], wanted)
-    start = parser.skip(start)
-    if start == end:
-        root = Node(None, start, start)
-    elif braces_optional and _BARE_MEMBER.match(source.text, start):
-        root = parser.children(start, "", ())
-    else:
-        root = parser.value(start, ())
-    rest = parser.skip(root.end)
-    if rest < end:
-        raise parser.unexpected(rest, "the end of the file")
-    return Document(source, root, tuple(parser.comments), tuple(parser.trailing_commas))
+    try:
+        return Parser(source, source.text[:end], wanted).document(start, braces_optional)
+    except InputError as error:
+        found = source.text[error.offset :].lstrip()[:1]
+        if span or wanted or found not in ",:]}":
+            raise
+        from migrate.syntax.json_faults import bracket_fault
+
+        # The parser notices a wrong bracket only far below it.
+        raise bracket_fault(source) or error from None
 
 
 def strictness_error(document: Document) -> InputError | None:
@@ -74,13 +71,29 @@ def strictness_error(document: Document) -> InputError | None:
     return None
 
 
-class _Parser:
+class Parser:
+    quotes: tuple[str, ...] = ('"',)
+    bare_member = lazy(r'"(?:[^"\\]|\\.)*+"\s*:')
+
     def __init__(self, source: Source, text: str, wanted: Wanted | None) -> None:
         self.source = source
         self.text = text
         self.wanted = wanted
         self.comments: list[tuple[int, int]] = []
         self.trailing_commas: list[int] = []
+
+    def document(self, start: int, braces_optional: bool) -> Document:
+        start = self.skip(start)
+        if start == len(self.text):
+            root = Node(None, start, start)
+        elif braces_optional and self.bare_member.match(self.text, start):
+            root = self.children(start, "", ())
+        else:
+            root = self.value(start, ())
+        rest = self.skip(root.end)
+        if rest < len(self.text):
+            raise self.unexpected(rest, "the end of the file")
+        return Document(self.source, root, tuple(self.comments), tuple(self.trailing_commas))
 
     def skip(self, at: int) -> int:
         """Passes over white space and comments."""
@@ -96,13 +109,13 @@ class _Parser:
 
     def value(self, at: int, path: tuple[str, ...]) -> Node:
         first = self.text[at : at + 1]
-        if first == '"':
+        if first in self.quotes:
             text, end = self.string(at)
             return Node(text, at, end)
-        if first in _CLOSERS:
+        if first in CLOSERS:
             if len(path) >= MAX_DEPTH:
                 raise InputError(self.source, at, TOO_DEEP)
-            return self.children(at, _CLOSERS[first], path)
+            return self.children(at, CLOSERS[first], path)
         literal = _LITERAL.match(self.text, at)
         if not literal:
             raise self.unexpected(at, "a value")
@@ -111,7 +124,7 @@ class _Parser:
         except ValueError as error:
             raise InputError(self.source, at, "The number has too many digits.") from error
 
-    def string(self, at: int) -> tuple[str, int]:
+    def string(self, at: int, is_key: bool = False) -> tuple[str, int]:
         try:
             return scanstring(self.text, at + 1)  # type: ignore[no-any-return]
         except json.JSONDecodeError as error:
@@ -135,11 +148,13 @@ class _Parser:
             at = self.after_comma(node.end, closer)
         return container(nodes, start, at + len(closer), keyed=not is_list)
 
-    def after_comma(self, at: int, closer: str) -> int:
-        at = self.skip(at)
+    def after_comma(self, end: int, closer: str) -> int:
+        at = self.skip(end)
         character = self.text[at : at + 1]
         if character == closer:
             return at
+        if character in ('"', "{", "[") and self.text[end:at].strip(" \t"):
+            raise InputError(self.source, end, "A comma is missing here.")  # The next line is not at fault.
         if character != ",":
             raise self.unexpected(at, f"a comma or `{closer}`" if closer else "a comma")
         after = self.skip(at + 1)
@@ -148,9 +163,9 @@ class _Parser:
         return after
 
     def member(self, start: int, path: tuple[str, ...]) -> Node:
-        if self.text[start : start + 1] != '"':
+        if not self.text.startswith(self.quotes, start):
             raise self.unexpected(start, "a key in double quotes")
-        key, key_end = self.string(start)
+        key, key_end = self.string(start, is_key=True)
         at = self.skip(key_end)
         if self.text[at : at + 1] != ":":
             raise self.unexpected(at, "a colon")
@@ -172,8 +187,9 @@ class _Parser:
     def unexpected(self, at: int, expected: str) -> InputError:
         character = self.text[at : at + 1]
         if not character:
-            found = "the end of the file"
-        elif character.isascii() and character.isprintable():
+            message = f"Expected {expected}, but found the end of the file. It may have been cut off."
+            return InputError(self.source, len(self.text.rstrip()), message)
+        if character.isascii() and character.isprintable():
             found = f"`{character}`"
         else:
             found = f"the character U+{ord(character):04X}"

@@ -17,7 +17,8 @@ from migrate.rules.context import Context
 from migrate.rules.entry.values import split_words
 from migrate.rules.entry.whitespace import as_seen
 
-_SHELL_SYNTAX = r"[|;&<>`*]|\$\(|^\w+=|\\ "
+SHELL_SYNTAX = r"[|;&<>`*]|\$\(|\\ "
+SCOPES = ("local", "user", "project")
 _PROGRAM_FILE = r"(?i)\.(?:exe|cmd|bat|sh|py|js|mjs)$"
 # What the container engine, its credential helpers and its way to the daemon read.
 _ENGINE_VARIABLE = (
@@ -41,7 +42,7 @@ def command_with_arguments(server: Server, context: Context) -> Iterator[Problem
             return
         words = [" ".join(words[:length]), *words[length:]]
     message = "Claude Code looks for a program named the whole of `command`, spaces included, and finds none."
-    if not words or re.search(_SHELL_SYNTAX, command):
+    if not words or re.search(SHELL_SYNTAX, command):
         yield Problem(("command",), message, 'It needs a shell: use "command": "sh" with "args": ["-c", "..."].')
     else:
         split = fix(Set(("command",), words[0]), Set(("args",), words[1:] + server.argv[1:]))
@@ -68,7 +69,7 @@ def mangled_switch(server: Server, context: Context) -> Iterator[Problem]:
 
 def misplaced_flag(server: Server, context: Context) -> Iterator[Problem]:
     argv = server.argv
-    if "-e" not in argv and "--env" not in argv:
+    if {"-e", "--env", "-s", "--scope"}.isdisjoint(argv):
         return
     command = command_of(server)
     if command.boundary or command.unknown:
@@ -80,13 +81,19 @@ def misplaced_flag(server: Server, context: Context) -> Iterator[Problem]:
             name, _, text = value.text.partition("=")
             variables[name] = text
             positions |= {flag.position, value.position}
-    if not variables:
+        elif flag.text in ("-s", "--scope") and value.text in SCOPES:
+            positions |= {flag.position, value.position}
+    if not positions:
         return
     kept = [word for position, word in enumerate(argv) if position not in positions]
-    moved = fix(Set(("args",), kept[1:]), Set(("env",), as_dict(server.entry.get("env")) | variables), safe=False)
+    edits = [Set(("args",), kept[1:])]
+    remedy = "Remove it, unless the server has such a flag. It did not choose the scope."
+    if variables:
+        edits.append(Set(("env",), as_dict(server.entry.get("env")) | variables))
+        remedy = f"Move {', '.join(variables)} to `env`."
     first = min(positions)
     message = f"`{argv[first]}` looks like a flag of `claude mcp add`, but the server gets it as an argument."
-    yield Problem(argv_field(first), message, f"Move {', '.join(variables)} to `env`.", moved, "warning")
+    yield Problem(argv_field(first), message, remedy, fix(*edits, safe=False), "warning")
 
 
 def _docker_run(server: Server) -> Step | None:

@@ -19,7 +19,7 @@ from migrate.model.patterns import lazy
 from migrate.model.server import Server
 from migrate.model.source import InputError
 from migrate.rules.context import Context
-from migrate.rules.entry.command_line import SHELL_SYNTAX
+from migrate.rules.entry.command_line import SCOPES, SHELL_SYNTAX
 from migrate.rules.entry.values import split_words
 from migrate.rules.entry.whitespace import as_seen
 from migrate.syntax import jsonc
@@ -39,7 +39,6 @@ _PACKAGE = lazy(r"@[\w.-]+/[\w.-]+(?:@[\w.^~-]+)?|[\w.-]+@latest")
 _LONG_DASH = "^(?:-?[\u2013\u2014\u2212])+"  # What a word processor makes of `--`.
 # What is left of a line break in a command for another shell, and a prompt that was copied along.
 _LEFTOVERS = ("", "\\", "^", "`", "$")
-_SCOPES = ("local", "user", "project")
 _TRANSPORTS = ("stdio", "http", "sse")
 _OPTIONS = {
     **dict.fromkeys(("-t", "--transport", "transport"), "transport"),
@@ -47,7 +46,7 @@ _OPTIONS = {
     **dict.fromkeys(("-e", "--env"), "env"),
     **dict.fromkeys(("-H", "--header"), "header"),
 }
-_SLIPPED_WORDS = (*_SCOPES, *_TRANSPORTS, "transport", "scope", "url")
+_SLIPPED_WORDS = (*SCOPES, *_TRANSPORTS, "transport", "scope", "url")
 _ADD = "`claude mcp add`"
 
 
@@ -210,7 +209,7 @@ def _kind_of(word: str) -> str | None:
         return "header"
     if word in _TRANSPORTS:
         return "transport"
-    if word in _SCOPES:
+    if word in SCOPES:
         return "scope"
     return None
 
@@ -220,7 +219,7 @@ def _entry(given: dict[str, list[str]], argv: list[str]) -> _Meant | None:
     transports = set(given["transport"])
     if not all(map(_VARIABLE.match, given["env"])) or not all(":" in header for header in given["header"]):
         return None
-    if not set(given["scope"]).issubset(_SCOPES) or len(transports) > 1:
+    if not set(given["scope"]).issubset(SCOPES) or len(transports) > 1:
         return None
     fields: Entry = {}
     if len(given["url"]) == 1 and not argv and transports <= {"http", "sse"}:

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 
 from migrate.claude.entries import TYPES, authorization, host_of, is_hosted_connector, transport_for
+from migrate.command.parser import is_runner
 from migrate.model.edit import Set
 from migrate.model.finding import Problem, fix
 from migrate.model.loopback import LOOPBACK_HOSTS
 from migrate.model.node import Json, as_dict
 from migrate.model.server import Server
 from migrate.rules.context import Context
+from migrate.rules.entry.program import JSON_TEXT
 
 _TYPE_SPELLINGS = {
     "stdio": "stdio",
@@ -100,9 +102,17 @@ def wrong_transport(server: Server, context: Context) -> Iterator[Problem]:
 
 def bad_url(server: Server, context: Context) -> Iterator[Problem]:
     url = (_url(server) or "").strip()
-    if not server.is_remote or not url or url[0] in "${<" or url.lower().startswith(_SCHEMES):
+    if not server.is_remote or not url or url.lower().startswith(_SCHEMES):
         return
-    if re.match(r"[\w.\[\]:-]+(?:/(?!/)|$)", url):
+    # `claude mcp add --transport http` takes the word after the name for the URL, and drops the rest.
+    if JSON_TEXT.match(url):
+        yield Problem(("url",), "`url` is JSON, not a URL.", "Make what it holds the entry itself.", fatal=True)
+    elif url[0] in "${<":
+        return
+    elif re.fullmatch(r"\w+(?: .*)?", url) and is_runner(url.split()[0]):
+        remedy = 'Use "type": "stdio", with the program in `command` and its arguments in `args`.'
+        yield Problem(("url",), "`url` is a program, not a URL.", remedy, fatal=True)
+    elif re.match(r"[\w.\[\]:-]+(?:/(?!/)|$)", url):
         scheme = "ws" if server.entry.get("type") == "ws" else "http"
         if not url.startswith(LOOPBACK_HOSTS):
             scheme += "s"
