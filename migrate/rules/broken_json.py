@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 from migrate.claude.entries import REMOTE_FIELDS, STDIO_FIELDS
 from migrate.claude.places import is_state_file
-from migrate.clients import documents
 from migrate.clients.shapes import is_entry, is_wrapper
 from migrate.model import rule_name
 from migrate.model.edit import TextEdit
-from migrate.model.finding import Finding, Problem, problem_at, rewrite
+from migrate.model.finding import Problem, problem_at, rewrite
 from migrate.model.node import Document, Node
 from migrate.model.source import InputError, Source
 from migrate.model.text import counted
@@ -38,16 +37,6 @@ def mend(source: Source, error: InputError, braces_optional: bool = False) -> Me
         message = "The last `}` is missing. If the file was cut off here, what followed is lost."
         problems.append(_problem(slips.last_brace, message, "Add it.")._replace(offset=len(source.text.rstrip())))
     return Mended(document, [problem._replace(rule=rule_name.SYNTAX_ERROR, source=source) for problem in problems])
-
-
-def parse_source(source: Source) -> tuple[Document, list[Finding]]:
-    """For `convert`, which reads past the slips, says so, and leaves the file as it is."""
-    try:
-        return documents.parse(source), []
-    except InputError as error:
-        document, problems = mend(source, error, braces_optional=True)
-    remedy = "It is read as if that were mended, and stays as it is."
-    return document, [problem._replace(remedy=remedy, fix=None, severity="warning").finding() for problem in problems]
 
 
 def _problem(edits: list[TextEdit], message: str, remedy: str) -> Problem:
@@ -80,7 +69,7 @@ def _holds_its_last_member(node: Node) -> bool:
     """Had this object or one in it been closed earlier, its last member would stand one level up. Can it not?"""
     if not isinstance(node.data, dict):
         return True  # A `}` too few inside a list would have met the list's `]`.
-    if len(node.children) > 1 and not _belongs_in(node, node.children[-1]):
+    if node.children and not _belongs_in(node, node.children[-1]):
         return False
     return all(map(_holds_its_last_member, node.children))
 
@@ -89,7 +78,7 @@ def _belongs_in(parent: Node, member: Node) -> bool:
     key = member.key or ""
     if parent.key in ("env", "headers"):
         return key[:1].isupper() and not member.children
-    if is_entry(parent.data):
+    if is_entry(parent.data) and parent.key not in REMOTE_FIELDS:
         is_field = key in (*STDIO_FIELDS, *REMOTE_FIELDS) or (key.isalpha() and not isinstance(member.data, dict))
         return is_field and not is_entry(member.data)
     return is_wrapper(parent) and is_entry(member.data)

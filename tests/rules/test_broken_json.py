@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from migrate.convert.inputs.received import parse_source
 from migrate.model.source import InputError, Source
-from migrate.rules.broken_json import parse_source
 from tests.support.entry_tables import cases
 
 DATA = {
@@ -93,6 +93,12 @@ def test_the_line_at_fault_is_named(project, case):
     result = project.run("convert", "-", stdin=broken)
     assert result.code == 2
     assert f"<stdin>:{line}:" in result.said
+
+
+def test_a_fence_is_repaired_too(project):
+    result = project.run("convert", "-", "--format", "json", stdin=f"Add this:\n```json\n{curled(TEXT)}```\n")
+    assert result.json == DATA
+    assert "<stdin>:4:3: warning [syntax-error]" in result.said
 
 
 def test_check_goes_on_to_the_servers(project):

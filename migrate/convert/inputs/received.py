@@ -12,6 +12,7 @@ from migrate.clients.documents import is_manifest
 from migrate.clients.reader import read_document
 from migrate.clients.registry import locate
 from migrate.command.pointer import is_pointer
+from migrate.model.finding import Finding
 from migrate.model.node import Document, Node, as_dict, as_strings, dict_at
 from migrate.model.server import Dialect, Server
 from migrate.model.source import STDIN, InputError, RefusedError, Source
@@ -69,10 +70,10 @@ def read_text(
     machine = workspace.machine
     is_prose = source.path.suffix.lower() in _PROSE and not locate(source.path, machine)
     try:
-        document = documents.parse(source)
-        if reading := _read_server_json(document, pick, workspace):
-            return reading
-        reading = read_document(document, client, machine=machine, here=here)
+        document, slips = parse_source(source)
+        reading = _read_server_json(document, pick, workspace)
+        reading = reading or read_document(document, client, machine=machine, here=here)
+        reading.findings.extend(slips)
         if reading.servers or not (is_prose or "```" in source.text):
             return reading
         error = InputError(source, 0, "")
@@ -90,6 +91,18 @@ def read_text(
     if not error.offset:
         raise InputError(source, 0, f"{error} {EXPECTED}".strip()) from error
     raise error
+
+
+def parse_source(source: Source) -> tuple[Document, list[Finding]]:
+    """Reads past the slips in JSON that `fix` would repair, with a warning for each."""
+    try:
+        return documents.parse(source), []
+    except InputError as error:
+        from migrate.rules.broken_json import mend
+
+        document, problems = mend(source, error, braces_optional=True)
+    remedy = "It is read as if that were repaired, and stays as it is."
+    return document, [problem._replace(remedy=remedy, fix=None, severity="warning").finding() for problem in problems]
 
 
 def _read_server_json(document: Document, pick: int | None, workspace: Workspace) -> Reading | None:

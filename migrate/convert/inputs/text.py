@@ -13,7 +13,9 @@ from migrate.clients.reader import read_document
 from migrate.command.suggested_name import name_of
 from migrate.convert.inputs.candidates import INSTALL_LINK, Candidate, editor_config, read_as
 from migrate.convert.inputs.command_lines import command_lines_in, has_command
+from migrate.convert.inputs.received import parse_source
 from migrate.convert.inputs.server_json import described_candidates
+from migrate.model.finding import Finding
 from migrate.model.machine import Machine
 from migrate.model.node import Document, Json, Node
 from migrate.model.source import STDIN, InputError, Source
@@ -25,7 +27,7 @@ EXPECTED = (
 )
 _FENCE = re.compile(r"(?<![^\r\n])[ \t>]*+(?:(?:[-*]|\d++\.)[ \t]++)?(`{3,}+|~{3,}+)([^\r\n`]*+)(?=[\r\n]|\Z)")
 _INLINE_CODE = re.compile(r"(`++)(?=\S)(?P<code>(?:[^`\r\n]|\r?\n(?![\r\n]))++)\1|<code>(?P<html>[^<]*+)</code>")
-_LAUNCHES = re.compile(r"(?i)\b(?:command|cmd|url|uri|serverUrl|httpUrl|packages|remotes)[\"']?\s*+[:=]")
+_LAUNCHES = re.compile(r"(?i)\b(?:command|cmd|url|uri|serverUrl|httpUrl|packages|remotes)[\"'\u201d]?\s*+[:=]")
 _ADDRESS = re.compile(r"\s*+((?:https?|wss?)://\S++)\s*+")
 _A_PAGE = ("github.com", "gitlab.com", "www.npmjs.com", "pypi.org")
 # The install links of Cursor and VS Code, and their forms for the web.
@@ -56,12 +58,14 @@ def _shifted(node: Node, by: int) -> Node:
     return Node(node.data, node.start + by, node.end + by, children, node.key, node.key_start + by, node.key_end + by)
 
 
-def _parse_fence(source: Source, start: int, end: int) -> Document:
+def _parse_fence(source: Source, start: int, end: int) -> tuple[Document, list[Finding]]:
     body = re.sub(r"(?<![^\r\n])[ \t]*+(?:>[ \t]*+)++", lambda quote: " " * len(quote[0]), source.text[start:end])
     try:
-        return Document(source, _shifted(documents.parse(Source(STDIN, body)).root, start))
+        document, slips = parse_source(Source(STDIN, body))
     except InputError as error:
         raise InputError(source, start + error.offset, str(error), error.rule) from error
+    slips = [slip._replace(source=source, offset=start + slip.offset) for slip in slips]
+    return Document(source, _shifted(document.root, start)), slips
 
 
 def _in_fences(source: Source, client: Client | None, machine: Machine) -> Iterator[Candidate | InputError]:
@@ -71,7 +75,7 @@ def _in_fences(source: Source, client: Client | None, machine: Machine) -> Itera
         if not _LAUNCHES.search(source.text, start, end):
             continue
         try:
-            document = _parse_fence(source, start, end)
+            document, slips = _parse_fence(source, start, end)
             found = described_candidates(document, machine)
             is_wrapped = True
             if not found:
@@ -81,6 +85,8 @@ def _in_fences(source: Source, client: Client | None, machine: Machine) -> Itera
             yield error
             continue
         found = [candidate for candidate in found if candidate.reading.servers]
+        for candidate in found:
+            candidate.reading.findings.extend(slips)
         if not is_wrapped:
             bare += found
         elif found:
