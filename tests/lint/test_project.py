@@ -44,7 +44,7 @@ def test_exit_codes(project):
 
 
 def test_a_syntax_error_does_not_stop_other_files(project):
-    project.write(".mcp.json", '{"mcpServers": {\n  "a": {"command": "a"}\n  "b": {}}}')
+    project.write(".mcp.json", '{"mcpServers": {\n  "a": {"command": "a"},\n  b: {}}}')
     project.write("app/.mcp.json", UNTYPED)
     result = project.run("fix", "--write")
     assert result.code == 1

@@ -72,7 +72,7 @@ def test_as_an_argument_a_file_and_standard_input(project, case):
 
 BAD = {
     "prose": ("Install it and enjoy.", "Expected a config, a Markdown fence"),
-    "a broken fence": ("Text.\n" + fence('{"mcpServers": {\n"a": {"command": "x" "args": []}}}'), "README.md:4:22"),
+    "a broken fence": ("Text.\n" + fence('{"mcpServers": {\n"a": {"command": "x" ;"args": []}}}'), "README.md:4:22"),
     "a cut link": (CURSOR[:-9], "cut short or damaged"),
     "a command with no target": ("claude mcp add notes", "a name, then a command or a URL"),
     "a usage line": ("claude mcp add <name> <command>", "a name, then a command or a URL"),
