@@ -7,6 +7,7 @@ from typing import Any
 
 from migrate.api import operations
 from migrate.api.options import PathName, rules
+from migrate.claude.places import git_top
 from migrate.model.next_step import CommandLine, Message, prefixed
 from migrate.model.text import QuotingShell, listed, shown
 from migrate.report import findings, terminal
@@ -31,12 +32,12 @@ def check(files: Sequence[PathName] = (), format: str = "text", **options: Any) 
     elif format == "json":
         out.write(findings.as_json(found))
     elif format == "github":
-        out.write(findings.as_annotations(found))
+        out.write(findings.as_annotations(found, git_top(Path.cwd())))
     else:
         from migrate.rules.manual import page
 
         names = sorted({finding.rule for finding in found})
-        out.write(findings.as_sarif(found, {name: page(name).summary for name in names}))
+        out.write(findings.as_sarif(found, {name: page(name).summary for name in names}, git_top(Path.cwd())))
     return not result.ok
 
 

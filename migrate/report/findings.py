@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from migrate import __version__
-from migrate.claude.places import git_top
 from migrate.model.finding import Finding, Safety, Severity
 from migrate.model.next_step import CommandLine, Message, NextStep, prefixed
 from migrate.model.node import Json
@@ -152,31 +151,28 @@ def as_json(findings: Sequence[Finding]) -> str:
     return json_text({"findings": records}, indent=2) + "\n"
 
 
-def _in_repository(path: Path) -> str:
+def as_annotations(findings: Sequence[Finding], repository: Path | None) -> str:
     """GitHub resolves a path from the repository's root, wherever the step ran."""
-    return shown(path, git_top(Path.cwd()))
 
-
-def as_annotations(findings: Sequence[Finding]) -> str:
     def data(text: str) -> str:
         # The runner also acts on its older `##[command]` form, wherever in a line that stands.
         return safe(text).replace("%", "%25").replace("##[", "## [")
 
     lines = []
     for finding in findings:
-        path = data(_in_repository(finding.source.path)).replace(":", "%3A").replace(",", "%2C")
+        path = data(shown(finding.source.path, repository)).replace(":", "%3A").replace(",", "%2C")
         line, column = finding.source.position(finding.offset)
         text = data(_sentence(finding) + _FIXES[finding.fix])
         lines.append(f"::{finding.severity} file={path},line={line},col={column},title={finding.rule}::{text}\n")
     return "".join(lines)
 
 
-def as_sarif(findings: Sequence[Finding], summaries: Mapping[str, str]) -> str:
+def as_sarif(findings: Sequence[Finding], summaries: Mapping[str, str], repository: Path | None) -> str:
     from urllib.parse import quote
 
     def result(finding: Finding) -> Json:
         line, column = finding.source.position(finding.offset)
-        path = _in_repository(finding.source.path)
+        path = shown(finding.source.path, repository)
         uri = quote(os.fsencode(path))
         if os.path.isabs(path):
             uri = finding.source.path.as_uri()
