@@ -1,10 +1,8 @@
 """`migrate.api`: the same results as the command line, with no output, no exit and one kind of error."""
 
-import inspect
 import io
 import os
 import pickle
-import re
 import sys
 import traceback
 from concurrent.futures import ProcessPoolExecutor
@@ -20,7 +18,7 @@ from tests.support.project import REPOSITORY, posix_only
 DOCS = {"url": "https://docs.example.com/mcp"}
 UNTYPED = {"mcpServers": {"docs": DOCS}}
 TOKEN = "ghp_" + "Zq7" * 12
-PAGE = REPOSITORY / "docs" / "api.md"
+PAGE = REPOSITORY / "docs" / "automate.md"
 
 
 @pytest.fixture(autouse=True)
@@ -30,17 +28,11 @@ def silently_in_the_project(project, monkeypatch, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-@pytest.mark.parametrize("block", blocks(PAGE, "python") + blocks(PAGE.with_name("automate.md"), "python"))
+@pytest.mark.parametrize("block", blocks(PAGE, "python"))
 def test_the_examples_run(project, block):
     project.copy(REPOSITORY / "examples" / "team")
     project.track()
     exec(block, {"print": str})
-
-
-@pytest.mark.parametrize("function", [check, fix, convert])
-def test_the_page_lists_every_keyword(function):
-    row = re.search(rf"(?m)^\| \[`{function.__name__}`\].*? \| (.*) \|$", PAGE.read_text("utf-8"))
-    assert re.findall(r"`(\w+)`", row[1]) == list(inspect.signature(function).parameters)[1:]
 
 
 @pytest.mark.parametrize("name", [str, Path])

@@ -73,6 +73,13 @@ def test_every_client_has_a_row():
     assert set(rows) == set(CLIENTS) - {"claude-code", "generic"}
 
 
+@pytest.mark.parametrize("command", ["setup", "convert", "check", "fix", "sync", "doctor", "timeouts", "undo"])
+def test_the_manual_names_every_flag(project, command):
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    flags = set(re.findall(r"--[a-z][a-z-]*", project.run(command, "--help").out))
+    assert flags - set(re.findall(r"--[a-z][a-z-]*", manual)) <= {"--help"}
+
+
 def test_the_picture_is_current():
     pytest.importorskip("termios", reason="needs a POSIX pseudo-terminal")
     drawing = runpy.run_path(REPOSITORY / "scripts" / "draw_run.py")
