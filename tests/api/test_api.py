@@ -1,8 +1,10 @@
 """`migrate.api`: the same results as the command line, with no output, no exit and one kind of error."""
 
+import inspect
 import io
 import os
 import pickle
+import re
 import sys
 import traceback
 from concurrent.futures import ProcessPoolExecutor
@@ -33,6 +35,12 @@ def test_the_examples_run(project, block):
     project.copy(REPOSITORY / "examples" / "team")
     project.track()
     exec(block, {"print": str})
+
+
+@pytest.mark.parametrize("function", [check, fix, convert])
+def test_the_page_lists_every_keyword(function):
+    row = re.search(rf"(?m)^\| `{function.__name__}\(\)` \| (.*) \|$", PAGE.read_text("utf-8"))
+    assert re.findall(r"`(\w+)`", row[1]) == list(inspect.signature(function).parameters)[1:]
 
 
 @pytest.mark.parametrize("name", [str, Path])
