@@ -19,7 +19,6 @@ from migrate.model.server import Server
 from migrate.rules.context import Context
 from migrate.rules.launch.evidence import possible_reliance, reliance, risk_of_moving
 from migrate.rules.launch.paths import PORTABLE, RESOLVES, quoted, serves_any_project
-from migrate.rules.launch.plugin_project import plugin_project
 from migrate.rules.launch.relaunch import (
     can_change_directory,
     can_use_project_launcher,
@@ -153,6 +152,8 @@ def launch_directory(server: Server, context: Context) -> Iterator[Problem]:
     if not launch or launch.rooted or launch.cwd or server.entry.get("cwd"):
         return
     if context.scope == "plugin":
+        from migrate.rules.launch.plugin_project import plugin_project
+
         yield from plugin_project(server, launch, context)
     if not context.dialect.starts_in_project or serves_any_project(context):
         return
