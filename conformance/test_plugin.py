@@ -86,8 +86,10 @@ def test_session_start_names_a_skipped_server_and_a_missing_value(world, market)
         assert "docs: Claude Code skips" in text and "needy: NEEDED_TOKEN is not set" in text and TOKEN not in text
     assert sent.count(AT_START) == 1  # The user's copy, which is not quoted, does not reach the model.
 
-    world.servers({"needy": needy})
-    sent, shown = turn(world, env={"NEEDED_TOKEN": TOKEN})
+    # A hook sees the exported credentials, which Claude Code hides from a headers helper.
+    exported = dict.fromkeys(("NEEDED_TOKEN", "GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "ANTHROPIC_API_KEY"), TOKEN)
+    world.servers({"needy": world.stdio(env={name: f"${{{name}}}" for name in exported})})
+    sent, shown = turn(world, env=exported)
     assert AT_START not in sent and not shown
     assert "migrate:mcp-servers" in sent
 

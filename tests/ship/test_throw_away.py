@@ -1,9 +1,10 @@
 """A copy in a cache stores no value and writes no pointer. test_install.py meets the real caches."""
 
-import sys
+from types import SimpleNamespace
 
 import pytest
 
+from migrate.private import pointers
 from tests.setup.team import TOKEN, everything, private, program, servers, set_up
 
 HEADER = {"type": "http", "url": "https://tracker.test/mcp", "headers": {"Authorization": f"Bearer {TOKEN}"}}
@@ -14,7 +15,8 @@ pytestmark = pytest.mark.usefixtures("installed")
 def run_from(project, monkeypatch):
     def run_from(environment, marker):
         project.write(marker, "")
-        monkeypatch.setattr(sys, "prefix", str(project.path(environment)))
+        # Newer Pythons' sysconfig would follow a change of the real `sys.prefix`.
+        monkeypatch.setattr(pointers, "sys", SimpleNamespace(prefix=str(project.path(environment)), argv=["migrate"]))
 
     return run_from
 
