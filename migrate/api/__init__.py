@@ -14,6 +14,7 @@ from typing import ParamSpec, TypeVar
 
 from migrate.api import operations
 from migrate.api.result import Completed, ConvertResult, MigrateError, Result
+from migrate.model.run_cache import clear_run_caches
 from migrate.model.source import RefusedError
 from migrate.report.findings import FindingRecord, refusal_lines
 from migrate.report.terminal import safe
@@ -33,6 +34,8 @@ def _public(operation: Callable[_Options, Completed], result: type[_Result]) -> 
             return result(operation(*args, **options))
         except RefusedError as refusal:
             lines = [safe(str(line)) for line in refusal_lines(refusal)]
+        finally:
+            clear_run_caches()
         # This is outside the `except`, so that the error keeps no link to the refusal, which is not masked.
         raise MigrateError("\n".join(lines))
 

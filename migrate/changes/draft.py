@@ -40,7 +40,7 @@ class Draft:
     def exists(self, path: Path) -> bool:
         if path in self._written:
             return self._written[path] is not None
-        return path == STDIN or os.path.lexists(path)
+        return path in self._content or path == STDIN or os.path.lexists(path)
 
     def names_in(self, folder: Path) -> list[str]:
         """The names on disk. A folder that cannot be listed has none."""

@@ -17,9 +17,9 @@ _OWN_OAUTH = set(OAUTH_FIELDS)
 
 def has_foreign_fields(entry: Entry) -> bool:
     """The cheap test that keeps a clean entry from loading any client."""
-    if entry.keys() - _OWN or isinstance(entry.get("command"), dict):
+    if not _OWN.issuperset(entry) or isinstance(entry.get("command"), dict):
         return True
-    return bool(as_dict(entry.get("oauth")).keys() - _OWN_OAUTH)
+    return "oauth" in entry and not _OWN_OAUTH.issuperset(as_dict(entry["oauth"]))
 
 
 @cache

@@ -1,13 +1,18 @@
 """A command line, read once: what runs what, with which options, and where our knowledge of it ends."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from migrate.command.runners import OptionRole, Runner, TargetKind
 from migrate.model.node import KeyPath
 from migrate.model.server import argv_field
 
 Boundary = Literal["container", "remote", "code"]
+# NamedTuple compiles an annotation that is in quotes, and a process's first `compile` takes a millisecond.
+if TYPE_CHECKING:
+    _InnerCommand: TypeAlias = "Command | None"
+else:
+    _InnerCommand = object
 
 
 class Word(NamedTuple):
@@ -64,7 +69,7 @@ class Command(NamedTuple):
     environment: tuple[Word, ...] = ()  # Each `NAME=value` that a step sets.
     boundary: Boundary | None = None  # What the target and its arguments are handed to.
     unknown: Word | None = None  # A runner, verb or option that we do not know. What follows it is read by guess.
-    inner: "Command | None" = None  # What runs in the container, or seems to run behind an unknown runner.
+    inner: _InnerCommand = None  # What runs in the container, or seems to run behind an unknown runner.
     code: frozenset[int] = frozenset()  # The positions that a shell or an interpreter reads, inner ones included.
 
     @property

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 from migrate.command.launcher.wrappers import find_wrapper
 from migrate.command.model import Boundary, Command, Option, Step, Word
 from migrate.command.runners import ALIASES, NAMES, RUNNERS, OptionRole, Runner, TargetKind, roles_of
 from migrate.model.node import Entry, KeyPath
 from migrate.model.patterns import lazy
+from migrate.model.run_cache import run_cache
 from migrate.model.server import Server, argv_of
 
 SOURCE_FILE = lazy(r"[^/\\]\.(?:[cm]?[jt]sx?|py[wz]?|rb|php|pl|sh|ps1|jar|dll|go|java|lua|exs)(?::\w+)?$")
 _PROGRAM_SUFFIX = lazy(r"\.(?:exe|cmd|bat)$|(?:(?<=python)|(?<=^php)|(?<=^pypy))[\d.]+(?:\.exe)?$")
+_VERSION = lazy(r"(?s)(?<=.)(?:@|==).*")
 _NO_VALUE = ("switch", "members", "inline", "line", "unknown")
 _NAMES_TARGET: dict[OptionRole, TargetKind] = {"script": "script", "module": "module", "code": "code", "line": "line"}
 _RUNNING_VERBS = {"--", "exec", "run", "shell", "enter", "ssh"}
@@ -20,7 +21,7 @@ _MOST_STEPS = 16
 _NO_ROW = Runner("nothing")
 
 
-@lru_cache(maxsize=1024)
+@run_cache(1024)
 def program_name(word: str) -> str:
     """`C:\\Tools\\NPX.cmd` is `npx`, and `python3.12` is `python`."""
     return _PROGRAM_SUFFIX.sub("", word.replace("\\", "/").rpartition("/")[2].lower())
@@ -32,14 +33,14 @@ def is_runner(word: str) -> bool:
 
 
 def without_version(package: str) -> str:
-    return re.sub(r"(?s)(?<=.)(?:@|==).*", "", package)
+    return _VERSION.sub("", package)
 
 
 def parse(argv: Sequence[str]) -> Command:
     return _parsed(tuple(argv))
 
 
-@lru_cache(maxsize=8)  # The rules ask once for each argument, and `parse` takes longer the more there are.
+@run_cache(8)  # The rules ask once for each argument, and `parse` takes longer the more there are.
 def command_of(server: Server) -> Command:
     return parse(server.argv)
 
@@ -56,7 +57,7 @@ def is_set_by_script(entry: Entry, field: KeyPath, name: str) -> bool:
     return bool(re.search(assignment, str(args[int(field[-1])]))) and field in parse(argv_of(entry)).code_fields
 
 
-@lru_cache(maxsize=64)  # Most rules ask about the same command line.
+@run_cache(4096)  # Most rules ask about the same command line, and those for the whole project ask again.
 def _parsed(argv: tuple[str, ...]) -> Command:
     wrapped = find_wrapper(list(argv))
     if not wrapped:

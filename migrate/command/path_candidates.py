@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from migrate.command.launcher.launch import Launch
 from migrate.command.model import Command, Option, Word
 from migrate.command.parser import SOURCE_FILE, parse
 from migrate.model.patterns import lazy
+from migrate.model.run_cache import run_cache
 from migrate.model.windows import is_windows_path
 from migrate.secrets.names import words
 
@@ -24,6 +24,7 @@ _FILE = lazy(
     r"|json[cl5]?|ya?ml|toml|ini|cfg|conf|xml|db|sqlite3?|duckdb|csv|txt|md|log|pem|crt|key|env|whl|tgz)$"
 )
 _PAIR = lazy(r"([\w.-]+)=")
+_WITH_FOLDER = lazy(r"[^\s/\\]*[/\\]")
 _UP_TO_COLON = r"(?:\$\{[^{}]*\}|[^:])++"
 # Servers whose arguments are folders, read from the working directory.
 _TAKES_FOLDERS = lazy(r"server-filesystem|mcp[-_]server[-_]git(?![\w-])")
@@ -48,7 +49,7 @@ _NOT_FROM_HERE = lazy(
 )
 
 
-@lru_cache(maxsize=1024)
+@run_cache(1024)
 def name_words(name: str) -> list[str]:
     """The words of a flag or variable, in upper case. There is always at least one."""
     return words(name[-200:]) or [""]
@@ -169,7 +170,7 @@ def _is_written_as_path(word: Word) -> bool:
 
 def _in_program(word: Word, command: Command) -> _Candidates:
     # With a space before its first slash, the word is more likely a whole line.
-    if re.match(r"[^\s/\\]*[/\\]", word.text) and word.position not in command.code:
+    if _WITH_FOLDER.match(word.text) and word.position not in command.code:
         yield PathCandidate(word.position, 0, word.text, certain=True)
 
 

@@ -43,9 +43,11 @@ class Node(NamedTuple):
         return node
 
     def walk(self) -> Iterator["Node"]:
-        yield self
-        for child in self.children:
-            yield from child.walk()
+        waiting = [self]
+        while waiting:
+            node = waiting.pop()
+            yield node
+            waiting += node.children[::-1]
 
 
 class Document(NamedTuple):
@@ -70,11 +72,14 @@ def keyed_items(data: Entry | list[Json]) -> Iterable[tuple[str | int, Json]]:
 
 
 def leaves(data: Json, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Json]]:
-    if isinstance(data, dict | list):
-        for key, value in keyed_items(data):
-            yield from leaves(value, (*path, key))
-    else:
+    if not isinstance(data, (dict, list)):
         yield path, data
+        return
+    for key, value in keyed_items(data):
+        if isinstance(value, str):
+            yield (*path, key), value
+        else:
+            yield from leaves(value, (*path, key))
 
 
 def as_dict(data: Json) -> Entry:

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from migrate.model.finding import Finding, Safety, Severity
 from migrate.model.next_step import CommandLine, Message, NextStep, prefixed
 from migrate.model.node import Json
 from migrate.model.outcome import Outcome
+from migrate.model.run_cache import run_cache
 from migrate.model.source import InputError, RefusedError, Source
 from migrate.model.text import counted, json_text, printable, shown
 from migrate.report.terminal import LINES_AROUND, SEVERITY_STYLES, Terminal, safe
@@ -58,7 +58,7 @@ def _sentence(finding: Finding) -> str:
     return f"{finding.server}: {finding.text}"
 
 
-@lru_cache(maxsize=2)
+@run_cache(2)
 def _masked_block(source: Source, block: int) -> list[str]:
     """The masked lines from that block of lines on. The blocks before and after it are masked with it."""
     first = max(block - 1, 0) * LINES_AROUND

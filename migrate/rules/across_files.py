@@ -119,8 +119,9 @@ class _MisplacedServers:
 def unused_launcher(path: Path, project: ProjectContext) -> Iterator[Problem]:
     if path.name != PROJECT_FILE:
         return
+    beside = project.workspace.files.names_in(path.parent)
     for suffix in dict.fromkeys(["", *SUFFIXES.values()]):
-        if PROJECT_STEM + suffix not in project.workspace.files.names_in(path.parent):
+        if PROJECT_STEM + suffix not in beside:
             continue
         launcher_path = path.with_name(PROJECT_STEM + suffix)
         launcher = project.launcher_beside(path)

@@ -9,6 +9,7 @@ from migrate.command.suggested_name import name_from_content
 from migrate.model.edit import Rekey
 from migrate.model.finding import Problem, Severity, problem_at, rewrite
 from migrate.model.node import Document, Node, as_dict
+from migrate.model.run_cache import run_cache
 from migrate.rules.context import Layout
 
 
@@ -35,10 +36,15 @@ def _stem(name: str, node: Node) -> str:
     return stem
 
 
+@run_cache(256)  # Each of the three rules asks.
+def _may_stay(name: str) -> bool:
+    return is_valid(name) and not is_reserved(name)
+
+
 def _renamings(document: Document) -> Iterator[_Renaming]:
     """A name that is already valid never moves, and the same name always gets the same answer."""
     first_of_name = {node.key or "": node for node in reversed(document.root.children)}
-    valid = {name for name in first_of_name if is_valid(name) and not is_reserved(name)}
+    valid = set(filter(_may_stay, first_of_name))
     taken = set(valid)
     numbers: dict[str, int] = {}
     for name, node in reversed(first_of_name.items()):

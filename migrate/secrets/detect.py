@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Container, Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from migrate.model.node import Entry, KeyPath, as_dict, leaves
 from migrate.model.patterns import lazy
+from migrate.model.run_cache import run_cache
 from migrate.model.server import Server
 from migrate.secrets.names import Expected, Hint, argument_names, expected_under, hint_of, is_keyed, is_secret_name
 from migrate.secrets.randomness import is_wordy
@@ -51,7 +51,7 @@ def _is_plain(value: str, name: str) -> bool:
     return not is_keyed(name) and bool(_PLAIN_ANYWHERE.match(value))
 
 
-@lru_cache(maxsize=4096)
+@run_cache(4096)
 def findings_in(value: str, name: str = "") -> tuple[Secret, ...]:
     """Every verdict, in order and apart. `name` is the key or flag that the value stands under."""
     if _is_plain(value, name):
@@ -143,7 +143,7 @@ class FieldSecrets(NamedTuple):
         return [secret for secret in self.secrets if secret.verdict in verdicts]
 
 
-@lru_cache(maxsize=2)
+@run_cache(2)
 def server_secrets(server: Server) -> dict[KeyPath, FieldSecrets]:
     return entry_secrets(server.entry)
 
@@ -175,8 +175,10 @@ def field_names(entry: Entry) -> dict[KeyPath, str]:
 
 def _secrets_by_use(entry: Entry, texts: list[tuple[KeyPath, str, str]]) -> dict[KeyPath, list[Secret]]:
     """The values in `env` that are secret because of where the entry refers to them."""
-    env = {key: value for key, value in as_dict(entry.get("env")).items() if isinstance(value, str)}
-    env = {key: value for key, value in env.items() if len(value) <= _LONGEST and "${" not in value}
+    env = {}
+    for key, value in as_dict(entry.get("env")).items():
+        if isinstance(value, str) and len(value) <= _LONGEST and "${" not in value:
+            env[key] = value
     found: dict[KeyPath, list[Secret]] = {}
     if not env:
         return found
@@ -198,19 +200,22 @@ def entry_secrets(entry: Entry) -> dict[KeyPath, FieldSecrets]:
     sure = {}
     for field, text, name in texts:
         secrets = [*findings_in(text, name), *by_use.get(field, ())]
+        if not secrets:
+            continue
         takes_values = field[0] in _VALUE_FIELDS or (field == ("command",) and " " in text)
         if not takes_values:  # A program's name, a transport or a description holds no secret that nothing gives away.
             secrets = [secret for secret in secrets if secret.verdict != "unsure"]
-        fields[field] = text, secrets
+        fields[field] = secrets
         for secret in secrets:
             if secret.verdict == "sure":
                 sure[text[secret.start : secret.end]] = secret.name
+    if not fields:
+        return {}
 
     known = KnownSecrets(sure)
     found = {}
-    for field, (text, secrets) in fields.items():
-        if sure:
-            secrets += known.found_in(text)
+    for field, text, _ in texts:
+        secrets = [*fields.get(field, ()), *known.found_in(text)]
         if secrets:
             found[field] = FieldSecrets(text, apart(secrets))
     return found

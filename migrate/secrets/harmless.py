@@ -13,6 +13,7 @@ _ROOT = lazy(
     r"(?:~|\.\.?|\$[A-Z_]++|%\w++%)[/\\]|\\\\"
     r"|/(?:home|Users|Volumes|Applications|Library|private|etc|var|opt|run|tmp|usr|srv|mnt|nix|root|app|data|dev)/"
 )
+_SCHEME = lazy(r"^(?:Bearer|Basic|Token) ")
 _QUANTITY = lazy(r"[-+]?\d{1,3}(?:\.\d++)?%?|\d++(?:\.\d++)? ?(?:ms|[smhdk]|[kmg]i?b?)|\d{1,4}000++", re.IGNORECASE)
 _NUMBER = lazy(r"[-+]?\d[\d.,:x-]*+")
 _HOST = lazy(
@@ -60,7 +61,7 @@ def is_always_harmless(text: str) -> bool:
     """Whether the text is harmless under any name."""
     if len(text) < 4 or text.lower() in COMMON_VALUES or is_path(text):
         return True
-    if is_placeholder(re.sub(r"^(?:Bearer|Basic|Token) ", "", text)):
+    if is_placeholder(_SCHEME.sub("", text)):
         return True
     if VAULT_REFERENCE.match(text) or _PUBLISHED.match(text):
         return True
@@ -70,7 +71,7 @@ def is_always_harmless(text: str) -> bool:
 
 
 def has_password_signs(word: str) -> bool:
-    if len(word) < 6 or not re.search(r"[A-Za-z]", word):
+    if len(word) < 6 or not _SIGN.search(word) or not re.search(r"[A-Za-z]", word):
         return False
     if re.fullmatch(r"[A-Z][a-z]++@(?!latest)[a-z\d]++", word):
         return True

@@ -1,7 +1,7 @@
 """Whether a machine or a person made up a text."""
 
 import re
-from itertools import pairwise
+from itertools import pairwise, product
 
 from migrate.model.patterns import lazy
 
@@ -11,7 +11,13 @@ _FOLLOWERS = (
     "iabcdefglmnoprstvz jaeosu kaeis ladeilostuy mabceimopu nacdefgiknostuvy oabcdfgjklmnoprstuvw pacehiloprstuy qlu "
     "racdegikmnorstuvy sacehiklopqstuy taehiloprstuy uabcdegilmnprst vaeio waehios xaeipt ypst zaeo"
 )
-_USUAL = frozenset(row[0] + follower for row in _FOLLOWERS.split() for follower in row[1:])
+_LOWER_PAIRS = [(row[0], follower) for row in _FOLLOWERS.split() for follower in row[1:]]
+_USUAL_PAIRS = {
+    *_LOWER_PAIRS,
+    *((first.upper(), second) for first, second in _LOWER_PAIRS),
+    *((first.upper(), second.upper()) for first, second in _LOWER_PAIRS),
+    *product("0123456789", repeat=2),
+}
 _RUN = lazy(r"[A-Za-z0-9]+")
 UUID = lazy(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _HEX = lazy(rf"(?:0x)?[0-9a-f]{{16,}}|{UUID.pattern}", re.IGNORECASE)
@@ -21,21 +27,16 @@ _TERM = lazy(
 )
 _SYLLABLE = lazy(r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])|\d++")
 _SAMPLE = 256
-
-
-def _is_usual(first: str, second: str) -> bool:
-    if first.isdigit() or second.isdigit():
-        return first.isdigit() and second.isdigit()
-    return (first.isupper() or second.islower()) and (first + second).lower() in _USUAL
+_SHORTEST_HEX = 16
 
 
 def _unusual_pairs(run: str) -> int:
-    return sum(not _is_usual(*pair) for pair in pairwise(run))
+    return len([pair for pair in pairwise(run) if pair not in _USUAL_PAIRS])
 
 
 def is_hex(text: str) -> bool:
     """A UUID counts too. Keys, digests and ids all look like this, so only their place tells them apart."""
-    return len(text) >= 16 and bool(_HEX.fullmatch(text)) and not text.isdigit()
+    return len(text) >= _SHORTEST_HEX and bool(_HEX.fullmatch(text)) and not text.isdigit()
 
 
 def is_random(text: str, shortest: int = 20) -> bool:
@@ -43,15 +44,19 @@ def is_random(text: str, shortest: int = 20) -> bool:
     if len(text) < shortest:
         return False
     runs = _RUN.findall(text[:_SAMPLE])
-    pairs = sum(len(run) - 1 for run in runs)
+    pairs = sum(map(len, runs)) - len(runs)
     unusual = sum(map(_unusual_pairs, runs))
     return pairs >= 0.7 * shortest and unusual > min(0.55 * pairs, 0.35 * pairs + 4)
 
 
 def is_generated(text: str, shortest: int = 20) -> bool:
     """A label may stand in front of the generated part, as in `live_9f3c...`."""
+    if len(text) < min(shortest, _SHORTEST_HEX):
+        return False
+    if UUID.search(text) or is_hex(text) or is_random(text, shortest):
+        return True
     longest = max(_RUN.findall(text), key=len, default="")
-    return bool(UUID.search(text)) or any(is_hex(part) or is_random(part, shortest) for part in (text, longest))
+    return is_hex(longest) or is_random(longest, shortest)
 
 
 def is_term(text: str) -> bool:

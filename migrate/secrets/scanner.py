@@ -25,6 +25,7 @@ _TAG = lazy(r"latest$|v?\d++\.[\w.-]++(?:@|$)|/")  # `image-auth:1.2`, or a moun
 _STATEMENT = lazy(r"\b(?:const|let|var|import|require|def|function)[ (]|\bprocess\.|\bos\.environ")
 _CALL = lazy(r"[\w\]]\(")
 _EXPRESSION = lazy(r"""(?:(?<=[=:])|(?<=[=:] ))[A-Za-z_$][A-Za-z_.$]{0,80}+[(\[;,)}]""")
+_BETWEEN_WORDS = lazy(r"""[\s"'\[]""")
 _BASE64 = lazy(r"(?<![\w+/-])[\w+/-]{16,}+={0,2}", re.ASCII)
 
 _PREFIXES = tuple(prefix for row in VENDOR_PREFIXES.values() for prefix in row.split())
@@ -53,7 +54,9 @@ def scan(text: str, name: str = "", depth: int = 0) -> list[Secret]:
         return list(_judged(text, "password", len("-p"), len(text)))
     if name == AFTER_USER:
         return list(_judged(text, "password", text.find(":") + 1, len(text)))
-    literal = blanked(REFERENCE, text)
+    literal = text
+    if "${" in text:
+        literal = blanked(REFERENCE, text)
     found = list(_judged(literal, name, 0, len(text)))
     if found and found[0].verdict == "sure" and is_secret_name(name):
         if hint_of(name) == Hint.PASSWORD and text.strip(" ") == text[found[0].start : found[0].end]:
@@ -61,7 +64,8 @@ def scan(text: str, name: str = "", depth: int = 0) -> list[Secret]:
         return found
     found += _in_literal(literal, name)
     if depth < _DEEPEST:
-        found += _in_defaults(text, name, depth + 1)
+        if ":-" in text:
+            found += _in_defaults(text, name, depth + 1)
         found += _in_parts(text, literal, name, depth + 1)
     if found and is_code(text):
         return [secret for secret in found if not _EXPRESSION.match(text, secret.start)]
@@ -80,11 +84,14 @@ def _in_literal(text: str, name: str) -> Iterator[Secret]:
         yield from _in_addresses(text, name)
     if ":" in text or "=" in text:
         yield from _in_whole_pair(text)
+    if ":" in text:
         yield from _in_colon_pairs(text)
+    if "=" in text:
         yield from _in_assignments(text)
-    for match in _BEARER.finditer(text):
-        if not is_wordy(match["value"].rstrip(".")):
-            yield from _judged(text, token_name, *match.span("value"))
+    if "Bearer" in text or "Basic" in text:
+        for match in _BEARER.finditer(text):
+            if not is_wordy(match["value"].rstrip(".")):
+                yield from _judged(text, token_name, *match.span("value"))
 
 
 def is_code(text: str) -> bool:
@@ -93,6 +100,8 @@ def is_code(text: str) -> bool:
 
 def _judged(text: str, name: str, start: int, end: int) -> Iterator[Secret]:
     """The span is judged without the spaces around it, and without a scheme such as `Bearer`."""
+    if hint_of(name) <= Hint.NONE:
+        return
     value = text[start:end]
     end = start + len(value.rstrip())
     start += len(value) - len(value.lstrip())
@@ -156,7 +165,7 @@ def _in_defaults(text: str, name: str, depth: int) -> Iterator[Secret]:
 
 def _in_parts(text: str, literal: str, name: str, depth: int) -> Iterator[Secret]:
     """The words of a line or of JSON, or else what the text says once it is decoded."""
-    if not has_escaped_quotes(text) and re.search(r"""[\s"'\[]""", literal):
+    if not has_escaped_quotes(text) and _BETWEEN_WORDS.search(literal):
         for token, key in named_tokens(text):
             if len(token.text) < len(text):
                 yield from token.as_written(scan(token.text, key, depth))
@@ -193,7 +202,8 @@ def _known_shapes(text: str) -> Iterator[tuple[int, int]]:
             yield word.start(), word.start() + len(word[0].rstrip("."))
     if ":AA" in text:
         yield from (match.span() for match in _TELEGRAM.finditer(text))
-    yield from private_keys(text)
+    if "PRIVATE KEY" in text:
+        yield from private_keys(text)
 
 
 def private_keys(text: str) -> list[tuple[int, int]]:
@@ -202,6 +212,8 @@ def private_keys(text: str) -> list[tuple[int, int]]:
 
 def _in_addresses(text: str, name: str) -> Iterator[Secret]:
     """Credentials in URLs and in the connection strings of databases."""
+    if "@" not in text and "hook" not in text and "hook" not in name.lower():
+        return
     for address in _AFTER_SCHEME.finditer(text):
         if "@" in address[0]:
             yield from _in_user_part(address[0], address.start())

@@ -26,6 +26,8 @@ _URL = lazy(
     r"(?P<path>[^?#;]*+)(?:[?#;](?P<query>.*+))?",
     re.DOTALL,
 )
+_ENDPOINT = lazy(r"mcp|/sse$|/private|/v\d/[^/]++$")
+_SEGMENT = lazy(f"[^/{BLANK}]++")
 _JSON = lazy(r"""[\[{]\s*+["'\[{]|\{\s*+\w++\s*+:""")
 _BYTES = lazy(r"\[(?:\s*+\d{1,3}+\s*+,){15,}+\s*+\d{1,3}+\s*+\]")
 _SHELL_SYNTAX = lazy(r"""(?P<expansion>\$\(|\$[A-Z_]{2,}+\b|(?<![^\s"'=])\$[a-z_]++\b)|[);]{1,3}+(?=[\s"']|$)""")
@@ -54,14 +56,20 @@ _NO_LOGIN = lazy(
 
 def unsure_parts(text: str, name: str, secrets: list[Secret]) -> Iterator[Secret]:
     """Looks at what is left of the text beside the `secrets` that were found in it."""
-    text = spliced(text, (TextEdit(start, end, BLANK * (end - start)) for start, end, _, _ in secrets))
+    if secrets:
+        text = spliced(text, (TextEdit(start, end, BLANK * (end - start)) for start, end, _, _ in secrets))
+    if "${" in text or "@" in text or "#" in text:
+        yield from _in_defaults(text, name)
+        for pattern in (_ROOTED_PATH, REFERENCE, _REVISION):
+            text = blanked(pattern, text)
+    yield from _in_value(text, 0, name, 0)
+
+
+def _in_defaults(text: str, name: str) -> Iterator[Secret]:
     for reference in REFERENCE.finditer(text):
         if reference["default"] and _is_unsure_default(reference, name):
             verdict = _verdict(reference["default"], reference["name"])
             yield Secret(*reference.span("default"), reference["name"], verdict)
-    for pattern in (_ROOTED_PATH, REFERENCE, _REVISION):
-        text = blanked(pattern, text)
-    yield from _in_value(text, 0, name, 0)
 
 
 def _is_unsure_default(reference: re.Match[str], name: str) -> bool:
@@ -239,7 +247,7 @@ def _in_url(url: re.Match[str], at: int, depth: int) -> Iterator[Secret]:
         yield from _in_user(url["user"], at + url.start("user"))
     yield from _in_host(url["host"], at + url.start("host"))
     if not url[0].startswith(("file:", "sqlite:")):
-        is_endpoint = re.search(r"mcp|/sse$|/private|/v\d/[^/]++$", url[0])
+        is_endpoint = _ENDPOINT.search(url[0])
         for part in _in_path(url["path"], at + url.start("path")):
             if is_endpoint or _is_long_key(url.string[part.start - at : part.end - at], 20):
                 yield part
@@ -269,15 +277,22 @@ def _in_host(host: str, at: int) -> Iterator[Secret]:
 def _in_path(path: str, at: int) -> Iterator[Secret]:
     """A segment that looks made up may open the endpoint, unless the one before it says whose id it is."""
     before = ""
-    for match in re.finditer(f"[^/{BLANK}]++", path):
+    for match in _SEGMENT.finditer(path):
         segment = match[0]
-        is_id = expected_under(before) in (Expected.ID, Expected.THING) and not _is_long_key(segment, 24)
-        is_labelled_secret = expected_under(re.split(r"[-_]", segment)[0]) == Expected.SECRET  # `private-9f3c…`
-        is_public = (is_id and not is_labelled_secret) or before in BEFORE_AN_ID or segment.startswith(PUBLIC_PREFIXES)
-        before = segment
-        if is_public:
-            continue
-        is_version = re.fullmatch(r"v\d++[a-z]*+\d*+", segment)
-        is_made_up = has_jumbled_word(segment) or has_password_signs(segment.replace("%20", ""))
-        if (is_made_up and not is_version) or re.fullmatch(r"\d{12,}+", segment):
+        if _looks_made_up(segment) and not _is_public(segment, before):
             yield _whole(segment, at + match.start(), "")
+        before = segment
+
+
+def _looks_made_up(segment: str) -> bool:
+    if has_jumbled_word(segment) or has_password_signs(segment.replace("%20", "")):
+        return not re.fullmatch(r"v\d++[a-z]*+\d*+", segment)  # A version.
+    return len(segment) >= 12 and segment.isdecimal()
+
+
+def _is_public(segment: str, before: str) -> bool:
+    if before in BEFORE_AN_ID or segment.startswith(PUBLIC_PREFIXES):
+        return True
+    is_id = expected_under(before) in (Expected.ID, Expected.THING) and not _is_long_key(segment, 24)
+    is_labelled_secret = expected_under(re.split(r"[-_]", segment)[0]) == Expected.SECRET  # `private-9f3c…`
+    return is_id and not is_labelled_secret

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple, get_args
 
 from migrate.model.patterns import lazy
+from migrate.model.run_cache import run_cache
 from migrate.model.windows import is_windows_path
 from migrate.secrets.names import Hint, hint_of, is_secret_name
 from migrate.secrets.randomness import is_generated, is_wordy
@@ -140,6 +141,7 @@ def _verdict_by_look(value: str, hint: Hint) -> Verdict | None:
     return "likely"
 
 
+@run_cache(256)
 def is_placeholder(value: str) -> bool:
     return len(value) < 200 and bool(_PLACEHOLDER.fullmatch(value))
 
@@ -151,6 +153,7 @@ def placeholder_spans(text: str) -> list[tuple[int, int]]:
     return [word.span() for word in _WORD.finditer(text) if is_placeholder(word[0])]
 
 
+@run_cache(256)  # Most commands and flags stand in many entries.
 def holds_placeholder(text: str, *, is_endpoint: bool = False) -> bool:
     """A server may fill in `{name}` in an argument, but nobody does so in the URL that Claude Code calls."""
     if is_placeholder(text.removeprefix("Bearer ").rpartition("=")[2]):

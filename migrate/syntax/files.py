@@ -31,7 +31,6 @@ def named_path(name: Path, machine: Machine) -> Path:
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
-    too_large = _file_error(path, f"The file is larger than the limit of {limit:,} bytes.", rule_name.FILE_TOO_LARGE)
     try:
         if path == STDIN:
             data = _read_stdin(limit + 1)
@@ -41,13 +40,18 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
             if not stat.S_ISREG(status.st_mode):
                 raise _file_error(path, "This is not a regular file.")
             if status.st_size > limit:
-                raise too_large
-            data = path.read_bytes()
+                raise _too_large(path, limit)
+            with open(path, "rb", buffering=0) as file:
+                data = file.readall()
     except OSError as error:
         raise _file_error(path, f"The file cannot be read: {error.strerror}.") from error
     if len(data) > limit:
-        raise too_large
+        raise _too_large(path, limit)
     return data
+
+
+def _too_large(path: Path, limit: int) -> InputError:
+    return _file_error(path, f"The file is larger than the limit of {limit:,} bytes.", rule_name.FILE_TOO_LARGE)
 
 
 def _read_stdin(size: int) -> bytes:

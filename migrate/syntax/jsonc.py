@@ -15,6 +15,7 @@ Wanted = Callable[[tuple[str, ...]], bool]
 
 CLOSERS = {"{": "}", "[": "]"}
 _SPACE = re.compile(r"[ \t\r\n]*")
+_SKIPPED = frozenset(" \t\r\n/#")  # How white space or a comment begins.
 _COMMENT = lazy(r"(?://|#)[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _LITERAL = lazy(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 # Most of a config is a string with no escape, and then either another string or the end of its container.
@@ -97,15 +98,15 @@ class Parser:
 
     def skip(self, at: int) -> int:
         """Passes over white space and comments."""
-        while True:
-            at = _SPACE.match(self.text, at).end()  # type: ignore[union-attr]
-            if self.text[at : at + 1] not in "/#":
-                return at
-            comment = _COMMENT.match(self.text, at)
-            if not comment:
-                return at
-            self.comments.append(comment.span())
-            at = comment.end()
+        while self.text[at : at + 1] in _SKIPPED:
+            if self.text[at] not in "/#":
+                at = _SPACE.match(self.text, at).end()  # type: ignore[union-attr]
+            elif comment := _COMMENT.match(self.text, at):
+                self.comments.append(comment.span())
+                at = comment.end()
+            else:
+                break
+        return at
 
     def value(self, at: int, path: tuple[str, ...]) -> Node:
         first = self.text[at : at + 1]

@@ -5,6 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from migrate.model.run_cache import run_cache
+
 
 class Kind(NamedTuple):
     name: Literal["config", "settings", "never loaded", "undotted", "subagent", "hooks", "workflow", "program"]
@@ -49,6 +51,7 @@ def is_program(path: Path) -> bool:
     return bool(re.fullmatch(rf"\.(?:py|{_JAVASCRIPT})", path.suffix))
 
 
+@run_cache(4096)  # A run asks this of each file three times.
 def kind_of(path: Path, root: Path) -> Kind | None:
     name = path.as_posix()
     if path.parent == root and not root.name.startswith(".claude"):

@@ -14,6 +14,9 @@ import pytest
 
 from migrate.api import check, convert, fix
 from migrate.api.result import MigrateError
+from migrate.command.parser import command_of
+from migrate.secrets.detect import findings_in, server_secrets
+from migrate.secrets.names import takes_a_password
 from tests.cli.test_docs import blocks
 from tests.support.project import REPOSITORY, posix_only
 
@@ -226,3 +229,10 @@ def test_each_call_sees_git_and_the_home_anew(project, monkeypatch, tmp_path):
     for home in (project.home, tmp_path.resolve()):
         monkeypatch.setenv("USERPROFILE" if os.name == "nt" else "HOME", str(home))
         assert home / ".claude.json" in convert(["c.json"], scope="user").changed_files
+
+
+def test_a_call_leaves_no_secret_in_a_cache(project):
+    project.write(".mcp.json", {"mcpServers": {"a": {"command": "a", "args": ["--token", TOKEN]}}})
+    assert check().findings
+    caches = [findings_in, server_secrets, command_of, takes_a_password]
+    assert [cache.cache_info().currsize for cache in caches] == [0, 0, 0, 0]

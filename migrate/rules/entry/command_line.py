@@ -115,6 +115,8 @@ def docker_flags(server: Server, context: Context) -> Iterator[Problem]:
     terminals = _switched_on(run, "-t", "--tty")
     detached = _switched_on(run, "-d", "--detach")
     is_interactive = _switched_on(run, "-i", "--interactive")
+    if is_interactive and not terminals and not detached:
+        return
     argv = _without_terminal(server.argv, set(terminals))
     if not is_interactive:
         argv.insert(run.verb.position + 1, "-i")
@@ -125,7 +127,7 @@ def docker_flags(server: Server, context: Context) -> Iterator[Problem]:
     elif detached:
         message = "`-d` detaches the container, so Claude Code cannot talk to it."
         yield Problem(argv_field(detached[0]), message, "Use `-i` instead, or connect to the container by URL.")
-    elif not is_interactive and not run.given("-a", "--attach"):
+    elif not run.given("-a", "--attach"):
         message = "Without `-i` the container's standard input is closed, so the server never hears Claude Code."
         yield Problem(run.verb.field, message, "Add `-i`.", repaired)
 

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
 from typing import NamedTuple
 
 from migrate.command.parser import command_of
 from migrate.model.edit import Set
 from migrate.model.node import KeyPath
+from migrate.model.run_cache import run_cache
 from migrate.model.server import Server
 
 _VARIABLE_MARK = re.compile("[${%`]")
@@ -38,17 +38,18 @@ def is_handed_on(server: Server, field: KeyPath) -> bool:
 
 
 # The rules ask about one server after another, and a server never changes.
-@lru_cache(maxsize=1)
+@run_cache(1)
 def variable_texts(server: Server) -> list[tuple[KeyPath, str]]:
     """The texts that may hold a variable in some client's or shell's form."""
     return [(field, text) for field, text in server.texts if _VARIABLE_MARK.search(text)]
 
 
-@lru_cache(maxsize=1)
+@run_cache(1)
 def code_fields(server: Server) -> set[KeyPath]:
     return command_of(server).code_fields
 
 
+@run_cache(1)
 def outside_code(server: Server) -> list[tuple[KeyPath, str]]:
     """The `variable_texts` that no shell or interpreter reads."""
     return [(field, text) for field, text in variable_texts(server) if field not in code_fields(server)]

@@ -55,7 +55,7 @@ def _is_unusable(name: str, value: Json) -> bool:
 def _items(server: Server, name: str, items: Iterable[tuple[str | int, Json]], context: Context) -> Iterator[Problem]:
     for key, value in items:
         field = (name, key)
-        if isinstance(value, int | float):
+        if isinstance(value, (int, float)):
             edit = Set(field, _as_text(server, field, value, context))
             yield _skipped(field, "is not a string", f"Write `{label(field)}` as a string.", edit)
         elif value is None and name == "env":

@@ -81,10 +81,10 @@ def machine_path(server: Server, context: Context) -> Iterator[Problem]:
 
 
 def _first_field_with(directories: list[str], server: Server, context: Context) -> KeyPath | None:
+    has_many_spellings = context.on_windows
     for field, text in server.texts:
         for directory in directories:
-            # Windows has many spellings for one directory.
-            if (context.on_windows or directory in text) and directory_pattern(directory).search(text):
+            if (has_many_spellings or directory in text) and directory_pattern(directory).search(text):
                 return field
     return None
 

@@ -1,7 +1,6 @@
 """Reads the launch in an entry, and writes a changed one back through the wrapper that suits the entry and the run."""
 
 import re
-from functools import lru_cache
 from pathlib import Path
 
 from migrate.claude.places import PROJECT_FILE
@@ -24,6 +23,7 @@ from migrate.model.edit import Edit, FileEdit, Remove, Set, WriteOrder
 from migrate.model.finding import Fix
 from migrate.model.next_step import CommitNote
 from migrate.model.node import KeyPath
+from migrate.model.run_cache import run_cache
 from migrate.model.server import Server, argv_field
 from migrate.model.source import RefusedError
 from migrate.model.text import shown
@@ -31,7 +31,7 @@ from migrate.model.windows import with_separator
 from migrate.rules.context import Context
 
 
-@lru_cache(maxsize=1)  # The rules ask about one server after another, and a server never changes.
+@run_cache(1)  # The rules ask about one server after another, and a server never changes.
 def launch_of(server: Server) -> Launch | None:
     """None until the command is well formed."""
     if server.argv and server.argv[0] and isinstance(server.entry.get("env", {}), dict):
