@@ -126,14 +126,12 @@ class Journal:
         self.store(run._replace(format=FORMAT, is_undone=True, files=files))
 
     def forget(self, name: str) -> None:
-        import shutil  # It loads three compression libraries, and most runs forget nothing.
-
         # The record goes first, so that a kill leaves no record without its copies.
         (self._folder / name / _RECORD).unlink(missing_ok=True)
-        shutil.rmtree(self._backups / name, ignore_errors=True)
+        _remove_folder(self._backups / name)
         # Without its folder in the journal, a backup would pass for format 1.
         if not os.path.lexists(self._backups / name):
-            shutil.rmtree(self._folder / name, ignore_errors=True)
+            _remove_folder(self._folder / name)
 
     def upgraded(self, run: RecordedRun) -> RecordedRun:
         """Works out the patches of a record of format 2 from its whole copies."""
@@ -186,6 +184,15 @@ def file_digest(content: bytes | None) -> str | None:
     if content is None:
         return None
     return digest(content)
+
+
+def _remove_folder(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+    if os.path.lexists(folder):
+        import shutil  # It loads three compression libraries, and the folder is mostly empty.
+
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _folders_in(directory: Path) -> list[Path]:

@@ -40,6 +40,9 @@ def context_for(run: Run, source: Source, server_map: ServerMap, settings: Scope
     scope: EntryScope = "project"
     if loader in ("local", "user", "plugin"):
         scope = loader
+    launcher = None
+    if is_private or loader == "project":
+        launcher = launcher_beside(run, server_map.path)
     context = Context(
         str(server_map.root),
         str(run.workspace.home),
@@ -51,9 +54,8 @@ def context_for(run: Run, source: Source, server_map: ServerMap, settings: Scope
         is_tracked=is_tracked,
         floating=loader == "user",
         switches=no_switches,
+        launcher=launcher,
     )
-    if is_private or loader == "project":
-        context = context._replace(launcher=launcher_beside(run, server_map.path))
     if not settings:
         return context
 

@@ -63,6 +63,8 @@ class Terminal:
 
     @staticmethod
     def wrapped(text: str, width: int) -> list[str]:
+        if len(text) <= width and text.isprintable():
+            return [text.rstrip()]
         import textwrap
 
         return textwrap.wrap(text, max(width, 20), break_long_words=False, break_on_hyphens=False) or [""]
