@@ -1,7 +1,7 @@
 """Finds the paths in a launch by their place in its command and by their looks, never by whether they exist."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from migrate.command.launcher.launch import Launch
@@ -120,9 +120,18 @@ class PathCandidate(NamedTuple):
 _Candidates = Iterator[PathCandidate]
 
 
-def path_candidates(launch: Launch) -> _Candidates:
+def path_candidates(launch: Launch) -> tuple[PathCandidate, ...]:
     """Every place for a path, in the order in which the programs read them."""
-    command = parse(launch.argv)
+    variables = [(name, value) for name, value in launch.env.items() if isinstance(value, str)]
+    return _all_candidates(tuple(launch.argv), tuple(variables))
+
+
+@run_cache(2)  # Several rules ask about the same launch.
+def _all_candidates(argv: tuple[str, ...], variables: tuple[tuple[str, str], ...]) -> tuple[PathCandidate, ...]:
+    return tuple(_in_command(parse(argv), variables))
+
+
+def _in_command(command: Command, variables: Iterable[tuple[str, str]]) -> _Candidates:
     moved = False
 
     def placed(candidates: _Candidates) -> _Candidates:
@@ -154,9 +163,8 @@ def path_candidates(launch: Launch) -> _Candidates:
     for word in command.environment:
         name, _, value = word.text.partition("=")
         yield from placed(_in_variable(word.position, len(name) + 1, name, value))
-    for name, value in launch.env.items():
-        if isinstance(value, str):
-            yield from placed(_in_variable(name, 0, name, value))
+    for name, value in variables:
+        yield from placed(_in_variable(name, 0, name, value))
 
 
 def certain_path(word: Word, name: str = "") -> PathCandidate:
