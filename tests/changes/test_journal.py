@@ -59,8 +59,8 @@ def test_a_large_state_file_costs_neither_space_nor_parsing(project, monkeypatch
     history = [{"display": f"prompt {number}", "pasted": {}} for number in range(5000)]
     data = {"first": history, "projects": {"/other": {"history": history}}, "mcpServers": {}}
     project.write("~/.claude.json", data)
-    parsed, value = [], jsonc._Parser.value
-    monkeypatch.setattr(jsonc._Parser, "value", lambda *args: (parsed.append(1), value(*args))[1])
+    parsed, value = [], jsonc.Parser.value
+    monkeypatch.setattr(jsonc.Parser, "value", lambda *args: (parsed.append(1), value(*args))[1])
     add(project, "docs", "--scope", "user")
     assert len(kept()) < 2000
     edit(project, "~/.claude.json", lambda data: data.update(numStartups=2))
