@@ -23,10 +23,13 @@ _NO_PLACE = r"(?s)\d+|\w+://.*|(?:-?(?:mcp|server?|start|stdio))+"
 
 def runner_directory(launch: Launch) -> PathCandidate | None:
     """The first directory that a runner changes to, so that later paths resolve from there."""
-    option = next(parse(launch.argv).options("directory"), None)
-    if not option or not option.value:
-        return None
-    return certain_path(option.value, option.flag)
+    for step in parse(launch.argv).steps:
+        for option in step.options:
+            if option.role == "directory" and option.value:
+                return certain_path(option.value, option.flag)
+        if step.moves:  # A later runner's directory starts from wherever this one has gone.
+            return None
+    return None
 
 
 def with_uv_directory(launch: Launch, directory: str) -> Launch | None:

@@ -65,6 +65,7 @@ GUESSED = {
 
 NEED_THE_ROOT = {
     "task": line("npm run mcp"),
+    "directory behind a runner that moves": line("pnpm exec uv run --directory srv --no-project s.py"),
     "path in a script": line("sh -c 'exec node srv/s.js'"),
     "database URL": env(DATABASE="sqlite:///notes.db"),
     "file URL": env(DATABASE="file:./dev.db"),
