@@ -16,7 +16,7 @@ from migrate.convert.inputs.received import ARGUMENT, read_file
 from migrate.convert.sources import Sources
 from migrate.convert.translation import Translation, unsure_values
 from migrate.model import rule_name
-from migrate.model.finding import Variable, label
+from migrate.model.finding import Variable
 from migrate.model.loopback import is_loopback
 from migrate.model.next_step import CommandLine, Message, NextStep
 from migrate.model.node import Entry, Json, as_dict
@@ -24,6 +24,7 @@ from migrate.model.outcome import Outcome
 from migrate.model.server import is_remote, texts_of
 from migrate.model.source import STDIN, RefusedError
 from migrate.model.text import json_text, listed, shown, typed
+from migrate.rules.origins import written_field
 from migrate.workspace.workspace import Workspace
 
 _MOST_PACKAGES = 2
@@ -207,7 +208,7 @@ def variables_to_set(items: list[Translation]) -> list[Variable]:
 
 def _variable_uses(item: Translation) -> Iterator[tuple[str, str, bool]]:
     """The name of each variable that the user has to set, its field, and whether it lacks a default."""
-    if not item.is_arriving:
+    if not (item.is_arriving and item.repaired):
         return
     entry = item.entry
     bridge_variables = resolved_by_bridge(entry)
@@ -219,7 +220,7 @@ def _variable_uses(item: Translation) -> Iterator[tuple[str, str, bool]]:
                 continue
             is_required = reference["default"] is None
             if not (is_required and is_set_by_script(entry, field, name)):
-                yield name, label(field), is_required
+                yield name, written_field(item.repaired.server, field).replace("`", ""), is_required
     for variable in item.variables:
         if variable.name in str(entry.get("headersHelper")):  # The helper's shell expands it.
             yield variable.name, "headersHelper", True

@@ -169,7 +169,7 @@ def translate_all(
             else:
                 if rename := rename_problems.get(server.name):
                     item.findings.append(rename.finding(applied=True))
-                yield translate(run, item, Server(item.name, server.node, source, server.written), source_context)
+                yield translate(run, item, Server(item.name, server.node, source, server), source_context)
         for name, findings in remarks.items():
             if name not in last:
                 result = ServerResult(name, name, source, findings[0].offset, "left out", findings[0].rule)

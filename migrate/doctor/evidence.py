@@ -49,6 +49,7 @@ _EXPLAINS = {
     "launch-directory": ["exited"],
     "invalid-url": ["unreachable"],
     rule_name.COMMAND_WITH_ARGUMENTS: ["missing-command", "cannot-run"],
+    rule_name.NOT_A_PROGRAM: ["missing-command", "cannot-run"],
     "helper-not-run": ["no-oauth"],
 }
 _USUAL_PATH = re.compile(r"(?:/(?:mcp|sse|ws|api|v\d+))*/?")

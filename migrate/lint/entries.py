@@ -7,13 +7,13 @@ from typing import NamedTuple
 from migrate.lint.run import Run
 from migrate.model.compare import same
 from migrate.model.edit import Rekey, edited
-from migrate.model.finding import Problem, Restriction, Variable, fixes_of, label
+from migrate.model.finding import Problem, Restriction, Variable, fixes_of
 from migrate.model.node import Document, Entry, KeyPath, container
-from migrate.model.server import Server, argv_field
+from migrate.model.server import Server
 from migrate.rules.context import Context, Layout
+from migrate.rules.origins import in_own_words
 from migrate.rules.registry import ENTRY_RULE_NAMED, LAST_ENTRY_RULE, document_rules, entry_rules
 from migrate.rules.rule import EntryRule, FormatName
-from migrate.secrets.mask import masked_quotations
 
 UNSETTLED = "repeating it never settles. That is a bug in migrate; please report it"
 _MOST_FIXES_BY_ONE_RULE = 20
@@ -55,7 +55,7 @@ def repair(
     def place(rule: EntryRule, problems: list[Problem], current: Server) -> list[Problem]:
         if adapt:
             problems = adapt(rule, problems, current)
-        return [placed(rule.name, problem, current, written_name, server) for problem in problems]
+        return [placed(rule.name, problem, current, written_name) for problem in problems]
 
     fixed, made, left, _ = _fix_entry(server, context, entry_rules(file_format), place, run.accepts)
     arriving = fixed
@@ -63,7 +63,7 @@ def repair(
         arriving = fixed.with_entry(as_written(fixed.entry))
     refusals = list(LAST_ENTRY_RULE.check(arriving, context))
     for problem in _unexplained(refusals, left):
-        left.append(placed(LAST_ENTRY_RULE.name, problem, fixed, written_name, server))
+        left.append(placed(LAST_ENTRY_RULE.name, problem, fixed, written_name))
     obstacles = [problem.rule for problem in left if problem.fatal and run.wants(problem.rule, written_name)]
     if refusals:
         obstacles.append(LAST_ENTRY_RULE.name)
@@ -175,37 +175,9 @@ def _without_echoes(left: list[Problem], made: list[Problem]) -> list[Problem]:
     return kept
 
 
-def placed(rule: str, problem: Problem, server: Server, written_name: str, original: Server | None = None) -> Problem:
-    """Masks a problem, and points it at what the user wrote.
-
-    Earlier fixes may have split, wrapped or extended the command. `original` is the server before any of them.
-    """
-    original = original or server
-    message = masked_quotations(problem.message, server, problem.field)
-    remedy = masked_quotations(problem.remedy, server, problem.field)
-    field = _field_as_written(problem.field, server.argv, original.argv)
-    if field != problem.field:
-        old = f"`{label(problem.field)}`"
-        new = f"`{label(field)}`"
-        message = message.replace(old, new)
-        remedy = remedy.replace(old, new)
-    if field != problem.field or (field[:1] == ("args",) and original.argv):
-        offset = original.node_at(field).lead
-    else:
-        offset = server.node_at(field).lead
-    return problem._replace(
-        message=message, remedy=remedy, offset=offset, server=written_name, rule=rule, source=server.source
-    )
-
-
-def _field_as_written(field: KeyPath, argv: list[str], written: list[str]) -> KeyPath:
-    if len(field) != 2 or field[0] != "args" or not isinstance(field[1], int) or not (argv and written):
-        return field
-    position = field[1] + 1
-    if written[position : position + 1] == argv[position : position + 1] and written[0] == argv[0]:
-        return field
-    # Fixes add and remove words only ahead of the server's own arguments, so those keep their place from the end.
-    return argv_field(max(0, position - len(argv) + len(written)))
+def placed(rule: str, problem: Problem, server: Server, written_name: str) -> Problem:
+    """Masks a problem, and points it at what the user wrote."""
+    return in_own_words(problem, server)._replace(server=written_name, rule=rule, source=server.source)
 
 
 def renames(servers: Collection[Server]) -> dict[str, tuple[str, Problem]]:
@@ -222,5 +194,5 @@ def renames(servers: Collection[Server]) -> dict[str, tuple[str, Problem]]:
             [rekey] = problem.fix.rewrites
             assert isinstance(rekey, Rekey)
             old = problem.server or ""
-            found[old] = rekey.key, placed(rule.name, problem, last[old], old)
+            found[old] = rekey.key, placed(rule.name, problem._replace(offset=0), last[old], old)
     return {name: found[name] for name in last if name in found}

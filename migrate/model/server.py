@@ -41,12 +41,14 @@ class Dialect(NamedTuple):
 
 
 class Server:
-    def __init__(self, name: str, node: Node, source: Source, written: Json = None) -> None:
+    def __init__(self, name: str, node: Node, source: Source, earlier: "Server | None" = None) -> None:
         self.name = name
         self.node = node
         self.source = source
         self.entry: Entry = as_dict(node.data)
-        self.written: Entry = self.entry if written is None else written  # Before any rule changed it.
+        self.earlier = earlier  # Before the last change.
+        self.first: Server = earlier.first if earlier else self
+        self.written: Entry = self.first.entry
         self.is_remote = is_remote(self.entry)
         self.argv = argv_of(self.entry)
         self.texts = list(texts_of(self.entry))
@@ -54,7 +56,7 @@ class Server:
 
     def with_entry(self, entry: Json) -> "Server":
         """The same server with a changed entry, whose values still point at the text that the user wrote."""
-        return Server(self.name, grafted(self.node, entry), self.source, self.written)
+        return Server(self.name, grafted(self.node, entry), self.source, self)
 
     def node_at(self, field: KeyPath) -> Node:
         """The node of a field, or of its nearest parent that exists."""

@@ -1,7 +1,11 @@
-"""TOML, for reading only. tomllib keeps no positions, so a value points at the line of its key or table."""
+"""TOML, for reading only. tomllib keeps no positions, so a value points at its key or table.
+
+Only the strings of a list, which often has a line for each, point at themselves.
+"""
 
 import re
 import tomllib
+from itertools import islice
 
 from migrate.model.node import Document, Json, Node, container
 from migrate.model.source import InputError, Source
@@ -10,6 +14,7 @@ from migrate.syntax.files import MAX_DEPTH, TOO_DEEP
 _PART = r"""[\w-]++|"[^"\n]*+"|'[^'\n]*+'"""
 _DOTTED = rf"(?:{_PART})(?:[ \t]*\.[ \t]*(?:{_PART}))*+"
 _KEY_LINE = re.compile(rf"^[ \t]*+(?:\[++[ \t]*(?P<table>{_DOTTED})[ \t]*\]|(?P<key>{_DOTTED})[ \t]*=)", re.MULTILINE)
+_STRING_OR_COMMENT = re.compile(r'''""".*?"{3,5}|"(?:[^"\\]|\\.)*+"|'{3}.*?'{3,5}|'[^']*+'|#[^\n]*+''', re.DOTALL)
 
 
 def parse(source: Source) -> Document:
@@ -26,7 +31,11 @@ def parse(source: Source) -> Document:
                 members.append(child._replace(key=key, key_start=child.start))
             return container(members, at, at, keyed=True)
         if isinstance(data, list):
-            return container((node(item, (*path, ""), at) for item in data), at, at, keyed=False)
+            starts = [at] * len(data)
+            if path in offsets and all(isinstance(item, str) for item in data):
+                starts = _string_starts(source, at, len(data))
+            items = [node(item, (*path, ""), start) for item, start in zip(data, starts, strict=True)]
+            return container(items, at, at, keyed=False)
         if not isinstance(data, str | int | float):
             data = str(data)  # A date or a time.
         return Node(data, at, at)
@@ -40,6 +49,12 @@ def parse(source: Source) -> Document:
         position = [int(number) for number in re.findall(r"\d+", where)]
         at = source.offset(*position) if position else len(source.text)
         raise InputError(source, at, f"This is not valid TOML: {cause}.") from error
+
+
+def _string_starts(source: Source, key_start: int, count: int) -> list[int]:
+    tokens = _STRING_OR_COMMENT.finditer(source.text, source.text.find("=", key_start))
+    starts = [token.start() for token in islice((token for token in tokens if token[0][0] != "#"), count)]
+    return starts + [key_start] * (count - len(starts))
 
 
 def _key_offsets(source: Source) -> dict[tuple[str, ...], int]:

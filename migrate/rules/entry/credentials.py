@@ -14,6 +14,7 @@ from migrate.model.node import KeyPath, as_dict
 from migrate.model.server import Server, argv_field
 from migrate.model.text import shown
 from migrate.rules.context import Context
+from migrate.rules.origins import written_field, written_offset
 from migrate.secrets.detect import awaited_secrets, field_names, server_secrets
 from migrate.secrets.names import words
 from migrate.secrets.values import Secret, Verdict, holds_placeholder
@@ -110,12 +111,12 @@ def _open_quote(before: str) -> str:
 def _purpose(server: Server, context: Context, path: KeyPath, verdict: Verdict) -> str:
     """Tells the user which value a variable needs, and where to find it."""
     what = "the secret" if verdict == "sure" else "a possible secret"
-    purpose = f"{what} in `{label(path)}`"
+    purpose = f"{what} in {written_field(server, path)}"
     if host := host_of(str(server.entry.get("url", ""))):
         purpose += f", for {host}"
     if not context.policy.keeps_source:
         return f"{purpose}; it is in the backup"
-    line, _ = server.source.position(server.node_at(path).lead)
+    line, _ = server.source.position(written_offset(server, path))
     return f"{purpose}; it is on line {line} of {shown(server.source.path)}"
 
 
@@ -226,7 +227,7 @@ def _with_variables(server: Server, context: Context, field: KeyPath, text: str,
             stem = re.sub(r"(?i)your|here|paste|insert|enter|put", "", text[start:end])
         name = context.variable_names.for_purpose((server.name, field, start), server.name, stem)
         edits.append(TextEdit(start, end, f"${{{name}}}"))
-        variables.append(Variable(name, f"the secret for `{label(field)}`"))
+        variables.append(Variable(name, f"the secret for {written_field(server, field)}"))
     if not edits:
         return None
     return Fix((Set(field, spliced(text, edits)),), False, tuple(variables), asks=True)

@@ -71,7 +71,7 @@ def newly_expanded(server: Server, context: Context) -> Iterator[Problem]:
                 name = reference["name"]
                 message = f"The script sets {name}, but Claude Code fills in `{form}` first if it has that variable."
                 remedy = f"Write `${name}`, which only the shell expands."
-            yield Problem(field, message, remedy, severity="warning")
+            yield Problem(field, message, remedy, severity="warning", offset=server.first.node_at(field).lead)
 
 
 def _difference(found: re.Match[str], now: str, dialect: Dialect) -> str | None:
@@ -191,10 +191,10 @@ def editor_variable(server: Server, context: Context) -> Iterator[Problem]:
             continue
         old, new, edit = change
         message = f"Claude Code does not expand `{old}`."
-        prompt = context.dialect.prompts.get(old.removeprefix("${input:")[:-1])
-        if prompt and prompt.password and old not in written:
-            # A client's reader put this input in place of a form of its own.
-            message = f"{context.dialect.title} fills in a value in `{label(field)}`, and Claude Code cannot."
+        if old not in written:  # A client's reader put it in place of a form of its own.
+            message = f"{context.dialect.title} fills in `{old}` in its own way."
+            if old.startswith("${input:"):
+                message = f"{context.dialect.title} fills in a value in `{label(field)}`, and Claude Code cannot."
         if new == ROOT:
             remedy = "Use the project root."
         elif steers_claude_code(new[2:-1]):
