@@ -17,6 +17,7 @@ from migrate.model.finding import Problem, label
 from migrate.model.node import Json, KeyPath, keyed_items
 from migrate.model.patterns import lazy
 from migrate.model.server import Server, argv_field
+from migrate.secrets.detect import server_secrets
 from migrate.secrets.mask import masked_quotations
 
 _TOKEN = r"\$?\{\{?[^{}]*\}\}?|\$\w+|%\w+%|\w+|(?s:.)"
@@ -25,6 +26,7 @@ _FLAG = lazy(r"(?<!\S)--[\w-]{3,}")
 _NOTHING = object()
 _MOST_SEARCHED = 50
 
+_secrets = lru_cache(maxsize=64)(server_secrets)  # An entry may have thousands of problems.
 _Trail = list[tuple[Server, KeyPath]]  # One field at each step, the latest first.
 
 
@@ -50,8 +52,8 @@ def in_own_words(problem: Problem, server: Server) -> Problem:
         if len(field) > 1:
             remedy = remedy.replace(f"`{label(field)}`", written_field(server, field))
     for step, place in _trail(server, field):
-        message = masked_quotations(message, step, place)
-        remedy = masked_quotations(remedy, step, place)
+        message = masked_quotations(message, _secrets(step), place)
+        remedy = masked_quotations(remedy, _secrets(step), place)
     return problem._replace(message=message, remedy=remedy, offset=problem.offset or written_offset(server, field))
 
 
@@ -218,7 +220,7 @@ def _written_text(quoted: str, server: Server, field: KeyPath) -> str:
         return quoted
     quoted = _counterpart(quoted, text, written) or quoted
     for step, place in trail:
-        quoted = masked_quotations(f"`{quoted}`", step, place)[1:-1]
+        quoted = masked_quotations(f"`{quoted}`", _secrets(step), place)[1:-1]
     return quoted
 
 

@@ -1,14 +1,13 @@
 """Hides secrets in what is printed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from migrate.model.edit import TextEdit, spliced
 from migrate.model.finding import label
 from migrate.model.node import Json, KeyPath
-from migrate.model.server import Server
 from migrate.model.text import json_text
-from migrate.secrets.detect import server_secrets, suspects_in
+from migrate.secrets.detect import FieldSecrets, suspects_in
 from migrate.secrets.values import Secret
 
 MASK = "********"
@@ -54,9 +53,9 @@ def _masked_word(word: str) -> str:
     return _hidden(word, suspects_in(word))
 
 
-def masked_quotations(message: str, server: Server, field: KeyPath) -> str:
+def masked_quotations(message: str, held: Mapping[KeyPath, FieldSecrets], field: KeyPath) -> str:
     """A sentence about a field may quote a part of it, without the name that makes it a secret."""
-    found = server_secrets(server).get(field)
+    found = held.get(field)
     if not found:
         return message
     secrets = found.judged("sure", "likely", "unsure")[:_MOST_QUOTED]

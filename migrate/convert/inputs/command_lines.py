@@ -235,9 +235,8 @@ def _together(added: list[Candidate]) -> Iterator[Candidate]:
         members = [same_name[min(number, len(same_name) - 1)] for same_name in by_name.values()]
         is_user_level = all(member.reading.is_user_level for member in members)
         prompts: dict[str, Prompt] = {}
-        merged = Reading(
-            leader.reading.dialect._replace(title=leader.kind, prompts=prompts), None, is_user_level, [], []
-        )
+        dialect = leader.reading.dialect._replace(title=leader.kind, prompts=prompts)
+        merged = Reading(dialect, None, is_user_level, [], [])
         for member in members:
             reading = member.reading._replace(findings=list(member.reading.findings))
             if reading.is_user_level and not is_user_level:
