@@ -130,7 +130,8 @@ def _origins(server: Server) -> dict[KeyPath, KeyPath]:
     if origins:
         words = set(map(argv_field, range(len(server.argv))))
     kept = set(origins.values())
-    gone = {field: value for field, value in old.items() if field not in kept and new.get(field, _NOTHING) != value}
+    changed = {field: value for field, value in old.items() if new.get(field, _NOTHING) != value}
+    gone = {field: value for field, value in changed.items() if field not in kept}
     nested = {field[-1]: field for field in reversed(gone) if len(field) > 1}  # As a bundle has `mcp_config.env`.
     by_value = defaultdict(list)
     for field, value in reversed(gone.items()):
@@ -147,7 +148,7 @@ def _origins(server: Server) -> dict[KeyPath, KeyPath]:
             origins[field] = in_parent
         elif len(field) == 1 and field[0] in nested:
             origins[field] = nested[field[0]]
-        elif overlapping := _overlapping(value, gone):
+        elif overlapping := _overlapping(value, changed):
             origins[field] = overlapping
     return origins
 
@@ -159,10 +160,10 @@ def _sign(field: KeyPath, value: Json) -> str:
     return repr(value)
 
 
-def _overlapping(value: Json, gone: dict[KeyPath, Json]) -> KeyPath | None:
+def _overlapping(value: Json, changed: dict[KeyPath, Json]) -> KeyPath | None:
     """The text that this one was cut from or built around, as `Bearer ${KEY}` is around a variable's name."""
     if isinstance(value, str):
-        for field, text in islice(gone.items(), _MOST_SEARCHED):
+        for field, text in islice(changed.items(), _MOST_SEARCHED):
             if isinstance(text, str) and min(len(text), len(value)) > 2 and (text in value or value in text):
                 return field
     return None

@@ -73,3 +73,10 @@ def test_in_the_words_of_the_source(project, name, words):
     assert TOKEN not in said
     assert "${input:" not in said
     assert "${workspaceFolder}" not in said
+
+
+def test_what_a_fix_takes_out_of_the_command_is_still_the_command(project):
+    entry = {"command": f'{{"command": "demo", "env": {{"API_KEY": "{TOKEN}"}}}}', "env": {}}
+    project.write(".mcp.json", {"mcpServers": {"a": entry}})
+    secret = project.findings()[-1]
+    assert (secret["line"], secret["message"][:24]) == (4, "`command` holds a secret")
