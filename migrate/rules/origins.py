@@ -104,7 +104,9 @@ def _trail(server: Server, field: KeyPath) -> _Trail:
 
 def _value(data: Json, field: KeyPath) -> Json:
     for key in field:
-        if (isinstance(data, dict) and key in data) or (isinstance(data, list) and key in range(len(data))):
+        if isinstance(data, dict):
+            data = data.get(key, _NOTHING)
+        elif isinstance(data, list) and isinstance(key, int) and key < len(data):
             data = data[key]
         else:
             return _NOTHING
