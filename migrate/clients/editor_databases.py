@@ -4,16 +4,21 @@ import json
 import os
 import re
 from pathlib import Path
+from typing import TypeVar
 
 from migrate.clients.config import Config
 from migrate.clients.folders import user_paths
-from migrate.model.node import Json, as_dict
+from migrate.model.node import Entry, Json, as_dict
 
 _DATABASE = "state.vscdb"
 _LOCK_WAIT_SECONDS = 1
 _JOURNAL_MODE = slice(18, 19)  # In SQLite's file header.
 _WAL = b"\x02"
 _LOCAL_URI = r"(?i)(?:file://|vscode-remote://wsl\+[^/]+)(?:/(?=[a-z]:)|(?=/))(.*)"
+
+HOW_TO_DENY = 'For each tool that you switched off, add "mcp__SERVER__TOOL" to `permissions.deny` in your settings.'
+
+_Stored = TypeVar("_Stored", list[Json], Entry)
 
 
 def global_database(user_folder: Path) -> Path:
@@ -48,10 +53,24 @@ def _local_path(uri: str) -> str | None:
     return None
 
 
+def can_consult(config: Config, database: Path) -> bool:
+    """A database is one user's own, so it does not count for what a team shares."""
+    return bool(config.servers) and not (config.is_alone or config.shared_files_only) and os.path.isfile(database)
+
+
 def stored_list(config: Config, database: Path | None, key: str) -> list[Json]:
-    """The list under one key. Nothing is written, and the editor may be running."""
-    if config.is_alone or not (config.servers and database and os.path.isfile(database)):
-        return []
+    return _stored(config, database, key, [])
+
+
+def stored_object(config: Config, database: Path | None, key: str) -> Entry:
+    return _stored(config, database, key, {})
+
+
+def _stored(config: Config, database: Path | None, key: str, empty: _Stored) -> _Stored:
+    """The value under one key. Nothing is written, and the editor may be running."""
+    if not (database and can_consult(config, database)):
+        return empty
+    config.used_personal_files = True
     import sqlite3
     from contextlib import closing
 
@@ -64,15 +83,15 @@ def stored_list(config: Config, database: Path | None, key: str) -> list[Json]:
         with closing(sqlite3.connect(uri, _LOCK_WAIT_SECONDS, uri=True)) as connection:
             row = connection.execute("SELECT CAST(value AS TEXT) FROM ItemTable WHERE key = ?", (key,)).fetchone()
         if not row or not row[0]:
-            return []
+            return empty
         value = json.loads(row[0])
-        if isinstance(value, list):
+        if isinstance(value, type(empty)):
             return value
-        cause = f"`{key}` is not a list"
+        cause = f"`{key}` has an unknown format"
     except (sqlite3.Error, OSError, ValueError) as error:
         cause = str(error)
     config.warn_about(database, f"{config.title}'s database cannot be read: {cause}.")
-    return []
+    return empty
 
 
 def warn_if_remote(config: Config, server_place: str, user_folders: list[Path]) -> None:

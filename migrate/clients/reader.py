@@ -160,6 +160,7 @@ def _server_limits(server: ImportedServer, limited: ImportedServer, title: str) 
     for row in rows_of(limited.entry, Allowed):
         if row.restricts(limited.entry):
             server.entry[row.key] = limited.entry[row.key]
+    server.findings += [each for each in limited.findings if each.severity == "error" and each not in server.findings]
     blocked = sorted(_blocked_tools([limited]) - _blocked_tools([server]))
     limits = [Restriction(name, tool) for name, tool in blocked]
     if blocked:

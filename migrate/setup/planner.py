@@ -50,6 +50,13 @@ class Planner:
     def own_entries(self, scope: Scope) -> OwnEntries:
         return OwnEntries(self.run, scope, self.record, self.values_of(scope))
 
+    def _has_said(self, finding: Finding) -> bool:
+        """A remark on a client's other file comes from each scope that has servers of that client."""
+        if finding.server is not None:
+            return False
+        remark = (finding.source.path, finding.offset, finding.message)
+        return any((each.source.path, each.offset, each.message) == remark for each in self.findings)
+
     def merge(self, run: Run, scope: Scope, present: Entry, replacing: Collection[str] = ()) -> Conversion:
         chosen = [name for chosen_scope, name in self.decisions.replacing if chosen_scope == scope]
         rules = MergeRules(replacing={*replacing, *chosen}, any_clone=scope == "project")
@@ -60,7 +67,8 @@ class Planner:
         for finding in conversion.findings:
             if finding.rule == rule_name.CONFLICT and finding.server in in_conflict:
                 finding = finding._replace(remedy="To choose one, run `migrate setup` in a terminal.")
-            self.findings.append(finding)
+            if not self._has_said(finding):
+                self.findings.append(finding)
         self.notes += run.notes
         return conversion
 

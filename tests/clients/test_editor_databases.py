@@ -138,3 +138,112 @@ def test_a_users_relative_path_starts_from_home(project):
         and "git rev-parse" not in result.out
     )
     assert result.json["mcpServers"]["plain"] == SERVERS["git"]
+
+
+LOCAL = ".claude/settings.local.json"
+CURSOR_STATE = "src.vs.platform.reactivestorage.browser.reactiveStorageServiceImpl.persistentStorage.applicationUser"
+GIT_TICKS = {"mcp_git_log": True, "mcp_git_push": False}
+
+
+def selection(ticks, name="git", file="ws0", is_ticked=False):
+    servers = [[f"mcp.config.{file}.{name}", is_ticked]]
+    return {"chat/selectedTools": {"version": 2, "toolSetEntries": servers, "toolEntries": list(ticks.items())}}
+
+
+def cache(tools=("log", "push"), name="git", file="ws0", announced=None):
+    listed = [{"name": re.sub(r"[^\w-]", "_", tool), "serverToolName": tool} for tool in tools]
+    return {
+        "mcpToolCache": {"serverTools": [[f"mcp.config.{file}.{name}", {"serverName": announced, "tools": listed}]]}
+    }
+
+
+def denied(project, path=LOCAL):
+    return project.read(path)["permissions"]["deny"]
+
+
+@pytest.mark.parametrize(
+    ("name", "announced", "tools", "ticks", "off"),
+    [
+        ("git", None, ["log", "push"], GIT_TICKS, "push"),
+        ("git", None, ["log", "new"], GIT_TICKS, "new"),
+        ("git", None, ["log", "push"], {"mcp_git2_log": True, "mcp_git2_push": False}, "push"),
+        ("git", "Acme Git.Server Pro", ["a.b", "c.d"], {"mcp_acme_git_serv_a_b": True}, "c_d"),
+        ("a-very-long-name", None, ["log", "push"], {"mcp_a-very-long-2_log": True}, "push"),
+        ("git", None, ["x" * 60, "push"], {"mcp_git_" + "x" * 56: True}, "push"),
+        ("git", None, ["log", "push"], {"mcp_other_log": True}, "*"),
+        ("git", None, [], {"mcp_git_log": False}, "*"),
+    ],
+)
+def test_a_tool_that_is_unticked_in_vs_code_is_denied_for_this_user(project, name, announced, tools, ticks, off):
+    project.write(".vscode/mcp.json", {"servers": {name: SERVERS["git"], "notes": SERVERS["notes"]}})
+    database(project, "Code", EVERYWHERE, selection(ticks, name))
+    workspace(project, "Code", cache(tools, name, announced=announced))
+    assert project.run("convert", "--write").code == 0
+    assert list(project.servers()) == [name, "notes"]
+    assert denied(project) == [f"mcp__{name}__{off}"]
+    assert not (project.root / ".claude/settings.json").exists()
+
+
+@pytest.mark.parametrize("place", ["workspace", "profiles/-1a/globalStorage"])
+def test_the_selection_of_an_earlier_release_or_another_profile_counts(project, place):
+    project.write(".vscode/mcp.json", {"servers": {"git": SERVERS["git"]}})
+    if place == "workspace":
+        workspace(project, "Code", cache() | selection(GIT_TICKS))
+    else:
+        workspace(project, "Code", cache())
+        database(project, "Code", place, selection(GIT_TICKS))
+    project.run("convert", "--write")
+    assert denied(project) == ["mcp__git__push"]
+
+
+def test_a_users_unticked_tool_is_denied_everywhere(project):
+    project.write("~/apps/Code/User/mcp.json", {"servers": {"git": SERVERS["git"]}})
+    database(project, "Code", EVERYWHERE, selection(GIT_TICKS, file="usrlocal") | cache(file="usrlocal"))
+    project.run("convert", "--scope", "user", "--write")
+    assert denied(project, "~/.claude/settings.json") == ["mcp__git__push"]
+
+
+@pytest.mark.parametrize("stored", [selection(GIT_TICKS, is_ticked=True), selection(GIT_TICKS, file="usrlocal"), {}])
+def test_a_server_with_all_its_tools_draws_no_remark(project, stored):
+    project.write(".vscode/mcp.json", {"servers": {"git": SERVERS["git"]}})
+    database(project, "Code", EVERYWHERE, stored)
+    names, said = converted(project)
+    assert (names, "permissions.deny" in said) == (["git"], False)
+
+
+@pytest.mark.parametrize(("ticks", "cached"), [(GIT_TICKS, {}), (GIT_TICKS | {"mcp_git2_push": True}, cache())])
+def test_a_server_whose_unticked_tools_are_unknown_is_left_out(project, ticks, cached):
+    project.write(".vscode/mcp.json", {"servers": {"git": SERVERS["git"], "notes": SERVERS["notes"]}})
+    database(project, "Code", EVERYWHERE, selection(ticks))
+    workspace(project, "Code", cached)
+    result = project.run("convert", "--write")
+    assert (result.code, list(project.servers())) == (1, ["notes"])
+    assert "--ignore client-setting" in result.said
+    assert "git" in converted(project, "--ignore", "client-setting")[0]
+
+
+def test_a_users_server_with_unknown_tools_off_in_this_workspace_is_left_out(project):
+    project.write("~/apps/Code/User/mcp.json", {"servers": {"git": SERVERS["git"], "notes": SERVERS["notes"]}})
+    workspace(project, "Code", selection(GIT_TICKS, file="usrlocal"))
+    assert converted(project, "--scope", "user")[0] == ["notes"]
+
+
+def test_a_selection_in_another_format_is_mentioned(project):
+    project.write(".vscode/mcp.json", {"servers": SERVERS})
+    workspace(project, "Code", {"chat/selectedTools": {"disabledTools": ["mcp_git_push"]}})
+    names, said = converted(project)
+    assert (len(names), said.count("mcp__SERVER__TOOL")) == (3, 1)
+
+
+def test_cursors_tools_are_denied_and_the_doubt_is_said_once(project):
+    project.write(".cursor/mcp.json", {"mcpServers": {"git": SERVERS["git"]}})
+    project.write("~/.cursor/mcp.json", {"mcpServers": {"notes": SERVERS["notes"]}})
+    assert "mcp__SERVER__TOOL" not in converted(project)[1]
+    tools = ["project-0-project-git|push", "project-0-other-git|log", "user-git|diff", "user-notes|drop"]
+    database(project, "Cursor", EVERYWHERE, {CURSOR_STATE: {"mcpDisabledTools": tools}})
+    result = project.run("setup")
+    assert result.said.count("mcp__SERVER__TOOL") == 1
+    assert project.run("convert", "--write").said.count("mcp__SERVER__TOOL") == 1
+    assert denied(project) == ["mcp__git__push"]
+    project.run("convert", "--scope", "user", "--write")
+    assert denied(project, "~/.claude/settings.json") == ["mcp__notes__drop"]

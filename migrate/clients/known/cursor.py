@@ -9,16 +9,25 @@ from migrate.claude.entries import folded
 from migrate.claude.places import git_top
 from migrate.clients.client import Client, Writing
 from migrate.clients.config import Config
-from migrate.clients.editor_databases import global_database, stored_list, warn_if_remote, workspace_database
+from migrate.clients.editor_databases import (
+    HOW_TO_DENY,
+    can_consult,
+    global_database,
+    stored_list,
+    stored_object,
+    warn_if_remote,
+    workspace_database,
+)
 from migrate.clients.fields.names import Same, Transports
 from migrate.clients.fields.restrictions import DENIED, Blocked, Switch
 from migrate.clients.fields.row import ExportedServer, Field, Unconfirmed
 from migrate.clients.folders import user_paths
-from migrate.model.node import Entry, as_dict, as_strings, dict_at
+from migrate.model.node import Entry, Json, as_dict, as_strings, dict_at
 from migrate.model.server import Dialect
 
 _CALLBACK_PORT = 8787
 _CLI_CONFIG = "cli-config.json"
+_EDITOR_STATE = "src.vs.platform.reactivestorage.browser.reactiveStorageServiceImpl.persistentStorage.applicationUser"
 _MCP_RULE = r"(?i)Mcp\((?P<server>[^:,]*)(?:[:,](?P<tool>.*))?\)"
 
 
@@ -37,16 +46,34 @@ def switched_off(config: Config) -> None:
 
 
 def _off_in_editor(config: Config, folders: list[Path]) -> set[str]:
-    """The editor lists a server as `user-NAME` or `project-0-FOLDER-NAME`."""
     listed = []
     for folder in folders:
         listed += stored_list(config, global_database(folder), "cursor/disabledGlobalMcpServers")
         listed += stored_list(config, workspace_database(config, folder), "cursor/disabledMcpServers")
+    return set(_of_this_file(config, listed))
+
+
+def _of_this_file(config: Config, listed: Json) -> list[str]:
+    """The editor lists a server as `user-NAME` or `project-0-FOLDER-NAME`. This gives what follows the prefix."""
     prefix = "user-"
     if config.root:
         prefix = rf"project-\d+-{re.escape(config.root.name)}-"
     matches = [re.fullmatch(f"{prefix}(.*)", item) for item in as_strings(listed)]
-    return {match[1] for match in matches if match}
+    return [match[1] for match in matches if match]
+
+
+def tools_off_in_editor(config: Config) -> None:
+    """The editor lists them as `SERVER|TOOL`. Only a third party says so, and so the list may not be the only one."""
+    for folder in user_paths("$APP/Cursor/User", config.machine):
+        database = global_database(folder)
+        if not (config.is_in_place and can_consult(config, database)):
+            continue
+        listed = _of_this_file(config, stored_object(config, database, _EDITOR_STATE).get("mcpDisabledTools"))
+        switches = [item.rpartition("|") for item in listed]
+        for server in config.servers:
+            server.add_tools(DENIED, [tool for name, _, tool in switches if name == server.name and tool])
+        message = "Cursor does not document its switches for single tools, so some may not carry over."
+        config.warn_about(database, message, HOW_TO_DENY)
 
 
 def _off_in_cli(config: Config) -> list[str]:
@@ -116,7 +143,7 @@ CURSOR = Client(
         Unconfirmed(Blocked("disabledTools")),
         _Auth("auth"),
     ),
-    adapters=(switched_off, denied_tools),
+    adapters=(switched_off, tools_off_in_editor, denied_tools),
     writing=Writing(
         ".cursor/mcp.json", "~/.cursor/mcp.json", "${env:NAME}", root="${workspaceFolder}", home="${userHome}"
     ),
