@@ -58,6 +58,22 @@ def test_settings_take_a_bom_but_no_comment(world, prefix, applies):
     assert world.session().statuses == ({} if applies else {"s": "connected"})
 
 
+@pytest.mark.parametrize(
+    ("content", "starts"),
+    [
+        (b'{"a": 1,}', False),
+        (b"// note\n{}", False),
+        (b"{", False),
+        ("{}".encode("utf-16"), False),
+        (b"\xef\xbb\xbf{}", True),
+    ],
+)
+def test_claude_code_starts_only_with_a_state_file_of_plain_json(world, content, starts):
+    world.write(world.state_file, content)
+    assert ("does not start" not in world.migrate("check", str(world.state_file)).text) == starts
+    assert (world.claude("mcp", "list").process.returncode == 0) == starts
+
+
 @pytest.mark.parametrize("cwd", ["sub", "../link", "../worktree"])
 def test_local_scope_is_keyed_by_the_main_git_root(world, cwd):
     world.git_init()

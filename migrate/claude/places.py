@@ -4,7 +4,9 @@ import os
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from migrate.model import rule_name
 from migrate.model.machine import Machine
+from migrate.model.source import InputError
 
 Scope = Literal["project", "local", "user"]
 
@@ -75,6 +77,14 @@ def concerns_servers(keys: tuple[str, ...]) -> bool:
 
 def is_state_file(path: Path) -> bool:
     return path.name == STATE_FILE
+
+
+def stops_claude_code(error: InputError) -> bool:
+    """Claude Code ignores any other file that is not plain JSON, but with such a state file it exits."""
+    if not is_state_file(error.source.path):
+        return False
+    is_syntax = error.rule in (rule_name.SYNTAX_ERROR, rule_name.COMMENT, rule_name.TRAILING_COMMA)
+    return is_syntax or not error.source.is_utf8
 
 
 def is_settings_file(path: Path) -> bool:

@@ -16,7 +16,7 @@ from migrate.convert.merger import Merger, MergeRules
 from migrate.convert.privacy import share
 from migrate.convert.sources import Sources
 from migrate.convert.translation import Translation, conversion_context, open_errors, translate_all, unsure_values
-from migrate.lint.documents import json_findings
+from migrate.lint.documents import json_findings, unread
 from migrate.lint.run import Options, Run, launcher_beside
 from migrate.lint.settings import ScopeSettings
 from migrate.model import rule_name
@@ -29,6 +29,7 @@ from migrate.model.source import InputError, RefusedError
 from migrate.model.text import counted, shown, suggestion, typed
 from migrate.rules.context import Context, Layout, Switches, no_switches
 from migrate.rules.registry import rule_names
+from migrate.syntax.jsonc import strictness_error
 from migrate.workspace.choices import Choices, choices_for
 from migrate.workspace.links import refuse_escapes
 from migrate.workspace.workspace import Workspace
@@ -109,6 +110,8 @@ def read_target(run: Run, sources: Sources) -> tuple[Entry, list[Finding]]:
     table = _servers_table(document, keys, run_fix)
     servers = as_dict(table and table.data)
     if is_state_file(path):
+        if fault := strictness_error(document):
+            return servers, [unread(fault).finding()]
         return servers, []
     if not table and not is_shared_with_client:
         for stray in meant_entries(document.root):

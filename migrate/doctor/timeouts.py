@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from migrate.budgets.session_scripts import SessionScripts
-from migrate.claude import timers
+from migrate.claude import places, timers
 from migrate.claude.entries import MIN_TIMEOUT_MS, transport_of
 from migrate.claude.timers import Timers
 from migrate.doctor.server import problems_of
@@ -74,7 +74,10 @@ def _warnings(session: Session, around: Surroundings) -> Iterator[TimerRemark]:
 
 def _problems(session: Session, winners: dict[str, Definition], startup: Limit) -> Iterator[TimerRemark]:
     for error in session.unreadable.values():
-        yield TimerRemark(shown_line(error.source, error.offset), f"{error} Claude Code ignores the whole file.")
+        effect = "ignores the whole file"
+        if places.stops_claude_code(error):
+            effect = "does not start"
+        yield TimerRemark(shown_line(error.source, error.offset), f"{error} Claude Code {effect}.")
     for name, (definition, *_) in session.definitions.items():
         if name not in winners and definition.source.path not in session.unreadable:
             text = f"Claude Code skips `{name}`: {'; '.join(definition.faults)}."

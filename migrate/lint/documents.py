@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from migrate.claude.places import stops_claude_code
 from migrate.model.edit import NodeEdit, Recode, Revision, Splice, TextEdit
 from migrate.model.finding import Finding, Problem, Severity, fixes_of, problem_at
 from migrate.model.node import Document, Node
@@ -30,6 +31,8 @@ def json_findings(document: Document, layout: Layout) -> list[Finding]:
 
 
 def unread(error: InputError, severity: Severity = "error", remedy: str = "") -> Problem:
+    if stops_claude_code(error):
+        remedy = "Claude Code does not start until you correct the file."
     problem = problem_at(error.offset, str(error), remedy, severity=severity)
     return problem._replace(rule=error.rule, source=error.source)
 

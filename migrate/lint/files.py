@@ -25,6 +25,7 @@ from migrate.rules.context import Layout, ProjectContext
 from migrate.rules.registry import PROJECT_RULES, document_rules
 from migrate.rules.rule import DocumentKind, DocumentRule, PathKind
 from migrate.syntax.embedded import UnwritableError
+from migrate.syntax.jsonc import strictness_error
 from migrate.workspace.discovery import has_marker
 from migrate.workspace.kinds import Kind, kind_of
 from migrate.workspace.server_maps import ServerMap, files_named_by, is_manifest
@@ -102,6 +103,8 @@ class Inspection:
             layout = layout_of(server_maps[0], document)
             for rule in document_rules("config"):
                 self._fix(document_problems(rule, "config", self.source.read_by(parse_json), layout))
+        elif fault := strictness_error(self.source.read_by(parse_json)):
+            self.left.append(unread(fault))  # The file is Claude Code's own, so its syntax is never mended.
         if repairs:
             self.left = [_before(document.source, problem) for problem in self.left]
         else:

@@ -194,6 +194,8 @@ class Session:
         for name, node in servers.items():
             if server_map.keys == (managed.PROVIDED,) and not managed.can_provide(as_dict(node.data)):
                 faults: tuple[str, ...] = (_NOT_PROVIDABLE,)
+            elif server_map.path == self._state_file and server_map.path in self.unreadable:
+                faults = ("its file cannot be parsed",)
             elif server_map.path in self.unreadable:
                 faults = (_IGNORED,)
             else:

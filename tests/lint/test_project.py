@@ -251,6 +251,33 @@ def test_the_state_file(project):
     assert path.read_text() == json.dumps(state("http", str(project.path("s.js")), ["."]), indent=2) + "\n"
 
 
+@pytest.mark.parametrize(
+    ("content", "rule"),
+    [
+        (b'{"mcpServers": {},}', "trailing-comma"),
+        (b'{"tips": [1,]}', "trailing-comma"),
+        (b'{"tips": [/* one */ 1]}', "comment"),
+        (b'{"a": 1 "b": 2}', "syntax-error"),
+        ("{}".encode("utf-16"), "encoding"),
+    ],
+)
+def test_a_state_file_that_stops_claude_code_is_reported_and_never_mended(project, content, rule):
+    path = project.write("~/.claude.json", content)
+    assert f"[{rule}]" in project.run("check", path).out
+    for command in (("check", path), ("fix", path, "--write", "--unsafe"), ("doctor",)):
+        result = project.run(*command)
+        assert result.code == 1
+        assert "Claude Code does not start" in result.said
+    assert path.read_bytes() == content
+
+
+def test_convert_names_the_fault_of_the_state_file_that_it_writes_to(project):
+    project.write("~/.claude.json", '{"mcpServers": {},}')
+    project.write("~/.cursor/mcp.json", {"mcpServers": {"a": {"command": "a"}}})
+    result = project.run("convert", "--scope", "user", "--write")
+    assert (result.code, "Claude Code does not start" in result.said) == (1, True)
+
+
 def test_a_disabled_local_server_is_switched_off_in_the_state_file(project):
     entry = {"command": "a", "disabled": True}
     path = project.write(

@@ -101,6 +101,8 @@ class ConfigChecks:
         unreadable = self._session.unreadable
         for path, error in unreadable.items():
             message = f"Claude Code ignores all of {shown(path)}. {error}"
+            if places.stops_claude_code(error):
+                message = f"Claude Code does not start, as it cannot parse {shown(path)}. {error}"
             yield NOT_READ.error(error.rule, message, self._repair_step(path), error)
         for path, findings in self._by_file.items():
             if path not in unreadable:
