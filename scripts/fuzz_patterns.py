@@ -28,9 +28,16 @@ CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w", "NOT_DIGIT": r"\D",
 LENGTH = 3000
 # How those patterns in tables begin that are only matched against a whole text.
 MATCHED_WHOLE = (r"(?:[\w.]+\.)?", "anthropic\\.", r"[1-9]\d*|", "(ORG_GRADLE_PROJECT|", r"\$\w+|")
-MATCHED_WHOLE += ("(?!http_client)", r"(?!.*Timeout")
+MATCHED_WHOLE += ("(?!http_client)", r"(?!.*Timeout", r"(?i)(?:.*\.)?(?:mcp", "sudo|env|", "\n    ANTHROPIC_API_KEY")
+# How those begin that are passed around, and only matched at one place or in a short text.
+MATCHED_WHOLE += ("--no-root", "(?!http).*:/", r"\s*+(?:[,\]}", r'"(?:[^"\\]|\\.)*+"\s*:', r"\w+\Z")
+# The fields of a `Language` whose patterns are not searched for.
+FIELD_METHODS = dict.fromkeys(("timeout", "retries", "harmless", "nested", "write_first"), "match")
+FIELD_METHODS["units"] = "fullmatch"
 # Their patterns see only our own manual, or a path, which the system keeps short.
 BOUNDED = ("migrate.rules.manual", "migrate.workspace.kinds", "migrate.workspace.discovery")
+# A stored format, which cannot change. It quotes only the arguments of a command line, which Windows keeps short.
+BOUNDED += ("migrate.command.launcher.programs.launcher",)
 
 
 def nodes():
@@ -77,11 +84,17 @@ def patterns_in(node, scope):
 
 def uses():
     """Each pattern with how it is used. One that is passed around, or is a raw string in a table, is searched for."""
-    found, others = {}, {}
+    found, others, methods = {}, {}, {}
     for place, node, written, scope in nodes():
+        if isinstance(node, ast.Call) and ast.unparse(node.func) == "Language":
+            for field in node.keywords:
+                methods |= dict.fromkeys(ast.walk(field), FIELD_METHODS.get(field.arg))
         if isinstance(node, ast.Constant) and re.match(rb"(?:r|rb|br)[\"']", written):
             with suppress(re.error):  # A piece of a pattern.
-                others.setdefault(re.compile(node.value), place)
+                if method := methods.get(node):
+                    found.setdefault((re.compile(node.value), method), place)
+                else:
+                    others.setdefault(re.compile(node.value), place)
         if isinstance(node, ast.Name) and isinstance(lazy := scope.get(node.id), LazyPattern):
             others.setdefault(re.compile(lazy.pattern, lazy.flags), place)
         if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)):

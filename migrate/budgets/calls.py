@@ -19,7 +19,7 @@ from migrate.model.timers import seconds
 
 DEFAULT_RETRIES = 2
 _LOOP = re.compile(r"\b(?:for|foreach|while|until|loop)\b|\.(?:each|map|times|forEach|Select)\b")
-_FUNCTION = re.compile(r"\bdef (\w+)|\b(\w+) *=.*=>|(?<![.\w])(?!if|catch|switch)(\w+)\([^()]*\)[^;=()]*\{")
+_FUNCTION = re.compile(r"\bdef (\w+)|\b(\w+) *=.{0,300}=>|(?<![.\w])(?!if|catch|switch)(\w+)\([^()]*\)[^;=()]*\{")
 _VALID_URL = re.compile(r"https?://(?:[\w.-]+|\[::1\])(?::\d{1,4}|:[1-5]\d{4})?(?:/.*)?")
 
 

@@ -31,7 +31,7 @@ _PLUGIN_HOOKS = "hooks/hooks.json"
 # The `env` of a settings file bears on servers too, and a manifest stands for its plugin.
 _CONFIGS = (places.SHARED_SETTINGS, places.LOCAL_SETTINGS, places.PLUGIN_MANIFEST)
 _SERVES_HTTP = re.compile(
-    r"\.run(?:_async)?\(\s*(?:[^()]*transport\s*=\s*)?[\"'](?:http|streamable-http|sse)[\"']"
+    r"\.run(?:_async)?\(\s*+(?:[^()]*transport\s*=\s*)?[\"'](?:http|streamable-http|sse)[\"']"
     r"|(?:http_app|sse_app|_http_async|run_sse_async|StreamableHTTPSessionManager|SseServerTransport)\("
 )
 _LOOPBACK_PORT = re.compile(rf"https?://(?:{'|'.join(map(re.escape, LOOPBACK_HOSTS))}):(\d{{1,5}})(?:/|$)")

@@ -63,7 +63,7 @@ PYTHON = Language(
     runners="python[0-9.]*|uv",
     text_kinds="comment string",
     imports=scripts.python_modules,
-    uses_sdk=r"\b(?:from +|import +(?:[\w. ]{1,80}, *){0,20})anthropic\b",
+    uses_sdk=r"\b(?:from +|import +(?:[\w. ]{1,80}+, *+){0,20})anthropic\b",
     import_statement=r"from +anthropic[\w.]* +import +(?:\([^()]*|.*)",
     imported_name=rf"\b(?:Async)?(?:Anthropic{_CLOUD}|Client)\b(?: +as +\w+)?",
     client=rf"(?<![\w.])(?:NAMES|\w+\.(?:Async)?Anthropic{_CLOUD}|anthropic\.(?:Async)?Client)(?=\()",
@@ -72,7 +72,7 @@ PYTHON = Language(
     retries=r"max_retries\s*=\s*(.*)",
     harmless=r"(?!http_client)\w+\s*=|http_client\s*=\s*[\w.]+Client\((?!.*timeout)",
     # A stalled server runs out the time for reading.
-    units={"None": math.inf, r"[\w.]*Timeout\((?:.*read\s*=|timeout\s*=)?([^,]*).*\)": 1},
+    units={"None": math.inf, r"(?=.*\)\Z)[\w.]*Timeout\((?:.*read\s*=|timeout\s*=)?([^,]*).*\)": 1},
     write=("timeout={}", "max_retries={}"),
     write_seconds=lambda seconds: f"{seconds}.0",
     replaceable=r"(?!.*Timeout\()",  # One number in its place could raise its other limits.
@@ -150,7 +150,7 @@ JAVA = Language(
     separators=",.",  # Each call of a builder is one option.
     timeout=r"timeout\((.*)\)",
     retries=r"maxRetries\((.*)\)",
-    harmless=r"\w+\(|\w+\s*->|[A-Z]\w*[a-z]\w*$|class$",
+    harmless=r"\w+\(|\w+\s*->|[A-Z](?=\w*[a-z])\w++$|class$",
     parameters=1,
     units={r"[\w.]*ofMillis\((.*)\)": 0.001, r"[\w.]*ofSeconds\((.*)\)": 1, r"[\w.]*ofMinutes\((.*)\)": 60},
     write=(".timeout({})", ".maxRetries({})"),
@@ -183,7 +183,7 @@ CSHARP = Language(
     imported_name=r"\s\w+(?![\w?])",
     client=rf"\bnew\s+[\w.]*Anthropic{_CLOUD}Client\b|\b(?:NAMES)\s*=\s*new(?=\s*\()",
     copy=r"\.WithOptions",
-    nested=r"new\s*(?:ClientOptions)?(?:\(\))?\s*\{|\w+\s*=>\s*\w+\s+with\s*\{",
+    nested=r"new\s*+(?:ClientOptions)?(?:\(\))?\s*\{|\w+\s*=>\s*\w+\s+with\s*\{",
     parameters=2,
     timeout=r"Timeout\s*=\s*(.*)",
     retries=r"MaxRetries\s*=\s*(.*)",

@@ -35,7 +35,7 @@ from migrate.workspace.session import Session
 
 _PLACEHOLDER = "sk-ant-placeholder"
 _KEY = re.compile(r"sk-ant-[\w-]+")
-_CREDENTIAL = r"\w*ANTHROPIC\w*(?:KEY|TOKEN)|CLAUDE_(?:CODE_OAUTH_\w*TOKEN|API_KEY)|AWS_BEARER_TOKEN_BEDROCK"
+_CREDENTIAL = r"(?=\w*ANTHROPIC)\w*(?:KEY|TOKEN)|CLAUDE_(?:CODE_OAUTH_\w*TOKEN|API_KEY)|AWS_BEARER_TOKEN_BEDROCK"
 _SHELL_WORD = r"""(?:"[^"]*"|'[^']*'|\$\([^)]*\)|`[^`]*`|[^\s;&|)"'])*"""
 _BASE_URLS = [f"ANTHROPIC{cloud}_BASE_URL" for cloud in ("", "_BEDROCK", "_VERTEX", "_FOUNDRY")]
 _CLOSED = (OSError, anyio.EndOfStream, anyio.BrokenResourceError, anyio.ClosedResourceError)

@@ -27,9 +27,11 @@ _USUAL_INTERPRETERS = ("sh", "cmd", "git", "node", "python", "python3", "${MCP_P
 _LOADS_CODE = ("--entrypoint", "--with", "-r", "--require", "--import", "--loader", "--preload", "-cp", "-classpath")
 
 # `pkg@npm:other` and `pkg@user/repo` name another package, so a version holds no colon or slash.
-_PACKAGE_VERSION = re.compile(r"(?<=[\w\]])(?:@|[=<>~]=)[\w.^~<>=*+-]+(?=$|[\s'\"#])")
+_VERSION = r"(?<=[\w\]])(?:@|[=<>~]=)[\w.^~<>=*+-]++"
+# The group takes what only begins like a version, so that no part of it is searched again.
+_PACKAGE_VERSION = re.compile(rf"{_VERSION}(?=$|[\s'\"#])|({_VERSION})")
 _IMAGE_VERSION = re.compile(r"(?::[\w.-]+)?(?:@sha256:\w+)?$")
-_VERSION_IN_PATH = re.compile(r"\d+(?:\.\d+)+")
+_VERSION_IN_PATH = re.compile(r"(?<!\d)\d++(?:\.\d+)+")
 
 _ORIGIN = re.compile(r"(?:[^/?#]*://)?[^/?#]*")
 _URL = re.compile(r"(?i)(?<![a-z0-9+.-])[a-z][a-z0-9+.-]*+://[^\s/?#'\"]*")
@@ -99,7 +101,7 @@ def _programs(command: Command) -> Iterator[str]:
     words += [command.argv[position] for position in sorted(command.code)]
     words += _programs_among_arguments(command)
     for word in words:
-        yield _VERSION_IN_PATH.sub("", _PACKAGE_VERSION.sub("", word))
+        yield _VERSION_IN_PATH.sub("", _PACKAGE_VERSION.sub(r"\1", word))
     if command.inner and command.inner.target:
         yield from _programs(command.inner)
 

@@ -87,7 +87,7 @@ def awaited_secrets(value: str, name: str = "") -> list[tuple[int, int]]:
     """The placeholders that stand for a secret: they say so, or a value in their place would be one."""
     found = []
     for start, end in placeholder_spans(value)[:_MOST_PLACES]:
-        says_so = is_secret_name(re.sub(r"(?i)\W*here\W*$", "", value[start:end]))
+        says_so = is_secret_name(re.sub(r"(?i)(?<!\W)\W*+here\W*+$", "", value[start:end]))
         if says_so or _is_place_of_secret(value, name, start, end):
             found.append((start, end))
     return found

@@ -26,7 +26,7 @@ EXPECTED = (
     "or a server's URL."
 )
 _FENCE = re.compile(r"(?<![^\r\n])[ \t>]*+(?:(?:[-*]|\d++\.)[ \t]++)?(`{3,}+|~{3,}+)([^\r\n`]*+)(?=[\r\n]|\Z)")
-_INLINE_CODE = re.compile(r"(`++)(?=\S)(?P<code>(?:[^`\r\n]|\r?\n(?![\r\n]))++)\1|<code>(?P<html>[^<]*+)</code>")
+_INLINE_CODE = re.compile(r"(`{1,8}+)(?=\S)(?P<code>(?:[^`\r\n]|\r?\n(?![\r\n]))++)\1|<code>(?P<html>[^<]*+)</code>")
 _LAUNCHES = re.compile(r"(?i)\b(?:command|cmd|url|uri|serverUrl|httpUrl|packages|remotes)[\"'\u201d]?\s*+[:=]")
 _ADDRESS = re.compile(r"\s*+((?:https?|wss?)://\S++)\s*+")
 _A_PAGE = ("github.com", "gitlab.com", "www.npmjs.com", "pypi.org")
@@ -181,10 +181,11 @@ def _as_address(source: Source, machine: Machine) -> list[Candidate]:
         return []
     url = address[1]
     offset = address.start(1)
-    if host_of(url) in _A_PAGE or url.partition("?")[0].endswith((".json", ".md", ".mcpb", ".dxt", ".html")):
+    page, _, query = url.partition("?")
+    if host_of(url) in _A_PAGE or page.endswith((".json", ".md", ".mcpb", ".dxt", ".html")):
         message = "This is the address of a page or a file, and nothing is fetched. Save it or paste its text."
         raise InputError(source, offset, message)
-    if re.search(r"(?i)(?:install|add)[\w-]*+/?\?(?:.*&)?config=", url):
+    if re.search(r"(?i)(?:install|add)[\w-]{0,60}+/?$", page) and re.search(r"(?i)(?:^|&)config=", query):
         raise InputError(source, offset, "This is an install link of a client other than Cursor and VS Code.")
     entry = {"type": transport_for(url), "url": url}
     config = {"mcpServers": {name_of(entry): entry}}
