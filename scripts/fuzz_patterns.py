@@ -28,7 +28,7 @@ CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w", "NOT_DIGIT": r"\D",
 LENGTH = 3000
 # How those patterns in tables begin that are only matched against a whole text.
 MATCHED_WHOLE = (r"(?:[\w.]+\.)?", "anthropic\\.", r"[1-9]\d*|", "(ORG_GRADLE_PROJECT|", r"\$\w+|")
-MATCHED_WHOLE += ("(?!http_client)", r"(?!.*Timeout", r"(?i)(?:.*\.)?(?:mcp", "sudo|env|", "\n    ANTHROPIC_API_KEY")
+MATCHED_WHOLE += ("(?!http_client)", r"(?!.*Timeout", r"(?i)(?:.*\.)?(?:mcp", "sudo|env|")
 # How those begin that are passed around, and only matched at one place or in a short text.
 MATCHED_WHOLE += ("--no-root", "(?!http).*:/", r"\s*+(?:[,\]}", r'"(?:[^"\\]|\\.)*+"\s*:', r"\w+\Z")
 # The fields of a `Language` whose patterns are not searched for.
@@ -90,6 +90,9 @@ def uses():
             for field in node.keywords:
                 methods |= dict.fromkeys(ast.walk(field), FIELD_METHODS.get(field.arg))
         if isinstance(node, ast.Constant) and re.match(rb"(?:r|rb|br)[\"']", written):
+            if str(node.value).startswith("\n"):  # A table with a pattern in each word.
+                found |= {(re.compile(word), "fullmatch"): place for word in node.value.split()}
+                continue
             with suppress(re.error):  # A piece of a pattern.
                 if method := methods.get(node):
                     found.setdefault((re.compile(node.value), method), place)
