@@ -60,7 +60,7 @@ def test_each_logged_failure_is_named_with_its_time(world, at, how, cwd):
         # A hook keeps the session open until every server has had its turn.
         world.merge(world.user_settings, {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "sleep 5"}]}]}})
         getattr(world, how)(cwd=cwd, env={"MCP_TIMEOUT": "5000"})
-    rows = rows_of(world, cwd=cwd)
+    rows = rows_of(world, cwd=cwd, env={"MCP_TIMEOUT": "5000"})
     fine = rows.pop("fine")
     assert (fine["problems"], fine["last_start"]["connected"]) == ([], True)
     for name, (_, cause, words) in faults.items():
@@ -83,6 +83,27 @@ def test_a_later_success_in_a_long_folder_under_an_odd_name(world):
     assert rows_of(world, **place)[name]["problems"] == []
 
 
+def test_the_log_shows_what_has_been_mended_since(world, at):
+    with Guarded() as guarded:
+        keyed = guarded.entry(headers={"Authorization": "Bearer wrong", "X-Api-Key": "wrong", "X-Team": "blue"})
+        world.servers({"header": guarded.entry(), "url": at("/500"), "command": {"command": "sh a"}, "same": keyed})
+        world.approve()
+        world.mcp_list()
+        world.servers({"header": keyed, "url": at("/new"), "command": {"command": "sh"}, "same": keyed})
+    causes = {name: [one["cause"] for one in row["problems"]] for name, row in rows_of(world).items()}
+    assert causes == {name: ["failed-before"] for name in ("header", "url", "command")} | {"same": ["unauthorized"]}
+
+
+def test_a_removed_local_entry_leaves_a_trace_and_other_writes_do_not(world):
+    world.servers({"s": world.stdio(), "broken": odd(exit=1)})
+    world.approve()
+    world.add_json("s", odd(exit=1))
+    world.session()
+    assert [row["stage"] for row in rows_of(world).values()] == ["will not start"] * 2
+    world.claude("mcp", "remove", "s", "--scope", "local")
+    assert [one["cause"] for one in rows_of(world)["s"]["problems"]] == ["failed-before"]
+
+
 def test_what_a_pointer_said_is_evidence_and_it_is_no_rival(world):
     script = world.write(world.bin / "claude-mcp-migrate", f'#!/bin/sh\nexec {sys.executable} -m migrate "$@"\n')
     script.chmod(0o755)
@@ -94,7 +115,7 @@ def test_what_a_pointer_said_is_evidence_and_it_is_no_rival(world):
     world.write(script, "#!/bin/sh\necho 'migrate: It does not run. The keychain is locked.' >&2; exit 2\n")
     world.mcp_list()
     for row in rows_of(world).values():
-        assert "shadowed" not in json.dumps(row) and "The keychain is locked" in row["problems"][-1]["message"]
+        assert "shadowed" not in json.dumps(row) and "The keychain is locked" in row["problems"][0]["message"]
 
 
 @pytest.mark.parametrize(

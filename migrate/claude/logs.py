@@ -4,27 +4,30 @@ The format is not documented. Whatever does not look as it did when we measured 
 """
 
 import json
-import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from migrate.model.machine import Machine
 
 _LONGEST_FOLDER_NAME = 200
 # Each run of Claude Code has a file. One that ended before the server had answered says nothing.
 _NEWEST_FILES = 5
-# A session adds every tool call to its file, so only the two ends of a long one are read.
-_END_BYTES = 2**19
+# A session adds every tool call to its file. Only the lines with one of these words are worth parsing.
+_OF_A_START = re.compile(rb"[Cc]onnect|Server (?:stderr|rejected)|Authentication|transport options|Environment: ")
 
 _STARTED = re.compile(r"Starting connection with timeout of (\d{1,10})ms")
 _CONNECTED = "Successfully connected"
 _STDERR = "Server stderr: "
-_FAILED = re.compile(r"Connection failed(?: \((?P<code>[\w-]+)\))?: (?P<error>.*)", re.DOTALL)
+# A failure is logged twice, which helps if the last line is cut.
+_FAILED = re.compile(r"Connection failed(?: after [^:(]*?)?(?: \((?P<code>[\w-]+)\))?: (?P<error>.*)", re.DOTALL)
+# Claude Code's own masking can break the JSON of these two.
+_REQUEST = re.compile(r'\w+ transport options: \{"url":"(?P<url>[^"?]*).*?"headers":\{(?P<headers>.*)')
+_PROXY = re.compile(r'"(\w+_PROXY)":"(?!not set")([^"]*)"')
 _REFUSED = re.compile(r"Authentication required for \w+ server|Server rejected the .{0,100}?\(HTTP (?P<code>40[13])\)")
 
 
@@ -37,6 +40,11 @@ class LoggedStart(NamedTuple):
     error: str = ""  # Empty if it connected.
     code: str = ""  # An HTTP status, a JSON-RPC code, or a name such as ENOENT.
     stderr: str = ""
+    file: Path = Path()  # One run of Claude Code.
+    # Only an http or ws server's log has these.
+    url: str = ""
+    headers: frozenset[str] | None = None  # Their names, in lower case.
+    proxies: dict[str, str] | None = None  # HTTP_PROXY, HTTPS_PROXY and NO_PROXY, if set. It has no other spelling.
 
 
 class _Record(NamedTuple):
@@ -64,6 +72,13 @@ def _folder_name(text: str) -> str:
     return re.sub("[^A-Za-z0-9]", "-", text)[:_LONGEST_FOLDER_NAME]
 
 
+def share_logs(server: str, other: str) -> bool:
+    """`a_b` and `a-b` write to one file, and no line says whose it is."""
+    if sys.platform in ("win32", "darwin"):
+        return _folder_name(server).lower() == _folder_name(other).lower()
+    return _folder_name(server) == _folder_name(other)
+
+
 class Logs:
     """The logs of every Claude Code that was started in `root` or below it."""
 
@@ -72,16 +87,15 @@ class Logs:
         own = logs_folder(root, machine)
         self._folders = [folder for folder in _listed(own.parent) if folder.name.lower().startswith(own.name.lower())]
 
-    def last_starts(self, server: str) -> list[LoggedStart]:
-        """The last one in each directory, the newest first."""
+    def starts(self, server: str) -> list[LoggedStart]:
+        """The recent ones, the newest first."""
         starts: list[LoggedStart] = []
         for folder in self._folders:
             for path in _newest_files(folder / f"mcp-logs-{_folder_name(server)}"):
                 starts += _starts(path)
         starts.sort(key=lambda start: start.time)
         # `/a/b` and `/a-b` share a folder, so only a record says where it was made.
-        last = {start.directory: start for start in starts if start.directory.is_relative_to(self._root)}
-        return sorted(last.values(), key=lambda start: start.time, reverse=True)
+        return [start for start in reversed(starts) if start.directory.is_relative_to(self._root)]
 
 
 def _listed(folder: Path) -> list[Path]:
@@ -104,40 +118,39 @@ def _newest_files(folder: Path) -> list[Path]:
 def _starts(path: Path) -> list[LoggedStart]:
     try:
         with path.open("rb") as file:
-            if os.path.getsize(path) <= 2 * _END_BYTES:
-                return list(_outcomes(file.read(2 * _END_BYTES)))
-            head = file.read(_END_BYTES)
-            file.seek(-_END_BYTES, os.SEEK_END)
-            tail = file.read(_END_BYTES)
+            return _outcomes(file, path)
     except OSError:
         return []
-    # The part that was not read may hold the success that followed an early failure.
-    return [*(start for start in _outcomes(head) if not start.error), *_outcomes(tail)]
 
 
-def _outcomes(data: bytes) -> Iterator[LoggedStart]:
-    limit_ms = None
+def _outcomes(lines: Iterable[bytes], path: Path) -> list[LoggedStart]:
+    starts: list[LoggedStart] = []
+    known: dict[str, Any] = {"limit_ms": None, "file": path}
     stderr: list[str] = []
-    for time, directory, text in _records(data):
-        started = _STARTED.match(text)
-        failed = _FAILED.match(text)
-        refused = _REFUSED.match(text)
-        if started:
-            limit_ms = int(started[1])
+    for time, directory, text in _records(lines):
+        if started := _STARTED.match(text):
+            known["limit_ms"] = int(started[1])
             stderr = []
+        elif text.startswith("Environment: "):
+            known["proxies"] = dict(_PROXY.findall(text))
+        elif request := _REQUEST.match(text):
+            known["url"] = request["url"]
+            known["headers"] = frozenset(re.findall(r'"([^"]+)":', request["headers"].lower()))
         elif text.startswith(_STDERR):
             stderr.append(text.removeprefix(_STDERR))
         elif text.startswith(_CONNECTED):
-            yield LoggedStart(time, directory, limit_ms)
-        elif failed:
+            starts.append(LoggedStart(time, directory, **known))
+        elif failed := _FAILED.match(text):
             error = failed["error"].strip() or "no reason is given"
-            yield LoggedStart(time, directory, limit_ms, error, failed["code"] or "", "".join(stderr))
-        elif refused:
-            yield LoggedStart(time, directory, limit_ms, refused[0], refused["code"] or "401")
+            code = failed["code"] or ""
+            starts.append(LoggedStart(time, directory, error=error, code=code, stderr="".join(stderr), **known))
+        elif refused := _REFUSED.match(text):
+            starts.append(LoggedStart(time, directory, error=refused[0], code=refused["code"] or "401", **known))
+    return starts
 
 
-def _records(data: bytes) -> Iterator[_Record]:
-    for line in data.splitlines():
+def _records(lines: Iterable[bytes]) -> Iterator[_Record]:
+    for line in filter(_OF_A_START.search, lines):
         with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError, OverflowError, OSError):
             fields = json.loads(line.decode("utf-8-sig", errors="replace"))
             text = fields.get("error") or fields["debug"]

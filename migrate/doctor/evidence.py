@@ -19,12 +19,12 @@ from migrate.model.diagnosis import (
     AUTHENTICATION,
     FAILED_BEFORE,
     NO_TOOLS,
-    STAGES,
     WILL_NOT_START,
     Diagnosis,
     as_warning,
     error_if,
     located,
+    rank,
 )
 from migrate.model.finding import Finding
 from migrate.model.node import as_dict
@@ -59,7 +59,7 @@ _MOST_ANSWERS = 6
 
 def ordered(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Each finding once, the errors first. One that a more exact one explains leaves only its output to that."""
-    unique = sorted(dict.fromkeys(findings), key=lambda finding: (not finding.is_error, STAGES.index(finding.stage)))
+    unique = sorted(dict.fromkeys(findings), key=rank)
     kept = dict(enumerate(unique))
     for index, exact in enumerate(unique):
         for other, vague in list(kept.items()):

@@ -1,7 +1,7 @@
 """Adds what Claude Code logged of a server's last start, and how that start differs from ours.
 
-A logged failure is an error if it was in this directory and the entry's file has not been written since. Otherwise it
-is a warning. Claude Code itself rewrites `~/.claude.json`, so the failure of a local or user server is often only that.
+A logged failure is an error, as it is the last that is known of the server. It is a warning if it was in another
+directory, or if there is evidence of a change since. Today's settings then explain nothing of it, so it gets no advice.
 
 A log shows neither a failed tool list nor the body of an HTTP 400. The logs were measured on Linux, and their places on
 macOS and Windows come from public reports.
@@ -10,29 +10,29 @@ macOS and Windows come from public reports.
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from migrate.claude import places
+from migrate.claude import places, switches
 from migrate.claude.entries import authorization
-from migrate.claude.logs import LoggedStart, Logs
-from migrate.claude.switches import shell_prefix
+from migrate.claude.logs import LoggedStart, Logs, share_logs
+from migrate.claude.network import AUTHORITY_VARIABLES
 from migrate.claude.timers import STARTUP
+from migrate.doctor.changes import changes, other_shell, unknowns
 from migrate.doctor.evidence import error_text, failure, with_evidence
-from migrate.doctor.probe.contact import Contact, HelperRun, OAuthSupport
-from migrate.doctor.programs import found_command
+from migrate.doctor.probe.contact import Contact, HelperRun, OAuthSupport, Tail
 from migrate.doctor.server import ResolvedServer
 from migrate.doctor.stages import authentication
 from migrate.doctor.stages.output import Output
 from migrate.model.diagnosis import FAILED_BEFORE, WILL_NOT_START, Diagnosis, LastStart, error_if
 from migrate.model.finding import Finding
-from migrate.model.text import listed, shown
+from migrate.model.text import listed
 from migrate.model.timers import duration
 
 _RESTART = (
     "Restart Claude Code from this shell. One that an editor or a desktop starts may have another PATH and other "
     "variables: for that, write the program's full path, and set variables under `env` in your user settings."
 )
+_TRY_AGAIN = "It may be mended: `migrate doctor --connect` or a restart of Claude Code will tell."
 _BEFORE_BODY = "Error POSTing to endpoint: "
 _CANNOT_RUN = ("ENOENT", "EACCES", "ENOEXEC", "EPERM", "EINVAL", "ENOTDIR")
 _OAUTH_FAULTS: dict[str, OAuthSupport] = {
@@ -46,30 +46,65 @@ def with_last_start(
     diagnosis: Diagnosis, server: ResolvedServer, logs: Logs, ours: Contact | None, limit_ms: int
 ) -> Diagnosis:
     """`ours` is our own attempt, if we made one. It is newer than any log, so it decides."""
-    starts = [start for start in logs.last_starts(server.name) if _reads_same_files(start.directory, server)]
+    starts = [start for start in logs.starts(server.name) if _reads_same_files(start.directory, server)]
     if not starts:
         return diagnosis
+    newest = starts[0]
     # A success in another directory does not disprove a failure in this one.
-    start = next((start for start in starts if start.error and start.directory == server.directory), starts[0])
+    start = next((start for start in starts if start.directory == server.directory), newest)
+    if not start.error:
+        start = newest
+    names = [name for name in server.session.winners() if share_logs(name, server.name)]
+    if len(names) > 1 and any(other.error and other.file == start.file for other in starts):
+        return _with_shared_log(diagnosis, server, names, ours)
+
     theirs = _as_contact(start, server)
     directory = server.redacted.line(str(start.directory))
     diagnosis = diagnosis._replace(last_start=LastStart(start.time, directory, connected=not start.error))
     if not start.error and (not ours or ours.is_connected):
         return diagnosis
 
-    doubts = [*_other_circumstances(start, starts[0], server), *_other_shell(start, theirs, server)]
-    if not ours:
+    doubts = list(_other_directory(start, newest, server))
+    changed = []
+    if start.error:
+        changed = list(changes(start, theirs, server))
+    if start.limit_ms and start.limit_ms != limit_ms and (ours or (theirs.timed_out and start.limit_ms < limit_ms)):
+        changed.append(f"Its {STARTUP} was {duration(start.limit_ms)}, and here it is {duration(limit_ms)}.")
+    doubts += changed
+    if ours and not ours.is_connected:
+        doubts += _other_error(theirs, ours, server)
+    elif ours:
+        step = "Restart Claude Code, or choose Reconnect in /mcp."
+        finding = _past_failure(start, theirs, server, "It connects now, but not at Claude Code's last start.", step)
+        diagnosis = with_evidence(diagnosis, [finding], is_working=True)
+    elif not changed:
         diagnosis = _with_logged_failure(diagnosis, start, theirs, server, limit_ms, is_certain=not doubts)
-    else:
-        doubts += _differences(start, theirs, ours, server, limit_ms)
-        if start.error and ours.is_connected:
-            cause = _cause(start, theirs, server, limit_ms)
-            message = f"It connects now, but not at Claude Code's last start. Then: {cause.message}"
-            finding = WILL_NOT_START.warning("failed-before", message, _RESTART)._replace(output=cause.output)
-            diagnosis = with_evidence(diagnosis, [finding], is_working=True)
+        doubts += unknowns(start, theirs, server)
+    elif not diagnosis.fault:
+        finding = _past_failure(start, theirs, server, "That failure may no longer hold.", _TRY_AGAIN)
+        diagnosis = with_evidence(diagnosis, [finding._replace(status=FAILED_BEFORE)], is_working=False)
     outcome = _outcome(start, theirs, server, diagnosis)
     sentence = f"Claude Code's last start, on {start.time:%Y-%m-%d at %H:%M:%S %z}, {outcome}."
     return diagnosis._replace(evidence=(*diagnosis.evidence, sentence, *doubts))
+
+
+def _with_shared_log(diagnosis: Diagnosis, server: ResolvedServer, names: list[str], ours: Contact | None) -> Diagnosis:
+    if ours:
+        return diagnosis
+    message = f"Claude Code keeps one log for {listed(names)}. It shows a failed start, but not whose."
+    step = "Run `migrate doctor --connect`, which tries each."
+    finding = WILL_NOT_START.warning("shared-log", message, step, server.position())
+    return with_evidence(diagnosis, [finding], is_working=False)
+
+
+def _past_failure(start: LoggedStart, theirs: Contact, server: ResolvedServer, opening: str, step: str) -> Finding:
+    """Only what the log says, with no cause drawn from it."""
+    output = Output(server, theirs)
+    words = output.error_line.strip().rstrip(".") or error_text(server, theirs)
+    if any(other_shell(start, theirs, server)):
+        step = _RESTART
+    finding = WILL_NOT_START.warning("failed-before", f"{opening} Then: {words}.", step, server.position())
+    return finding._replace(output=output.excerpt)
 
 
 def _with_logged_failure(
@@ -81,13 +116,28 @@ def _with_logged_failure(
     *,
     is_certain: bool,
 ) -> Diagnosis:
-    finding = _cause(start, theirs, server, limit_ms)
+    server = _as_logged(start, server)
+    if theirs.is_refused:
+        finding = authentication.refusal(server, theirs)
+    else:
+        finding = failure(server, theirs, start.limit_ms or limit_ms)
     if finding.rule == "signed-in":
         return with_evidence(diagnosis, [finding], is_working=True)
-    if any(_other_shell(start, theirs, server)):
-        finding = finding._replace(remedy=_RESTART)
+    if finding.rule == "timeout" and server.transport == "stdio":
+        step = f"The log lacks its stdout, which `migrate doctor --connect` reads. {finding.remedy}"
+        finding = finding._replace(remedy=step)
     finding = error_if(finding.is_error and is_certain, finding)._replace(status=FAILED_BEFORE)
     return with_evidence(diagnosis, [finding], is_working=False)
+
+
+def _as_logged(start: LoggedStart, server: ResolvedServer) -> ResolvedServer:
+    """The server without those of today's variables that would be blamed for a start which may not have had them."""
+    unlogged = [switches.SHELL_PREFIX, switches.NEGOTIATION]
+    unlogged += [name for name in server.inherited if name.lower().endswith("_proxy")]
+    # One that names no file is at fault today as well.
+    unlogged += [name for name in AUTHORITY_VARIABLES if os.path.isfile(server.inherited.get(name, ""))]
+    inherited = {name: value for name, value in server.inherited.items() if name not in unlogged}
+    return server._replace(inherited=inherited | (start.proxies or {}))
 
 
 def _outcome(start: LoggedStart, theirs: Contact, server: ResolvedServer, diagnosis: Diagnosis) -> str:
@@ -95,7 +145,7 @@ def _outcome(start: LoggedStart, theirs: Contact, server: ResolvedServer, diagno
     if not start.error:
         return "connected"
     words = error_text(server, theirs)
-    if any(words.removeprefix(_BEFORE_BODY) in finding.message for finding in diagnosis.findings):
+    if any(words in finding.message for finding in diagnosis.findings):
         return "failed"
     return f"failed: {words}"
 
@@ -114,7 +164,12 @@ def _as_contact(start: LoggedStart, server: ResolvedServer) -> Contact:
     """A logged failure in the form of our own, so that the same advice follows from both."""
     contact = Contact(HelperRun())
     contact.stderr.add(start.stderr.encode(errors="replace"))
-    contact.error = OSError(start.error) if start.code in _CANNOT_RUN else RuntimeError(start.error)
+    # The server may have printed a secret that it no longer gets, and that we therefore do not know.
+    stderr = server.redacted.strictly(contact.stderr.text)
+    contact.stderr = Tail()
+    contact.stderr.add(stderr.encode(errors="replace"))
+    error = server.redacted.strictly(start.error.rpartition(_BEFORE_BODY)[2]) or start.code
+    contact.error = OSError(error) if start.code in _CANNOT_RUN else RuntimeError(error)
     contact.timed_out = start.code == "CONNECT_TIMEOUT" or "connection timed out after" in start.error
     is_program = server.transport == "stdio" or server.is_relayed
     contact.has_exited = is_program and start.error.endswith("Connection closed")
@@ -123,7 +178,8 @@ def _as_contact(start: LoggedStart, server: ResolvedServer) -> Contact:
     status = re.fullmatch(r"([3-5]\d\d)", start.code) or re.search(r"Expected 101 status code: (\d{3})", start.error)
     if status:
         contact.status = int(status[1])
-        contact.body = start.error.partition(_BEFORE_BODY)[2]
+        if start.error.partition(_BEFORE_BODY)[2]:
+            contact.body = error
     contact.is_web_page = "Unexpected content type: text" in start.error
     for words, support in _OAUTH_FAULTS.items():
         if words in start.error:
@@ -134,52 +190,14 @@ def _as_contact(start: LoggedStart, server: ResolvedServer) -> Contact:
     return contact
 
 
-def _cause(start: LoggedStart, contact: Contact, server: ResolvedServer, limit_ms: int) -> Finding:
-    if contact.is_refused:
-        return authentication.refusal(server, contact)
-    return failure(server, contact, start.limit_ms or limit_ms)
-
-
-def _other_circumstances(start: LoggedStart, newest: LoggedStart, server: ResolvedServer) -> Iterator[str]:
-    """Why a start from here and now may go otherwise."""
+def _other_directory(start: LoggedStart, newest: LoggedStart, server: ResolvedServer) -> Iterator[str]:
     if start.directory != server.directory:
         yield f"That was in {server.redacted.line(str(start.directory))}, not in this directory."
     if start.error and not newest.error:
         yield f"It has connected since, in {server.redacted.line(str(newest.directory))}."
-    pointer = server.session.pointer_to(server.definition)
-    paths = [definition.source.path for definition in (server.definition, pointer) if definition]
-    for path in paths:
-        with suppress(OSError):
-            if os.path.getmtime(path) <= start.time.timestamp():
-                continue
-            if places.is_state_file(path):
-                yield f"{shown(path)} has been written since, by an edit or by Claude Code itself."
-            else:
-                yield f"That is older than the last edit of {shown(path)}."
-            return
 
 
-def _other_shell(start: LoggedStart, theirs: Contact, server: ResolvedServer) -> Iterator[str]:
-    """What that start lacked, and this shell has."""
-    if server.transport != "stdio":
-        return
-    if start.error.startswith("Executable not found") and not shell_prefix(server.inherited):
-        command = server.entry["command"]
-        found = found_command(command, server.directory, server.environment)
-        if found and f'"{command}"' in start.error:
-            yield f"Its PATH lacked the program, which this shell finds at `{server.redacted.line(found)}`."
-    names = Output(server, theirs).lacking_variables
-    given = [name for name in names if server.environment.get(name) and name not in server.entry["env"]]
-    if given:
-        yield f"There the server lacked {listed(given)}, which it gets from this shell."
-
-
-def _differences(
-    start: LoggedStart, theirs: Contact, ours: Contact, server: ResolvedServer, limit_ms: int
-) -> Iterator[str]:
-    """What else the log shows to have been otherwise than in our attempt."""
-    if start.limit_ms and start.limit_ms != limit_ms:
-        yield f"Its {STARTUP} was {duration(start.limit_ms)}, and here it is {duration(limit_ms)}."
-    output = Output(server, theirs)
-    if not ours.is_connected and output.error_line not in ("", Output(server, ours).error_line):
-        yield f"There it printed another error: {output.error_line.strip()}"
+def _other_error(theirs: Contact, ours: Contact, server: ResolvedServer) -> Iterator[str]:
+    line = Output(server, theirs).error_line
+    if line and line != server.redacted.strictly(Output(server, ours).error_line):
+        yield f"There it printed another error: {line.strip()}"

@@ -198,6 +198,13 @@ def seems_to_have(python: str, module: str, own: Path, home: Path, environment: 
     return _has(folders, module)
 
 
+def installed_version(python: str, package: str) -> str:
+    for site in _sites(Path(python).parent.parent):
+        for record in site.glob(f"{glob.escape(package)}-*.dist-info"):
+            return record.stem.partition("-")[2]
+    return ""
+
+
 def python_with(module: str, folders: Sequence[Path]) -> str | None:
     """The Python of a virtual environment in one of these folders, if it has the module."""
     for folder, name in product(folders, (".venv", "venv", "env")):

@@ -1,6 +1,7 @@
 """Hides secrets in text that we did not write: a server's output, an error, an expanded path."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -8,11 +9,14 @@ from urllib.parse import quote
 
 from migrate.claude.expansion import Expansion
 from migrate.claude.variables import AMBIENT
+from migrate.model.edit import TextEdit, spliced
 from migrate.model.server import argv_of
 from migrate.model.windows import WINDOWS_ROOT
 from migrate.secrets.detect import private_in, suspects_in
+from migrate.secrets.harmless import is_path
 from migrate.secrets.mask import MASK, masked
 from migrate.secrets.names import argument_names, is_secret_name
+from migrate.secrets.randomness import is_generated
 from migrate.secrets.vocabulary import COMMON_VALUES
 
 _SHORTEST_SECRET = 4
@@ -22,6 +26,12 @@ _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _PROGRESS_MESSAGE = re.compile(
     r"(?i:(?:load|start|connect|initiali[sz]|listen|wait|runn|build|install|download|updat|check|prepar|work)ing)"
     r"(?: [a-z]{1,12}){0,3} ?(?:\.\.\.|\u2026)"
+)
+# A word of a log. The name of a missing module is none: `psycopg2` would pass for a password.
+_WORD = re.compile(r"""(?:No module named|Cannot find (?:module|package)) '[\w@./-]+'|(?P<word>[^\s"'`()<>\[\]{}]+)""")
+# The names of exceptions, variables and error codes.
+_NAME = re.compile(
+    r"[A-Za-z.]*(?:Error|Exception|Warning)|[A-Z]+\d?(?:_[A-Z]+\d?)+|E(?:CONN|NO|ACC|ADDR|TIME|HOST)[A-Z]+"
 )
 TAIL_LINES = 8
 _LINE_LENGTH = 300
@@ -45,6 +55,25 @@ def _without_escapes(text: str) -> str:
     with suppress(ValueError):
         return str(json.loads(f'"{text}"'))
     return text
+
+
+def _without_unsure(match: re.Match[str]) -> str:
+    if not match["word"]:
+        return match[0]
+    return MASK.join(map(_masked_word, match["word"].split(MASK)))
+
+
+def _masked_word(text: str) -> str:
+    word = text.strip(".,:;")
+    if _NAME.fullmatch(word):
+        return text
+    path = re.sub(r"^file://|(?::\d+)+$", "", word)
+    if is_path(path):
+        if not path.startswith(("\\\\", "//")) and os.path.exists(path):  # Not a share on another host.
+            return text
+        return re.sub(r"[^/\\:]{12,}", lambda part: MASK if is_generated(part[0], 12) else part[0], text)
+    hidden = spliced(word, (TextEdit(part.start, part.end, MASK) for part in private_in(word)))
+    return text.replace(word, hidden)
 
 
 class Redactor:
@@ -86,6 +115,10 @@ class Redactor:
         for spelling in sorted(spellings, key=len, reverse=True):
             text = text.replace(spelling, MASK)
         return masked(text)
+
+    def strictly(self, text: str) -> str:
+        """For text from a time when the server had other values: every word that may be a secret is masked."""
+        return _WORD.sub(_without_unsure, self(text))
 
     def lines(self, text: str) -> list[str]:
         """The lines are cut after masking, so that no secret is cut in half and missed."""

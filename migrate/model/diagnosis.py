@@ -59,6 +59,12 @@ def located(finding: Finding, position: Located) -> Finding:
     return finding._replace(source=position.source, offset=position.offset)
 
 
+def rank(finding: Finding) -> tuple[bool, bool, int]:
+    """Errors come first, then a logged failure, then the notes. Each kind is in the order of the stages."""
+    is_note = not finding.is_error and finding.status != FAILED_BEFORE
+    return not finding.is_error, is_note, STAGES.index(finding.stage)
+
+
 def as_warning(finding: Finding) -> Finding:
     return finding._replace(severity="warning")
 
@@ -81,7 +87,7 @@ class Diagnosis(NamedTuple):
     scope: str | None  # None for an entry in a file that belongs to no scope.
     transport: str | None
     position: Located
-    findings: tuple[Finding, ...]  # The errors come first, and each severity is in the order of the stages.
+    findings: tuple[Finding, ...]  # In the order of `rank`.
     connection: Connection = "not contacted"
     tools: tuple[str, ...] | None = None
     startup_ms: int | None = None

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from unicodedata import east_asian_width
 
-from migrate.model.diagnosis import FAILED_BEFORE, FAILING, NOWHERE, STAGES, WAITING, Diagnosis, DoctorReport, Located
+from migrate.model.diagnosis import FAILED_BEFORE, FAILING, NOWHERE, WAITING, Diagnosis, DoctorReport, Located, rank
 from migrate.model.finding import Finding
 from migrate.model.next_step import Message, NextStep
 from migrate.model.node import Json
@@ -59,6 +59,8 @@ def _result(server: Diagnosis, limit_ms: int) -> tuple[str, str]:
         return f"connected, {tools}, {server.startup_ms / 1000:.1f} s of {duration(limit_ms)}", "green"
     if server.state == WAITING:
         return WAITING, "yellow"
+    if server.state == "not contacted" and server.last_start and server.last_start.connected:
+        return f"last connected {server.last_start.time:%Y-%m-%d %H:%M}", ""
     return server.state, ""
 
 
@@ -68,17 +70,17 @@ def _columns(text: str) -> int:
 
 def _groups(report: DoctorReport) -> list[_Group]:
     """Errors in files, the servers' findings, warnings about files, and last the wait for approval."""
-    by_cause: dict[tuple[bool, int, str], dict[str, _Group]] = {}
+    by_cause: dict[tuple[tuple[bool, bool, int], str], dict[str, _Group]] = {}
     waiting: dict[str, _Group] = {}
     for server in report.servers:
         for finding in server.findings:
             by_step = waiting
             if finding.status != WAITING:
-                by_step = by_cause.setdefault((not finding.is_error, STAGES.index(finding.stage), finding.rule), {})
+                by_step = by_cause.setdefault((rank(finding), finding.rule), {})
             by_step.setdefault(finding.remedy, []).append((server.name, finding))
     groups = [[(shown(finding.source.path), finding)] for finding in report.files if finding.is_error]
-    # Errors come before warnings, and then the stages in order. One cause stays together.
-    for key in sorted(by_cause, key=lambda key: key[:2]):
+    # One cause stays together.
+    for key in sorted(by_cause, key=lambda key: key[0]):
         groups += by_cause[key].values()
     groups += [[(shown(finding.source.path), finding)] for finding in report.files if not finding.is_error]
     return [*groups, *waiting.values()]
@@ -108,6 +110,8 @@ def _print_group(out: Terminal, group: _Group, unshown_evidence: dict[str, tuple
             message = f"{listed(whose)}: {message}"
         _print_labelled(out, label, message)
         label = ""
+        if len(output) == 1 and output[0].strip().rstrip(".") in message:
+            continue
         for line in output:
             out.line(f"{_MARGIN}| {line.expandtabs(4)}", "dim")  # Not wrapped: a traceback has to keep its lines.
     if first.status != WAITING:

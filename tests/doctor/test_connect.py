@@ -362,3 +362,20 @@ def test_no_process_is_left_after_a_signal(clinic, project, site, number):
             time.sleep(0.1)
         assert "Traceback" not in doctor.communicate(timeout=30)[1]
     assert (doctor.returncode, alive(pids)) == (130, [])
+
+
+def test_a_silent_server_is_told_from_one_that_frames_or_holds_back_its_answers(clinic, monkeypatch):
+    monkeypatch.setenv("MCP_TIMEOUT", "3000")
+    loop = """import sys\nfor line in sys.stdin: print('{"jsonrpc": "2.0", "id": 1, "result": {}}')"""
+    clinic.approved(
+        framed=odd(stdout="Content-Length: 2\r\n\r\n{}", delay=60),
+        held=odd() | {"args": ["-IS", "-c", loop]},
+        slow=odd(delay=60),
+    )
+    causes = {name: list(problems) for name, problems in clinic.problems("--connect").items()}
+    assert causes == {"framed": ["wrong-framing"], "held": ["unflushed-output"], "slow": ["timeout"]}
+
+
+def test_a_path_that_is_not_expanded_stops_the_start_and_not_the_reading(clinic):
+    clinic.approved(s={"command": "~/bin/server"})
+    assert clinic.rows()["s"]["stage"] == "will not start"

@@ -36,7 +36,8 @@ def test_the_line_that_names_the_error_is_shown(clinic):
         **{f"s{n}": odd(stderr=text.format(line), exit=1) for n, (line, text) in enumerate(outputs.items())}
     )
     for line, problem in zip(outputs, only_problems(clinic, "--connect").values(), strict=True):
-        assert problem["message"].endswith(f": {line}.") and line in problem["output"]
+        assert problem["message"].removesuffix(" It ran on Node.js 22.1.0.").endswith(f": {line}.")
+        assert line in problem["output"]
         assert " at f " not in str(problem["output"])
 
 

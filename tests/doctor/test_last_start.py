@@ -2,13 +2,16 @@
 
 import json
 import os
+import subprocess
+import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from migrate.claude.logs import logs_folder
 from migrate.model.machine import current_machine
-from tests.support.clinic import HTTP, STDIO, odd
+from tests.support.clinic import HTTP, STATE, STDIO, odd
+from tests.support.project import posix_only
 
 SOON = datetime.now(UTC).replace(microsecond=0) + timedelta(days=1)
 STARTED = {"debug": "Starting connection with timeout of 30000ms"}
@@ -81,11 +84,208 @@ def test_only_a_later_success_ends_a_failure(clinic, log):
     assert (row["problems"], row["evidence"], row["last_start"]["connected"]) == ([], [], True)
 
 
-def test_a_failure_before_the_last_edit_says_so(clinic, log):
-    clinic.approved(s=STDIO)
-    log(failed(), minute=-3000)
+def said(row):
+    return " ".join(row["evidence"])
+
+
+def may_be_mended(clinic, words):
     row = clinic.rows()["s"]
-    assert (row["stage"], row["evidence"][1]) == (None, "That is older than the last edit of .mcp.json.")
+    (problem,) = row["problems"]
+    assert (problem["cause"], problem["severity"]) == ("failed-before", "warning")
+    assert "may be mended" in problem["next_step"] and words in said(row)
+
+
+def test_a_file_that_was_only_written_leaves_the_failure_standing(clinic, log):
+    clinic.servers(s=STDIO)
+    clinic.state({"u": STDIO}, enableAllProjectMcpServers=True)
+    for name in "su":
+        log(failed(), name=name, minute=-3000)
+    for row in clinic.rows().values():
+        assert row["stage"] == "will not start" and "has been written since. If this entry was changed" in said(row)
+
+
+def back_up(clinic, project, minute):
+    path = clinic.write(f"~/.claude/backups/.claude.json.backup.{-minute}", project.text(STATE))
+    time = (SOON + timedelta(minutes=minute)).timestamp()
+    os.utime(path, (time, time))
+
+
+def test_a_later_backup_shows_whether_the_entry_changed(clinic, project, log):
+    clinic.state({"s": STDIO | {"args": ["before the start"]}})
+    back_up(clinic, project, -3001)
+    clinic.state({"s": STDIO})
+    log(failed(), minute=-3000)
+    back_up(clinic, project, -2999)
+    clinic.state({"s": STDIO, "other": STDIO})
+    assert clinic.causes()["s"] == "exited"
+    clinic.state({"s": STDIO | {"args": ["-i"]}})
+    may_be_mended(clinic, "The user entry of this name has changed")
+
+
+@pytest.mark.parametrize(
+    ("local", "minute"), [({"mcpServers": {"s": STDIO}}, -2999), ({"mcpServers": {"s": STDIO}}, -3001), ({}, -3001)]
+)
+def test_a_removed_local_entry_is_not_blamed_on_the_next(clinic, project, log, local, minute):
+    clinic.servers(s=STDIO)
+    clinic.state(enableAllProjectMcpServers=True, **local)
+    back_up(clinic, project, minute)
+    log(failed(), minute=-3000)
+    clinic.state(enableAllProjectMcpServers=True, mcpServers={})
+    may_be_mended(clinic, "local entry")
+
+
+def test_a_removed_local_entry_does_not_excuse_a_new_user_entry(clinic, project, log):
+    clinic.state()
+    back_up(clinic, project, -3001)
+    log(failed(), minute=-3000)
+    clinic.state({"s": STDIO}, mcpServers={})
+    assert clinic.causes() == {"s": "exited"}
+
+
+@posix_only
+def test_git_shows_whether_the_entry_changed(clinic, project, log):
+    clinic.approved(s=STDIO)
+    env = os.environ | {"GIT_COMMITTER_DATE": "2020-01-01T00:00:00Z"}
+    for command in ("init -q", "add .mcp.json", "-c user.name=a -c user.email=a@example.com commit -qm a"):
+        subprocess.run(["git", *command.split()], cwd=project.root, env=env, check=True)
+    log(failed(), minute=-3000)
+    clinic.servers(s=STDIO, other=STDIO)
+    assert clinic.causes()["s"] == "exited"
+    clinic.servers(s=STDIO | {"args": ["-i"]})
+    may_be_mended(clinic, "not as git had it")
+
+
+def request(url=HTTP["url"], headers=(), **proxies):
+    options = json.dumps({"url": url, "headers": dict.fromkeys(headers, "[REDACTED]")}, separators=",:")
+    environment = json.dumps({"NO_PROXY": "not set"} | proxies, separators=",:")
+    return [{"debug": f"Environment: {environment}"}, {"debug": f"HTTP transport options: {options}"}]
+
+
+PROXY = "http://127.0.0.1:3128"
+GATEWAY = failed("502", "Error POSTing to endpoint: Bad Gateway")
+NO_CLIENT = [{"error": "Connection failed: Incompatible auth server: does not support dynamic client registration"}]
+REJECTED = [{"error": "Server rejected the configured Authorization header (HTTP 401)."}]
+UNTRUSTED = failed("UNABLE_TO_VERIFY_LEAF_SIGNATURE", "unable to verify the first certificate")
+TOKEN = {"headers": {"Authorization": "Bearer abc"}}
+
+
+@pytest.mark.parametrize(
+    ("entry", "variables", "records", "words"),
+    [
+        (HTTP, {"NODE_EXTRA_CA_CERTS": __file__}, UNTRUSTED, "names an authority"),
+        (HTTP | TOKEN, {}, request() + NO_CLIENT, "did not send Authorization"),
+        (HTTP | TOKEN, {}, [{"debug": "Authentication required for SSE server"}], "did not send Authorization"),
+        (HTTP, {}, request(headers=["Authorization"]) + REJECTED, "no longer has"),
+        (HTTP | {"oauth": {"clientId": "a"}}, {}, request() + NO_CLIENT, "oauth.clientId"),
+        (HTTP, {"HTTP_PROXY": PROXY, "NO_PROXY": "127.0.0.1"}, request(HTTP_PROXY=PROXY) + GATEWAY, "directly"),
+        (HTTP, {"HTTP_PROXY": PROXY, "NO_PROXY": "127.0.0.1"}, GATEWAY, "exempts"),
+        (HTTP, {}, request("http://127.0.0.1:9/old") + GATEWAY, "another `url`"),
+        (HTTP, {}, failed(stderr="Error: a"), "was a program"),
+        (STDIO, {}, request() + GATEWAY, "was a remote server"),
+        (STDIO, {}, failed("ENOENT", "ENOENT: no such file, posix_spawn 'node ~/a.js'"), "another `command`"),
+        (STDIO, {}, failed("EACCES", f"EACCES: denied, posix_spawn '{STDIO['command']}'"), "can be run now"),
+        (STDIO | {"env": {"A_B": "1"}}, {}, failed(stderr="Error: A_B is required"), "its entry gives it now"),
+        (STDIO, {}, failed(stderr=f"a: {STDIO['command']}: not found"), "installed now"),
+        (STDIO, {"MCP_TIMEOUT": "60000"}, failed("CONNECT_TIMEOUT", "timed out"), "MCP_TIMEOUT was 30 s"),
+    ],
+)
+def test_what_was_mended_since_is_not_blamed(clinic, log, monkeypatch, entry, variables, records, words):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    clinic.approved(s=entry)
+    log(records)
+    may_be_mended(clinic, words)
+
+
+def test_a_proxy_is_blamed_only_if_the_log_shows_it(clinic, log, monkeypatch):
+    monkeypatch.setenv("HTTP_PROXY", PROXY)
+    url = "http://mcp.example.com/mcp"
+    clinic.approved(s=HTTP | {"url": url})
+    log(request(url) + GATEWAY)
+    assert clinic.causes() == {"s": "http-error"}
+    log(request(url, HTTP_PROXY=PROXY) + GATEWAY)
+    assert "through the proxy in HTTP_PROXY" in clinic.problems()["s"]["unreachable"]["message"]
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("s.py", "last change of s.py"), (".env", "`.env`, which the error names")]
+)
+def test_a_file_that_changed_since_is_named(clinic, log, name, words):
+    clinic.write("s.py", "")
+    clinic.approved(s={"command": sys.executable, "args": ["s.py"]})
+    log(failed(stderr="PermissionError: [Errno 13] Permission denied: '.env'"))
+    path = clinic.write(name, "")
+    assert clinic.causes() == {"s": "exited"}
+    os.utime(path, (SOON.timestamp() + 60, SOON.timestamp() + 60))
+    may_be_mended(clinic, words)
+
+
+def test_a_shared_log_blames_neither_server(clinic, log):
+    clinic.approved(**{"a_b": STDIO, "a-b": STDIO})
+    for records in ([CONNECTED, *failed()], [*failed(), CONNECTED]):
+        log(records, name="a-b")
+        assert [list(problems) for problems in clinic.problems().values()] == [["shared-log"]] * 2
+        assert clinic.causes("--server", "a_b") == {"a_b": None}
+    log([CONNECTED, CONNECTED], name="a-b", minute=1)
+    assert clinic.problems() == {"a_b": {}, "a-b": {}}
+
+
+@pytest.mark.parametrize(
+    "secret",
+    ["Zq8vLm2Xw9Rt4Kp7Nb", "hunter2pass", "blue-heron-42", "9f3c1a7e5b2d4c60", "S3cr3t!pw", "CorrectHorseBattery"],
+)
+def test_a_former_secret_is_masked(clinic, project, log, secret):
+    clinic.approved(s=STDIO, h=HTTP)
+    log(failed(stderr=f"got [{secret}], '{secret}' and user:{secret}\nTypeError: login refused for {secret}."))
+    log(failed("500", f'Error POSTing to endpoint: {{"bad": "{secret}"}}'), name="h")
+    for output in ("text", "json"):
+        text = project.run("doctor", "--format", output).said
+        assert secret not in text and "TypeError: login refused for ********" in text
+
+
+def test_the_runtime_and_a_wrong_version_are_named(clinic, project, log):
+    clinic.write("package.json", {"engines": {"node": "^18.2 || >=22.13.0"}})
+    script = clinic.write("s.js", "")
+    clinic.write("venv/pyvenv.cfg", "version = 3.12.1\n")
+    clinic.write("venv/lib/python3.12/site-packages/mcp-2.0.1.dist-info/RECORD", "")
+    python = clinic.program("venv/bin/python.exe" if os.name == "nt" else "venv/bin/python")
+    clinic.approved(s=STDIO, p={"command": str(python), "args": ["-c", "pass"]})
+    trace = "Traceback (most recent call last):\nModuleNotFoundError: No module named "
+    log(failed(stderr=f"{trace}'mcp.server.fastmcp'"), name="p")
+    for version, fits in [("20.1.0", False), ("18.1.0", False), ("22.12.9", False), ("18.3.0", True), ("23.0.0", True)]:
+        log(failed(stderr=f"Error: no\n    at f ({script}:1:2)\nNode.js v{version}"))
+        problem = clinic.problems()["s"]["exited"]
+        assert f"Node.js {version}" in problem["message"] and ("`engines`" not in problem["next_step"]) == fits
+    problem = clinic.problems()["p"]["exited"]
+    assert "Python 3.12.1, at" in problem["message"] and "`mcp` 2.0.1 is installed" in problem["next_step"]
+    log(failed(stderr=f"{trace}'psycopg2'"), name="p")
+    assert "the module `psycopg2`" in clinic.problems()["p"]["exited"]["message"]
+
+
+def test_the_text_gives_the_failure_first_and_once(clinic, project, log):
+    clinic.servers(s=STDIO, fine=STDIO)
+    clinic.state({"s": HTTP}, enableAllProjectMcpServers=True)
+    log(failed(stderr="Error: boom"), cwd="sub")
+    log([CONNECTED], name="fine")
+    text = project.run("doctor").out
+    assert text.count("boom") == 1 and text.index("boom") < text.index("hides the user entry")
+    assert f"last connected {SOON.astimezone():%Y-%m-%d %H:%M}" in text
+
+
+def test_connecting_now_is_no_reason_to_blame_path(clinic, log):
+    clinic.approved(s=odd())
+    log(failed(stderr="Error: boom"))
+    assert "PATH" not in clinic.problems("--connect")["s"]["failed-before"]["next_step"]
+
+
+@pytest.mark.parametrize(
+    ("stderr", "words"), [("loading\n" * 300_000 + "Error: boom", "boom"), ("a" * 10**5, "too long")], ids="ab"
+)
+def test_much_output_is_not_none(clinic, log, stderr, words):
+    clinic.approved(s=STDIO)
+    log(failed(stderr=stderr))
+    problem = clinic.problems()["s"]["exited"]
+    assert words in problem["output"][-1] and "prints nothing" not in problem["message"]
 
 
 def test_other_directories_count_only_within_the_project(clinic, project, log):
@@ -164,7 +364,8 @@ def test_a_strange_cut_or_huge_log_is_no_error(clinic, log):
         (strange + good[:-20], None),
         (b"\xef\xbb\xbf" + good.replace(b"\n", b"\r\n") + strange + good[:30], "exited"),
         (filler + good, "exited"),
-        (good + filler, None),  # The part that is not read may hold a success.
+        (good + filler, "exited"),
+        (good.replace(b"failed (", b"failed after 9ms, 9ms of it awake (") + good.splitlines()[-1][:-40], "exited"),
     ]:
         path.write_bytes(content)
         assert clinic.causes() == {"s": cause}

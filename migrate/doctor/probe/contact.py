@@ -26,6 +26,8 @@ class Tail:
         data = self._data
         if self._is_cut:
             data = data.partition(b"\n")[2]  # A line that was cut may begin in the middle of a secret.
+            if not data.strip():
+                return "(a line that is too long to show)"
         return data.decode(errors="replace")
 
 
@@ -60,6 +62,7 @@ class Contact:
         self.stderr = Tail()
         self.stray = Tail()
         self.stray_joined_a_reply = False
+        self.answered_at_end = False  # Only once its input was closed.
 
         self.status: int | None = None  # Of the last HTTP response.
         self.body = ""

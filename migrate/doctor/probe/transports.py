@@ -23,8 +23,8 @@ from websockets.typing import Subprotocol
 
 from migrate.claude.network import AUTHORITY_VARIABLES, proxy_for
 from migrate.claude.switches import with_shell_prefix
-from migrate.doctor.probe.contact import MAX_MESSAGE_BYTES, Answer, Contact
-from migrate.doctor.probe.processes import exit_code, running
+from migrate.doctor.probe.contact import MAX_MESSAGE_BYTES, Answer, Contact, HelperRun
+from migrate.doctor.probe.processes import GRACE_SECONDS, exit_code, running
 from migrate.doctor.programs import found_command
 from migrate.doctor.server import ResolvedServer
 from migrate.model.server import argv_of
@@ -90,8 +90,24 @@ async def over_stdio(server: ResolvedServer, contact: Contact) -> AsyncIterator[
     async with running(argv, server.directory, environment, contact.stderr) as process:
         assert process.stdin
         stdin = process.stdin
-        async with bridged(_messages(process, contact), lambda text: stdin.send(f"{text}\n".encode())) as streams:
-            yield streams
+        try:
+            async with bridged(_messages(process, contact), lambda text: stdin.send(f"{text}\n".encode())) as streams:
+                yield streams
+        except anyio.get_cancelled_exc_class():
+            if not contact.is_connected:
+                contact.answered_at_end = await _answers_at_end(process)
+            raise
+
+
+async def _answers_at_end(process: Process) -> bool:
+    """A program that does not flush its output lets go of it when its input ends and it exits."""
+    assert process.stdin
+    with anyio.move_on_after(GRACE_SECONDS, shield=True), suppress(OSError, anyio.BrokenResourceError):
+        await process.stdin.aclose()
+        with suppress(anyio.DelimiterNotFound):
+            async for _ in _messages(process, Contact(HelperRun())):
+                return True
+    return False
 
 
 async def _messages(process: Process, contact: Contact) -> AsyncIterator[SessionMessage]:

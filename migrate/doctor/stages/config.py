@@ -33,6 +33,8 @@ from migrate.workspace.session import OUTSIDE_WRAPPER, Definition, Session
 
 # In a plugin this does not depend on the machine: Claude Code never starts in the plugin's folder.
 _LAUNCH_DIRECTORY = "launch-directory"
+# Claude Code reads such an entry, and starts it with the path as it is written.
+_UNEXPANDED_PATH = ("home-path", "workspace-variable")
 
 
 class ConfigChecks:
@@ -177,6 +179,6 @@ def _staged(finding: Finding) -> Finding:
     step = step.strip() or f"Run `migrate explain {finding.rule}`."
     finding = finding._replace(stage=NOT_READ.value, remedy=step)
     effect = RULES[finding.rule].effect
-    if effect == "will not start" or finding.rule == _LAUNCH_DIRECTORY:
+    if effect == "will not start" or finding.rule in (_LAUNCH_DIRECTORY, *_UNEXPANDED_PATH):
         return finding._replace(stage=WILL_NOT_START.value, tentative=finding.is_error)
     return error_if(finding.is_error and effect != "still works", finding)

@@ -22,12 +22,13 @@ _CERTIFICATE_STEPS = {
     "expired|not yet valid": "Have the certificate renewed, and check this machine's clock.",
     "mismatch|altname": "Use the host name that the certificate was made for in `url`.",
 }
+_ABOUT_A_CERTIFICATE = re.compile(r"certificate|_CERT\b|_CERT_|UNABLE_TO_VERIFY")
 _PLAIN_ANSWER = re.compile(r"WRONG_VERSION_NUMBER|RECORD_LAYER_FAILURE|PACKET_LENGTH_TOO_LONG")
 
 
 def bad_address(server: ResolvedServer) -> Iterator[Finding]:
     """Why there is nothing to contact."""
-    if server.transport == "stdio" or _is_address(server.entry["url"]):
+    if server.transport == "stdio" or is_address(server.entry["url"]):
         return
     position = server.position("url")
     if server.definition.entry["url"]:
@@ -38,7 +39,7 @@ def bad_address(server: ResolvedServer) -> Iterator[Finding]:
         yield WILL_NOT_START.error("not-configured", message, "Fill in `url`, or remove the entry.", position)
 
 
-def _is_address(url: str) -> bool:
+def is_address(url: str) -> bool:
     try:
         parts = urlsplit(url)
         return (
@@ -52,7 +53,7 @@ def _is_address(url: str) -> bool:
 
 
 def _proxy(server: ResolvedServer) -> Proxy | None:
-    if server.transport == "stdio" or not _is_address(server.entry["url"]):
+    if server.transport == "stdio" or not is_address(server.entry["url"]):
         return None
     return proxy_for(server.entry["url"], server.inherited)
 
@@ -80,7 +81,7 @@ def failure(server: ResolvedServer, contact: Contact, reason: str) -> Finding | 
     import ssl
 
     complaints = [error.verify_message for error in contact.errors if isinstance(error, ssl.SSLCertVerificationError)]
-    if contact.status is None and re.search("certificate|_CERT_", reason):
+    if contact.status is None and _ABOUT_A_CERTIFICATE.search(reason):
         complaints.append(reason)
     if complaints:
         message = f"The server's certificate is not trusted: {server.redacted.line(complaints[0]).rstrip('.')}."
@@ -101,6 +102,12 @@ def failure(server: ResolvedServer, contact: Contact, reason: str) -> Finding | 
         message = f"The connection through the proxy in {proxy.variable} fails: {reason}."
         return unreachable(message, f"Check that proxy, or {_exception_step(server)}")
     return None
+
+
+def lacks_authority(error: str) -> bool:
+    """Whether a logged error is about who signed the certificate."""
+    has_other_fault = any(re.search(words, error.lower()) for words in _CERTIFICATE_STEPS)
+    return bool(_ABOUT_A_CERTIFICATE.search(error)) and not has_other_fault
 
 
 def unreachable(message: str, step: str) -> Finding:

@@ -1,11 +1,12 @@
 """Stage 3 for a program that ran and failed: what its output says, and the next step that follows from that."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from migrate.claude import switches
-from migrate.doctor import programs
+from migrate.doctor import programs, runtimes
 from migrate.doctor.probe.contact import Contact
 from migrate.doctor.redaction import TAIL_LINES
 from migrate.doctor.server import ResolvedServer
@@ -14,6 +15,7 @@ from migrate.doctor.stages.startup import StdioCommand
 from migrate.model import rule_name
 from migrate.model.diagnosis import AUTHENTICATION, WILL_NOT_START
 from migrate.model.finding import Finding
+from migrate.model.text import shown
 
 _STACK_FRAME = re.compile(r"\s+(?:at |\.\.\. \d+ more)|Node\.js v\d")
 _EXCEPTION = re.compile(r"[\s|]*(?:Uncaught |Caused by: )?[\w.]*(?:Error|Exception)(?: \[\w+\])?: |migrate: ")
@@ -25,12 +27,21 @@ _COMPLAINT = re.compile(
 
 _NO_PYTHON_MODULE = re.compile(r"No module named '?(\w{1,100})\b(?!\.)")
 _NO_NODE_PACKAGE = re.compile(r"Cannot find (?:module|package) '(@?\w[\w./-]{0,200})'")
+# The package was found, and a part of it was not.
+_NO_PART = re.compile(
+    r"No module named '(\w+)\.[\w.]+'(?!;)|cannot import name '\w+' from '(\w+)[\w.]*' \(.*-packages"
+    r"|is not defined by \"exports\" in \S*node_modules[/\\](\S+)[/\\]package\.json"
+    r"|module '(@?\w[\w./-]*)' does not provide an export"
+)
+_NODE_VERSION = re.compile(r"^Node\.js v(\d{1,9}\.\d{1,9}\.\d{1,9})", re.MULTILINE)
+_NODE_FRAME = re.compile(r"^\s+at (?:.*?\()?(?:file://)?((?:/|[A-Za-z]:\\).*?):\d+:\d+", re.MULTILINE)
 _NO_PROGRAM = re.compile(r"(?<!\S)['\u2018]?([\w.+-]{1,60})['\u2019]?: (?:command )?not found$", re.MULTILINE)
 _BROKEN_INSTALL = re.compile(r"Cannot find (?:module|package)|MODULE_NOT_FOUND|ENOTEMPTY|ENOENT.{0,300}_npx")
 _NPX_FOLDER = re.compile(r"""(?:^|[\s'"(]|file://)((?:[A-Za-z]:|~)?[/\\][^'"\n:]{0,300}?[/\\]_npx[/\\]\w+)""", re.M)
 _LACKS = re.compile(r"required|missing|not set|unset|must be|not defined|not found|KeyError|please set", re.IGNORECASE)
 _VARIABLE = re.compile(r"\b(?!ERR_|MODULE_NOT)[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)+\b")
 
+_FRAME_HEADER = re.compile(r"^Content-Length: *\d+\s*$", re.IGNORECASE | re.MULTILINE)
 _LISTENS = re.compile(
     r"\b(?:listen|running|serving|started|starting|available)\w*\b.{0,80}?"
     r"(?:\bport\W{0,3}|(?:localhost|\d\.\d{1,3}|\]|\s):)(?P<port>\d{2,5})\b(?P<path>/(?:mcp|sse)\b)?",
@@ -46,6 +57,7 @@ class Output:
 
     def __init__(self, server: ResolvedServer, contact: Contact) -> None:
         self._server = server
+        self._contact = contact
         self._stderr = contact.stderr.text
         self._text = f"{self._stderr}\n{contact.stray.text}"
         self._lines = [line for line in server.redacted.lines(self._stderr) if not _STACK_FRAME.match(line)]
@@ -65,6 +77,27 @@ class Output:
         if not _LACKS.search(self.error_line):
             return []
         return list(dict.fromkeys(_VARIABLE.findall(self.error_line)))
+
+    @property
+    def node_version(self) -> str:
+        """Node.js ends the report of a crash with it."""
+        return next(iter(_NODE_VERSION.findall(self._stderr)), "")
+
+    def installed_since(self, command: StdioCommand) -> Iterator[str]:
+        """The modules, packages and commands that the output says are missing, and that seem to be there."""
+        if command.command.runs_elsewhere:
+            return
+        environment = command.inner_environment
+        python = command.runtime("python")
+        for name in _NO_PYTHON_MODULE.findall(self.error_line):
+            if python and programs.seems_to_have(python, name, Path(python).parent, command.home, environment):
+                yield name
+        for name in _NO_NODE_PACKAGE.findall(self.error_line):
+            if command.script and any(os.path.exists(path / "node_modules" / name) for path in command.projects[1:4]):
+                yield name
+        for name in _NO_PROGRAM.findall(self.error_line):
+            if programs.found_command(name, command.server_dir, environment):
+                yield name
 
     def exit_finding(self, code: int | None) -> Finding:
         """Claude Code's log does not give the exit status."""
@@ -88,11 +121,22 @@ class Output:
             message = f"The server {ending}, as it lacks {lack}."
             steps = [remedy]
             break
+        else:
+            steps = list(self._version_steps(command)) or steps
+        message += self._runtime(command)
         steps += self._surroundings(command)
         return WILL_NOT_START.error("exited", message, " ".join(steps))
 
     def why_silent(self) -> Finding | None:
-        """Why a program that keeps running does not answer, if it says so."""
+        """Why a program that keeps running does not answer, if its output shows that."""
+        if _FRAME_HEADER.search(self._contact.stray.text):
+            message = "The server puts a `Content-Length` header before each message, as a language server does."
+            step = "MCP over stdio is one JSON message a line, with no header. Update the server, or tell its author."
+            return WILL_NOT_START.error("wrong-framing", message, step)
+        if self._contact.answered_at_end:
+            message = "The server answered only once its input was closed, so it seems not to flush its output."
+            step = "Make it flush stdout after each message. For Python, set PYTHONUNBUFFERED to 1 under its `env`."
+            return WILL_NOT_START.error("unflushed-output", message, step)
         if _ASKS_TO_SIGN_IN.search(self._text):
             step = "Run its command once in a terminal, and finish the sign-in there."
             return AUTHENTICATION.error("needs-sign-in", "The program waits for a sign-in of its own.", step)
@@ -122,6 +166,42 @@ class Output:
                 if not found_step or command.command.runs_elsewhere:
                     found_step = "Install it where the server runs."
                 yield f"the {kind} `{masked(match[1])}`", found_step
+
+    def _runtime(self, command: StdioCommand) -> str:
+        """A sentence on the Node.js or Python that reported the error."""
+        if self.node_version:
+            runtime = f"Node.js {self.node_version}"
+            path = command.runtime("node")
+            on_path = programs.found_command("node", command.command_dir, command.inner_environment)
+            if not path and not command.command.runs_elsewhere and runtimes.node_version(on_path) == self.node_version:
+                path = on_path
+        else:
+            path = command.runtime("python")
+            if not path or "Traceback (most recent call last)" not in self._stderr:
+                return ""
+            runtime = f"Python {runtimes.python_version(path)}".strip()
+        if not path:
+            return f" It ran on {runtime}."
+        return f" From here it runs on {runtime}, at `{self._server.redacted.line(path)}`."
+
+    def _version_steps(self, command: StdioCommand) -> Iterator[str]:
+        """The next step where Node.js or a package is there, but in the wrong version."""
+        masked = self._server.redacted.line
+        if self.node_version and not command.command.runs_elsewhere:
+            script = command.script_path or next(map(Path, _NODE_FRAME.findall(self._stderr)), None)
+            wanted = script and runtimes.wanted_node(script)
+            if wanted and not runtimes.fits(self.node_version, wanted[1]):
+                yield (
+                    f"{masked(shown(wanted[0]))} asks for Node.js `{masked(wanted[1])}` in `engines`: "
+                    "put such a version first on PATH, or write its full path in `command`."
+                )
+        part = _NO_PART.search(self.error_line)
+        if part:
+            package = part[part.lastindex or 0]
+            python = command.runtime("python")
+            version = python and programs.installed_version(python, package)
+            installed = f"`{package}` {masked(version or '')}".strip()
+            yield f"{installed} is installed, but lacks that part: install the version that the server was written for."
 
     def _variable_steps(self) -> Iterator[str]:
         for name in self.lacking_variables[:3]:

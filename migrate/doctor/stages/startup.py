@@ -56,6 +56,16 @@ class StdioCommand:
         return target
 
     @property
+    def script_path(self) -> Path | None:
+        """The script, or the program itself if it is named by its path and no runner takes it."""
+        if self.script:
+            return self.server_dir / self.script.text
+        programs = self.command.programs
+        if not self.command.runner and programs and os.path.dirname(programs[-1].text):
+            return self.server_dir / programs[-1].text
+        return None
+
+    @property
     def projects(self) -> list[Path]:
         """The folders whose own installs the server may have been meant to use."""
         folders = [self.server_dir]
@@ -276,7 +286,7 @@ class StdioCommand:
 
     def _suspected_module(self) -> Iterator[Finding]:
         """Only running a Python shows all that it can import, so this is no error."""
-        python = self._python()
+        python = self.runtime("python")
         if not python:
             return
         folder = self.server_dir
@@ -294,10 +304,10 @@ class StdioCommand:
                 yield as_warning(_fault("missing-module", message, step))
                 return
 
-    def _python(self) -> str | None:
-        """The Python that runs the server, unless a runner such as `uv` chooses it."""
+    def runtime(self, name: str) -> str | None:
+        """The `python` or `node` that runs the server, unless a runner such as `uv` chooses it."""
         runner = self.command.runner
-        if not runner or runner.name != "python":
+        if not runner or runner.name != name:
             return None
         if not all(step.runner.keeps_path for step in self.command.steps[:-1]):
             return None
