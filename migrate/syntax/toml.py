@@ -14,7 +14,7 @@ from migrate.syntax.files import MAX_DEPTH, TOO_DEEP
 _PART = r"""[\w-]++|"[^"\n]*+"|'[^'\n]*+'"""
 _DOTTED = rf"(?:{_PART})(?:[ \t]*\.[ \t]*(?:{_PART}))*+"
 _KEY_LINE = re.compile(rf"^[ \t]*+(?:\[++[ \t]*(?P<table>{_DOTTED})[ \t]*\]|(?P<key>{_DOTTED})[ \t]*=)", re.MULTILINE)
-_STRING_OR_COMMENT = re.compile(r'''""".*?"{3,5}|"(?:[^"\\]|\\.)*+"|'{3}.*?'{3,5}|'[^']*+'|#[^\n]*+''', re.DOTALL)
+_STRING_OR_COMMENT = re.compile(r'''""".*?"{3,5}|"(?:[^"\\]|\\.)*+"?|'{3}.*?'{3,5}|'[^']*+'|#[^\n]*+''', re.DOTALL)
 
 
 def parse(source: Source) -> Document:
