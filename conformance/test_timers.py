@@ -36,6 +36,13 @@ class CallsATool(StubApi):
         self.respond(200, stream, "text/event-stream")
 
 
+@pytest.fixture
+def world(world):
+    """Here every timer has its default."""
+    world.session_env.clear()
+    return world
+
+
 def arranged(world, shell=None, user=None, project=None, local=None):
     """Writes each layer's `env`, and returns the timers that we expect of them."""
     world.approve()

@@ -43,6 +43,8 @@ class World:
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_AUTOUPDATER": "1",
         }
+        # `claude -p` gives its servers two seconds, which is too little on a busy machine.
+        self.session_env = {"CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "60000"}
         if os.name == "nt":
             self._fit_for_windows()
         else:
@@ -141,7 +143,7 @@ class World:
         """One turn of `claude -p` against the stub API."""
         api = {"ANTHROPIC_BASE_URL": self.api.url(), "ANTHROPIC_API_KEY": "placeholder"}
         args = ("-p", "hi", "--output-format", "stream-json", "--verbose", *options)
-        return Session(**vars(self.claude(*args, cwd=cwd, env=api | (env or {}))))
+        return Session(**vars(self.claude(*args, cwd=cwd, env=api | self.session_env | (env or {}))))
 
 
 @contextmanager
