@@ -1,6 +1,6 @@
 """The loop for an entry. Its fixes are made in memory, so `check` sees what `fix` would."""
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -90,7 +90,7 @@ def _fix_entry(
     made: list[Problem] = []
     left: dict[str, list[Problem]] = {}
     fixed_elsewhere: set[Hashable] = set()  # These fixes change only other files, so the entry still has the problem.
-    changes_by: Counter[str] = Counter()
+    changed_by: list[str] = []
     halted: Collection[str] = ()
     while queue:
         rule = queue.popleft()
@@ -116,8 +116,8 @@ def _fix_entry(
             left[rule.name] = _without_fixes_of(chosen, problems)
             done.append(rule)
             continue
-        changes_by[rule.name] += 1
-        if changes_by[rule.name] > _MOST_FIXES_BY_ONE_RULE:
+        changed_by.append(rule.name)
+        if changed_by.count(rule.name) > _MOST_FIXES_BY_ONE_RULE:
             return _fix_entry(original, context, rules, place, accepts, [*unsettled, rule.name])
         made += chosen
         queue = deque([rule, *queue, *done])

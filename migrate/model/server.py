@@ -47,12 +47,19 @@ class Server:
         self.source = source
         self.entry: Entry = as_dict(node.data)
         self.earlier = earlier  # Before the last change.
-        self.first: Server = earlier.first if earlier else self
-        self.written: Entry = self.first.entry
+        self.written: Entry = earlier.written if earlier else self.entry
         self.is_remote = is_remote(self.entry)
         self.argv = argv_of(self.entry)
         self.texts = list(texts_of(self.entry))
         self._members: dict[KeyPath, dict[str, Node]] = {}
+
+    @property
+    def first(self) -> "Server":
+        """Before any change. As an attribute it would be a cycle, which keeps each server until garbage is sought."""
+        server = self
+        while server.earlier:
+            server = server.earlier
+        return server
 
     def with_entry(self, entry: Json) -> "Server":
         """The same server with a changed entry, whose values still point at the text that the user wrote."""
@@ -86,8 +93,9 @@ def argv_of(entry: Entry) -> list[str]:
     if is_remote(entry) or not isinstance(args, list):
         return []
     argv: list[Json] = [entry.get("command"), *args]
-    if not all(isinstance(word, str) for word in argv):
-        return []
+    for word in argv:
+        if not isinstance(word, str):
+            return []
     return argv
 
 
@@ -106,7 +114,7 @@ def texts_of(entry: Entry) -> Iterator[tuple[KeyPath, str]]:
         value = entry.get(name)
         if isinstance(value, str):
             yield (name,), value
-        elif isinstance(value, dict | list):
+        elif isinstance(value, (dict, list)):
             for key, item in keyed_items(value):
                 if isinstance(item, str):
                     yield (name, key), item
