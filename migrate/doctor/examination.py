@@ -125,7 +125,8 @@ class _Examination:
             return diagnosis._replace(evidence=all_definitions(session.definitions[name], definition))
         if name in self._pointers:
             pointer = self._pointers[name]
-            return _diagnosis(pointer, [variables.pointer_without_server(pointer, session)], is_loaded=False)
+            finding = self._config.unreadable_target(pointer) or variables.pointer_without_server(pointer, session)
+            return _diagnosis(pointer, [finding], is_loaded=False)
         left_out = session.left_out.get(name)
         if left_out and left_out.plugin:
             absence = plugins.absence(left_out, left_out.plugin, session)
@@ -141,18 +142,25 @@ class _Examination:
         if in_plugin_folder:
             yield in_plugin_folder
             if not definition.faults:
-                yield from self._admit(self._resolver.resolve(definition))
+                yield from self._admit(self._resolved(definition))
             return
         yield from self._config.of_server(definition)
         if definition.faults:
             repaired = self._config.repaired(definition)
             if repaired:
-                yield from self._unmet_needs(self._resolver.resolve(repaired))
+                yield from self._unmet_needs(self._resolved(repaired))
             return
-        server = self._resolver.resolve(definition)
+        server = self._resolved(definition)
         yield from self._admit(server)
         yield from self._unmet_needs(server)
         yield from restrictions.unlisted_tools(server)
+
+    def _resolved(self, definition: Definition) -> ResolvedServer:
+        server = self._resolver.resolve(definition)
+        if server.transport == "stdio":
+            for values in StdioCommand(server).env_file_values():
+                server.redacted.learn(values)
+        return server
 
     def _admit(self, server: ResolvedServer) -> list[Finding]:
         """Adds the server to `to_contact` if that is allowed and can succeed. Returns what speaks against it."""

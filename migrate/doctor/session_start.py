@@ -1,4 +1,4 @@
-"""The faults that Claude Code does not mention when it starts: servers that it skips, and values that are missing.
+"""The faults that Claude Code does not mention when it starts: servers that it skips, and missing values and env files.
 
 This is the part of `doctor` that is cheap enough for every session. It reads only the files that Claude Code reads and
 those beside them, starts nothing, and knows stored values only by name.
@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from migrate.doctor.server import ServerResolver
 from migrate.doctor.stages import authentication, plugins, variables
 from migrate.doctor.stages.config import ConfigChecks
+from migrate.doctor.stages.startup import StdioCommand
 from migrate.model.finding import Finding
 from migrate.workspace.session import Definition, Session
 
@@ -44,3 +45,5 @@ def _server_findings(definition: Definition, config: ConfigChecks, resolver: Ser
         yield from variables.pointer_faults(server)
         yield from variables.variable_faults(server, descriptions={})
         yield from authentication.credential_faults(server)
+        if server.transport == "stdio":
+            yield from StdioCommand(server).missing_env_files()

@@ -46,6 +46,9 @@ class Stranded(NamedTuple):
 
 def search(session: Session, named: Collection[str], reported_files: Collection[Path]) -> Stranded:
     """With `named` servers, every place is searched, for those alone."""
+    parsed = {definition.source.path for same_name in session.definitions.values() for definition in same_name}
+    if not named and any(_hides_servers(path, session) for path in session.project_files() if path not in parsed):
+        return Stranded({}, [], [])
     if named:
         mentioned_from = Intent.UNLIKELY
         error_from = Intent.UNLIKELY
@@ -59,6 +62,12 @@ def search(session: Session, named: Collection[str], reported_files: Collection[
     for location in _unread_locations(session, mentioned_from, reported_files):
         finder.visit(location, is_error=location.intent >= error_from)
     return finder.found
+
+
+def _hides_servers(path: Path, session: Session) -> bool:
+    """A file that cannot be parsed may hold the very servers that seem to be stranded."""
+    error = session.unreadable.get(path)
+    return error is not None and bool(re.search(r'"(?:command|url)"', error.source.text))
 
 
 class _Finder:

@@ -335,3 +335,12 @@ def test_the_main_checkouts_env_file_is_not_missing_in_a_worktree(project, tmp_p
     assert "The env file" in project.run("doctor").said
     (main / ".env").write_text("A=1")
     assert "The env file" not in project.run("doctor").said
+
+
+def test_a_file_that_cannot_be_parsed_proves_no_server_gone(clinic):
+    clinic.write(".mcp.json", '{"mcpServers": {"s": {"command": "sh"},, "t": {"command": "cat"}}}')
+    clinic.write(".vscode/mcp.json", {"servers": {"s": {"command": "sh"}, "t": {"command": "cat"}}})
+    clinic.state(mcpServers={"s": {"command": "/bin/claude-mcp-migrate", "args": ["run", "s"]}})
+    report = clinic.report()
+    assert [[one["cause"] for one in row["problems"]] for row in report["servers"]] == [["skipped"]]
+    assert "migrate convert" not in str(report) and "migrate setup" not in str(report)

@@ -7,6 +7,7 @@ import pytest
 from migrate.claude.expansion import Expansion
 from migrate.doctor.redaction import Redactor
 from migrate.secrets.mask import MASK
+from tests.support.project import posix_only
 
 WAYS_TO_GIVE = {
     "flag": lambda name, value: {"command": "server", "args": [f"--{name}", value]},
@@ -45,3 +46,13 @@ def test_a_common_word_as_a_password_is_masked():
 @pytest.mark.parametrize("value", ["Swordfish...", "Sparkling...", "hunter22...", "Loading...hunter2"])
 def test_a_lookalike_under_an_innocent_name_is_masked(way, value):
     assert shown(way, "banner", value) == MASK
+
+
+@posix_only
+def test_the_values_of_an_env_file_are_masked(clinic, project):
+    clinic.write("db.env", "X_DB_PASSWORD=swordfish\r\n")
+    entry = {"command": "sh", "args": ["-c", "echo Error: bad `printenv X_DB_PASSWORD` >&2"], "envFile": "db.env"}
+    clinic.approved(s=entry)
+    project.run("fix", "--unsafe", "--write")
+    said = project.run("doctor", "--connect").said
+    assert "Error: bad ********" in said and "swordfish" not in said

@@ -85,6 +85,16 @@ def test_session_start_reports(project, name, content, said):
     assert said in " ".join(at_start(project))
 
 
+def test_session_start_reports_a_missing_env_file(project):
+    env_file = project.write("db.env", "A=1\n")
+    project.write(".mcp.json", servers(db={"command": "server", "envFile": "db.env"}))
+    project.run("fix", "--unsafe", "--write")
+    assert at_start(project) == []
+    env_file.unlink()
+    (line,) = at_start(project)
+    assert "db.env` does not exist" in line
+
+
 def test_a_skipped_entry_is_reported_behind_one_that_loads(project):
     project.write(".mcp.json", servers(docs=UNTYPED))
     project.write("~/.claude.json", servers(docs=TYPED))

@@ -116,6 +116,15 @@ class ConfigChecks:
             return f"Run `migrate fix {typed(path)} --write`."
         return "Correct the file."
 
+    def unreadable_target(self, pointer: Definition) -> Finding | None:
+        """A file that cannot be parsed does not show that a pointer's server is gone."""
+        paths = self._session.project_files()
+        for path, error in self._session.unreadable.items():
+            if path in paths and pointer.scope == "local":
+                message = f"Its pointer looks for it in {shown(path)}, which cannot be read."
+                return NOT_READ.error("skipped", message, self._repair_step(path), error)
+        return None
+
     def of_server(self, used: Definition) -> Iterator[Finding]:
         """`used` is the winning entry or, if none loads, the strongest."""
         yield from self._of_entry(used)

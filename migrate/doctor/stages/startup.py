@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from migrate.claude import switches
 from migrate.command.launcher.launch import HOME, ROOT
-from migrate.command.launcher.programs.launcher import find_env_file
+from migrate.command.launcher.programs.launcher import find_env_file, parse_env_file
 from migrate.command.launcher.runtimes import as_found_here
 from migrate.command.launcher.wrappers import unwrapped
 from migrate.command.model import Word
@@ -80,6 +81,24 @@ class StdioCommand:
         yield from self._option_faults()
         yield from self._at(self.script, self._script_faults())
         yield from self._at(None, self._suspected_module())
+
+    def missing_env_files(self) -> Iterator[Finding]:
+        findings = [*self._at(None, self._launcher_faults()), *self._option_faults()]
+        return (finding for finding in findings if finding.rule == "missing-env-file")
+
+    def env_file_values(self) -> Iterator[dict[str, str]]:
+        """What our launcher, a runner's option or the server itself may read from each env file."""
+        paths = [self.server_dir / ".env"]
+        if self.launch.env_file:
+            paths.append(self.launcher_dir / self.launch.env_file)
+        for step in self.command.steps:
+            for word in step.values("env_file"):
+                paths += [self.command_dir / word.text, self.server_dir / word.text]
+        for path in dict.fromkeys(paths):
+            with suppress(OSError, ValueError):
+                found = find_env_file(path)
+                if found and os.path.isfile(found):
+                    yield parse_env_file(found.read_text("utf-8-sig", "replace"))
 
     def _at(self, word: Word | None, findings: Iterable[Finding]) -> Iterator[Finding]:
         """Points each finding at `word`, or at `command` if the entry does not show that word."""
