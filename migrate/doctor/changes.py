@@ -34,11 +34,14 @@ _QUOTED = re.compile(r"""['"]([^'"\0]+)['"]""")
 
 def changes(start: LoggedStart, theirs: Contact, server: ResolvedServer) -> Iterator[str]:
     """A sentence for each change of which there is evidence."""
+    if not start.error:
+        return
     yield from _in_state_file(start, server)
     yield from _in_git(start, server)
     if server.transport == "stdio":
         yield from other_shell(start, theirs, server)
-        yield from _in_program(start, theirs, server)
+        yield from _in_command(start, server)
+        yield from _in_needs(start, theirs, server)
     elif not server.is_relayed and network.is_address(server.entry["url"]):
         yield from _in_request(start, theirs, server)
         yield from _in_network(start, theirs, server)
@@ -145,10 +148,7 @@ def other_shell(start: LoggedStart, theirs: Contact, server: ResolvedServer) -> 
         yield f"There the server lacked {listed(given)}, which it gets from this shell."
 
 
-def _in_program(start: LoggedStart, theirs: Contact, server: ResolvedServer) -> Iterator[str]:
-    masked = server.redacted.line
-    command = StdioCommand(server)
-    output = Output(server, theirs)
+def _in_command(start: LoggedStart, server: ResolvedServer) -> Iterator[str]:
     program = programs.found_command(server.entry["command"], server.directory, server.environment)
     if start.url:
         yield "That was a remote server, and this entry is a program."
@@ -160,6 +160,12 @@ def _in_program(start: LoggedStart, theirs: Contact, server: ResolvedServer) -> 
         elif is_runnable and start.code in ("ENOENT", "EACCES") and "posix_spawn" in start.error:
             yield "Its `command` can be run now."
 
+
+def _in_needs(start: LoggedStart, theirs: Contact, server: ResolvedServer) -> Iterator[str]:
+    """The variables, modules, runtime and files that the program needs."""
+    masked = server.redacted.line
+    command = StdioCommand(server)
+    output = Output(server, theirs)
     given = [name for name in output.lacking_variables if server.entry["env"].get(name, "${")[:2] not in ("${", "")]
     if given:
         yield f"There the server lacked {listed(given)}, which its entry gives it now."

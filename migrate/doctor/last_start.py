@@ -49,11 +49,7 @@ def with_last_start(
     starts = [start for start in logs.starts(server.name) if _reads_same_files(start.directory, server)]
     if not starts:
         return diagnosis
-    newest = starts[0]
-    # A success in another directory does not disprove a failure in this one.
-    start = next((start for start in starts if start.directory == server.directory), newest)
-    if not start.error:
-        start = newest
+    start = _telling_start(starts, server)
     names = [name for name in server.session.winners() if share_logs(name, server.name)]
     if len(names) > 1 and any(other.error and other.file == start.file for other in starts):
         return _with_shared_log(diagnosis, server, names, ours)
@@ -64,12 +60,10 @@ def with_last_start(
     if not start.error and (not ours or ours.is_connected):
         return diagnosis
 
-    doubts = list(_other_directory(start, newest, server))
-    changed = []
-    if start.error:
-        changed = list(changes(start, theirs, server))
-    if start.limit_ms and start.limit_ms != limit_ms and (ours or (theirs.timed_out and start.limit_ms < limit_ms)):
-        changed.append(f"Its {STARTUP} was {duration(start.limit_ms)}, and here it is {duration(limit_ms)}.")
+    doubts = list(_other_directory(start, starts[0], server))
+    changed = list(changes(start, theirs, server))
+    if ours or theirs.timed_out:
+        changed += _other_limit(start, limit_ms, only_if_raised=not ours)
     doubts += changed
     if ours and not ours.is_connected:
         doubts += _other_error(theirs, ours, server)
@@ -86,6 +80,20 @@ def with_last_start(
     outcome = _outcome(start, theirs, server, diagnosis)
     sentence = f"Claude Code's last start, on {start.time:%Y-%m-%d at %H:%M:%S %z}, {outcome}."
     return diagnosis._replace(evidence=(*diagnosis.evidence, sentence, *doubts))
+
+
+def _telling_start(starts: list[LoggedStart], server: ResolvedServer) -> LoggedStart:
+    """The newest, except that a success in another directory does not disprove a failure in this one."""
+    here = [start for start in starts if start.directory == server.directory]
+    if here and here[0].error:
+        return here[0]
+    return starts[0]
+
+
+def _other_limit(start: LoggedStart, limit_ms: int, *, only_if_raised: bool) -> Iterator[str]:
+    if not start.limit_ms or start.limit_ms == limit_ms or (only_if_raised and start.limit_ms > limit_ms):
+        return
+    yield f"Its {STARTUP} was {duration(start.limit_ms)}, and here it is {duration(limit_ms)}."
 
 
 def _with_shared_log(diagnosis: Diagnosis, server: ResolvedServer, names: list[str], ours: Contact | None) -> Diagnosis:
