@@ -29,3 +29,8 @@ def backup_directory(machine: Machine) -> Path:
 def bundle_directory(machine: Machine) -> Path:
     """Where zipped bundles are unpacked. Servers run from here, so it is never pruned."""
     return state_directory(machine) / "bundles"
+
+
+def secrets_directory(machine: Machine) -> Path:
+    """It exists once a value has been stored."""
+    return state_directory(machine) / "secrets"

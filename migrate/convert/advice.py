@@ -59,7 +59,7 @@ class Advice:
         self.is_project_file = self.path == sources.root / PROJECT_FILE
         self.arriving = [item for item in items if item.is_arriving]
 
-    def next_steps(self) -> Iterator[Message]:
+    def next_steps(self, held_back: Sequence[Message]) -> Iterator[Message]:
         """The most pressing come first."""
         yield from self._on_writing()
         arriving = {item.name: item.entry for item in self.arriving}
@@ -67,6 +67,7 @@ class Advice:
             text = f"Claude Code skips {listed(broken)}, already in {shown(self.path)}. See why"
             yield NextStep(text, f"migrate check {typed(self.path)}")
         yield from self._on_allow_lists()
+        yield from held_back
         yield from self._on_variables()
         if arriving:
             yield self._on_starting()

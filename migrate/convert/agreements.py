@@ -16,7 +16,8 @@ from migrate.convert.snapshots import RUNS, Snapshot, possible_renames, snapshot
 from migrate.convert.sources import Sources
 from migrate.convert.translation import Translation
 from migrate.lint.run import Run
-from migrate.workspace.sync_record import Agreement, Records, by_side
+from migrate.workspace.git import is_being_merged
+from migrate.workspace.sync_record import UNKNOWN, Agreement, Records, by_side
 
 
 class Drift(NamedTuple):
@@ -25,6 +26,34 @@ class Drift(NamedTuple):
     in_source: set[str]  # The names of the fields that have changed.
     in_claude: set[str]  # Less those that the source has changed in the same way.
     was_removed: bool  # From Claude Code's file.
+
+
+def doubt_merged_files(
+    agreements: dict[str, Agreement],
+    claude: dict[str, Snapshot],
+    client: dict[str, Snapshot],
+    is_merged: tuple[bool, bool],
+) -> bool:
+    """Keeps one side of a git conflict from passing for an edit. Returns whether any server is in doubt.
+
+    `is_merged` says whether Claude Code's file and the client's had a conflict. Where such a file departs from the
+    record, the record forgets the server, so that it is added where it is missing and a difference is a conflict.
+    """
+    in_doubt = False
+    for name, agreement in agreements.items():
+        sides = zip((claude, client), (client, claude), agreement, is_merged, strict=True)
+        for now, other, recorded, had_conflict in sides:
+            if not had_conflict or not now.get(name, Snapshot()).changed_since(recorded):
+                continue
+            if name not in now or name in other:
+                agreements[name] = Agreement()
+                in_doubt = True
+            elif not agreement.claude:
+                # The other branch has removed the server, and with no record it would come back.
+                unknown = dict.fromkeys(now[name].texts, UNKNOWN)
+                agreements[name] = Agreement(unknown, dict(unknown))
+                in_doubt = True
+    return in_doubt
 
 
 class Agreements:
@@ -40,6 +69,11 @@ class Agreements:
         source = workspace.files.parse(self.records.claude_file).source
         settings = settings_in(workspace, settings_file(self._scope, workspace.root, workspace.machine))
         return snapshots(workspace, self._scope, source, claude_reading(source, settings, self._scope), CLAUDE_CODE)
+
+    @cached_property
+    def _is_claude_merged(self) -> bool:
+        settings = settings_file(self._scope, self._workspace.root, self._workspace.machine)
+        return is_being_merged(self.records.claude_file) or is_being_merged(settings)
 
     def _recorded_client(self, path: Path) -> Client | None:
         """Only a client's own file has a record, and only at the level of Claude Code's file."""
@@ -60,7 +94,11 @@ class Agreements:
                 source = item.result.source
                 reading = read(source, client, alone=self._scope == "project", machine=self._workspace.machine)
                 now = snapshots(self._workspace, self._scope, source, reading, client)
-                self._sources[item.path] = self.records.of(item.path), now
+                agreements = self.records.of(item.path)
+                if agreements:
+                    is_merged = (self._is_claude_merged, is_being_merged(item.path))
+                    doubt_merged_files(agreements, self._claude, now, is_merged)
+                self._sources[item.path] = agreements, now
         return self._sources[item.path]
 
     def drift(self, item: Translation) -> Drift | None:

@@ -1,9 +1,10 @@
 """`convert`: the plan that brings the sources' servers into the target."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from migrate.changes.state import secrets_directory
 from migrate.claude.names import normalised
 from migrate.claude.places import CONTAINER, PROJECT_FILE, Scope, has_solution, is_state_file
 from migrate.clients.fields.restrictions import DISABLED
@@ -22,6 +23,7 @@ from migrate.lint.settings import ScopeSettings
 from migrate.model import rule_name
 from migrate.model.edit import Set
 from migrate.model.finding import Finding
+from migrate.model.next_step import Message
 from migrate.model.node import Document, Entry, Node, as_dict
 from migrate.model.outcome import Conflict, Outcome
 from migrate.model.server import argv_of
@@ -82,8 +84,14 @@ def convert(workspace: Workspace, sources: Sources, request: Request, invocation
         servers=conversion.servers,
         replaced=conversion.servers.keys() & present.keys(),
     )
+    held_back: Sequence[Message] = ()
+    if changes and not request.entries_only and os.path.isdir(secrets_directory(workspace.machine)):
+        from migrate.private.changed_servers import stored_after
+
+        stored, held_back = stored_after(run.workspace, changes)
+        outcome = outcome._replace(variables=[each for each in outcome.variables if each.name not in stored])
     advice = Advice(run.workspace, sources, conversion.items, present, outcome, invocation)
-    return outcome._replace(notes=[*advice.next_steps(), *run.notes])
+    return outcome._replace(notes=[*advice.next_steps(held_back), *run.notes])
 
 
 def conversion_run(workspace: Workspace, options: Options, scope: Scope) -> Run:

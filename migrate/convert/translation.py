@@ -12,7 +12,7 @@ from migrate.convert.privacy import Privacy, UnsureValue, variables_in
 from migrate.lint.entries import Repaired, renames, repair
 from migrate.lint.run import Run
 from migrate.model.edit import Set, edited
-from migrate.model.finding import Finding, Restriction, Severity, Variable
+from migrate.model.finding import Finding, Problem, Restriction, Severity, Variable
 from migrate.model.node import Entry, leaves
 from migrate.model.outcome import ServerResult, Status
 from migrate.model.server import Server
@@ -140,20 +140,14 @@ def translate_all(
     run: Run, readings: list[tuple[Source, Reading]], context: Context, target_servers: Entry, include_disabled: bool
 ) -> Iterator[Translation]:
     """No variable is made up that a source, or another of the `target_servers`, already uses."""
-    servers = [server for _, reading in readings for server in reading.servers]
-    names = {server.name: server.name for server in servers}
-    rename_problems = {}
-    for old_name, (new_name, problem) in renames(servers).items():
-        if run.accepts(problem):
-            names[old_name] = new_name
-            rename_problems[old_name] = problem
-    arriving = set(names.values())
+    new_names = [_new_names(run, reading) for _, reading in readings]
+    arriving = {name for names, _ in new_names for name in names.values()}
     taken = variables_in([entry for name, entry in target_servers.items() if name not in arriving])
     for source, _ in readings:
         taken |= variables_in(source.text.replace("${env:", "${"))
     context = context._replace(variable_names=VariableNames(taken), is_private=Privacy(run, target_servers).is_private)
 
-    for source, reading in readings:
+    for (source, reading), (names, rename_problems) in zip(readings, new_names, strict=True):
         source_context = _context_for(reading, context)
         remarks = _findings_by_server(run, reading)
         last = {server.name: server for server in reading.servers}
@@ -174,6 +168,21 @@ def translate_all(
             if name not in last:
                 result = ServerResult(name, name, source, findings[0].offset, "left out", findings[0].rule)
                 yield Translation(result, findings)
+
+
+def _new_names(run: Run, reading: Reading) -> tuple[dict[str, str], dict[str, Problem]]:
+    """Each server's name in Claude Code, and the cause of each that differs from the written one.
+
+    Only the server's own file decides its name, as in `sync` and the record. Another file may hold the same server
+    under the name that we gave it.
+    """
+    names = {server.name: server.name for server in reading.servers}
+    problems = {}
+    for old_name, (new_name, problem) in renames(reading.servers).items():
+        if run.accepts(problem):
+            names[old_name] = new_name
+            problems[old_name] = problem
+    return names, problems
 
 
 def translate(run: Run, item: Translation, server: Server, context: Context) -> Translation:

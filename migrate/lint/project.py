@@ -55,7 +55,19 @@ def check(workspace: Workspace, paths: Sequence[Path], options: Options, written
     except _UnsettledError as error:
         return Outcome([_on_disk(problem.without_fix(UNSETTLED)).finding() for problem in error.problems], [])
     refuse_escapes(outcome.changes, root, named, workspace.machine)
+    if outcome.changes:
+        return _with_held_back_values(outcome, workspace)
     return outcome
+
+
+def _with_held_back_values(outcome: Outcome, workspace: Workspace) -> Outcome:
+    from migrate.changes.state import secrets_directory
+
+    if not os.path.isdir(secrets_directory(workspace.machine)):
+        return outcome
+    from migrate.private.changed_servers import stored_after
+
+    return outcome._replace(notes=[*stored_after(workspace, outcome.changes).notes, *outcome.notes])
 
 
 def inspect(run: Run, paths: Sequence[Path], written: bool = False) -> Outcome:

@@ -18,7 +18,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from migrate.changes.state import state_directory
+from migrate.changes.state import secrets_directory
 from migrate.claude.places import git_top
 from migrate.model.machine import Machine
 from migrate.model.source import RefusedError
@@ -57,7 +57,7 @@ class Store:
         _, self.items = _load(self.path)
 
     def _file_of(self, owner: str) -> Path:
-        return state_directory(self._machine) / "secrets" / f"{owner}.json"
+        return secrets_directory(self._machine) / f"{owner}.json"
 
     def _clone_id(self) -> str | None:
         for marker in self._markers:

@@ -1,17 +1,20 @@
 """`sync`: the plan that makes Claude Code's servers and other clients' agree."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from migrate.claude.places import PROJECT_FILE, Scope, servers_place
+from migrate.claude.variables import as_stored
 from migrate.clients import discovery
 from migrate.clients.client import Client
 from migrate.clients.fields.restrictions import DENIED, Blocked
 from migrate.clients.registry import CLIENTS
 from migrate.command.pointer import is_pointer
 from migrate.convert.advice import variables_to_set
+from migrate.convert.agreements import doubt_merged_files
 from migrate.convert.plan import read_target
 from migrate.convert.privacy import possible_secrets
 from migrate.convert.sources import Sources
@@ -21,6 +24,7 @@ from migrate.model.next_step import NextStep
 from migrate.model.outcome import PRIVATE, Change, Outcome
 from migrate.model.source import RefusedError
 from migrate.model.text import listed, shown, typed
+from migrate.private.changed_servers import stored_after
 from migrate.rules.registry import rule_names
 from migrate.sync.claude_side import ClaudeSide
 from migrate.sync.client_side import ClientSide
@@ -28,6 +32,7 @@ from migrate.sync.decisions import has_slip, settle_server
 from migrate.sync.renames import follow_renames
 from migrate.sync.server import Sync, SyncedServer
 from migrate.workspace.choices import Choices, choices_for
+from migrate.workspace.git import is_being_merged
 from migrate.workspace.links import refuse_escapes
 from migrate.workspace.sync_record import Agreement, Records, is_private
 from migrate.workspace.workspace import Workspace
@@ -70,16 +75,14 @@ def plan_sync(workspace: Workspace, request: SyncRequest) -> Outcome:
         run.note("No record says yet what these files agree on. To start one, add --write.")
 
     changes = run.files.changes()
-    variables = _new_variables(sync, changes)
+    variables = _advise_on_variables(sync, changes)
     own_files = [records.own.path]
     if scope == "user":
         own_files += [side.path for side in sync.clients]
         # These files may hold secrets as they are.
         changes = [change._replace(mode=PRIVATE) if change.original is None else change for change in changes]
-    else:
-        if any(change.path == sync.claude.path for change in changes):
-            run.note("Restart Claude Code, and approve any new server when it asks.")
-        _advise_on_values(sync, {variable.name for variable in variables})
+    elif any(change.path == sync.claude.path for change in changes):
+        run.note("Restart Claude Code, and approve any new server when it asks.")
     refuse_escapes(changes, root, own_files, workspace.machine)
     return Outcome(
         [finding for finding in faults + sync.findings if run.wants(finding.rule, finding.server)],
@@ -162,6 +165,7 @@ def _forget_lost_files(run: Run, records: Records, taking_part: list[Path]) -> N
 
 
 def _settle(sync: Sync) -> None:
+    _doubt_merged_files(sync)
     excluded = _excluded_names(sync)
     if sync.claude.scope == "project":
         # What has stayed in a copy as it is may be shared, whichever file it goes to.
@@ -187,6 +191,18 @@ def _settle(sync: Sync) -> None:
                 server.record(client)
 
 
+def _doubt_merged_files(sync: Sync) -> None:
+    claude = sync.claude
+    paths = [claude.controls.path, *(side.path for side in sync.sides)]
+    merged = [path for path in paths if is_being_merged(path)]
+    is_claude_merged = claude.path in merged or claude.controls.path in merged
+    for client in sync.clients:
+        is_merged = (is_claude_merged, client.path in merged)
+        if doubt_merged_files(client.agreements, claude.snapshots, client.snapshots, is_merged):
+            files = listed(list(map(shown, merged)))
+            sync.run.note(f"Git had a conflict in {files}, so what is missing or differs there counts as no edit.")
+
+
 def _excluded_names(sync: Sync) -> set[str]:
     """The servers that the team has excluded, and those that have a pointer."""
     excluded = set(sync.run.choices.exclude)
@@ -210,24 +226,44 @@ def _share_tool_names(clients: list[ClientSide]) -> None:
                 names.setdefault(name, []).extend(copy.plain.get(DENIED, ()))
 
 
-def _new_variables(sync: Sync, changes: Sequence[Change]) -> list[Variable]:
-    """The variables that a file refers to for the first time."""
+def _advise_on_variables(sync: Sync, changes: Sequence[Change]) -> list[Variable]:
+    """Says how each client gets the values that the changes need. Returns the variables that Claude Code lacks."""
+    run = sync.run
+    stored = stored_after(run.workspace, changes)
+    run.notes = {**dict.fromkeys(stored.notes), **run.notes}  # The most pressing come first.
+    used = variables_to_set(sync.written)
+    new = {side: _new_variables(used, side.path, changes) for side in sync.sides}
+    lacking = [variable for variable in new[sync.claude] if variable.name not in stored.names]
+    if lacking:
+        exported = run.workspace.session.environment(with_project=False)
+        lacking = [variable for variable in lacking if as_stored(variable.name) not in exported]
+    for side in sync.clients:
+        if names := [variable.name for variable in new[side] if not variable.optional]:
+            run.note(f"For {side.client.title}, set {listed(names)} in the environment that it starts in.")
+    if sync.claude.scope == "project":
+        _advise_on_values(sync, {each.name for side in new for each in new[side]}, {each.name for each in lacking})
+    return lacking
 
-    def is_new(name: str, change: Change) -> bool:
-        if change.before and name in change.before.text:
-            return False
-        return bool(change.after and name in change.after.text)
 
-    return [each for each in variables_to_set(sync.written) if any(is_new(each.name, change) for change in changes)]
+def _new_variables(variables: list[Variable], path: Path, changes: Sequence[Change]) -> list[Variable]:
+    """Those that this file refers to for the first time."""
+    words: set[str] = set()
+    for change in changes:
+        if change.path == path and change.after:
+            words.update(re.findall(r"\w+", change.after.text))
+            if change.before:
+                words.difference_update(re.findall(r"\w+", change.before.text))
+    return [variable for variable in variables if variable.name in words]
 
 
-def _advise_on_values(sync: Sync, new_variables: set[str]) -> None:
+def _advise_on_values(sync: Sync, new_variables: set[str], lacking_in_claude: set[str]) -> None:
     """Says how a value that stays in one file can reach the server, now that the others have a variable for it."""
     for item in sync.written:
         for variable in item.variables:
             if not variable.replaces or variable.name not in new_variables:
                 continue
-            sync.run.note(f"Set {variable.name}, or have `migrate setup` store it.")
+            if variable.name in lacking_in_claude:
+                sync.run.note(f"Set {variable.name}, or have `migrate setup` store it.")
             if variable.verdict != "sure":
                 text = f"{variable.name} may be no secret. To write it out, for all to read, then run"
                 sync.run.note(NextStep(text, f"migrate convert {typed(item.path)} --share={variable.name} --write"))

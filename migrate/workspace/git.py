@@ -10,6 +10,17 @@ from migrate.claude.places import git_top
 if TYPE_CHECKING:
     from subprocess import CompletedProcess
 
+# What git keeps in its directory until the commit. A squash and `cherry-pick -n` leave only their message.
+_UNFINISHED = (
+    "MERGE_HEAD",
+    "CHERRY_PICK_HEAD",
+    "REVERT_HEAD",
+    "rebase-merge",
+    "rebase-apply",
+    "MERGE_MSG",
+    "SQUASH_MSG",
+)
+
 
 def run_git(
     directory: Path, *args: str, environment: Mapping[str, str] | None = None
@@ -78,6 +89,20 @@ def could_add(path: Path) -> bool:
     if not top or ".git" in real.relative_to(top).parts:
         return False
     return not git_output(top, "check-ignore", "--", real.relative_to(top).as_posix())
+
+
+def is_being_merged(path: Path) -> bool:
+    """Whether the file is in conflict, or was in a merge, rebase, cherry-pick or revert that is not finished."""
+    real = Path(os.path.realpath(path))
+    if not git_top(real.parent):
+        return False
+    if git_output(real.parent, "ls-files", "--unmerged", "--", real.name):
+        return True
+    if not git_output(real.parent, "ls-files", "--resolve-undo", "--", real.name):
+        return False
+    # The index remembers a resolved conflict past the commit.
+    git_directory = real.parent / os.fsdecode(git_output(real.parent, "rev-parse", "--git-dir") or b"").strip()
+    return any(os.path.exists(git_directory / name) for name in _UNFINISHED)
 
 
 def exclude_file(root: Path) -> Path | None:

@@ -91,3 +91,29 @@ def test_renamed_here_and_removed_there(synced):
     for _ in range(2):
         assert "has removed this server" in synced.run("sync", "--write").said
     assert ("x" in synced.servers(), "x" in synced.servers(CURSOR)) == (True, False)
+
+
+@pytest.mark.parametrize("names", [["team notes"], ["workspace"], ["笔记"], ["a b", "a_b"], ["a b", "a.b"]])
+def test_a_server_that_we_renamed_stays_one_server(project, names):
+    put(project, CURSOR, **{name: npx(f"p{number}") for number, name in enumerate(names)})
+    project.run("setup", "--yes")
+    servers = project.servers()
+    assert len(servers) == len(names)
+    settled(project, "--to", "vscode,codex")
+    assert project.run("setup", "--yes").code == project.run("convert", "--check").code == 0
+    assert project.servers() == servers
+    edit(project, CURSOR, "p0@1", "other@1")
+    project.run("setup", "--yes")
+    settled(project)
+    assert project.servers().keys() == in_codex(project).keys()
+    assert len(project.servers()) == len(names)
+    assert "other@1" in project.text(HUB)
+
+
+def test_two_servers_whose_names_become_one_are_a_conflict_in_every_command(project):
+    put(project, CURSOR, **{"a b": npx("x")})
+    put(project, GEMINI, a_b=npx("y"))
+    assert "differ in `args`" in conflict(project)
+    result = project.run("convert", "--write")
+    assert (result.code, list(project.servers())) == (1, ["a_b"])
+    assert "rename one" in result.said
