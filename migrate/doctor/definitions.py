@@ -11,6 +11,7 @@ from migrate.model.diagnosis import NOT_READ
 from migrate.model.finding import Finding, label
 from migrate.model.node import Json, KeyPath
 from migrate.model.text import json_text, shell_word, shown, shown_line
+from migrate.secrets.detect import entry_secrets
 from migrate.secrets.mask import masked_field
 from migrate.workspace.session import Definition, Session
 
@@ -57,6 +58,8 @@ def _removal(definition: Definition, session: Session) -> str:
         removal += ", which takes it from everyone who shares that file"
     elif definition.scope == "user":
         removal += ", which takes it from your other projects too"
+    if definition.scope in ("local", "user") and entry_secrets(definition.entry):
+        removal += ". First keep the secret that it holds, which may be nowhere else"
     return removal
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache, partial
+from pathlib import Path
 from typing import NamedTuple
 
 from migrate.claude.schema import violations
@@ -19,7 +20,7 @@ from migrate.model.finding import Finding, Problem, Restriction, fixes_of
 from migrate.model.next_step import Message, NextStep
 from migrate.model.node import Json, Node
 from migrate.model.server import Server
-from migrate.model.source import Source
+from migrate.model.source import InputError, Source
 from migrate.model.text import json_text, shown
 from migrate.rules.context import Context, EntryScope, Switches, VariableNames, no_switches
 from migrate.rules.exceptions import adapted, why_unknown
@@ -233,6 +234,11 @@ class ServerRepairs:
             reason = f"the server would then start with what was switched off. See to `{obstacle}` first"
             left = [problem.without_fix(reason) for problem in made] + left
             made = []
+        elif made and _is_filled_in_copy(self.run, written, context):
+            # Once changed, it would pass for the user's own, and its values would stay in plain text.
+            reason = "an older `setup` wrote this entry. Run `migrate setup` in its project, which replaces it"
+            left = [problem.without_fix(reason) for problem in made + left]
+            made = []
         if not made:
             self.left += left
             return node.data
@@ -273,6 +279,19 @@ class ServerRepairs:
         before = " ".join(self.source.text[edit.start : edit.end] for edit in edits)
         after = " ".join(edit.text for edit in edits)
         return machine_path_notes(self.run, before, after, "migrate fix --paths portable --write")
+
+
+def _is_filled_in_copy(run: Run, server: Server, context: Context) -> bool:
+    """Whether an earlier release's `setup` put private values into this entry, and nobody has edited it since."""
+    if context.scope not in ("local", "user"):
+        return False
+    from migrate.workspace.setup_record import SetupRecord
+
+    try:
+        record = SetupRecord(run.files, Path(context.root), run.workspace.machine)
+    except InputError:
+        return False
+    return record.is_filled_in(context.scope, server.name, server.entry)
 
 
 def machine_path_notes(run: Run, before: str, after: str, command: str) -> list[Message]:

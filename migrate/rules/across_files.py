@@ -8,6 +8,7 @@ from migrate.budgets.leads import may_lead_to_script, servers_below
 from migrate.changes.draft import Draft
 from migrate.claude.names import normalised
 from migrate.claude.places import CONTAINER, LOCAL_SETTINGS, PROJECT_FILE, is_settings_file, servers_place
+from migrate.claude.variables import AMBIENT, REFERENCE
 from migrate.clients.shapes import meant_entries
 from migrate.clients.vocabulary import allow_list
 from migrate.command.launcher.file import PROJECT_STEM, SUFFIXES
@@ -130,12 +131,20 @@ def unused_launcher(path: Path, project: ProjectContext) -> Iterator[Problem]:
             continue
         message = f"No entry here starts through {shown(launcher_path)}."
         deletion = Fix(files=(FileEdit(launcher_path, None, WriteOrder.REMOVAL),))
-        if project.has_private_values and not suffix:
+        if not suffix and _may_have_copies(launcher_path, path, project):
             # An earlier `setup` gave each teammate a private copy of an entry with a secret, which runs this file.
             message += " A teammate's private entries may, until they run `migrate setup` again."
             yield problem_at(0, message, "Delete it once all have.", deletion, "warning").as_unsafe()
         else:
             yield problem_at(0, message, "Delete it.", deletion, "warning")
+
+
+def _may_have_copies(launcher: Path, config: Path, project: ProjectContext) -> bool:
+    """A committed file may serve a copy of any entry that the project has ever had, on any branch."""
+    if project.has_private_values or project.workspace.tracking.is_tracked(launcher):
+        return True
+    references = REFERENCE.finditer(project.workspace.files.parse(config).source.text)
+    return any(each["default"] is None and not AMBIENT.fullmatch(each["name"]) for each in references)
 
 
 def _is_used(launcher: Path, config: Path, project: ProjectContext) -> bool:

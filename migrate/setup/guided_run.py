@@ -126,14 +126,24 @@ def _steps_in_claude_code(project: SetupProject, changed: list[ServerPlan]) -> I
         yield f"migrate relays {listed(relayed)}, and cannot sign in by OAuth. For that, export the value instead."
 
 
+def _to_commit(project: SetupProject, outcome: Outcome) -> Iterator[str]:
+    for change in outcome.changes:
+        path = change.path
+        if path.name == LOCAL_SETTINGS.name or project.root not in path.parents or not could_add(path):
+            continue
+        if change.content is not None:
+            yield shown(path)
+        elif project.workspace.tracking.is_tracked(path):
+            yield f"the removal of {shown(path)}"
+
+
 def _steps_for_files(project: SetupProject, plan: Plan, changed: list[ServerPlan]) -> Iterator[Message]:
     root = project.root
     yield from plan.exposures
-    written = [change.path for change in plan.outcome.changes if change.path.name != LOCAL_SETTINGS.name]
-    to_commit = [shown(path) for path in written if root in path.parents and could_add(path)]
+    to_commit = list(_to_commit(project, plan.outcome))
     if to_commit:
         yield f"For your team, commit {', '.join(to_commit)}. Each of them then runs `migrate setup`."
-    if any(path.name == HOOKS_FILE for path in written):
+    if any(change.path.name == HOOKS_FILE for change in plan.outcome.changes):
         yield "Switch the hooks on with `pre-commit install`."
     if not git_top(root) and any(server.scope != "user" for server in changed):
         yield f"Outside a git repository, approvals and values hold only when Claude Code starts in {root}."

@@ -10,6 +10,7 @@ from pathlib import Path
 from migrate.claude import credentials
 from migrate.claude.expansion import filled, values_in
 from migrate.claude.places import CONTAINER, Scope, config_dir, project_key, servers_place
+from migrate.command.launcher.wrappers import find_wrapper, unwrapped
 from migrate.command.pointer import HEADERS_HELPER, OWN_FIELDS, is_pointer, own_fields, pointer_to, without_our_helper
 from migrate.convert.plan import read_target
 from migrate.convert.sources import Sources
@@ -18,9 +19,9 @@ from migrate.model.edit import Remove, Set
 from migrate.model.next_step import Message
 from migrate.model.node import Entry, as_dict
 from migrate.model.outcome import Route, ServerPlan
-from migrate.model.server import is_remote
+from migrate.model.server import argv_of, is_remote
 from migrate.private.pointers import helper_is_on_path, script_path
-from migrate.private.receiver import names_in, receiver_of
+from migrate.private.receiver import names_in, receiver_of, unusual_interpreter
 from migrate.setup.values import Values
 from migrate.workspace.setup_record import SetupRecord
 from migrate.workspace.workspace import Workspace
@@ -46,14 +47,14 @@ class OwnEntries:
         entry = self.entries.get(name, {})
         if is_pointer(entry) and self.scope != "project":
             self.templates[name] = template | own_fields(entry)
-        elif values_in(without_our_helper(entry), without_our_helper(template)) is not None:
+        elif _values_in(entry, without_our_helper(template)) is not None:
             self.templates[name] = without_our_helper(template)
 
     def plain_values(self, name: str) -> dict[str, str]:
         """What stands in the entry in place of its template's references. Format 1 of the record kept values so."""
         if name not in self.templates:
             return {}
-        return values_in(without_our_helper(self.entries[name]), self.templates[name]) or {}
+        return _values_in(self.entries[name], self.templates[name]) or {}
 
     def pointer(self, name: str, template: Entry) -> Entry:
         return pointer_to(name, template, script_path(self._workspace.machine))
@@ -141,6 +142,20 @@ class OwnEntries:
         if server.route == "helper":
             return server.template | {"headersHelper": HEADERS_HELPER}
         return server.template
+
+
+def _values_in(entry: Entry, template: Entry) -> dict[str, str] | None:
+    """Which wrapper of ours an entry has is no edit of the user's: any release's `fix` may have exchanged it."""
+    return values_in(_without_wrapper(without_our_helper(entry)), _without_wrapper(template))
+
+
+def _without_wrapper(entry: Entry) -> Entry:
+    """For comparing only. All that the wrapper is told becomes plain words."""
+    if not find_wrapper(argv_of(entry)):
+        return entry
+    launch = unwrapped(entry)
+    words = [*unusual_interpreter(entry), launch.cwd or "", launch.env_file or "", *launch.argv]
+    return entry | {"command": "wrapper", "args": words, "env": launch.env}
 
 
 def fits_helper(server: ServerPlan) -> bool:

@@ -17,15 +17,13 @@ from migrate.model.finding import Variable
 from migrate.model.node import Entry, as_dict
 from migrate.model.outcome import PRIVATE, Outcome, ServerPlan
 from migrate.model.server import is_remote
-from migrate.model.text import shown
 from migrate.private.receiver import ACTED_ON, unusual_interpreter
 from migrate.secrets.mask import MASK, masked, masked_field
-from migrate.setup import allow_lists, shared_servers, team_files
+from migrate.setup import allow_lists, shared_servers, source_advice, team_files
 from migrate.setup.own_entries import OwnEntries
 from migrate.setup.planner import Planner
 from migrate.setup.project import Decisions, SetupProject
 from migrate.setup.values import FoundValue, Values
-from migrate.workspace.git import could_add
 from migrate.workspace.links import refuse_escapes
 from migrate.workspace.setup_record import record_file
 
@@ -77,7 +75,9 @@ def make_plan(project: SetupProject, decisions: Decisions, moves_secrets: bool =
     servers = used + [server for server in shared if server.name in shadowed]
     servers += planner.deliver_private(local, local_servers)
     servers += planner.deliver_private(user, user_servers)
-    servers = list(map(_described, servers))
+    servers = [_described(source_advice.with_forwarded_variables(planner, server)) for server in servers]
+    for scope in ("project", "user"):
+        planner.notes += planner.values_of(scope).notes
 
     missing = {variable.name for server in servers for variable in server.missing}
     in_git = user.values.committed | local.values.committed
@@ -87,7 +87,7 @@ def make_plan(project: SetupProject, decisions: Decisions, moves_secrets: bool =
 
     _write_records(planner, shared)
     values = _values_in_use(planner, servers)
-    exposures = list(_exposures(planner))
+    exposures = list(source_advice.exposures(planner))
     limited = allow_lists.limited_servers(planner.run, planner.conversions, servers)
     return Plan(_outcome(planner), servers, planner.conversions, values, committed, removed, exposures, limited)
 
@@ -169,15 +169,6 @@ def _outcome(planner: Planner) -> Outcome:
         server_results=[item.result for conversion in conversions for item in conversion.items],
         conflicts=[conflict for conversion in conversions for conflict in conversion.conflicts],
     )
-
-
-def _exposures(planner: Planner) -> Iterator[str]:
-    items = [item for conversion in planner.conversions.values() for item in conversion.items]
-    paths = [item.path for item in items if any(variable.replaces for variable in item.variables)]
-    for path in dict.fromkeys(paths):
-        # For a tracked file, the conversion says that the secret has to be rotated.
-        if could_add(path) and not planner.workspace.tracking.is_tracked(path):
-            yield f"{shown(path)} still holds a secret. Do not commit it."
 
 
 def _described(server: ServerPlan) -> ServerPlan:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from migrate.claude.expansion import Expansion
-from migrate.claude.variables import AMBIENT
+from migrate.claude.variables import AMBIENT, as_stored
 from migrate.command.bridges import resolved_by_bridge
 from migrate.command.parser import is_set_by_script
 from migrate.command.pointer import without_our_helper
@@ -20,6 +20,7 @@ from migrate.private.store import Store, StoredItem
 from migrate.secrets.names import is_secret_name
 
 _SECONDS_TO_UNLOCK = 30
+_FROM_ENTRY = "from your old entry"
 _NEVER_STORED = NextStep(
     "Claude Code, a shell or a loader acts on that name, so it is never stored. See", "migrate doctor"
 )
@@ -30,10 +31,15 @@ class FoundValue(NamedTuple):
     path: Path
 
 
+def _other_value_in(path: Path, name: str) -> NextStep:
+    return NextStep(f"{shown(path)} has another {name}. To use it, run", f"migrate secret set {name}")
+
+
 class Values:
     """The values of one store. Nothing is written here: `new` gathers what has to be.
 
-    The strongest is what the user typed, then a literal in a source, then whatever else is stored.
+    The strongest is what the user typed, then what an old entry held, then a literal in a source, then whatever else
+    is stored. A literal that differs from the user's export is not taken, as the export may be its successor.
     A value's key is its variable's name, or `NAME@server` where one server has a value of its own.
     """
 
@@ -41,6 +47,7 @@ class Values:
         self.store = store
         self.new: dict[str, StoredItem] = {}
         self.committed: dict[str, FoundValue] = {}  # Possibly someone else's, so taken only if the user says so.
+        self.notes: list[Message] = []  # Where two values differ, and which is used.
         self._workspace = run.workspace
         self._choices = run.choices
         self._origins: dict[str, str] = {}
@@ -67,8 +74,7 @@ class Values:
                 name = variable.name
                 stored = self._item(name)
                 if variable.replaces and stored and not stored.is_typed and self.text(name) != variable.replaces:
-                    text = f"{shown(item.path)} has another {name}. To use it, run"
-                    yield NextStep(text, f"migrate secret set {name}")
+                    yield _other_value_in(item.path, name)
 
     def add_literal(self, variable: Variable, path: Path) -> None:
         value = FoundValue(variable.replaces, path)
@@ -83,12 +89,26 @@ class Values:
     def add_from_entry(self, name: str, server: str, text: str) -> None:
         """A value that stood in Claude Code's state file. Two servers may have had different ones under one name."""
         item = self._item(name)
-        if not text or (item and item.is_typed):
+        if not text or (item and item.is_typed and self._origins.get(name) != _FROM_ENTRY):
             return
         key = name
         if item and self.text(name) != text:
             key = f"{name}@{server}"
-        self._put(key, StoredItem(text), "from your old entry")
+        # The server has been getting this value, and no other file has it. So it has to outlast a source's other one.
+        literal = self._in_sources.get(name)
+        is_own = False
+        if literal and literal.text != text:
+            is_own = True
+            self.notes.append(_other_value_in(literal.path, name))
+        if self._exports_another(name, text):
+            self.notes.append(
+                f"Your old entry for {server} held another {name} than you export. An export may beat it."
+            )
+        self._put(key, StoredItem(text, is_typed=is_own), _FROM_ENTRY)
+
+    def _exports_another(self, name: str, text: str) -> bool:
+        exported = self._workspace.session.environment(with_project=False).get(as_stored(name))
+        return bool(exported) and exported != text
 
     def has(self, name: str, server: str) -> bool:
         return self._item(self.key_for(name, server)) is not None
@@ -141,7 +161,12 @@ class Values:
         item = self._item(key)
         literal = self._in_sources.get(name)
         if literal and not (item and item.is_typed):
-            self._put(key, StoredItem(literal.text), f"from {shown(literal.path)}")
+            where = shown(literal.path)
+            if self._exports_another(name, literal.text):
+                text = f"You export another {name} than {where} holds, so that file's is not taken. To store one, run"
+                self.notes.append(NextStep(text, f"migrate secret set {name}"))
+            else:
+                self._put(key, StoredItem(literal.text), f"from {where}")
         if self._item(key):
             return self._origins.get(key, "as stored")
         return None

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from migrate.changes.draft import Draft
 from migrate.changes.state import state_directory
+from migrate.claude.expansion import values_in
 from migrate.claude.places import project_key, state_file
 from migrate.model.edit import Remove, Set
 from migrate.model.machine import Machine
@@ -59,6 +60,13 @@ class SetupRecord:
 
     def templates(self, scope: str) -> dict[str, Entry]:
         return {name: as_dict(node.data) for name, node in self.template_nodes(scope).items()}
+
+    def is_filled_in(self, scope: str, name: str, entry: Entry) -> bool:
+        """Whether an entry of local or user scope is its template with values in it, as format 1 kept them."""
+        templates = self.templates(scope)
+        if scope == "local":
+            templates = self.templates("project") | templates
+        return name in templates and bool(values_in(entry, templates[name]))
 
     def keep_templates(self, scope: str, templates: Mapping[str, Entry]) -> None:
         self._set(self._keys(scope, scope), dict(templates))

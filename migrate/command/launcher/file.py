@@ -5,7 +5,7 @@ stay: the files' here, and the inline scripts' in `portable.py`.
 
 A file's first line gives its format. Format 1 was one `.mcp-launcher` for all three languages. `fix` replaces it with
 the files that its entries need, and deletes it unless it was edited. Private entries from an earlier `setup` may still
-run it, so it also stays where `.migrate.toml` lists variables.
+run it, so it also stays where git tracks it or the project uses variables.
 """
 
 import re
