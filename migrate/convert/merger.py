@@ -14,6 +14,8 @@ from typing import Literal, NamedTuple
 from migrate.claude.names import normalised
 from migrate.claude.places import PROJECT_FILE
 from migrate.claude.variables import REFERENCE
+from migrate.clients.client import Client
+from migrate.clients.registry import CLIENTS
 from migrate.command.comparison import Comparison, compare, meaning, other_roots
 from migrate.command.pointer import HEADERS_HELPER, has_our_helper, is_pointer
 from migrate.convert.agreements import Agreements
@@ -145,6 +147,12 @@ class Merger:
         present = self.entry_in_target(item)
         if context.dialect.falls_back_to_sse and entry.get("type") == "http" and as_dict(present).get("type") == "sse":
             entry = entry | {"type": "sse"}  # The client tried both, so either is true to it.
+        # The target may spell out a variable that the source only forwards.
+        entry_env = as_dict(entry.get("env"))
+        for name, reference in forwarded_variables(item).items():
+            if name in as_dict(as_dict(present).get("env")) and name not in entry_env:
+                entry_env = entry_env | {name: reference}
+                entry = entry | {"env": entry_env}
         here = self._compare(entry, present, context.root)
         if here.lacking and self.rules.any_clone and item.server:
             ours = meaning(item.entry, context.root, context.home)
@@ -231,6 +239,23 @@ class Merger:
             message = f"{shown(kept_in)} has a server of this name that differs in {fields}. That one stays."
             findings.append(item.finding(rule_name.CONFLICT, message, remedy))
         return item._replace(findings=findings).with_status("conflict", f"kept the one in {shown(kept_in)}")
+
+
+def client_of(item: Translation) -> Client | None:
+    for client in CLIENTS.values():
+        if item.context and client.title == item.context.dialect.title:
+            return client
+    return None
+
+
+def forwarded_variables(item: Translation) -> Entry:
+    """The variables that the client passes on by name, each with its reference. A conversion leaves them out."""
+    client = client_of(item)
+    forwarded: Entry = {}
+    if client and item.server:
+        for row in client.fields:
+            forwarded |= as_dict(row.implied(item.server.written).get("env"))
+    return forwarded
 
 
 def _counterparts(comparison: Comparison, names: Collection[str]) -> dict[str, str]:

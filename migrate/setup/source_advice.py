@@ -9,26 +9,19 @@ import tomlkit
 from migrate.claude.variables import AMBIENT, as_stored
 from migrate.clients.client import Client
 from migrate.clients.fields.row import ExportedServer
-from migrate.clients.registry import CLIENTS
 from migrate.clients.writer import write
+from migrate.convert.merger import client_of, forwarded_variables
 from migrate.convert.translation import Translation
 from migrate.model.finding import Variable, label
 from migrate.model.machine import Machine
 from migrate.model.node import KeyPath, as_dict, leaves
 from migrate.model.outcome import ServerPlan
 from migrate.model.text import listed, shown
-from migrate.private.receiver import names_in
+from migrate.private.receiver import may_store, names_in
 from migrate.secrets.mask import masked_message
 from migrate.secrets.names import is_secret_name
 from migrate.setup.planner import Planner
 from migrate.workspace.git import could_add
-
-
-def _client_of(item: Translation) -> Client | None:
-    for client in CLIENTS.values():
-        if item.context and client.title == item.context.dialect.title:
-            return client
-    return None
 
 
 def exposures(planner: Planner) -> Iterator[str]:
@@ -52,7 +45,7 @@ def exposures(planner: Planner) -> Iterator[str]:
 
 def _changes(item: Translation, machine: Machine) -> Iterator[str]:
     """One for each place of a secret. It is empty where the client can have no variable."""
-    client = _client_of(item)
+    client = client_of(item)
     if not client or not item.server:
         yield ""
         return
@@ -70,14 +63,14 @@ def _change(client: Client, field: KeyPath, text: str, variable: Variable, machi
         return f"put `{client.writing.variable.replace('NAME', variable.name)}` {in_place}"
     if re.fullmatch(client.dialect.expands_only or "", reference):
         return f"put `{reference}` {in_place}"
-    if not client.writing or len(field) != 2 or field[0] not in ("env", "headers"):
+    if not client.writing or len(field) != 2 or field[0] not in ("env", "http_headers"):
         return ""
     # Codex has no references, but fields that name a variable. It forwards one only under its own name.
-    part, key = map(str, field)
-    if part == "env":
-        reference = f"${{{key}}}"
-    kind = "stdio" if part == "env" else "http"
-    plain = {"type": kind, part: {key: text.replace(variable.replaces, reference)}}
+    key = str(field[1])
+    if field[0] == "env":
+        plain = {"type": "stdio", "env": {key: f"${{{key}}}"}}
+    else:
+        plain = {"type": "http", "headers": {key: text.replace(variable.replaces, reference)}}
     exported = write(ExportedServer("", plain, client.title, {}, client.containers[0]), client, machine)
     if exported.shortfalls or not exported.entry:
         return ""
@@ -98,17 +91,18 @@ def with_forwarded_variables(planner: Planner, server: ServerPlan) -> ServerPlan
     conversion = planner.conversions[server.scope]
     known = {*names_in(str(server.template)), *as_dict(server.template.get("env"))}
     exported = planner.workspace.session.environment()
-    needs_export = dict(server.needs_export)
+    reasons = {}
     for item in conversion.items:
-        client = _client_of(item)
-        if not (client and item.server and item.is_in_target) or conversion.keys[item.name] != server.name:
+        if not item.is_in_target or conversion.keys[item.name] != server.name:
             continue
-        names = [name for row in client.fields for name in as_dict(row.implied(item.server.written).get("env"))]
+        names = forwarded_variables(item)
         unset = [
             name for name in names if not (name in known or as_stored(name) in exported or AMBIENT.fullmatch(name))
         ]
         for name in filter(is_secret_name, unset):
-            needs_export[name] = f"{shown(item.path)} forwards it from the shell, and so does Claude Code."
+            reasons[name] = f"{shown(item.path)} forwards it from the shell, and so does Claude Code."
+            if server.scope == "project" and may_store(name):
+                reasons[name] += f' To be asked for it, add `"{name}": "${{{name}}}"` to its `env` in .mcp.json.'
         if others := [name for name in unset if not is_secret_name(name)]:
             planner.notes.append(f"{server.name} takes {listed(others)} from the shell. Export what it needs.")
-    return server._replace(needs_export=needs_export)
+    return server._replace(needs_export={**server.needs_export, **reasons})
