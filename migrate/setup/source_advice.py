@@ -31,7 +31,7 @@ def exposures(planner: Planner) -> Iterator[str]:
     for path in dict.fromkeys(item.path for item in exposed):
         if not (could_add(path) or planner.workspace.tracking.is_tracked(path)):
             continue
-        changes = []
+        changes: list[str] = []
         for item in exposed:
             if item.path == path:
                 changes += _changes(item, planner.workspace.machine)
