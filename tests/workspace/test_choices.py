@@ -68,7 +68,7 @@ def test_a_file_that_the_schema_rejects(project, text, said):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ('\nignore = ["comments"]', ".migrate.toml:2:1: There is no rule `comments`. Did you mean `comment`?"),
+        ('\nignore = ["comments"]', ".migrate.toml:2:11: There is no rule `comments`. Did you mean `comment`?"),
         ('sync = ["curser"]', "Did you mean `cursor`?"),
         ("\npaths = portable", ".migrate.toml:2:9: This is not valid TOML"),
     ],
