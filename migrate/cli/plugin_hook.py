@@ -47,8 +47,9 @@ def _session_start() -> Json:
 
 
 def _post_tool_use() -> Json:
-    path = current_machine().absolute(json.load(sys.stdin.buffer)["tool_input"]["file_path"])
-    if not _is_mcp_config(path):
+    machine = current_machine()
+    path = machine.absolute(json.load(sys.stdin.buffer)["tool_input"]["file_path"])
+    if not _is_mcp_config(path, machine.directory):
         return None
     from migrate.api.operations import check
 
@@ -63,13 +64,12 @@ def _post_tool_use() -> Json:
     return _for_model("PostToolUse", "migrate checked the MCP config that you edited.", _shortened(lines), step)
 
 
-def _is_mcp_config(path: Path) -> bool:
+def _is_mcp_config(path: Path, directory: Path) -> bool:
     """This is asked after every edit, so the rules are not loaded for it."""
     from migrate.claude.places import git_top, is_state_file
     from migrate.workspace.discovery import has_marker
     from migrate.workspace.kinds import kind_of
 
-    directory = current_machine().directory
     kind = kind_of(path, git_top(directory) or directory)
     if not kind or not (kind.found or is_state_file(path)):
         return False

@@ -69,6 +69,7 @@ def test_the_machine_is_read_where_a_run_starts():
     assert callers("current_machine") == {
         "workspace/workspace.py",
         "cli/main.py",  # Clears up after a killed run, before any command.
+        "cli/plugin_hook.py",  # Runs after every edit, and opens a workspace only if that was to a config.
         "command/launcher/file.py",  # Recognises the user's launcher in a command line, which is parsed with no run.
     }
 
