@@ -44,6 +44,7 @@ class Server:
         self.edits = {}  # Since then: the state in each client's file that someone has touched.
         self.outcomes = None  # After both branches of a merge changed it: for each field, the values that may win.
         self.was_restricted = False
+        self.removals = 0  # A server that is removed and added again is written anew, which a merge sees as an edit.
         self.is_parked = False  # A merge may have left it, switched off, in a client alone. There it stays.
 
     def state_in(self, client):
@@ -260,6 +261,8 @@ class History:
             left = [view[package]["off"] for view in views.values() if package in view]
             if server.outcomes and not state and left and all(left):
                 server.is_parked = True
+            if server.agreed and not state:
+                server.removals += 1
             server.agreed, server.edits, server.outcomes = state, {}, None
             for client, view in () if server.is_parked else views.items():
                 self._hold(view.get(package) == server.state_in(client), f"{package}: {client} has {view.get(package)}")

@@ -10,7 +10,7 @@ from tests.sync.team import Folder, Repository
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git merges the lock")
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [*range(12), 1295])
 def test_every_file_ends_with_the_last_edit(project, seed):
     History(seed, project, Folder, through_the_plan).play()
 
