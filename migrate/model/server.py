@@ -18,6 +18,7 @@ class Prompt(NamedTuple):
     default: str | None = None
     password: bool = False
     computed: bool = False  # Supplied by the client itself, so nobody could type it in.
+    setting: str = ""  # What to call it in a sentence, where the source has a setting and no `${input:...}`.
 
 
 class Dialect(NamedTuple):

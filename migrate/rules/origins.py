@@ -62,10 +62,29 @@ def written_field(server: Server, field: KeyPath) -> str:
     server, field = _source_of(server, field)
     if not field:
         return "this entry"
-    text = server.source.text
-    if server.node.start == server.node.end and _ADD_COMMAND.match(text, server.node.start):
+    is_command = _is_built(server) and _ADD_COMMAND.match(server.source.text, server.node.start)
+    if is_command or _is_described(server):
         return _name_in_command(server, field)
     return f"`{label(field)}`"
+
+
+def _is_built(server: Server) -> bool:
+    """Whether we built the entry from a command, a link or a description, so that its fields have no places."""
+    return server.node.start == server.node.end
+
+
+def _is_described(server: Server) -> bool:
+    """Whether we built the entry from a package or a remote of a `server.json`."""
+    return _is_built(server) and server.source.text.startswith("{", server.node.start)
+
+
+def value_offset(server: Server, field: KeyPath, value: str) -> int:
+    """Where a field's value is spelled out. A command may have it on a later line, or from a variable set above."""
+    offset = written_offset(server, field)
+    if not _is_built(server.first):
+        return offset
+    places = [found.start() for found in re.finditer(rf"(?<!\w){re.escape(value)}(?!\w)", server.source.text)]
+    return next((place for place in places if place >= offset), max(places, default=offset))
 
 
 def written_offset(server: Server, field: KeyPath) -> int:
@@ -186,7 +205,7 @@ def _word_origins(old: list[str], new: list[str]) -> dict[KeyPath, KeyPath]:
 
 
 def _name_in_command(server: Server, field: KeyPath) -> str:
-    """For an entry that was built from a pasted command: the flag or the name that gave the field."""
+    """For an entry that was built from a command or a `server.json`: the flag or the name that gave the field."""
     key = field[-1]
     if isinstance(key, int):
         before = "".join(server.argv[key : key + 1])
@@ -219,7 +238,7 @@ def _written_text(quoted: str, server: Server, field: KeyPath) -> str:
         if variable and quoted not in server.source.text and variable["name"] in server.source.text:
             return variable["name"]
         return quoted
-    if quoted in written:
+    if quoted in written or (_is_described(first) and "${input:" in written):
         return quoted
     quoted = _counterpart(quoted, text, written) or quoted
     for step, place in trail:

@@ -73,6 +73,7 @@ def parse_options(syntax: AddSyntax, words: list[str]) -> tuple[Options, list[st
     options: Options = {}
     positional: list[str] = []
     rest = list(words)
+    greedy = ""  # An option that took several words, perhaps the name and the command among them.
     while rest:
         word = rest.pop(0)
         has_program = len(positional) > 1 and not _URL.match(positional[1])
@@ -88,15 +89,25 @@ def parse_options(syntax: AddSyntax, words: list[str]) -> tuple[Options, list[st
                 raise UsageError(f"`{flag}` may be the client's or the container's. Put `--` before the program.")
             if equals:
                 rest.insert(0, value)
-            options.setdefault(valued[flag], []).extend(_take_values(valued[flag], rest))
+            values = _take_values(valued[flag], rest)
+            options.setdefault(valued[flag], []).extend(values)
+            if len(values) > 1 and valued[flag].endswith("-tools"):
+                greedy = flag
         elif flag in switches:
             if value != "false":
                 options[switches[flag]] = []
         elif word.startswith("-") and not has_program:
+            _refuse_greedy(greedy, len(positional) < 2)
             raise UsageError(f"Expected one of the client's known options, but found `{flag}`.")
         else:
             positional.append(word)
+    _refuse_greedy(greedy, not positional or len(positional + rest) < 2)
     return options, positional + rest
+
+
+def _refuse_greedy(flag: str, lacks_words: bool) -> None:
+    if flag and lacks_words:
+        raise UsageError(f"`{flag}` takes every word up to the next option. Put it after the name and the command.")
 
 
 def _take_values(option: str, rest: list[str]) -> list[str]:

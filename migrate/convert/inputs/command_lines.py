@@ -23,6 +23,14 @@ from migrate.convert.inputs.add_options import (
     refuse_sketch,
 )
 from migrate.convert.inputs.candidates import Candidate, editor_config, read_as
+from migrate.convert.inputs.paste_faults import (
+    mistyped_commands,
+    refuse_idle_runner,
+    refuse_placeholder_name,
+    refuse_second_command,
+    splits_secret,
+    without_link_marks,
+)
 from migrate.convert.inputs.shell import COMPUTED, ShellCommand, ShellScript
 from migrate.model.machine import Machine
 from migrate.model.node import Json, as_dict
@@ -38,8 +46,13 @@ _EDITORS = ("code", "cursor", "codium")
 _PREFIXES = re.compile(r"sudo|env|command|exec|time|npx|bunx|-y|--yes|!|\w+=.*")  # They pass the words on unchanged.
 _COMPUTED = (
     "Only a running shell could know part of it, such as `$(...)`, `$PWD`, `*` or `{a,b}`. "
-    "Write the value out, or as a ${VARIABLE}."
+    "Write the value out, or as a ${VARIABLE}; put text that has such a sign in single quotes."
 )
+_SPLIT_SECRET = (
+    "A `$` inside a secret would be read as the start of a variable. "
+    "Put the secret in single quotes, or write `${NAME}` if you mean a variable."
+)
+_DOLLAR_NAME = re.compile(r"\$([A-Z_][A-Z0-9_]*+)(?!\w)")
 _CLIENT_SECRET = (
     "This server needs an OAuth client secret, which no config file can hold.",
     "Add the server with `claude mcp add-json --client-secret`, which asks for it.",
@@ -54,7 +67,7 @@ _WARNINGS = {
 
 
 def has_command(text: str) -> bool:
-    return bool(_VERB.search(text))
+    return bool(_VERB.search(text) or list(mistyped_commands(text)))
 
 
 def command_lines_in(source: Source, start: int, text: str, machine: Machine) -> Iterator[Candidate | InputError]:
@@ -88,6 +101,9 @@ class _Snippet:
         if self.added:
             self.refusals += self.unfinished
         self._report_unread(read)
+        for index in mistyped_commands(self.script.text):
+            if "#" not in self.script.text[:index].rpartition("\n")[2]:
+                self.refusals.append(self._error(index, "Expected `mcp add` after the client's name."))
         if self.refusals:
             first = min(self.refusals, key=lambda error: error.offset)
             yield Candidate("command", first.offset, Reading(Dialect(), None, False, [], []), first)
@@ -120,10 +136,12 @@ class _Snippet:
             return True
         try:
             refuse_sketch(words)
+            refuse_second_command(words)
             if command.fault:
                 raise UsageError(command.fault)
             if COMPUTED in "".join(words):
                 raise UsageError(_COMPUTED)
+            words = list(map(without_link_marks, words))
             if is_editor:
                 self._add_for_editor(command, program[1], words)
             else:
@@ -165,8 +183,10 @@ class _Snippet:
 
     def _add(self, command: ShellCommand, client: str, verb: str, words: list[str]) -> None:
         syntax = SYNTAXES[client]
+        expanded = []
         if syntax.expands_dollar:
-            words = [re.sub(r"\$([A-Z_][A-Z0-9_]*+)(?!\w)", r"${\1}", word) for word in words]
+            expanded = _DOLLAR_NAME.findall(" ".join(words))
+            words = [_DOLLAR_NAME.sub(r"${\1}", word) for word in words]
         options, positional = parse_options(syntax, words)
         if not positional:
             raise SketchError("Expected a name, then a command or a URL.")
@@ -177,6 +197,10 @@ class _Snippet:
             entry = _json(self.source, target[0])
         else:
             raise SketchError("Expected a name, then an entry's JSON in quotes.")
+        refuse_placeholder_name(name)
+        refuse_idle_runner(argv_of(as_dict(entry)))
+        if splits_secret(as_dict(entry), expanded):
+            raise UsageError(f"`{client}` reads a `$` inside a secret as a variable. Write `${{NAME}}` for all of it.")
         if command.directory and _needs_directory(argv_of(as_dict(entry))):
             if COMPUTED in command.directory:
                 raise UsageError("Only a running shell could know which directory `cd` leads to. Write it out.")
@@ -188,6 +212,8 @@ class _Snippet:
         reading = read_as(client, config, self.source, offset, self.machine)
         if not any(is_entry(server.entry) for server in reading.servers):
             raise UsageError("Expected an entry with a `command` or a `url`.")
+        if any(splits_secret(server.entry, self.script.unbraced) for server in reading.servers):
+            raise UsageError(_SPLIT_SECRET)
         scope = options.get("--scope", [])[-1:]
         reading = reading._replace(is_user_level=scope == ["user"] or "--global" in options)
         candidate = Candidate(f"`{kind}`", offset, reading)

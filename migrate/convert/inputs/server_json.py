@@ -22,6 +22,7 @@ _RUNNERS = {
     "nuget": (("dnx",), "--source"),
 }
 _PUBLIC = re.compile(r"https://(?:[\w-]+\.)?(?:npmjs\.org|pypi\.org|nuget\.org)(?:/|$)")
+_UNNAMED = "argument"
 _SWITCH_KEYS = {"type", "name"}  # An option that says any more about itself takes a value.
 _USUAL_OPTIONS = {"npm": ("-y", "--yes"), "nuget": ("-y", "--yes"), "oci": ("run", "-i", "--interactive", "--rm")}
 
@@ -83,6 +84,7 @@ class _Way:
         self.machine = machine
         self.fields = _fields(node.data)
         self.inputs: list[Entry] = []  # What the user has to supply, as VS Code would declare it.
+        self.settings: dict[str, str] = {}  # What the file calls each of those.
         self.left_out: list[str] = []  # Optional settings that have no value.
 
     def remote(self) -> Candidate:
@@ -121,7 +123,9 @@ class _Way:
     def _candidate(self, kind: str, entry: Entry) -> Candidate:
         entry = {key: value for key, value in entry.items() if value}
         config = {"mcpServers": {self.name: entry}, "inputs": self.inputs}
-        return Candidate(kind, self.offset, read_as("generic", config, self.source, self.offset, self.machine))
+        reading = read_as("generic", config, self.source, self.offset, self.machine)
+        prompts = {key: prompt._replace(setting=self.settings[key]) for key, prompt in reading.dialect.prompts.items()}
+        return Candidate(kind, self.offset, reading._replace(dialect=reading.dialect._replace(prompts=prompts)))
 
     def _report_left_out(self, candidate: Candidate) -> None:
         if self.left_out:
@@ -175,7 +179,7 @@ class _Way:
             if item.get("type") == "named" and item.get("name"):
                 given = self._option(item, str(item["name"]))
             else:
-                given = self._argument(item, str(item.get("valuehint") or item.get("name") or "argument"))
+                given = self._argument(item, str(item.get("valuehint") or item.get("name") or _UNNAMED))
             if len(given) == 1 and given[0] in usual and (given[0].startswith("-") or not words):
                 continue
             words += given
@@ -234,6 +238,7 @@ class _Way:
             description += " (optional)"
         identifier = re.sub(r"\W+", "-", f"{self.name}-{name}")
         prompt = {"description": description, "password": is_secret, "default": default, "options": item.get("choices")}
+        self.settings[identifier] = "An argument" if name == _UNNAMED else f"`{name}`"
         self.inputs.append({"id": identifier, **prompt})
         return f"${{input:{identifier}}}"
 

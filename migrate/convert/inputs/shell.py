@@ -32,10 +32,12 @@ _PROMPT = r"(?:\([\w.-]++\) )?(?:[$%>\u276f]|\u279c(?: ++[~/]\S*+)?|\[?[\w.-]++@
 _WINDOWS_PROMPT = r"(?:PS ?)?[A-Z]:\\[^\n>]*+>|PS[^\n>]*+>"
 _LEAD_IN = r"(?:[-*]|\d++[.)]|[A-Z][\w ,'-]*+:)(?= )"  # A list's marker, or `Run:`.
 _SENTENCE = r"(?:[A-Z](?!\w*+(?:\+?=|\n|\Z))|[^\x00-\x7f]|[<\[*|]|!\[)[^\n]*+"
+_CALL = r"& ++"  # PowerShell's operator that runs the next word.
+_MARKDOWN_LINK = r"\[[^][\n]++\]\([a-z]++:[^\s()]++\)"
 _PIECE = re.compile(
-    rf"(?P<blank>(?:\A|\n)[ \t]*+(?:(?:{_PROMPT}|{_WINDOWS_PROMPT}|{_LEAD_IN}) *+)*+(?:{_SENTENCE})?(?<=[^\n])"
-    rf"|(?<![^\s;&|(])#[^\n]*+)|(?P<continuation>{_CONTINUATION})|{_SINGLE}|{_DOUBLE}"
-    rf"|(?P<word>\\.#?|{_CURLY}|{_PLACEHOLDER}|{_VARIABLE}|\$(?![('])|(?<!\S)=[=~]"
+    rf"(?P<blank>(?:\A|\n)[ \t]*+(?:(?:{_PROMPT}|{_WINDOWS_PROMPT}|{_LEAD_IN}) *+)*+(?:{_CALL}|{_SENTENCE})?"
+    rf"(?<=[^\n])|(?<=; ){_CALL}|(?<![^\s;&|(])#[^\n]*+)|(?P<continuation>{_CONTINUATION})|{_SINGLE}|{_DOUBLE}"
+    rf"|(?P<word>\\.#?|{_CURLY}|{_MARKDOWN_LINK}|{_PLACEHOLDER}|{_VARIABLE}|\$(?![('])|(?<!\S)=[=~]"
     rf"|(?<=\S)[][{{}}#]|[][{{}}](?=[^\s;&|)]))",
     re.DOTALL,
 )
@@ -47,6 +49,24 @@ _IN_WORD = re.compile(
     rf"{_CONTINUATION}|(?P<quoted>{_SINGLE}|{_DOUBLE}|{_CURLY})|(?P<kept>{_PLACEHOLDER}|\\[\w.])|\\(?P<escaped>.)"
     rf"|{_EXPANSION}|(?P<unread>\$['\"]|[<>]\(|\{{[^{{}}]*(?:,|\.\.)[^{{}}]*+\}})|(?P<star>\*)",
     re.DOTALL,
+)
+_QUOTATION = re.compile(rf"\\.|{_SINGLE}|{_DOUBLE}|{_CURLY}|(?!<[-!=]){_PLACEHOLDER}", re.DOTALL)
+# How a remark begins where it is not shell: another language's comment, a bracket, an arrow, an emoji or a dash.
+_REMARK = re.compile(
+    r"(?<=\s)(?://(?=\w*+(?:\s|\Z))|/\*(?= \w)|<!--|(?:<[-=]++|[-=]++>|::|REM)(?=\s)|\(|-(?= [A-Za-z]++ [A-Za-z])"
+    r"|[\u2022\u2190-\u2211\u2213-\u2bff\uff03\uff08\U0001f000-\U0001faff])"
+)
+# These three judge the line below a command. The first is a line of its own however far it is indented.
+_OWN_LINE = re.compile(
+    rf"{_PROMPT}|{_WINDOWS_PROMPT}|{_LEAD_IN}|\S++ mcp |[\"']?[A-Z][a-z']*+(?:,? \w|[.!?:]*+\Z(?<=\W))|[A-Z]++ [a-z]"
+    r"|[^\x00-\x7f]|[#*|`()}[!>&;]|//\s|</|---"
+)
+_PROGRAM_LINE = re.compile(
+    r"\$?[\w:]++ ?\+?=|[A-Z](?!:[/\\])|/(?:mcp|plugin|doctor|status|help|exit)(?!\S)|\.[/\\][\w-]++ \S"
+    r"|\S*(?:bin/[\w.-]++|\.(?:sh|ps1|exe|cmd|bat)\"?)(?!\S)"
+)
+_ARGUMENT_LINE = re.compile(
+    r"[\"'@$~]|<\w++[-_][\w-]++>|(?:\d++|\.\.?)\Z|(?!<)\S*?(?:[/\\@:]\S|\.(?:[cm]?[jt]s|py|json|ya?ml|toml|db)(?!\S))"
 )
 _TYPOGRAPHIC_DASH = re.compile(r"-?[\u2010-\u2015\u2212][-\u2010-\u2015\u2212]?")
 _PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u201e", '\'\'"""')
@@ -68,6 +88,7 @@ class ShellScript:
     def __init__(self, text: str) -> None:
         self.text = re.sub("[\u00a0\u202f]", " ", text)  # Web pages put these between words.
         self.covered = _PIECE.sub(_cover, self.text)
+        self.unbraced: set[str] = set()  # The variables that it does not set, and refers to as `$name`.
         self._directory = ""
         self._variables: dict[str, str] = {}
         self._unused: dict[str, None] = {}
@@ -110,7 +131,9 @@ class ShellScript:
         words = [word for each in plain for word in self._split(each)]
         start, end = span_of(code)
         end = max([end, *(word_end for _, word_end in spans)])
-        fault = self._fault(end)
+        fault = self._fault(start, end)
+        if "--" in written and any(map(_TYPOGRAPHIC_DASH.fullmatch, written[written.index("--") :])):
+            fault = _remark_fault("a dash")
         if any(word.startswith("\\ #") for word in written):
             fault = "A `\\` continues a line only at its very end. Remove the comment after it."
         if not is_certain:
@@ -122,14 +145,22 @@ class ShellScript:
         unused = [*self._unused, *_assigned_names(code)]
         return ShellCommand(start, end, words, self._directory, unused, plain != written, fault)
 
-    def _fault(self, end: int) -> str:
+    def _fault(self, start: int, end: int) -> str:
         """What follows a command may show that a shell would cut it short."""
         rest_of_line, _, below = self.covered[end:].partition("\n")
+        own_end = end + len(re.split("[;&|]", rest_of_line)[0].rstrip())
+        if remark := _REMARK.search(_QUOTATION.sub("_", self.text[start:own_end]) + " "):
+            return _remark_fault(f"`{remark[0]}`")
+        if self._first_error < self.text.rfind("\n", 0, start):
+            return "A line above it cannot be read as shell code. Remove that line, or put `#` before it."
         if self._first_error <= end + len(rest_of_line):
-            return "It cannot be read as shell code. Look for a quote or a bracket that is not closed."
+            return "It cannot be read as shell code. A quote is not closed, or a sign such as `(` or `&` needs quotes."
         if re.match(r"&[^\s&>]|[<>]=", rest_of_line):
             return f"A shell would end a word of it at `{rest_of_line[0]}`. Put that word in quotes."
-        if re.match(r"\s*+(?:--?[A-Za-z]|--\s|[\u2013\u2014])", self.text[len(self.text) - len(below) :]):
+        below = self.text[len(self.text) - len(below) :]
+        is_option = re.match(r"\s*+(?:--?[A-Za-z]|--\s|[\u2013\u2014])", below)
+        before = self.text[self.text.rfind("\n", 0, start) + 1 : start]
+        if is_option or (not rest_of_line.strip() and _continues(before, below.partition("\n")[0])):
             return "The next line seems to belong to it. End each line but the last with `\\`."
         return ""
 
@@ -191,7 +222,29 @@ class ShellScript:
             return self._variables[name] or default
         if name in ("PWD", "OLDPWD", "RANDOM", "UID"):  # The shell's own.
             return COMPUTED
+        if found[0] == f"${name}":
+            self.unbraced.add(name)
         return f"${{{name}{has_default}{default}}}"
+
+
+def _remark_fault(mark: str) -> str:
+    return f"A remark seems to begin at {mark}. Remove it or put `#` before it; if it is an argument, put it in quotes."
+
+
+def _continues(before: str, line: str) -> bool:
+    """Whether the line below a command is more of its arguments. `before` is what precedes it on its own line."""
+    text = line.strip()
+    if not text or _OWN_LINE.match(text):
+        return False
+    margin = re.sub(rf"\A\s*+{_LEAD_IN}", lambda marker: " " * len(marker[0]), before)
+    if _indentation(line) > _indentation(margin):
+        return True
+    return not text.startswith("{") and not _PROGRAM_LINE.match(text) and bool(_ARGUMENT_LINE.match(text))
+
+
+def _indentation(line: str) -> int:
+    line = line.expandtabs(4)
+    return len(line) - len(line.lstrip())
 
 
 def _cover(piece: re.Match[str]) -> str:

@@ -2,13 +2,13 @@
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from html import unescape
 from urllib.parse import unquote, unquote_plus
 
 from migrate.claude.entries import host_of, transport_for
 from migrate.clients import documents
-from migrate.clients.client import Client
+from migrate.clients.client import Client, Reading
 from migrate.clients.reader import read_document
 from migrate.command.suggested_name import name_of
 from migrate.convert.inputs.candidates import INSTALL_LINK, Candidate, editor_config, read_as
@@ -18,6 +18,7 @@ from migrate.convert.inputs.server_json import described_candidates
 from migrate.model.finding import Finding
 from migrate.model.machine import Machine
 from migrate.model.node import Document, Json, Node
+from migrate.model.server import Dialect
 from migrate.model.source import STDIN, InputError, Source
 from migrate.syntax import jsonc
 
@@ -28,6 +29,13 @@ EXPECTED = (
 _FENCE = re.compile(r"(?<![^\r\n])[ \t>]*+(?:(?:[-*]|\d++\.)[ \t]++)?(`{3,}+|~{3,}+)([^\r\n`]*+)(?=[\r\n]|\Z)")
 _INLINE_CODE = re.compile(r"(`{1,8}+)(?=\S)(?P<code>(?:[^`\r\n]|\r?\n(?![\r\n]))++)\1|<code>(?P<html>[^<]*+)</code>")
 _LAUNCHES = re.compile(r"(?i)\b(?:command|cmd|url|uri|serverUrl|httpUrl|packages|remotes)[\"'\u201d]?\s*+[:=]")
+# A config that has no fence of its own: the start of JSON, or all of TOML or YAML.
+_LOOSE_CONFIG = re.compile(
+    r'(?m)(?P<json>\{(?=\s*+"(?:mcpServers|servers)")|^[ \t]*+(?:"[^"\n]++": *+)?\{(?=\s*+["/]))'
+    r"|^[ \t]*+\[mcp_servers\..*+(?:\n[ \t]*+(?:[][\"#]|[\w.-]++ *+=|\r?$).*+)*+|^mcpServers:.*+(?:\n[ -].*+)++"
+)
+_SERVER_SIGN = re.compile(r'(?i)servers|"command"|"type": *+"(?:http|sse)"|/(?:mcp|sse)\b')
+_JSON_PIECE = re.compile(r'"(?:\\.|[^"\\\n])*+"|[{}]')
 _ADDRESS = re.compile(r"\s*+((?:https?|wss?)://\S++)\s*+")
 _A_PAGE = ("github.com", "gitlab.com", "www.npmjs.com", "pypi.org")
 # The install links of Cursor and VS Code, and their forms for the web.
@@ -53,6 +61,34 @@ def _fence_spans(text: str) -> Iterator[tuple[int, int]]:
         yield opener.end(), len(text)
 
 
+def _loose_spans(text: str) -> Iterator[tuple[int, int]]:
+    """The configs outside the fences, and in those that hold a command. A command's own JSON is none of them."""
+    for start, end in _fence_spans(text):
+        if not has_command(text[start:end]):
+            text = _blanked(text, start, end)
+    end = 0
+    while config := _LOOSE_CONFIG.search(text, end):
+        before = text[end : config.start()]
+        end = config.end()
+        if config["json"]:
+            end = _object_end(text, end)
+        paragraph = re.split(r"\n\s*\n", before)[-1]
+        last_command = re.split(r"\n(?=[a-z$])", paragraph)[-1]
+        is_argument = last_command.count("'") % 2 and has_command(last_command)
+        if not is_argument:
+            yield config.start(), end
+
+
+def _object_end(text: str, start: int) -> int:
+    """`start` is just inside the object."""
+    depth = 1
+    for piece in _JSON_PIECE.finditer(text, start):
+        depth += {"{": 1, "}": -1}.get(piece[0], 0)
+        if not depth:
+            return piece.end()
+    return len(text)
+
+
 def _shifted(node: Node, by: int) -> Node:
     children = tuple(_shifted(child, by) for child in node.children)
     return Node(node.data, node.start + by, node.end + by, children, node.key, node.key_start + by, node.key_end + by)
@@ -68,10 +104,12 @@ def _parse_fence(source: Source, start: int, end: int) -> tuple[Document, list[F
     return Document(source, _shifted(document.root, start)), slips
 
 
-def _in_fences(source: Source, client: Client | None, machine: Machine) -> Iterator[Candidate | InputError]:
+def _in_spans(
+    source: Source, spans: Iterable[tuple[int, int]], client: Client | None, machine: Machine
+) -> Iterator[Candidate | InputError]:
     bare = []
     has_config = False
-    for start, end in _fence_spans(source.text):
+    for start, end in spans:
         if not _LAUNCHES.search(source.text, start, end):
             continue
         try:
@@ -95,6 +133,16 @@ def _in_fences(source: Source, client: Client | None, machine: Machine) -> Itera
     # Beside a real config, an object that merely has a `url` or a `command` is more likely a tool's example.
     if not has_config:
         yield from bare
+
+
+def _beside_commands(source: Source, client: Client | None, machine: Machine) -> Iterator[Candidate]:
+    """A config that was pasted with a command is one more way, even if it is damaged, so that it is not overlooked."""
+    spans = [span for span in _loose_spans(source.text) if _SERVER_SIGN.search(source.text, *span)]
+    for found in _in_spans(source, spans, client, machine):
+        if isinstance(found, InputError):
+            yield Candidate("config", found.offset, Reading(Dialect(), None, False, [], []), found)
+        else:
+            yield found
 
 
 def _in_commands(source: Source, machine: Machine) -> Iterator[Candidate | InputError]:
@@ -194,7 +242,10 @@ def _as_address(source: Source, machine: Machine) -> list[Candidate]:
 
 def candidates_in(source: Source, client: Client | None, machine: Machine) -> list[Candidate]:
     """What is damaged counts only where nothing else is found: a README has many sketches besides its config."""
-    found = [*_in_fences(source, client, machine), *_in_links(source, machine), *_in_commands(source, machine)]
+    commands = [*_in_links(source, machine), *_in_commands(source, machine)]
+    found = [*_in_spans(source, _fence_spans(source.text), client, machine), *commands]
+    if any(isinstance(each, Candidate) for each in commands):
+        found += _beside_commands(source, client, machine)
     if not found:
         return _as_address(source, machine)
     candidates = [each for each in found if isinstance(each, Candidate) and (each.reading.servers or each.refusal)]

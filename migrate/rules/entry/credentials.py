@@ -14,7 +14,7 @@ from migrate.model.node import KeyPath, as_dict
 from migrate.model.server import Server, argv_field
 from migrate.model.text import shown
 from migrate.rules.context import Context
-from migrate.rules.origins import written_field, written_offset
+from migrate.rules.origins import value_offset, written_field
 from migrate.secrets.detect import awaited_secrets, field_names, server_secrets
 from migrate.secrets.names import words
 from migrate.secrets.values import Secret, Verdict, holds_placeholder
@@ -70,7 +70,7 @@ def _move(server: Server, context: Context, field: _Field, secret: Secret) -> _M
     else:
         name = context.variable_names.for_secret(value, server.name, key or "token")
         edit = TextEdit(start, end, f"${{{name}}}")
-    purpose = _purpose(server, context, field.path, verdict)
+    purpose = _purpose(server, context, field.path, verdict, value_offset(server, field.path, field.text[start:end]))
     return _Move(edit, Variable(name, purpose, replaces=value, verdict=verdict))
 
 
@@ -108,7 +108,7 @@ def _open_quote(before: str) -> str:
     return opened[-1]
 
 
-def _purpose(server: Server, context: Context, path: KeyPath, verdict: Verdict) -> str:
+def _purpose(server: Server, context: Context, path: KeyPath, verdict: Verdict, offset: int) -> str:
     """Tells the user which value a variable needs, and where to find it."""
     what = "the secret" if verdict == "sure" else "a possible secret"
     purpose = f"{what} in {written_field(server, path)}"
@@ -116,7 +116,7 @@ def _purpose(server: Server, context: Context, path: KeyPath, verdict: Verdict) 
         purpose += f", for {host}"
     if not context.policy.keeps_source:
         return f"{purpose}; it is in the backup"
-    line, _ = server.source.position(written_offset(server, path))
+    line, _ = server.source.position(offset)
     return f"{purpose}; it is on line {line} of {shown(server.source.path)}"
 
 

@@ -191,7 +191,10 @@ def editor_variable(server: Server, context: Context) -> Iterator[Problem]:
             continue
         old, new, edit = change
         message = f"Claude Code does not expand `{old}`."
-        if old not in written:  # A client's reader put it in place of a form of its own.
+        prompt = context.dialect.prompts.get(old.removeprefix("${input:").removesuffix("}"))
+        if prompt and prompt.setting:
+            message = f"{prompt.setting} takes a value that you supply."
+        elif old not in written:  # A client's reader put it in place of a form of its own.
             message = f"{context.dialect.title} fills in `{old}` in its own way."
             if old.startswith("${input:"):
                 message = f"{context.dialect.title} fills in a value in `{label(field)}`, and Claude Code cannot."

@@ -51,6 +51,17 @@ READ = {
     "Gemini's variables": ("gemini mcp add a demo -e 'A=$B' --port 3", only("--port", "3", env={"A": "${B}"})),
     "Copilot": ("copilot mcp add a --tools '*' --env A=1 --json -- demo", only(env={"A": "1"})),
     "OpenCode": (f"opencode mcp add a --url {URL} --header X-A=b:c", {"a": http(URL, headers={"X-A": "b:c"})}),
+    "a client as the server": ("claude mcp add a -- claude mcp serve", {"a": run("claude", "mcp", "serve")}),
+    "an autolink": (f"claude mcp add -t http a <{URL}>", {"a": http(URL)}),
+    "a Markdown link": (f"claude mcp add -t http a [{URL}]({URL})", {"a": http(URL)}),
+    "a link as a value": (f"{ADD} --api=<{URL}>", only(f"--api={URL}")),
+    "PowerShell's call": (f"& {ADD}\nPS C:\\x> & {OTHER}", BOTH),
+    "a remark's signs in quotes": (f"{ADD} '//' '(x)' \"a \u2190 b\" # (it) // is", only("//", "(x)", "a \u2190 b")),
+    "an unknown switch": ("claude mcp add a -- docker run -i --x i", {"a": run("docker", "run", "-i", "--x", "i")}),
+    "the same server as JSON": (f'{ADD}\n{{"mcpServers": {{"a": {{"command": "demo"}}}}}}', ONE),
+    "JSON on its own line": ('claude mcp add-json a \'\n{"command": "demo"}\'', ONE),
+    "an indented block": (f"Run:\n\n    {ADD}\n    npm install\n", ONE),
+    "a list's item": (f"1. {ADD}\n   npm install\n", ONE),
     "an editor": (
         """code --add-mcp '{"name":"a","command":"demo"}' --add-mcp '{"name":"b","command":"other"}'""",
         BOTH,
@@ -92,6 +103,32 @@ REFUSED = {
     "whose option": ("claude mcp add a docker run -e A=1 image", "the container's"),
     "a transport": ("claude mcp add -t pipe a demo", "one of stdio"),
     "no target": ("claude mcp add a", "a command or a URL"),
+    "a runner with no image": ("claude mcp add a -- docker run -i --rm", "`docker run` is given nothing"),
+    "a runner with no package": ("claude mcp add a -- npx -y\na-mcp", "`npx` is given nothing"),
+    "an indented word": (f"{ADD}\n  stdio", "The next line"),
+    "an indented variable": (f"{ADD} -e\n  A=1", "The next line"),
+    "a wrapped package": (f"{ADD}\n@scope/a-mcp", "The next line"),
+    "a wrapped path": (f"{ADD}\n/home/me/docs", "The next line"),
+    "a wrapped Windows path": (f"{ADD}\nC:\\Users\\me", "The next line"),
+    "a wrapped URL": (f"{ADD}\n{URL}", "The next line"),
+    "a wrapped number": (f"{ADD} --port\n8080", "The next line"),
+    "a backslash too many": (f"{ADD} \\\nclaude mcp add c -- demo", "second command"),
+    "two on a line": (f"{ADD} codex mcp add c -- demo", "second command"),
+    "another verb behind": (f"{ADD} \\\nclaude mcp list", "second command"),
+    "a mistyped mcp": ("claude mpc add c demo", "Expected `mcp add`"),
+    "one with a capital": ("Claude mpc add c -- demo", "Expected `mcp add`"),
+    "a mistyped add": ("codex mcp ad c demo", "Expected `mcp add`"),
+    "another verb": ("claude mcp install c -- demo", "Expected `mcp add`"),
+    "a link with a title": (f"claude mcp add -t http a [the server]({URL})", "Markdown link"),
+    "slashes": (f"{ADD} // adds server a", "begin at `//`"),
+    "an arrow": (f"{ADD}   \u2190 run this first", "remark"),
+    "a typed arrow": (f"{ADD} <- run this first", "begin at `<-`"),
+    "a dash": (f"{ADD} \u2014 adds it", "remark"),
+    "brackets": (f"{ADD} (requires Node 18)", "begin at `(`"),
+    "a placeholder for the name": ("claude mcp add <name> -- demo", "name is a placeholder"),
+    "a greedy option": ("gemini mcp add --exclude-tools rm,del a npx a-mcp", "`--exclude-tools` takes every"),
+    "one before an option": ("gemini mcp add --include-tools ls a npx -y a-mcp", "`--include-tools` takes every"),
+    "one before the dashes": ("gemini mcp add --exclude-tools rm a -- npx a-mcp", "`--exclude-tools` takes every"),
     "no entry": ("claude mcp add-json a '[]'", "cannot be converted"),
 }
 
@@ -103,6 +140,84 @@ def test_no_server_is_written_if_one_cannot_be_read(project, case):
     assert (result.code, project.snapshot()) == (2, {})
     assert reason in result.said
     assert f":{2 + text.startswith(('T=', 'if '))}:" in result.said
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("npm install", "claude mcp list", "  claude mcp get a", "/mcp", "./install.sh", "export A=/x/y", "Done."),
+        *("then restart it", "  Then restart Claude Code.", "See https://a.example/docs", "[Docs](https://a.example)"),
+        "Claude MCP and Cursor both work.",
+        *("</details>", "- one/two", "  # a/b", "# claude mpc add b demo", "claude plugin marketplace add a/b"),
+        *("""curl -d '{"url": "x"}' localhost""", "claude mcp add-from-claude-desktop -s user", "me@box:~/x$ ls"),
+    ],
+)
+def test_an_ordinary_line_may_follow(project, line):
+    assert project.run("convert", "-", "--write", stdin=f"{ADD}\n{line}\n").code == 0
+    assert project.servers() == ONE
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        '{"mcpServers":{"b":{"command":"npx","args":["b"]}}}',
+        '\n"b": {\n  "command": "other"\n}',
+        'Or: {"mcpServers": {"b": {"command": ; }}}',
+        '[mcp_servers.b]\ncommand = "other"',
+        "mcpServers:\n  b:\n    command: other",
+    ],
+)
+@pytest.mark.parametrize("form", ["{}\n{}", "```\n{}\n{}\n```", "```\n{}\n```\n{}"])
+def test_a_config_beside_a_command_is_one_more_way(project, form, config):
+    result = project.run("convert", "-", "--write", stdin=form.format(ADD, config))
+    assert (result.code, "2 ways" in result.said, project.snapshot()) == (2, True, {})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'claude mcp add a -e DB_PASSWORD="Tr0ub4dor$Xk29vLq" -- demo',
+        'claude mcp add a -e DB_PASSWORD="$Xk29vLq!Tr0ub4dor" -- demo',
+        'P="Tr0ub4dor$XK29"; claude mcp add a -e DB_PASSWORD=$P -- demo',
+        f"{ADD} --password Tr0ub4dor$Xk29vLq",
+        f"{ADD} postgres://me:Tr0ub4dor$Xk29vLq@db/x",
+        f'claude mcp add -t http a {URL} -H "Authorization: Bearer Tr0ub4dor$Xk29vLq"',
+        "gemini mcp add a demo -e 'DB_PASSWORD=Tr0ub4dor$XK29'",
+    ],
+)
+def test_a_dollar_inside_a_secret_is_refused_and_not_shown(project, text):
+    result = project.run("convert", "-", "--write", stdin=text)
+    assert (result.code, "inside a secret" in result.said, project.snapshot()) == (2, True, {})
+    assert not any(half in (result.said + result.out).lower() for half in ("tr0ub", "xk29"))
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        *(
+            "DB_PASSWORD='Tr0ub4dor$Xk29vLq'",
+            "API_KEY=sk-${REST}",
+            "API_KEY=$key",
+            "AUTH=$USER:$PASS",
+            "DIR=data_$user",
+        ),
+        *("CREDENTIALS=$HOME/.config/x", "DB=postgres://$user:$pass@db/x", '"AUTHORIZATION=Bearer $token"'),
+    ],
+)
+def test_a_whole_secret_or_a_plain_variable_is_read(project, word):
+    result = project.run("convert", "-", "--write", stdin=f"claude mcp add a -e {word} -- demo")
+    assert (result.code, "Xk29" in result.said + result.out + str(project.snapshot())) == (0, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("export TOKEN=hq7Zk29vTb41\nclaude mcp add a -e TOKEN=$TOKEN -- demo", 1),
+        ("claude mcp add a \\\n -e TOKEN=hq7Zk29vTb41 -- demo", 2),
+    ],
+)
+def test_a_secret_is_said_to_be_where_it_is_spelled_out(project, text, line):
+    assert f"it is on line {line} " in project.run("convert", "-", stdin=text).said
 
 
 def test_a_refused_block_is_listed_among_the_ways(project):

@@ -118,3 +118,20 @@ def test_a_package_that_nothing_runs_is_named(project):
     assert "1. line 5, mcpb package" in project.run("convert", "server.json").said
     result = project.run("convert", "server.json", "--pick", "1")
     assert (result.code, "Download the bundle" in result.said) == (1, True)
+
+
+def test_findings_name_the_settings_as_the_file_does(project):
+    package = {
+        "registryType": "npm",
+        "identifier": "w",
+        "environmentVariables": [{"name": "W_KEY", "isRequired": True, "isSecret": True}],
+        "packageArguments": [
+            {"type": "positional", "isRequired": True},
+            {"type": "named", "name": "--token", "value": "hq7Zk29vTb41"},
+        ],
+    }
+    remote = {"type": "sse", "url": "https://{tenant}.example.com/mcp"}
+    project.write("server.json", {"name": "io.x/w", "packages": [package], "remotes": [remote]})
+    said = "".join(project.run("convert", "server.json", "--pick", pick).said for pick in "12")
+    assert all(words in said for words in ("`W_KEY` takes", "An argument takes", "`tenant` takes", "of `--token`"))
+    assert not any(ours in said for ours in ("input:", "args["))
