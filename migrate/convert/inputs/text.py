@@ -35,7 +35,7 @@ _LOOSE_CONFIG = re.compile(
     r"|^[ \t]*+\[mcp_servers\..*+(?:\n[ \t]*+(?:[][\"#]|[\w.-]++ *+=|\r?$).*+)*+|^mcpServers:.*+(?:\n[ -].*+)++"
 )
 _SERVER_SIGN = re.compile(r'(?i)servers|"command"|"type": *+"(?:http|sse)"|/(?:mcp|sse)\b')
-_JSON_PIECE = re.compile(r'"(?:\\.|[^"\\\n])*+"|[{}]')
+_JSON_PIECE = re.compile(r'"(?:\\.|[^"\\\n])*+"?|[{}]')
 _ADDRESS = re.compile(r"\s*+((?:https?|wss?)://\S++)\s*+")
 _A_PAGE = ("github.com", "gitlab.com", "www.npmjs.com", "pypi.org")
 # The install links of Cursor and VS Code, and their forms for the web.
