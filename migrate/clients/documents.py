@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from migrate.claude.places import CONTAINER
-from migrate.clients.shapes import is_entry, is_wrapper, names_a_launch
+from migrate.clients.shapes import is_entry, is_surely_a_server, is_wrapper, names_a_launch, nested_servers
 from migrate.command.suggested_name import name_of
 from migrate.model.node import Document, Node, as_dict, dict_at
 from migrate.model.source import InputError, Source
@@ -25,6 +25,7 @@ class FoundEntry(NamedTuple):
     node: Node
     container: str  # The keys above it, joined by dots; empty for a bare entry.
     is_set_aside: bool = False  # Under a made-up key, the usual way to switch a server off by hand.
+    inside: str | None = None  # The name of the server in whose entry it stood by mistake.
 
 
 def parse(source: Source) -> Document:
@@ -55,6 +56,30 @@ def _first_statement(text: str) -> str:
 
 
 def entries(document: Document, *, is_settings: bool) -> list[FoundEntry]:
+    """A server that stands inside another's entry is lifted out, and follows it."""
+    return [entry for found in _written_entries(document, is_settings) for entry in _lifted(found)]
+
+
+def _lifted(found: FoundEntry) -> Iterator[FoundEntry]:
+    nested = [node for _, node in nested_servers(found.node)]
+    if not nested:
+        yield found
+        return
+    yield found._replace(node=_without(found.node, {node.start for node in nested}))
+    for node in nested:
+        yield from _lifted(found._replace(name=node.key or "", node=node, inside=found.name))
+
+
+def _without(parent: Node, starts: set[int]) -> Node:
+    """The node without the members that start at these offsets, and without a wrapper that they leave empty."""
+    if not isinstance(parent.data, dict):
+        return parent
+    kept = [_without(child, starts) for child in parent.children if child.start not in starts]
+    kept = [child for child in kept if child.key != CONTAINER or child.data]
+    return parent._replace(data={child.key: child.data for child in kept}, children=tuple(kept))
+
+
+def _written_entries(document: Document, is_settings: bool) -> list[FoundEntry]:
     """In a general settings file, much that has a `command` is no server, so only a container counts."""
     top = document.root
     if is_manifest(top):
@@ -112,10 +137,11 @@ def _search(parent: Node, path: tuple[str, ...], is_settings: bool) -> Iterator[
 def _inside(block: Node, path: tuple[str, ...]) -> Iterator[FoundEntry]:
     container = ".".join(path)
     if names_a_launch(block.data):
-        yield FoundEntry(name_of(block.data), block, container)
-        for child in block.children:
-            if names_a_launch(child.data):
-                yield FoundEntry(child.key or "", child, container)
+        named = [child for child in block.children if names_a_launch(child.data)]
+        servers = {child.start for child in named if is_surely_a_server(child.key or "", child.data)}
+        yield FoundEntry(name_of(block.data), _without(block, servers), container)
+        for child in named:
+            yield FoundEntry(child.key or "", child, container)
         return
     for child in block.children:
         if child.key is None:

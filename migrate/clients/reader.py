@@ -17,6 +17,7 @@ from migrate.command.pointer import HEADERS_HELPER, is_pointer
 from migrate.model.finding import Restriction
 from migrate.model.machine import Machine
 from migrate.model.node import Document, as_dict
+from migrate.model.rule_name import WRAPPER
 from migrate.model.server import Server
 from migrate.model.source import STDIN, InputError, Source
 from migrate.model.text import json_text
@@ -136,6 +137,10 @@ class _ClientFile:
             server = ImportedServer(Server(entry.name, entry.node, self.document.source), entry.container)
             if entry.is_set_aside:
                 server.switch_off(f"This server is set aside under `{entry.container}`.")
+                ignored.append(server)
+            elif entry.inside is not None:
+                message = f"This server stands inside the entry of `{entry.inside}`, so it did not run."
+                server.say((), message, "It is converted as a server of its own; move it out there too.", rule=WRAPPER)
                 ignored.append(server)
             elif is_snippet or entry.container in self.client.containers:
                 loaded.append(server)

@@ -1,14 +1,23 @@
 """Tells an entry from a wrapper of entries, in any client's spelling. Each reader of a file asks here."""
 
 import re
+from collections.abc import Iterator
 
-from migrate.claude.entries import folded
+from migrate.claude.entries import REMOTE_FIELDS, STDIO_FIELDS, folded
 from migrate.claude.places import CONTAINER
 from migrate.model.node import Json, Node, as_dict
 
 _LAUNCH_FIELDS = {"command", "cmd", "url", "uri", "serverurl", "httpurl"}
 _EXACT_KEY = r"(?i)(?:.*\.)?(?:mcp[-_]?servers|context_servers|modelContextProtocolServers)|mcp(?:\.servers)?|servers"
 _LOOSE_KEY = rf"{_EXACT_KEY}|m(?:cp|pc)[-_ ]?servers?|mcps|context[- ]?servers|server"
+# The keys, folded, of objects that may hold a command or a URL for some other purpose than to be a server.
+_NO_SERVER_NAME = (
+    r"transport|config|configuration|settings|options|requestoptions|connection|environment|envs|(?:env)?httpheaders"
+    r"|o?auth|authentication|proxy|dev|sandbox|gallery|source|meta|metadata|author|repository|homepage|icon|fallback|defaults?"
+    r"|health(?:check)?|hooks|(?:pre|post|on)?(?:install|build|setup|start|stop)|windows|win32|linux|osx|macos|darwin"
+    r"|stdio|sse|http|ws"
+)
+_OWN_FIELDS = frozenset((*STDIO_FIELDS, *REMOTE_FIELDS))
 
 
 def names_a_launch(data: Json) -> bool:
@@ -24,6 +33,31 @@ def names_a_launch(data: Json) -> bool:
 def is_entry(data: Json) -> bool:
     """Whether this has a command or a URL, itself or where Cline and an older VS Code nest them."""
     return names_a_launch(data) or any(names_a_launch(as_dict(data).get(key)) for key in ("transport", "config"))
+
+
+def is_surely_a_server(key: str, data: Json) -> bool:
+    """Whether a member that stands where no server belongs is one all the same. A URL alone may be anything's."""
+    if key in _OWN_FIELDS or key.startswith(("_", "$", "//", "x-")) or not is_entry(data):
+        return False
+    if re.fullmatch(_NO_SERVER_NAME, folded(key)):
+        return False
+    if data.keys() & {"command", "cmd", "serverUrl", "httpUrl", "transport"}:
+        return True
+    signs = f"{data.get('type')} {data.get('url')}"
+    return "headers" in data or bool(re.search(r"(?i)^(?:http|ws|remote|streamable)|mcp|\bsse\b", signs))
+
+
+def nested_servers(entry: Node) -> Iterator[tuple[Node, Node]]:
+    """Each server that a misplaced brace or a paste has put inside an entry, after the object that holds it."""
+    for child in entry.children:
+        if child.key is None or not isinstance(child.data, dict):
+            continue
+        if is_surely_a_server(child.key, child.data):
+            yield entry, child
+        elif child.key in ("env", "headers", "oauth", CONTAINER):
+            for member in child.children:
+                if member.children and is_surely_a_server(member.key or "", member.data):
+                    yield child, member
 
 
 def is_wrapper(node: Node, *, among_settings: bool = False) -> bool:

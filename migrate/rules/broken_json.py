@@ -1,4 +1,4 @@
-"""Repairs a missing comma, a missing last brace and curly quotes, where the text has only one reading."""
+"""Repairs a missing or doubled comma, a missing last brace and curly quotes, where the text has only one reading."""
 
 from typing import NamedTuple
 
@@ -29,6 +29,7 @@ def mend(source: Source, error: InputError, braces_optional: bool = False) -> Me
         raise error
     document, slips = found
     problems = [_problem([comma], "A comma is missing here.", "Add it.") for comma in slips.commas]
+    problems += [_problem([comma], "This comma is doubled.", "Remove it.") for comma in slips.doubled_commas]
     if slips.quotes:
         message = f"The file has {counted(len(slips.quotes), 'curly quote')} where JSON needs a straight one."
         problems.append(_problem(slips.quotes, message, 'Type " instead.'))

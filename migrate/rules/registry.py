@@ -132,7 +132,7 @@ DOCUMENT_RULES = [
         exceptions={"program servers": exceptions.only_reported, "subagent servers": exceptions.only_reported},
     ),
     DocumentRule(
-        "wrapper",
+        rule_name.WRAPPER,
         wrapper,
         ("config", "inline config", "program servers"),
         exceptions={"program servers": exceptions.list_in_program},

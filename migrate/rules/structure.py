@@ -5,9 +5,16 @@ from collections.abc import Iterator, Sequence
 from migrate.claude.names import normalised
 from migrate.claude.places import CONTAINER
 from migrate.claude.schema import violations
-from migrate.clients.shapes import innermost, is_entry, is_meant_as_wrapper, meant_entries
+from migrate.clients.shapes import (
+    innermost,
+    is_entry,
+    is_meant_as_wrapper,
+    is_surely_a_server,
+    meant_entries,
+    nested_servers,
+)
 from migrate.model.edit import NodeEdit, Recode, Rekey, Replace, Splice, TextEdit, traced
-from migrate.model.finding import Fix, Problem, problem_at, rewrite
+from migrate.model.finding import Fix, Problem, Severity, problem_at, rewrite
 from migrate.model.node import Document, Json, Node, as_dict
 from migrate.model.server import Server
 from migrate.rules.context import Context, Layout
@@ -64,6 +71,7 @@ def wrapper(document: Document, layout: Layout) -> Iterator[Problem]:
     bare = [child for child in others if is_entry(child.data)]
     if block and isinstance(block.data, dict):
         yield from _inner_wrappers(block)
+        yield from _inside_entries(block)
         yield from _beside_wrapper(root, block, misspelled + bare, layout)
     elif block:
         yield problem_at(block.lead, _MISSING, "Make it an object of servers by name.", _keyed_by_name(block))
@@ -75,6 +83,8 @@ def wrapper(document: Document, layout: Layout) -> Iterator[Problem]:
         yield _buried(root)
     elif not layout.wrapper_optional:
         yield problem_at(root.start, _MISSING, _PUT_UNDER_WRAPPER, _wrapped(root, bare))
+    else:
+        yield from _inside_entries(root)
 
 
 def _holds_entry(parent: Node) -> bool:
@@ -123,6 +133,37 @@ def _inner_wrappers(block: Node) -> Iterator[Problem]:
             yield problem_at(child.lead, message, "Remove the inner wrapper.", rewrite(hoisted))
 
 
+def _inside_entries(block: Node) -> Iterator[Problem]:
+    taken: set[str] = set()
+    for index, entry in enumerate(block.children):
+        nested = list(nested_servers(entry))
+        if not nested or is_meant_as_wrapper(entry):
+            continue
+        taken = taken or {normalised(name) for name in block.data}
+        # A brace that came too late leaves the servers last. A field after them may have been meant for either.
+        starts = {node.start for _, node in nested}
+        fields = [child for child in entry.children if child.start not in starts]
+        last_field = max((child.start for child in fields), default=0)
+        for parent, node in nested:
+            name = node.key or ""
+            message = f"Claude Code never loads `{name}`, which stands inside the entry of `{entry.key}`."
+            if normalised(name) in taken:
+                yield problem_at(node.lead, message, "Another server has that name. Rename this one, or remove it.")
+                continue
+            taken.add(normalised(name))
+            is_sure = node.start > last_field and node.data.keys() != {"command"}
+            edits = Splice(block, set(), {index + 1: _moved([node])}), _removal(node, parent, entry)
+            remedy = f"Move it out, to stand beside `{entry.key}`."
+            yield problem_at(node.lead, message, remedy, rewrite(*edits, safe=is_sure))
+
+
+def _removal(node: Node, parent: Node, entry: Node) -> Splice:
+    """A pasted wrapper goes with its only server."""
+    if parent is not entry and parent.key == CONTAINER and len(parent.children) == 1:
+        return Splice(entry, {entry.children.index(parent)}, {})
+    return Splice(parent, {parent.children.index(node)}, {})
+
+
 def _keyed_by_name(block: Node) -> Fix | None:
     """Null can become an object, and so can a list of entries that each have a `name` of their own."""
     if block.data is None:
@@ -158,7 +199,10 @@ def _beside_wrapper(root: Node, block: Node, outsiders: list[Node], layout: Layo
             edits.append(Splice(root, {index_of[outsider.start]}, {}))
         message = f"Claude Code never loads `{unread[0].key}`, which is outside `{CONTAINER}`."
         moved = rewrite(*edits, safe=False)
-        yield problem_at(outsider.lead, message, f"Put it under `{CONTAINER}`.", moved, "warning")
+        severity: Severity = "warning"  # A second block of servers may be there for another client.
+        if is_surely_a_server(outsider.key or "", outsider.data):
+            severity = "error"
+        yield problem_at(outsider.lead, message, f"Put it under `{CONTAINER}`.", moved, severity)
 
 
 def duplicate_key(document: Document, layout: Layout) -> Iterator[Problem]:

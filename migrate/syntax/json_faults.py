@@ -7,6 +7,7 @@ from typing import NamedTuple
 from migrate.model.edit import Revision, TextEdit
 from migrate.model.node import Document, Node
 from migrate.model.source import InputError, Source
+from migrate.syntax.brackets import comment_removal
 from migrate.syntax.jsonc import CLOSERS, Parser
 
 _CURLY = "\u201c\u201d\u201e\u201f"
@@ -23,6 +24,7 @@ class Slips(NamedTuple):
     """The edits that make a text parse, by kind."""
 
     commas: list[TextEdit]
+    doubled_commas: list[TextEdit]
     quotes: list[TextEdit]
     last_brace: list[TextEdit]
 
@@ -48,7 +50,7 @@ class _LenientParser(Parser):
 
     def __init__(self, source: Source) -> None:
         super().__init__(source, source.text, None)
-        self.slips = Slips([], [], [])
+        self.slips = Slips([], [], [], [])
         self.depth = 0
 
     def children(self, start: int, closer: str, path: tuple[str, ...]) -> Node:
@@ -80,6 +82,11 @@ class _LenientParser(Parser):
             self.slips.commas.append(TextEdit(end, end, ","))
             return at
         return super().after_comma(end, closer)
+
+    def doubled_comma(self, at: int, closer: str) -> None:
+        if closer == "]":  # A list may have lost a value here, which would shift the arguments after it.
+            super().doubled_comma(at, closer)
+        self.slips.doubled_commas.append(comment_removal(self.text, at, at + 1))
 
     def _lacks_comma(self, end: int, at: int, closer: str) -> bool:
         """`end` is that of one value, and `at` is where the next thing starts."""
@@ -130,6 +137,11 @@ class _Open(NamedTuple):
     indent: int  # Of the line that it stands on.
 
 
+class _Closed(NamedTuple):
+    at: int  # Of the closing bracket.
+    indent: int  # Of the line that the opening bracket stands on.
+
+
 def bracket_fault(source: Source) -> InputError | None:
     """A bracket that the indentation shows to be missing or too many, if the text parses once that is corrected."""
     edit = _first_disagreement(source)
@@ -157,6 +169,7 @@ def _first_disagreement(source: Source) -> TextEdit | None:
     """The edit that would make the brackets agree with the indentation, at the first place where they do not."""
     text = source.text
     opened: list[_Open] = []
+    closed: list[_Closed] = []  # On the latest line, after its first token.
     is_indented = False
     indent = 0
     previous_end = 0
@@ -167,6 +180,9 @@ def _first_disagreement(source: Source) -> TextEdit | None:
         line_break = max(text.rfind(mark, previous_end, token.start()) for mark in "\r\n")
         if line_break >= 0:
             indent = len(text[line_break + 1 : token.start()].expandtabs(4))
+            if is_indented and (removal := _closed_too_early(closed, indent, is_closer)):
+                return removal
+            closed.clear()
         if line_break >= 0 and opened:
             depth = indent - opened[-1].indent
             if is_indented and (depth < 0 or (depth == 0 and not is_closer)):
@@ -177,6 +193,17 @@ def _first_disagreement(source: Source) -> TextEdit | None:
         if token[0] in CLOSERS:
             opened.append(_Open(token[0], indent))
         elif is_closer and opened:
-            opened.pop()
+            inner = opened.pop()
+            # Of two brackets that open on one line, the indentation does not show which a later line belongs to.
+            if line_break < 0 and (not opened or opened[-1].indent < inner.indent):
+                closed.append(_Closed(token.start(), inner.indent))
         previous_end = token.end()
+    return None
+
+
+def _closed_too_early(closed: list[_Closed], indent: int, is_closer: bool) -> TextEdit | None:
+    """Removes a bracket if the next line, which has this `indent`, goes on inside it or closes it again."""
+    for bracket in closed:
+        if indent > bracket.indent or (is_closer and indent == bracket.indent):
+            return TextEdit(bracket.at, bracket.at + 1, "")
     return None

@@ -159,9 +159,18 @@ class Parser:
         if character != ",":
             raise self.unexpected(at, f"a comma or `{closer}`" if closer else "a comma")
         after = self.skip(at + 1)
-        if self.text[after : after + 1] == closer:
+        while (character := self.text[after : after + 1]) == ",":
+            self.doubled_comma(after, closer)
+            after = self.skip(after + 1)
+        if character == closer:
             self.trailing_commas.append(at)
         return after
+
+    def doubled_comma(self, at: int, closer: str) -> None:
+        message = "This comma is doubled."
+        if closer == "]":
+            message += " Remove it, or put back the value that stood before it."
+        raise InputError(self.source, at, message)
 
     def member(self, start: int, path: tuple[str, ...]) -> Node:
         if not self.text.startswith(self.quotes, start):

@@ -33,6 +33,9 @@ REPAIRED = {
     "a comma between servers": (TEXT.replace("    },", "    }"), 12, TEXT),
     "a comma in a list": (TEXT.replace('"-x",', '"-x"'), 6, TEXT),
     "every comma": (TEXT.replace(",\n", "\n"), 4, TEXT),
+    "a doubled comma": (TEXT.replace("    },", "    },,"), 12, TEXT),
+    "three commas on one line": (LINE.replace('"demo",', '"demo", ,,'), 1, LINE),
+    "a comma on a line of its own": (TEXT.replace("    },\n", "    },\n    ,\n"), 13, TEXT),
     "the last brace": (TEXT[:-2], 17, TEXT),
     "the last brace and line break": (TEXT[:-3], 17, TEXT[:-1]),
     "the last brace of one line": (LINE[:-1], 1, LINE),
@@ -52,6 +55,11 @@ REFUSED = {
     "a brace with its comma": (without_line(12), 11, "`}` is missing"),
     "a bracket": (without_line(8), 7, "`]` is missing"),
     "a brace too many": (TEXT.replace("      }\n", "      }\n      }\n"), 12, "one too many"),
+    "a doubled brace after a server": (TEXT.replace("    },", "    }},"), 12, "one too many"),
+    "a doubled brace after the last server": (TEXT.replace("    }\n  }", "    }}\n  }"), 16, "one too many"),
+    "a doubled brace after a field": (TEXT.replace("      }\n", "      }}\n"), 11, "one too many"),
+    "a brace after a value": (TEXT.replace('"demo",', '"demo"},'), 4, "one too many"),
+    "a doubled comma in a list": (TEXT.replace('"-x",', '"-x",,'), 6, "comma is doubled"),
     "an inner brace of one line": (LINE.replace("}},", "},"), 1, "`}` is missing"),
     "lines between two servers": ('{"mcpServers": {"a": {"command": "x"\n"command": "y"}}}', 1, "missing"),
     "quotes without backslashes": ('{"mcpServers": {"a": {"args": ["tr " " x"]}}}', 1, "Expected a comma"),
@@ -169,7 +177,7 @@ def generated(chance):
 
 
 def damaged(text):
-    """The text with each of its marks lost in turn, each quote curled, and each line that closes something lost."""
+    """The text with each of its marks lost in turn, each quote curled, each comma doubled and each `},` lost."""
     for token in re.finditer(r'"(?:[^"\\]|\\.)*"|[][{},:]', text):
         start, end = token.span()
         yield text[:start] + text[start + 1 :]
@@ -177,6 +185,8 @@ def damaged(text):
             inside = token[0][1:-1]
             for new in (f'"{inside}', f'\u201c{inside}"', f'"{inside}\u201d', f"\u201c{inside}\u201d"):
                 yield text[:start] + new + text[end:]
+        elif token[0] == ",":
+            yield text[:end] + text[start:]
         elif text.startswith(",", end):
             yield text[:start] + text[end + 1 :]
 

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 
 from migrate.claude.entries import OAUTH_FIELDS, fields_read, folded
+from migrate.claude.places import CONTAINER, is_state_file
 from migrate.claude.schema import violations
 from migrate.clients.fields.names import Alias
 from migrate.clients.fields.row import Field, Lost, Remark
+from migrate.clients.shapes import is_entry, is_surely_a_server
 from migrate.clients.unknown_keys import looks_like
 from migrate.clients.vocabulary import field_meant, has_foreign_fields, rows_of
 from migrate.model.edit import Edit, Remove, Set, edited
@@ -17,6 +19,7 @@ from migrate.rules.context import Context
 from migrate.rules.entry.restrictions import is_restriction
 from migrate.rules.entry.transport import type_meant, unknown_type, wrong_transport
 from migrate.rules.entry.values import key_change, wrong_value_type
+from migrate.workspace.server_maps import is_manifest
 
 _BESIDE_THE_POINT = {
     "env": "A remote server has no process to give variables to.",
@@ -134,7 +137,11 @@ def ignored_field(server: Server, context: Context) -> Iterator[Problem]:
         return
     read = fields_read(entry)
     for key, value in entry.items():
-        if key not in read and not _is_left_to_other_rules(server, key, value, context):
+        if key in read:
+            continue
+        if _holds_server(key, value):
+            yield from _nested_server(server, key, context)
+        elif not _is_left_to_other_rules(server, key, value, context):
             yield from _unread_field(key, value, context)
     if not server.is_remote:
         return
@@ -142,6 +149,20 @@ def ignored_field(server: Server, context: Context) -> Iterator[Problem]:
         if value and key not in (*OAUTH_FIELDS, "clientSecret", "enabled", "xaa"):
             remedy = "It finds the endpoints by itself, and redirects to http://localhost:<callbackPort>/callback."
             yield Problem(("oauth", key), f"Claude Code ignores `oauth.{key}`.", remedy, severity="warning")
+
+
+def _holds_server(key: str, value: Json) -> bool:
+    if key == CONTAINER:
+        return any(is_surely_a_server(name, entry) for name, entry in as_dict(value).items())
+    return is_surely_a_server(key, value)
+
+
+def _nested_server(server: Server, key: str, context: Context) -> Iterator[Problem]:
+    """`wrapper` reports and moves it, except in a copy and in the files whose layout that rule leaves alone."""
+    path = server.source.path
+    if context.policy.drops_unread or is_state_file(path) or is_manifest(path) or path.suffix == ".md":
+        message = f"Claude Code never loads `{key}`, which stands inside this server's entry."
+        yield Problem((key,), message, "Move it out, to be a server of its own.")
 
 
 def _is_left_to_other_rules(server: Server, key: str, value: Json, context: Context) -> bool:
@@ -167,6 +188,8 @@ def _unread_field(key: str, value: Json, context: Context) -> Iterator[Problem]:
     lost = next((row.consequence for row in rows_of(field, Lost)), _BESIDE_THE_POINT.get(key))
     message = f"Claude Code ignores `{key}` here. {lost or suspicion or ''}".strip()
     remedy = "It is left out." if context.policy.drops_unread else "Remove it, or get its effect another way."
+    if is_entry(value) and not rows_of(field, Field):
+        remedy += " If it is a server, move it out of this entry."
     yield Problem((key,), message, remedy, severity="warning")
 
 

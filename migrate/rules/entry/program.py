@@ -99,24 +99,35 @@ def _words(argv: list[str]) -> list[str]:
 
 def _what_it_is(words: list[str], server_name: str) -> str | None:
     """None if the first word may be a program."""
+    if form := _form_of(words[0]):
+        return f"{form}, not a program"
+    return _shown_by_later_words(words, server_name)
+
+
+def _form_of(word: str) -> str | None:
+    """What a word is, if no program has a name of that form."""
+    if JSON_TEXT.match(word):
+        return "JSON"
+    if re.match(r"[A-Za-z][\w+.-]+://", word) or _ADDRESS.fullmatch(word):
+        return "a URL"
+    if word in _LEFTOVERS:
+        return "a leftover of a pasted command line"
+    if word.startswith("-") or re.match(_LONG_DASH, word):
+        return "a flag"
+    if _VARIABLE.match(word):
+        return "a variable"
+    if _HEADER.match(word):
+        return "a header"
+    if _PACKAGE.fullmatch(word):
+        return "an npm package"
+    return None
+
+
+def _shown_by_later_words(words: list[str], server_name: str) -> str | None:
+    """A program may have any of these names, so the words after it have to show that it is none."""
     first, *rest = words
-    if JSON_TEXT.match(first):
-        return "JSON, not a program"
-    if re.match(r"[A-Za-z][\w+.-]+://", first) or _ADDRESS.fullmatch(first):
-        return "a URL, not a program"
-    if first in _LEFTOVERS:
-        return "a leftover of a pasted command line, not a program"
-    if first.startswith("-") or re.match(_LONG_DASH, first):
-        return "a flag, not a program"
-    if _VARIABLE.match(first):
-        return "a variable, not a program"
-    if _HEADER.match(first):
-        return "a header, not a program"
-    if _PACKAGE.fullmatch(first):
-        return "an npm package, not a program"
     if first.startswith("'") and rest and words[-1].endswith("'") and first.count("'") == 1:
         return "the start of a quoted command line, not a program"
-    # A program may have any of the names below, so the words after it have to show that it is none.
     if first in _SLIPPED_WORDS and _starts_server(rest):
         return f"a word meant for {_ADD}, not a program"
     if first == "run" and rest and server_name in ("docker", "podman", "uv"):

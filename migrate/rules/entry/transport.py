@@ -29,6 +29,9 @@ _TYPE_SPELLINGS = {
     "websocket": "ws",
 }
 _SCHEMES = ("http://", "https://", "ws://", "wss://")
+_QUOTES = "\"'`\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb"
+_CLOSING_BRACKETS = {"<": ">", "(": ")", "[": "]", "{": "}", "*": "*"}  # Markdown's bold counts as a bracket.
+_MOST_MARKS = 8
 # These accept only OAuth clients that they registered themselves, as the editors are.
 _EDITOR_SIGN_IN = {"api.githubcopilot.com": "a GitHub personal access token"}
 
@@ -100,9 +103,36 @@ def wrong_transport(server: Server, context: Context) -> Iterator[Problem]:
         yield _use_type("ws", f'A WebSocket URL fails under "type": "{kind}".')
 
 
+def _unwrapped(url: str) -> str:
+    """The URL without the quotes, brackets or Markdown link that it was copied with. Any other text stays as it is."""
+    inner = url.lstrip(_QUOTES + "<([{* ")
+    before = url.removesuffix(inner)
+    if not before:  # The first mark may have been left behind. An apostrophe can be part of a URL.
+        if "<" not in url:
+            url = url.removesuffix(">")
+        return url.rstrip(_QUOTES.replace("'", ""))
+    if link := re.fullmatch(r"\[[^\[\]]*\]\(<?((?:http|ws)s?://[^\s<>]+)>?\)", url):
+        return link[1]
+    # `<host>/mcp` is a placeholder, and `[::1]:80` an address, so only quotes may stand around what has no scheme.
+    if before.strip(_QUOTES + " ") and not inner.lower().startswith((*_SCHEMES, "${")):
+        return url
+    for mark in before.replace(" ", "")[:_MOST_MARKS]:
+        closing = re.escape(_CLOSING_BRACKETS.get(mark, _QUOTES))
+        inner = re.sub(rf"[{closing}][.,;]?$", "", inner).rstrip()
+    if not inner or re.search(rf"[\s{_QUOTES}]", inner):
+        return url
+    return inner
+
+
 def bad_url(server: Server, context: Context) -> Iterator[Problem]:
     url = (_url(server) or "").strip()
-    if not server.is_remote or not url or url.lower().startswith(_SCHEMES):
+    if not server.is_remote or not url:
+        return
+    if (inner := _unwrapped(url)) != url:
+        message = "Claude Code takes the quotes or brackets around the URL for part of it."
+        yield Problem(("url",), message, "Remove them.", fix(Set(("url",), inner)), fatal=True)
+        return
+    if url.lower().startswith(_SCHEMES):
         return
     # `claude mcp add --transport http` takes the word after the name for the URL, and drops the rest.
     if JSON_TEXT.match(url):
