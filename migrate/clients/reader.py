@@ -131,6 +131,7 @@ class _ClientFile:
     def _servers(self) -> list[ImportedServer]:
         """A snippet's wrapper says nothing of what ran, but in a client's own file the wrong one means it did not."""
         is_snippet = self._is_snippet()
+        names = {entry.name for entry in self.entries if entry.inside is None}
         ignored = []
         loaded = []
         for entry in self.entries:
@@ -141,7 +142,10 @@ class _ClientFile:
             elif entry.inside is not None:
                 message = f"This server stands inside the entry of `{entry.inside}`, so it did not run."
                 server.say((), message, "It is converted as a server of its own; move it out there too.", rule=WRAPPER)
-                ignored.append(server)
+                if entry.name in names:  # The one that ran wins.
+                    ignored.append(server)
+                else:
+                    loaded.append(server)
             elif is_snippet or entry.container in self.client.containers:
                 loaded.append(server)
             else:

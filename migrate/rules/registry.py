@@ -112,7 +112,7 @@ ENTRY_RULES = [
     ),
     EntryRule(rule_name.ALLOWED_TOOLS, allowed_tools, "still works", restricts=True),
     EntryRule("auto-approval", auto_approval, "still works"),
-    EntryRule("ignored-field", ignored_field, evidence="key"),
+    EntryRule("ignored-field", ignored_field, "still works", evidence="key"),
     EntryRule("subagent-variable", subagent_variable, formats=("subagent",)),
 ]
 # This one judges what the others have left of the entry.
