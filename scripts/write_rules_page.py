@@ -13,7 +13,8 @@ Each finding names its rule. `migrate explain RULE` prints [that rule's page](..
 and the remedy. To skip a rule, pass `--ignore RULE`, or list it in [`.migrate.toml`](team.md#migratetoml).
 
 An **error** means that Claude Code will not load something, or will do what the author did not mean. A **warning**
-means that it works but is fragile. The finding says whether `migrate fix` can repair it.
+means that it works but is fragile, or that Claude Code passes over what may be there for another client, such as an
+unknown field or a `servers` block beside `mcpServers`. The finding says whether `migrate fix` can repair it.
 
 | Rule | What is wrong |
 |---|---|

@@ -17,7 +17,9 @@ from migrate.convert.copies import Copy, with_launch
 from migrate.lint.run import Run
 from migrate.model.compare import patched, same
 from migrate.model.edit import Edit, Remove, Set, edited
+from migrate.model.finding import Finding
 from migrate.model.node import Entry, KeyPath, Node, as_dict, as_strings
+from migrate.model.rule_name import WRAPPER
 from migrate.model.server import Server
 from migrate.model.source import InputError, Source
 from migrate.model.text import json_text
@@ -30,6 +32,8 @@ _ENV_FILE = ("envFile",)
 
 
 class ClientSide(Side):
+    nested_servers: tuple[Finding, ...] = ()  # They are not in the table, so no other finding would name them.
+
     def __init__(self, run: Run, scope: Scope, client: Client, path: Path, records: Records) -> None:
         super().__init__(run, scope, client, path)
         self.agreements = records.of(path)
@@ -44,6 +48,11 @@ class ClientSide(Side):
         top = self.document.root
         own = self.client.containers[0]
         reading = self._reading(source)
+        self.nested_servers = tuple(
+            finding._replace(severity="error", remedy="Move it out; until then it is not synced.")
+            for finding in reading.findings
+            if finding.rule == WRAPPER
+        )
         keys = table_keys(top, self.client.containers)
         if not keys and (reading.servers or top.find(own) or not isinstance(top.data or {}, dict)):
             stray = reading.servers[0].node.lead if reading.servers else top.start

@@ -67,6 +67,7 @@ def plan_sync(workspace: Workspace, request: SyncRequest) -> Outcome:
     _, faults = read_target(run, Sources([], root, scope, servers_place(scope, root, workspace.machine)))
     records = Records(run.workspace, scope)
     sync = _open_sides(run, request, records)
+    faults += [finding for side in sync.clients for finding in side.nested_servers]
     if sync.clients:
         _settle(sync)
     if not request.is_preview or run.files.changes() or records.shared.is_behind:

@@ -177,7 +177,7 @@ def generated(chance):
 
 
 def damaged(text):
-    """The text with each of its marks lost in turn, each quote curled, each comma doubled and each `},` lost."""
+    """The text with each of its marks lost or doubled in turn, each quote curled, and each `},` lost."""
     for token in re.finditer(r'"(?:[^"\\]|\\.)*"|[][{},:]', text):
         start, end = token.span()
         yield text[:start] + text[start + 1 :]
@@ -185,10 +185,10 @@ def damaged(text):
             inside = token[0][1:-1]
             for new in (f'"{inside}', f'\u201c{inside}"', f'"{inside}\u201d', f"\u201c{inside}\u201d"):
                 yield text[:start] + new + text[end:]
-        elif token[0] == ",":
+        else:
             yield text[:end] + text[start:]
-        elif text.startswith(",", end):
-            yield text[:start] + text[end + 1 :]
+            if text.startswith(",", end):
+                yield text[:start] + text[end + 1 :]
 
 
 def repaired(text):

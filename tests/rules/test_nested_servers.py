@@ -100,3 +100,12 @@ def test_a_program_loses_no_server_in_silence(project):
         result = project.run(command, "agent.py")
         assert result.code == 1
         assert "never loads `b`" in result.said
+
+
+def test_sync_names_it_and_leaves_it(project):
+    servers = {"mcpServers": {"a": A | {"b": B}}}
+    project.write(".cursor/mcp.json", servers)
+    result = project.run("sync", "--write")
+    assert result.code == 1
+    assert "inside the entry of `a`" in result.said
+    assert project.read(".cursor/mcp.json") == servers
