@@ -15,7 +15,7 @@ _NO_SERVER_NAME = (
     r"transport|config|configuration|settings|options|requestoptions|connection|environment|envs|(?:env)?httpheaders"
     r"|o?auth|authentication|proxy|dev|sandbox|gallery|source|meta|metadata|author|repository|homepage|icon|fallback|defaults?"
     r"|health(?:check)?|hooks|(?:pre|post|on)?(?:install|build|setup|start|stop)|windows|win32|linux|osx|macos|darwin"
-    r"|stdio|sse|http|ws"
+    r"|stdio|sse|http|ws|mcpconfig"
 )
 _OWN_FIELDS = frozenset((*STDIO_FIELDS, *REMOTE_FIELDS))
 
