@@ -26,7 +26,7 @@ _STDERR = "Server stderr: "
 # A failure is logged twice, which helps if the last line is cut.
 _FAILED = re.compile(r"Connection failed(?: after [^:(]*?)?(?: \((?P<code>[\w-]+)\))?: (?P<error>.*)", re.DOTALL)
 # Claude Code's own masking can break the JSON of these two.
-_REQUEST = re.compile(r'\w+ transport options: \{"url":"(?P<url>[^"?]*).*?"headers":\{(?P<headers>.*)')
+_REQUEST = re.compile(r'\w+ transport options: \{"url":"(?P<url>[^"?]*+).*?"headers":\{(?P<headers>.*)')
 _PROXY = re.compile(r'"(\w+_PROXY)":"(?!not set")([^"]*)"')
 _REFUSED = re.compile(r"Authentication required for \w+ server|Server rejected the .{0,100}?\(HTTP (?P<code>40[13])\)")
 
@@ -135,7 +135,7 @@ def _outcomes(lines: Iterable[bytes], path: Path) -> list[LoggedStart]:
             known["proxies"] = dict(_PROXY.findall(text))
         elif request := _REQUEST.match(text):
             known["url"] = request["url"]
-            known["headers"] = frozenset(re.findall(r'"([^"]+)":', request["headers"].lower()))
+            known["headers"] = frozenset(re.findall(r'"([^"]{1,200})":', request["headers"].lower()))
         elif text.startswith(_STDERR):
             stderr.append(text.removeprefix(_STDERR))
         elif text.startswith(_CONNECTED):

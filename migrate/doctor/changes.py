@@ -28,7 +28,7 @@ from migrate.model.node import Json, as_dict, dict_at
 from migrate.model.text import listed, shown
 from migrate.workspace.git import git_output
 
-_SPAWNED = re.compile(r"""(?:posix_spawn '|in \$PATH: ")(.+)['"]$""")
+_SPAWNED = re.compile(r"""(?:posix_spawn '|in \$PATH: ")(.{1,1000})['"]$""")
 _QUOTED = re.compile(r"""['"]([^'"\0]+)['"]""")
 
 

@@ -67,7 +67,7 @@ def _masked_word(text: str) -> str:
     word = text.strip(".,:;")
     if _NAME.fullmatch(word):
         return text
-    path = re.sub(r"^file://|(?::\d+)+$", "", word)
+    path = re.sub(r"^file://|(?::\d{1,9}){1,2}$", "", word)
     if is_path(path):
         if not path.startswith(("\\\\", "//")) and os.path.exists(path):  # Not a share on another host.
             return text

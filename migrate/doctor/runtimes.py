@@ -11,7 +11,7 @@ from migrate.model.node import dict_at
 from migrate.model.source import InputError
 from migrate.syntax.files import read_source
 
-_COMPARATOR = re.compile(r"(>=|<=|[<>=^~]|)\s*v?(\d{1,9}(?:\.\d{1,9}){0,2})(?:\.[x*])*\s*")
+_COMPARATOR = re.compile(r"(>=|<=|[<>=^~]|)\s{0,9}v?(\d{1,9}(?:\.\d{1,9}){0,2})(?:\.[x*])*\s*")
 _OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 
 
@@ -55,7 +55,7 @@ def fits(version: str, wanted: str) -> bool:
     """Whether the version is in an npm range. One that we cannot read is taken to fit."""
     numbers = _numbers(version)
     for alternative in wanted.split("||"):
-        alternative = re.sub(r"(\S+) - (\S+)", r">=\1 <=\2", alternative.strip())
+        alternative = re.sub(r"(\S{1,40}) - (\S+)", r">=\1 <=\2", alternative.strip())
         if _COMPARATOR.sub("", alternative):
             return True
         if all(_holds(numbers, sign, _numbers(bound)) for sign, bound in _COMPARATOR.findall(alternative)):

@@ -29,12 +29,12 @@ _NO_PYTHON_MODULE = re.compile(r"No module named '?(\w{1,100})\b(?!\.)")
 _NO_NODE_PACKAGE = re.compile(r"Cannot find (?:module|package) '(@?\w[\w./-]{0,200})'")
 # The package was found, and a part of it was not.
 _NO_PART = re.compile(
-    r"No module named '(\w+)\.[\w.]+'(?!;)|cannot import name '\w+' from '(\w+)[\w.]*' \(.*-packages"
-    r"|is not defined by \"exports\" in \S*node_modules[/\\](\S+)[/\\]package\.json"
+    r"No module named '(\w+)\.[\w.]+'(?!;)|cannot import name '\w+' from '(\w++)[\w.]*' \(.{0,500}-packages"
+    r"|is not defined by \"exports\" in \S{0,500}node_modules[/\\](\S{1,200})[/\\]package\.json"
     r"|module '(@?\w[\w./-]*)' does not provide an export"
 )
 _NODE_VERSION = re.compile(r"^Node\.js v(\d{1,9}\.\d{1,9}\.\d{1,9})", re.MULTILINE)
-_NODE_FRAME = re.compile(r"^\s+at (?:.*?\()?(?:file://)?((?:/|[A-Za-z]:\\).*?):\d+:\d+", re.MULTILINE)
+_NODE_FRAME = re.compile(r"^[ \t]+at (?:[^(\n]*\()?(?:file://)?((?:/|[A-Za-z]:\\).*?):\d+:\d", re.MULTILINE)
 _NO_PROGRAM = re.compile(r"(?<!\S)['\u2018]?([\w.+-]{1,60})['\u2019]?: (?:command )?not found$", re.MULTILINE)
 _BROKEN_INSTALL = re.compile(r"Cannot find (?:module|package)|MODULE_NOT_FOUND|ENOTEMPTY|ENOENT.{0,300}_npx")
 _NPX_FOLDER = re.compile(r"""(?:^|[\s'"(]|file://)((?:[A-Za-z]:|~)?[/\\][^'"\n:]{0,300}?[/\\]_npx[/\\]\w+)""", re.M)
