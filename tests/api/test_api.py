@@ -164,7 +164,7 @@ def test_standard_input_may_be_text_or_missing(monkeypatch):
         (convert, {}, "Found no client's config"),
         (convert, {"sources": "c.json"}, "`sources` has to be a list"),
         (convert, {"sources": ["missing.json"]}, "missing.json"),
-        (convert, {"sources": ["x" * 300]}, "xxx"),
+        (convert, {"sources": ["x" * 300]}, "cannot be"),
         (convert, {"sources": ["broken.json"]}, "broken.json:1:"),
         (convert, {"sources": ["c.json"], "server": ["doc"]}, "Did you mean `docs`?"),
         (convert, {"sources": ["c.json"], "root": "missing"}, "is not a directory"),
