@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple, get_args
 
 from migrate.changes.draft import parse_json
@@ -28,9 +29,11 @@ def stored_after(workspace: Workspace, changes: Sequence[Change]) -> StoredAfter
     stored: set[str] = set()
     unstored: set[str] = set()
     notes = []
+    # A session reads every server, so the servers of one project share theirs.
+    session_in = cache(lambda root: workspace.fresh(root).session)
     with suppress(RefusedError):  # A damaged store must not stop a run that does not need it.
         for definition in _changed_definitions(workspace, changes):
-            session = workspace.fresh(definition.server_map.root).session
+            session = session_in(definition.server_map.root)
             values = stored_values(definition, session, session.environment(with_project=False))
             stored.update(values.granted, values.withheld)
             unstored.update(set(storable_names(definition.entry)).difference(values.granted, values.withheld))
@@ -54,8 +57,9 @@ def _changed_definitions(workspace: Workspace, changes: Sequence[Change]) -> Ite
             table = document.root.find(*server_map.keys)
             if not table or server_map.loader not in get_args(Scope):
                 continue
+            old_table = on_disk.find(*server_map.keys)
+            old_entries = as_dict(old_table and old_table.data)
             for name, node in table.members().items():
-                old = on_disk.find(*server_map.keys, name)
-                is_changed = not old or old.data != node.data
+                is_changed = old_entries.get(name) != node.data
                 if is_changed and not any(violations(node.data)) and storable_names(as_dict(node.data)):
                     yield Definition(name, server_map, document.source, node, ())

@@ -1,7 +1,10 @@
 """What a change means for the values that `setup` has stored, and which variables are left to set."""
 
+from unittest import mock
+
 import pytest
 
+from migrate.workspace.session import Session
 from tests.sync.support import CURSOR, HUB, SECRET, edit, npx, put, settled
 
 HELD_BACK = "is held back from a"
@@ -49,3 +52,14 @@ def test_claude_code_is_said_to_lack_only_what_it_lacks(project, monkeypatch, is
     said = settled(project).said
     assert ("Variables to set" in said) != is_exported
     assert "For Cursor" not in said
+
+
+def test_many_changed_servers_do_not_each_read_the_project(stored):
+    def sessions_for(count):
+        entries = {f"s{number}": {"command": "x", "args": ["${env:KEY}"]} for number in range(count)}
+        put(stored, HUB, **entries)
+        with mock.patch.object(Session, "__init__", autospec=True, side_effect=Session.__init__) as opened:
+            assert "${KEY}" in stored.run("fix").out
+        return opened.call_count
+
+    assert 0 < sessions_for(2) == sessions_for(9)
