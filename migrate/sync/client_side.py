@@ -13,7 +13,7 @@ from migrate.command.launcher.launch import ROOT, Launch
 from migrate.command.launcher.shell import SHELL
 from migrate.command.launcher.wrappers import unwrapped, wrapped
 from migrate.command.paths import join_path, relative_paths, replace_paths
-from migrate.convert.copies import Copy, with_launch
+from migrate.convert.copies import Copy, compare_copies, with_launch
 from migrate.lint.run import Run
 from migrate.model.compare import patched, same
 from migrate.model.edit import Edit, Remove, Set, edited
@@ -42,6 +42,17 @@ class ClientSide(Side):
 
     def agreement(self, name: str) -> Agreement:
         return self.agreements.get(name, Agreement())
+
+    def has_rules_for(self, name: str) -> bool:
+        # OpenCode's rule `db_test_drop` is for the server `db_test` if there is one, and says nothing of `db`.
+        if name not in str(self.settings) or any(other.startswith(f"{name}_") for other in self.copies):
+            return False
+        entry = self.express(name, {"type": "stdio", "command": "server"}, None).entry
+        named = self.read_back(name, entry, self.settings)
+        unnamed = self.read_back("any-other-server", entry, self.settings)  # Some settings restrict every server.
+        if not (named and unnamed):
+            return False
+        return any(difference.theirs for difference in compare_copies(unnamed, named, unnamed))
 
     def read(self, source: Source) -> Reading:
         self.document = documents.parse(source)

@@ -50,9 +50,8 @@ def has_slip(server: SyncedServer) -> bool:
 def settle_server(server: SyncedServer) -> None:
     claude = server.claude
     sides = server.sides_with_copy(server.clients)
-    if not sides and claude.has_rules_for(server.name):
-        message = f"{shown(claude.controls.path)} still restricts this server, which is gone."
-        server.warn(claude, message, "If it was renamed, give the rule the new name.")
+    if not sides:
+        _warn_of_old_rules(server)
     unreadable = [side for side in sides if not server.copy(side).plain]
     for side in unreadable:
         server.pass_over(side)
@@ -63,6 +62,15 @@ def settle_server(server: SyncedServer) -> None:
         origins = [each for each in server.sides_with_copy(server.clients_with) if each.may_flow(side)]
         if origins and side not in server.unsettled:
             server.add(side, origins[0])
+
+
+def _warn_of_old_rules(server: SyncedServer) -> None:
+    """One branch may have restricted the server while another renamed it, and git merges that without a word."""
+    for side in server.sync.sides:
+        if side.has_rules_for(server.name):
+            message = f"{shown(side.file_of([(DISABLED,)]))} still restricts this server, which is gone."
+            server.warn(side, message, "If it was renamed, give the rule the new name.")
+            return
 
 
 def _belongs_in_claude(server: SyncedServer) -> bool:

@@ -82,6 +82,10 @@ class Side(ABC):
     def plan_settings(self, key: str, old: Entry, new: Entry) -> None:
         """Changes what lies outside the entry, in `settings` too."""
 
+    @abstractmethod
+    def has_rules_for(self, name: str) -> bool:
+        """Whether the settings restrict a server of this name, which the file does not have."""
+
     def draft(self, edits: list[Edit]) -> None:
         self.run.files.edit_json(self.path, edits)
 

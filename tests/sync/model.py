@@ -14,6 +14,7 @@ import shutil
 import subprocess
 import tempfile
 from collections import Counter
+from itertools import product
 from pathlib import Path
 
 from tests.support.project import Project
@@ -43,6 +44,7 @@ class Server:
         self.agreed = None  # At the last sync.
         self.edits = {}  # Since then: the state in each client's file that someone has touched.
         self.outcomes = None  # After both branches of a merge changed it: for each field, the values that may win.
+        self.last_name = None  # At the last sync that had the server.
         self.was_restricted = False
         self.removals = 0  # A server that is removed and added again is written anew, which a merge sees as an edit.
         self.is_parked = False  # A merge may have left it, switched off, in a client alone. There it stays.
@@ -73,11 +75,14 @@ class Server:
     def is_contested(self):
         return any(len(values) > 1 for values in self.expected().values())
 
-    def merged(self, base, other):
-        if vars(other) in (vars(base), vars(self)):
-            return self
+    def merged(self, base, other, taken_back):
+        """`taken_back` has each client and field that one commit of a rebase changes, and a later one changes back."""
         if vars(self) == vars(base):
             return other
+        # Git replays both commits. The first can clash with main in a file, or leave a second line in the lock. Two
+        # lines do not say which is the later, so a conflict is then right, even if both branches end the same.
+        if vars(other) in (vars(base), vars(self)) and not taken_back:
+            return self
         before, ours, theirs = base.expected(), self.expected(), other.expected()
         self.outcomes = {field: ours[field] | theirs[field] for field in ours}
         for field in ours if self.outcomes["exists"] == {True} else ():
@@ -88,6 +93,21 @@ class Server:
             for field in VALUES if state and base.edits.get(client) else ():
                 if state[field] != base.edits[client][field]:
                     self.outcomes[field] = self.outcomes[field] | {state[field]}
+        # The second commit puts the old value over main's. The files and the lock are then just as if someone had
+        # made that edit after main's last sync, and such an edit has to win.
+        for client, field in taken_back:
+            old, on_main = base.state_in(client), self.state_in(client)
+            if on_main and on_main[field] != old[field]:
+                self.outcomes[field] = self.outcomes[field] | {old[field]}
+        # Whoever removes a server and adds it again has typed each value, even one that it had before.
+        for branch, field in product((self, other), ("version", "mode")):
+            if branch.agreed and branch.removals > base.removals:
+                self.outcomes[field] = self.outcomes[field] | {branch.agreed[field]}
+        # A restriction that the branch set and lifted leaves `[]` or `enabled = true`. If main has set it too, that
+        # clashes, and whoever merges takes the incoming line: they have lifted it, and `sync` has to follow.
+        for state, field in product(other.edits.values(), ("off", "denied")):
+            if state and other.agreed and state[field] != other.agreed[field]:
+                self.outcomes[field] = self.outcomes[field] | {state[field]}
         if False in self.outcomes["exists"]:
             # Whoever merges keeps an entry that one branch edited and the other removed, and so decides.
             names = before["name"] | self.outcomes["name"] | {(base.agreed or {}).get("name")}
@@ -126,15 +146,16 @@ class History:
         self._hold(code == 0 and self.files == before, "a second run changed something")
 
     def work(self, packages, renamable, *, may_sync=True):
-        """Returns the commits."""
-        commits = []
+        """Returns the commits, and what the model knew at each."""
+        commits, known = [], []
         for _ in range(self.chance.randint(1, 3)):
             for _ in range(self.chance.randint(1, 2)):
                 self.edit(packages, renamable)
             if may_sync and self.chance.random() < 0.4:
                 self.sync()
             commits.append(self.store.commit(self.files))
-        return commits
+            known.append(copy.deepcopy(self.servers))
+        return commits, known
 
     def branch_and_merge(self):
         if any(state and state["name"] != (each.agreed or state)["name"] for each, state in self._edits()):
@@ -147,11 +168,11 @@ class History:
         quiet = [package for package in PACKAGES if not known[package].edits]
 
         self.log.append("on the branch")
-        commits = self.work(theirs + common, set(theirs) & set(quiet))
-        on_branch, self.servers = self.servers, copy.deepcopy(known)
+        commits, on_branch = self.work(theirs + common, set(theirs) & set(quiet))
+        self.servers = copy.deepcopy(known)
         self.files = self.store.check_out(base)
         self.log.append("on main")
-        head = self.work(ours + common, set(ours) & set(quiet))[-1]
+        (*_, head), _ = self.work(ours + common, set(ours) & set(quiet))
 
         how = self.chance.choice(["merge", "squash", "rebase"])
         self.log.append(how)
@@ -160,7 +181,19 @@ class History:
         for parent, commit in steps:
             self.files = self.store.merge(parent, head, commit, how)
             head = self.store.commit(self.files)
-        self.servers = {key: each.merged(known[key], on_branch[key]) for key, each in self.servers.items()}
+        for package, server in self.servers.items():
+            versions = [each[package] for each in (known, *on_branch)]
+            taken_back = self._taken_back(versions) if how == "rebase" else []
+            self.servers[package] = server.merged(versions[0], versions[-1], taken_back)
+
+    def _taken_back(self, versions):
+        found = []
+        for client, field in product(self.clients, VALUES):
+            first, *between, last = [version.state_in(client) for version in versions]
+            was_changed = first and any(state and state[field] != first[field] for state in between)
+            if was_changed and last and last[field] == first[field]:
+                found.append((client, field))
+        return found
 
     def _edits(self):
         return [(server, state) for server in self.servers.values() for state in server.edits.values()]
@@ -171,12 +204,12 @@ class History:
             kind = self.chance.choice(KINDS)
             if kind != "name" or package in renamable:
                 file = ClientFile(self.files, client)
-                if self._try_edit(file, package, kind):
+                if self._try_edit(file, package, kind, package in renamable):
                     file.save()
                     self.counts[kind] += 1
                     return
 
-    def _try_edit(self, file, package, kind):
+    def _try_edit(self, file, package, kind, may_rename):
         server, client = self.servers[package], file.client
         state = server.state_in(client)
         if server.outcomes:
@@ -186,6 +219,10 @@ class History:
             if server.agreed or server.edits or server.was_restricted or server.is_parked:
                 return False
             new = NEW | {"name": package[1]}
+            if server.last_name and not may_rename:
+                # Under a new name it would be a second server, beside the one that the other branch keeps. `sync` is
+                # right to keep both, but this model knows a server by its package and cannot hold two.
+                new["name"] = server.last_name
             file.add(package, new)
         elif not state or (not server.agreed and kind not in ("version", "mode")):
             return False
@@ -239,8 +276,14 @@ class History:
     def _settle(self, packages):
         """A preference may take any value that a file holds, but the files then have to agree."""
         for package in packages:
-            views = [ClientFile(self.files, client).servers().get(package) for client in self.clients]
+            files = [ClientFile(self.files, client) for client in self.clients]
+            views = [file.servers().get(package) for file in files]
             states = [*filter(None, views), *filter(None, self.servers[package].edits.values())]
+            for file, view in zip(files, views, strict=True):
+                if states and not view:
+                    # A restriction that stands outside the entry is still there when the entry is put back.
+                    file.add(package, states[0])
+                    states.append(file.servers()[package])
             outcomes = {field: {state[field] for state in states} for field in ("name", *VALUES)}
             outcomes["off"].add(bool(self.servers[package].agreed and self.servers[package].agreed["off"]))
             self.servers[package].outcomes = outcomes | {"exists": {True, False}}
@@ -263,6 +306,8 @@ class History:
                 server.is_parked = True
             if server.agreed and not state:
                 server.removals += 1
+            if state:
+                server.last_name = state["name"]
             server.agreed, server.edits, server.outcomes = state, {}, None
             for client, view in () if server.is_parked else views.items():
                 self._hold(view.get(package) == server.state_in(client), f"{package}: {client} has {view.get(package)}")
@@ -329,9 +374,10 @@ def main():
             history = History(seed, project, Repository if options.git else Folder, run)
             try:
                 history.play()
-            except (WrongEndError, AssertionError) as error:  # The second is a file that has a server twice.
-                print(error if wrong.total() < 5 else f"seed {seed}: {str(error).splitlines()[0]}", end="\n\n")
-                wrong[re.sub(r"^p.: | (is|has) .*", "", str(error).splitlines()[0])] += 1
+            except AssertionError as error:  # A wrong end, or a file that has a server twice.
+                cause = str(error).splitlines()[0]
+                print(f"seed {seed}: {cause}", *(history.log if wrong.total() < 5 else ()), sep="\n", end="\n\n")
+                wrong[re.sub(r"^p.: | (is|has) .*", "", cause)] += 1
             counts += history.counts
     print(f"{wrong.total()} wrong ends in {options.histories} histories: {dict(wrong)}\nSteps: {dict(counts)}")
     return bool(wrong)

@@ -9,8 +9,10 @@ from tests.sync.team import Folder, Repository
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git merges the lock")
 
+RARE_MERGES = [1295, 3532, 3637, 3700, 4489, 4701, 5341, 6329, 7036, 7428, 7510, 8532]
 
-@pytest.mark.parametrize("seed", [*range(12), 1295])
+
+@pytest.mark.parametrize("seed", [*range(12), *RARE_MERGES])
 def test_every_file_ends_with_the_last_edit(project, seed):
     History(seed, project, Folder, through_the_plan).play()
 

@@ -158,6 +158,20 @@ def test_git_merges_the_lock_of_two_branches(project, ours, theirs, how, is_new)
     assert project.servers() == wanted
 
 
+def test_two_lines_for_one_server_make_its_removal_a_conflict(synced):
+    """The lock cannot say whether whoever removed the server had seen the version that the other files have."""
+    older = synced.text(LOCK)
+    put(synced, HUB, b=npx("b", 2))
+    settled(synced)
+    synced.write(LOCK, older + synced.text(LOCK))
+    put(synced, CURSOR, b=None)
+    result = synced.run("sync", "--write")
+    assert (result.code, synced.servers()["b"]) == (1, npx("b", 2))
+    assert "Nothing is removed" in result.said
+    settled(synced, "--prefer", "cursor")
+    assert "b" not in synced.servers()
+
+
 def test_a_shallow_clone_knows_what_the_full_one_does(synced):
     synced.track()
     put(synced, CURSOR, b=None, d=npx("d", 2))

@@ -67,6 +67,12 @@ def test_a_twin_that_a_client_never_had_is_no_new_name(project):
     assert (project.read(SETTINGS)["permissions"], list(project.servers(CURSOR))) == (permissions, ["web"])
 
 
+def test_a_second_name_beside_the_first_is_a_second_server(synced):
+    put(synced, CURSOR, c=npx("b", 2))
+    settled(synced)
+    assert synced.servers() == {"b": npx("b"), "c": npx("b", 2), "d": npx("d"), "f": npx("f")}
+
+
 def test_gemini_goes_on_allowing_it(synced):
     synced.write(GEMINI, {"mcp": {"allowed": ["b", "d", "f"]}})
     settled(synced, "--to", "gemini")

@@ -63,6 +63,34 @@ def test_a_rule_that_a_merge_left_under_the_old_name_is_named(synced):
     assert "b: .claude/settings.json still restricts this server" in settled(synced).said
 
 
+@pytest.mark.parametrize(
+    ("client", "file", "settings", "is_named"),
+    [
+        ("gemini", GEMINI, {"mcp": {"excluded": ["b"]}}, True),
+        ("gemini", GEMINI, {"mcp": {"allowed": ["b", "c", "d", "f"]}}, False),
+        ("gemini", GEMINI, {"mcp": {"allowed": ["c", "d", "f"]}, "theme": "blue"}, False),
+        ("opencode", "opencode.json", {"tools": {"b_drop": False}}, True),
+        ("opencode", "opencode.json", {"tools": {"bash": False}}, False),
+    ],
+)
+def test_so_is_one_in_a_clients_settings(synced, client, file, settings, is_named):
+    settled(synced, "--to", client)
+    edit(synced, HUB, '"b":', '"c":')
+    settled(synced)
+    synced.write(file, synced.read(file) | settings)
+    assert (f"b: {file} still restricts this server" in settled(synced).said) == is_named
+
+
+def test_a_rule_for_a_longer_name_is_not_one_for_the_old_name(project):
+    put(project, HUB, db=npx("db"))
+    project.write(SETTINGS, {"permissions": {"deny": ["mcp__db__drop"]}})
+    settled(project, "--to", "opencode")
+    edit(project, HUB, '"db":', '"db_test":')
+    settled(project)
+    assert project.read("opencode.json")["tools"] == {"db_test_drop": False}
+    assert "still restricts" not in settled(project).said
+
+
 def test_a_branch_without_the_server_takes_no_token_from_an_ignored_file(project):
     project.write(".gitignore", ".cursor/\n")
     put(project, HUB, b=npx("b", env={"TOKEN": "${TOKEN}"}), d=npx("d"))
