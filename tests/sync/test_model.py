@@ -9,7 +9,7 @@ from tests.sync.team import Folder, Repository
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git merges the lock")
 
-RARE_MERGES = [1295, 3532, 3637, 3700, 4489, 4701, 5341, 6329, 7036, 7428, 7510, 8532]
+RARE_MERGES = [1295, 2584, 3532, 3637, 3700, 4489, 4701, 5341, 6329, 7036, 7428, 7510, 8532]
 
 
 @pytest.mark.parametrize("seed", [*range(12), *RARE_MERGES])
