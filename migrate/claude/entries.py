@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from functools import lru_cache
 from urllib.parse import urlsplit
 
 from migrate.model.node import Entry, Json
+from migrate.model.run_cache import run_cache
 from migrate.model.server import argv_of, is_remote
 
 REMOTE_TYPES = ("http", "streamable-http", "sse", "ws")
@@ -64,6 +64,6 @@ def transport_of(entry: Entry) -> str:
     return kind
 
 
-@lru_cache(maxsize=1024)
+@run_cache()
 def folded(key: str) -> str:
     return re.sub(r"[-_\s]", "", key).lower()

@@ -7,7 +7,6 @@ wrapped, and variables translated. Each `Server` keeps the one before it, so a f
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import chain, islice
 
 from migrate.claude.entries import folded
@@ -16,6 +15,7 @@ from migrate.model.compare import mismatches
 from migrate.model.finding import Problem, label
 from migrate.model.node import Json, KeyPath, keyed_items
 from migrate.model.patterns import lazy
+from migrate.model.run_cache import run_cache
 from migrate.model.server import Server, argv_field
 from migrate.secrets.detect import server_secrets
 from migrate.secrets.mask import masked_quotations
@@ -26,7 +26,7 @@ _FLAG = lazy(r"(?<!\S)--[\w-]{3,}")
 _NOTHING = object()
 _MOST_SEARCHED = 50
 
-_secrets = lru_cache(maxsize=64)(server_secrets)  # An entry may have thousands of problems.
+_secrets = run_cache(64)(server_secrets)  # An entry may have thousands of problems.
 _Trail = list[tuple[Server, KeyPath]]  # One field at each step, the latest first.
 
 
@@ -140,7 +140,7 @@ def _fields(data: Json, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Json]]:
             yield from _fields(value, (*path, key))
 
 
-@lru_cache(maxsize=64)
+@run_cache(64)
 def _origins(server: Server) -> dict[KeyPath, KeyPath]:
     """For each field, the one that it came from in the step before."""
     assert server.earlier

@@ -1,5 +1,6 @@
 """`migrate.api`: the same results as the command line, with no output, no exit and one kind of error."""
 
+import gc
 import inspect
 import io
 import os
@@ -15,6 +16,7 @@ import pytest
 from migrate.api import check, convert, fix
 from migrate.api.result import MigrateError
 from migrate.command.parser import command_of
+from migrate.model.source import Source
 from migrate.secrets.detect import findings_in, server_secrets
 from migrate.secrets.names import takes_a_password
 from tests.cli.test_docs import blocks
@@ -236,3 +238,12 @@ def test_a_call_leaves_no_secret_in_a_cache(project):
     assert check().findings
     caches = [findings_in, server_secrets, command_of, takes_a_password]
     assert [cache.cache_info().currsize for cache in caches] == [0, 0, 0, 0]
+
+
+@pytest.mark.parametrize("function", [check, fix, convert])
+def test_a_call_keeps_no_file_in_memory(project, function):
+    marker = f"only-in-{function.__name__}"
+    project.write("c.json", {"mcpServers": {"a": {"command": "a", "args": ["${env:A}", marker]}}})
+    assert function(["c.json"]).findings
+    gc.collect()
+    assert [each for each in gc.get_objects() if type(each) is Source and marker in each.text] == []
