@@ -184,12 +184,9 @@ def _first_disagreement(source: Source) -> TextEdit | None:
                 return removal
             closed.clear()
         if line_break >= 0 and opened:
-            depth = indent - opened[-1].indent
-            if is_indented and (depth < 0 or (depth == 0 and not is_closer)):
-                return TextEdit(previous_end, previous_end, CLOSERS[opened[-1].bracket])
-            if is_indented and depth > 0 and is_closer:
-                return TextEdit(token.start(), token.end(), "")
-            is_indented |= depth > 0
+            if is_indented and (edit := _out_of_line(token, indent, opened[-1], previous_end)):
+                return edit
+            is_indented |= indent > opened[-1].indent
         if token[0] in CLOSERS:
             opened.append(_Open(token[0], indent))
         elif is_closer and opened:
@@ -198,6 +195,16 @@ def _first_disagreement(source: Source) -> TextEdit | None:
             if line_break < 0 and (not opened or opened[-1].indent < inner.indent):
                 closed.append(_Closed(token.start(), inner.indent))
         previous_end = token.end()
+    return None
+
+
+def _out_of_line(first: re.Match[str], indent: int, inner: _Open, previous_end: int) -> TextEdit | None:
+    """Closes a bracket that a line has left, or removes a closer that stands too deep. `first` begins the line."""
+    is_closer = first[0] in ("]", "}")
+    if indent < inner.indent or (indent == inner.indent and not is_closer):
+        return TextEdit(previous_end, previous_end, CLOSERS[inner.bracket])
+    if indent > inner.indent and is_closer:
+        return TextEdit(first.start(), first.end(), "")
     return None
 
 
