@@ -87,17 +87,19 @@ class Journal:
 
     def history(self) -> History:
         history = History([], [])
-        for path in sorted(self._folder.glob(f"*/{_RECORD}"), reverse=True):
+        for name in _folder_names(self._folder):
             try:
-                history.runs.append(_read(path))
+                history.runs.append(_read(self._folder, name))
+            except FileNotFoundError:
+                continue  # The run was killed before it had stored its record.
             except (OSError, ValueError, LookupError, TypeError):
-                history.unreadable.append(path.parent)
+                history.unreadable.append(self._folder / name)
         history.runs.sort(key=lambda run: -run.number)
         return history
 
     def plain_backups(self) -> list[Path]:
         """The backups of format 1, newest first. They do not say where their files came from, and are never touched."""
-        return [folder for folder in _folders_in(self._backups) if not (self._folder / folder.name).exists()]
+        return [self._backups / name for name in _folder_names(self._backups) if not (self._folder / name).exists()]
 
     def describe(self, changes: Sequence[Change], command: str, *, joins_last: bool) -> RecordedRun:
         """The record of a write that is about to be made."""
@@ -165,19 +167,22 @@ class Journal:
                     self._reduce(run, unrecorded)
             for file in run.files:
                 unrecorded[Path(file.real)] += file.unrecorded
-        for folder in _folders_in(self._folder):
-            if folder.name not in kept:
-                self.forget(folder.name)
+        for name in _folder_names(self._folder):
+            if name not in kept:
+                self.forget(name)
 
     def _reduce(self, run: RecordedRun, unrecorded: dict[Path, list[list[str]]]) -> None:
         files = [file.without(unrecorded[Path(file.real)]) for file in self.upgraded(run).files]
         reduced = run._replace(format=FORMAT, files=files)
         if reduced != run:
             self.store(reduced)
-        record = self.file_of(run)
-        for path in [*record.parent.iterdir(), *(self._backups / run.name).rglob(STATE_FILE)]:
-            if path != record:
-                path.unlink()
+        folder = self._folder / run.name
+        for name in os.listdir(folder):
+            if name != _RECORD:
+                (folder / name).unlink()
+        for backup, _, names in os.walk(os.path.join(self._backups, run.name)):
+            if STATE_FILE in names:
+                Path(backup, STATE_FILE).unlink()
 
 
 def file_digest(content: bytes | None) -> str | None:
@@ -195,8 +200,10 @@ def _remove_folder(folder: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _folders_in(directory: Path) -> list[Path]:
-    return sorted(filter(Path.is_dir, directory.glob("*")), reverse=True)
+def _folder_names(directory: Path) -> list[str]:
+    """The latest comes first. A directory that is missing has none."""
+    _, names, _ = next(os.walk(directory), ("", [], []))
+    return sorted(names, reverse=True)
 
 
 def _describe_file(path: Path, change: Change) -> RecordedFile:
@@ -213,8 +220,9 @@ def _describe_file(path: Path, change: Change) -> RecordedFile:
     return file.without([list(map(str, keys)) for keys in change.unrecorded])
 
 
-def _read(path: Path) -> RecordedRun:
-    data = json.loads(path.read_bytes())
+def _read(journal: Path, name: str) -> RecordedRun:
+    with open(os.path.join(journal, name, _RECORD), "rb") as record:
+        data = json.load(record)
     if data["format"] not in (2, FORMAT):
         raise ValueError
     files = []
@@ -226,8 +234,11 @@ def _read(path: Path) -> RecordedRun:
                 patch["lines"] = [LineChange(**change) for change in patch["lines"]]
             file["patch"] = Patch(**patch)
         files.append(RecordedFile(**file))
+    is_undone = bool(data.get("is_undone"))
+    if data["format"] == 2:
+        is_undone = (journal / name / "undone").exists()
     return RecordedRun(
-        path.parent.name,
+        name,
         data["format"],
         int(data["number"]),
         float(data["time"]),
@@ -235,7 +246,7 @@ def _read(path: Path) -> RecordedRun:
         str(data["directory"]),
         files,
         list(data["folders"]),
-        data.get("is_undone") or path.with_name("undone").exists(),  # Format 2 marked an undone run with a file.
+        is_undone,
     )
 
 
