@@ -5,6 +5,7 @@ import re
 from functools import cache
 
 from migrate.model.patterns import lazy
+from migrate.secrets.vocabulary import word_set
 
 NAME = "[A-Za-z_][A-Za-z0-9_]*+"
 # A default ends at the first `}`. Only a few `${` may come before it, or unclosed ones would take quadratic time.
@@ -18,15 +19,13 @@ AMBIENT = lazy(
     "|(?i:USERPROFILE|APPDATA|LOCALAPPDATA|PROGRAMFILES|PROGRAMDATA|SYSTEMROOT|SYSTEMDRIVE|WINDIR|COMSPEC)",
     re.IGNORECASE if os.name == "nt" else 0,
 )
-READ_BY_CLAUDE_CODE = lazy(
-    "MCP_(?:TIMEOUT|TOOL_TIMEOUT|CONNECT_TIMEOUT_MS|CONNECTION_NONBLOCKING|DISCOVERY_CACHE|CLIENT_SECRET"
-    "|OAUTH_CALLBACK_PORT|(?:REMOTE_)?SERVER_CONNECTION_BATCH_SIZE)"
+READ_BY_CLAUDE_CODE = word_set(
+    "MCP_TIMEOUT MCP_TOOL_TIMEOUT MCP_CONNECT_TIMEOUT_MS MCP_CONNECTION_NONBLOCKING MCP_DISCOVERY_CACHE "
+    "MCP_CLIENT_SECRET MCP_OAUTH_CALLBACK_PORT MCP_SERVER_CONNECTION_BATCH_SIZE "
+    "MCP_REMOTE_SERVER_CONNECTION_BATCH_SIZE"
 )
-
-_STEERING = (
-    r"ANTHROPIC_\w+|CLAUDE_CODE_\w+|CLAUDE_CONFIG_DIR|MAX_(?:THINKING|MCP_OUTPUT)_TOKENS|API_TIMEOUT_MS"
-    r"|BASH_(?:DEFAULT|MAX)_\w+"
-)
+_STEERING = READ_BY_CLAUDE_CODE | word_set("CLAUDE_CONFIG_DIR MAX_THINKING_TOKENS MAX_MCP_OUTPUT_TOKENS API_TIMEOUT_MS")
+_STEERING_PREFIXES = ("ANTHROPIC_", "CLAUDE_CODE_", "BASH_DEFAULT_", "BASH_MAX_")
 
 # Each word of these two tables is a name or a pattern, in upper case.
 BLANKED_EVERYWHERE = "CLAUDE_CODE_OAUTH_TOKEN (INPUT_)?(CLAUDE_CODE_OAUTH_REFRESH_TOKEN|MCP_CLIENT_SECRET|OTEL_.*)"
@@ -56,7 +55,8 @@ BLANKED_IF_REMOTE = r"""
     POETRY_PYPI_TOKEN_.* POETRY_HTTP_BASIC_.* CONAN_(PASSWORD|LOGIN_USERNAME)(_.*)?
 """
 # Gradle properties and Cargo registries are blanked when the rest of the name looks like a credential.
-_TOOL_SETTING = r"(ORG_GRADLE_PROJECT|CARGO_REGISTRIES)_(?=.*({}))".format(
+_TOOL_PREFIXES = ("ORG_GRADLE_PROJECT_", "CARGO_REGISTRIES_")
+_LIKE_A_CREDENTIAL = lazy(
     r"(?<=_)((API|ACCESS|PRIVATE|SECRET|SIGNING)?KEY|KEYS|SECRETS|PASSWORDS|PASS|PWD|PAT|AUTH|CREDENTIALS?|CREDS"
     r"|WEBHOOK|JWT|DSN|COOKIE)\d*(_|$)"
     r"|(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CONNECTION_STRING|CONNSTR)\d*(_|$)|USER(NAME)?\d*$"
@@ -81,7 +81,7 @@ def as_stored(name: str) -> str:
 
 def steers_claude_code(name: str) -> bool:
     """Whether setting it changes Claude Code itself: ANTHROPIC_API_KEY replaces the subscription."""
-    return bool(READ_BY_CLAUDE_CODE.fullmatch(name) or re.fullmatch(_STEERING, name))
+    return name in _STEERING or name.startswith(_STEERING_PREFIXES)
 
 
 def is_blanked(name: str, *, remote: bool) -> bool:
@@ -89,5 +89,9 @@ def is_blanked(name: str, *, remote: bool) -> bool:
     name = name.upper()
     if _matches(name, BLANKED_EVERYWHERE):
         return True
+    if not remote:
+        return False
     name = name.removeprefix("INPUT_")
-    return remote and (_matches(name, BLANKED_IF_REMOTE) or bool(re.match(_TOOL_SETTING, name)))
+    if name.startswith(_TOOL_PREFIXES):
+        return bool(_LIKE_A_CREDENTIAL.search(name))
+    return _matches(name, BLANKED_IF_REMOTE)

@@ -21,7 +21,7 @@ _MOST_STEPS = 16
 _NO_ROW = Runner("nothing")
 
 
-@run_cache(1024)
+@run_cache()
 def program_name(word: str) -> str:
     """`C:\\Tools\\NPX.cmd` is `npx`, and `python3.12` is `python`."""
     return _PROGRAM_SUFFIX.sub("", word.replace("\\", "/").rpartition("/")[2].lower())
@@ -57,7 +57,7 @@ def is_set_by_script(entry: Entry, field: KeyPath, name: str) -> bool:
     return bool(re.search(assignment, str(args[int(field[-1])]))) and field in parse(argv_of(entry)).code_fields
 
 
-@run_cache(4096)  # Most rules ask about the same command line, and those for the whole project ask again.
+@run_cache()  # Most rules ask about the same command line, and those for the whole project ask again.
 def _parsed(argv: tuple[str, ...]) -> Command:
     wrapped = find_wrapper(list(argv))
     if not wrapped:

@@ -11,6 +11,7 @@ from migrate.model.patterns import lazy
 from migrate.model.run_cache import run_cache
 from migrate.model.windows import is_windows_path
 from migrate.secrets.names import words
+from migrate.secrets.vocabulary import word_set
 
 ANCHORED = lazy(r"[/\\~$%]|[A-Za-z]:|\{")
 PROJECT_OR_DOT = "${CLAUDE_PROJECT_DIR:-.}"
@@ -32,24 +33,25 @@ _TAKES_FOLDERS = lazy(r"server-filesystem|mcp[-_]server[-_]git(?![\w-])")
 _FROM_OWN_FOLDER = "MEMORY_FILE_PATH"
 
 # The last word of a flag or variable hints at what its value is. It proves nothing.
-_DIRECTORY = lazy("DIR|DIRECTORY|CWD|ROOT|WORKDIR")
-_PATH = lazy("PATH|FILE|FOLDER|CONFIG|DB")
-_NO_PATH = lazy(
-    "NAME|ID|MODEL|HOST|DOMAIN|URL|EXT|EXTENSIONS?|M|MODULE|PATTERN|GLOB|INCLUDE|EXCLUDE|IGNORE|SEP|SEPARATOR"
-    "|DELIM|DELIMITER|PACKAGE|REPO|FILENAME|FRAMEWORK|LIBRARY|TZ|TIMEZONE"
+_DIRECTORY = word_set("DIR DIRECTORY CWD ROOT WORKDIR")
+_PATH = word_set("PATH FILE FOLDER CONFIG DB")
+_NO_PATH = word_set(
+    "NAME ID MODEL HOST DOMAIN URL EXT EXTENSION EXTENSIONS M MODULE PATTERN GLOB INCLUDE EXCLUDE IGNORE SEP SEPARATOR "
+    "DELIM DELIMITER PACKAGE REPO FILENAME FRAMEWORK LIBRARY TZ TIMEZONE"
 )
-_FREE_TEXT = lazy(
-    "PREFIX|SUFFIX|SEP|SEPARATOR|DELIM|DELIMITER|EOL|NEWLINE|INDENT|PROMPT|PS1|TEMPLATE|FORMAT|FMT|PATTERN|REGEXP?"
-    "|LIKE|MATCH|SELECT|SELECTOR|QUERY|SQL|FILTER|EXPR|EXPRESSION|JQ|JSONPATH|TEXT|MESSAGE|MSG|BANNER|GREETING|LABEL"
-    "|TITLE|DESCRIPTION|INSTRUCTIONS|REPLACE|REPLACEMENT|PLACEHOLDER|MARKER|SCRIPT|COMMAND|CMD|EVAL|EXEC|RUN"
+_FREE_TEXT = word_set(
+    "PREFIX SUFFIX SEP SEPARATOR DELIM DELIMITER EOL NEWLINE INDENT PROMPT PS1 TEMPLATE FORMAT FMT PATTERN REGEX "
+    "REGEXP LIKE MATCH SELECT SELECTOR QUERY SQL FILTER EXPR EXPRESSION JQ JSONPATH TEXT MESSAGE MSG BANNER GREETING "
+    "LABEL TITLE DESCRIPTION INSTRUCTIONS REPLACE REPLACEMENT PLACEHOLDER MARKER SCRIPT COMMAND CMD EVAL EXEC RUN"
 )
 # Anywhere in a name, these say that the value is a path on another machine, or a pattern for paths.
-_NOT_FROM_HERE = lazy(
-    "REMOTE|S?FTP|SSH|S3|BUCKET|CONTAINER|GITHUB|GITLAB|URL|HTTP|JSON|JQ|RELATIVE|IGNORED?|EXCLUDED?|SKIP"
+_NOT_FROM_HERE = word_set(
+    "REMOTE FTP SFTP SSH S3 BUCKET CONTAINER GITHUB GITLAB URL HTTP JSON JQ RELATIVE IGNORE IGNORED EXCLUDE EXCLUDED "
+    "SKIP"
 )
 
 
-@run_cache(1024)
+@run_cache()
 def name_words(name: str) -> list[str]:
     """The words of a flag or variable, in upper case. There is always at least one."""
     return words(name[-200:]) or [""]
@@ -57,7 +59,7 @@ def name_words(name: str) -> list[str]:
 
 def is_free_text(name: str) -> bool:
     """Whether any character may be meant under this name: a prompt, a pattern, a separator."""
-    return bool(_FREE_TEXT.fullmatch(name_words(name)[-1]))
+    return name_words(name)[-1] in _FREE_TEXT
 
 
 class PathCandidate(NamedTuple):
@@ -87,14 +89,14 @@ class PathCandidate(NamedTuple):
 
     @property
     def is_named_as_no_path(self) -> bool:
-        return bool(_NO_PATH.fullmatch(name_words(self.name)[-1]) or _HOSTED.match(self.text))
+        return name_words(self.name)[-1] in _NO_PATH or bool(_HOSTED.match(self.text))
 
     @property
     def is_unlikely(self) -> bool:
         """Whether its name speaks against a path from the working directory, as `--remote-dir` does."""
         if self.certain:
             return False
-        is_elsewhere = any(map(_NOT_FROM_HERE.fullmatch, name_words(self.name)))
+        is_elsewhere = not _NOT_FROM_HERE.isdisjoint(name_words(self.name))
         return is_elsewhere or self.is_named_as_no_path or is_free_text(self.name)
 
     @property
@@ -111,9 +113,9 @@ class PathCandidate(NamedTuple):
         if not self.is_plain or " " in self.text or self.is_named_as_no_path:
             return False
         last_word = name_words(self.name)[-1]
-        if _DIRECTORY.fullmatch(last_word):
+        if last_word in _DIRECTORY:
             return not re.fullmatch(r"(?i)true|false|auto|none|\d+", self.text)
-        is_hidden = self.text.startswith(".") and ("/" in self.text or _PATH.fullmatch(last_word))
+        is_hidden = self.text.startswith(".") and ("/" in self.text or last_word in _PATH)
         return bool(is_hidden or _FILE.search(self.text))
 
 

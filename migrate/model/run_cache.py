@@ -10,8 +10,8 @@ _Answer = TypeVar("_Answer")
 _clearers: list[Callable[[], None]] = []
 
 
-def run_cache(size: int) -> Callable[[Callable[_Arguments, _Answer]], Callable[_Arguments, _Answer]]:
-    """Like `lru_cache`. The function's answer must depend on nothing but its arguments."""
+def run_cache(size: int | None = None) -> Callable[[Callable[_Arguments, _Answer]], Callable[_Arguments, _Answer]]:
+    """Like `lru_cache`, but unlimited by default. The function's answer must depend on nothing but its arguments."""
 
     def decorate(function: Callable[_Arguments, _Answer]) -> Callable[_Arguments, _Answer]:
         cached = lru_cache(size)(function)

@@ -39,7 +39,7 @@ class VariableNames:
             name = stem
             if stem == "MCP":
                 name = "MCP_VALUE"
-            while name in self._taken or READ_BY_CLAUDE_CODE.fullmatch(name) or is_blanked(name, remote=True):
+            while name in self._taken or name in READ_BY_CLAUDE_CODE or is_blanked(name, remote=True):
                 self._count[stem] = self._count.get(stem, 1) + 1
                 name = f"{stem}_{self._count[stem]}"
             self._taken.add(name)

@@ -36,7 +36,7 @@ def _stem(name: str, node: Node) -> str:
     return stem
 
 
-@run_cache(256)  # Each of the three rules asks.
+@run_cache()  # Each of the three rules asks.
 def _may_stay(name: str) -> bool:
     return is_valid(name) and not is_reserved(name)
 

@@ -51,7 +51,7 @@ def _is_plain(value: str, name: str) -> bool:
     return not is_keyed(name) and bool(_PLAIN_ANYWHERE.match(value))
 
 
-@run_cache(4096)
+@run_cache()  # The rules, the diff and the summary each ask about every value.
 def findings_in(value: str, name: str = "") -> tuple[Secret, ...]:
     """Every verdict, in order and apart. `name` is the key or flag that the value stands under."""
     if _is_plain(value, name):

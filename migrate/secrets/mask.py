@@ -6,12 +6,15 @@ from collections.abc import Mapping, Sequence
 from migrate.model.edit import TextEdit, spliced
 from migrate.model.finding import label
 from migrate.model.node import Json, KeyPath
+from migrate.model.patterns import lazy
 from migrate.model.text import json_text
 from migrate.secrets.detect import FieldSecrets, suspects_in
 from migrate.secrets.values import Secret
 
 MASK = "********"
 _MOST_QUOTED = 20
+_LONG_WORD = lazy(r"[^\s`]{6,}")
+_WORD_OF_PROSE = lazy(r"""["(]?[A-Za-z][a-z]{,11}[")]?[.,:;]?""")
 
 
 def masked(text: str, suffix: str = "") -> str:
@@ -41,11 +44,11 @@ def masked_field(field: KeyPath, value: Json) -> str:
 
 def masked_message(text: str) -> str:
     """Masks one of our own sentences word by word, as there a word after `TOKEN:` or `--key` is prose."""
-    return re.sub(r"[^\s`]{6,}", lambda word: _masked_word(word[0]), text)
+    return _LONG_WORD.sub(lambda word: _masked_word(word[0]), text)
 
 
 def _masked_word(word: str) -> str:
-    if re.fullmatch(r"[A-Za-z][a-z]{,11}[.,:;]?", word):  # Never a secret by its look, so the scanner need not load.
+    if _WORD_OF_PROSE.fullmatch(word):  # Never a secret by its look, so the scanner need not load.
         return word
     field, dot, key = word.partition(".")
     if field in ("env", "headers") and suspects_in(key):  # A secret that was pasted where its name belongs.

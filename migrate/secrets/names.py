@@ -126,7 +126,7 @@ def _significant_words(name: str) -> list[str]:
     return parts
 
 
-@run_cache(4096)
+@run_cache()
 def hint_of(name: str) -> Hint:
     parts = _significant_words(name)
     if not parts:
@@ -174,7 +174,7 @@ def _expected_despite_secret_words(name: str, before: str, last: str) -> Expecte
     return None
 
 
-@run_cache(4096)
+@run_cache()
 def expected_under(name: str) -> Expected:
     if name in _AFTER_FLAG:
         return _AFTER_FLAG[name]
@@ -208,7 +208,7 @@ def _program(word: str) -> str:
     return word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
 
 
-@run_cache(1024)
+@run_cache()
 def takes_a_password(word: str) -> bool:
     program = _program(word)
     return program in _PASSWORD_OPTIONS or program in _GLUING

@@ -141,7 +141,7 @@ def _verdict_by_look(value: str, hint: Hint) -> Verdict | None:
     return "likely"
 
 
-@run_cache(256)
+@run_cache()
 def is_placeholder(value: str) -> bool:
     return len(value) < 200 and bool(_PLACEHOLDER.fullmatch(value))
 
@@ -153,7 +153,7 @@ def placeholder_spans(text: str) -> list[tuple[int, int]]:
     return [word.span() for word in _WORD.finditer(text) if is_placeholder(word[0])]
 
 
-@run_cache(256)  # Most commands and flags stand in many entries.
+@run_cache()  # Most commands and flags stand in many entries.
 def holds_placeholder(text: str, *, is_endpoint: bool = False) -> bool:
     """A server may fill in `{name}` in an argument, but nobody does so in the URL that Claude Code calls."""
     if is_placeholder(text.removeprefix("Bearer ").rpartition("=")[2]):

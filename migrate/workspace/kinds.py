@@ -51,7 +51,7 @@ def is_program(path: Path) -> bool:
     return bool(re.fullmatch(rf"\.(?:py|{_JAVASCRIPT})", path.suffix))
 
 
-@run_cache(4096)  # A run asks this of each file three times.
+@run_cache()  # A run asks this of each file three times.
 def kind_of(path: Path, root: Path) -> Kind | None:
     name = path.as_posix()
     if path.parent == root and not root.name.startswith(".claude"):

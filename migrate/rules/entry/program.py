@@ -106,6 +106,8 @@ def _what_it_is(words: list[str], server_name: str) -> str | None:
 
 def _form_of(word: str) -> str | None:
     """What a word is, if no program has a name of that form."""
+    if word.isalnum():
+        return None
     if JSON_TEXT.match(word):
         return "JSON"
     if re.match(r"[A-Za-z][\w+.-]+://", word) or _ADDRESS.fullmatch(word):

@@ -22,6 +22,7 @@ from migrate.model.loopback import LOOPBACK_PREFIXES
 from migrate.model.patterns import lazy
 from migrate.rules.context import Context
 from migrate.secrets.names import is_secret_name
+from migrate.secrets.vocabulary import word_set
 
 # Names of a folder from which the server may read its other paths.
 _BASE = lazy(
@@ -36,7 +37,7 @@ _URL_OR_JSON = lazy(r"(?!http).*:/|file:|(?:[\w-]+=)?\{")
 _INNER_PATH = lazy(r"""(?:(?:^|[\s="']|:/+)(?=\.\.?/[\w.])|^sqlite[\w+]*:///|^file:)([\w.][\w./@-]*+)(?!:[/\\])""")
 # A whole word, an item of a list or of JSON, a default, or an `@file`.
 _PIECE = lazy(r"""(?:^@?|[\s,="']|:-)([\w.*][\w./*-]*+)(?![:=@])""")
-_PLACE_NAME = lazy("PATHS?|FILES?|FOLDERS?|DIRS|OUT|OUTPUT|WORKSPACE|STORE|STORAGE|CACHE")
+_PLACE_NAME = word_set("PATH PATHS FILE FILES FOLDER FOLDERS DIRS OUT OUTPUT WORKSPACE STORE STORAGE CACHE")
 
 
 def proven_paths(launch: Launch, paths: list[PathCandidate], context: Context) -> list[PathCandidate]:
@@ -147,7 +148,7 @@ def _module(command: Command) -> str:
 def _hidden_path(launch: Launch, command: Command, context: Context) -> str | None:
     """A relative path that cannot be rewritten: in a script, behind a change of directory, or inside other text."""
     code = [launch.argv[position] for position in sorted(command.code)]
-    if first_cd := _FIRST_CD.search(" ".join(code)):
+    if code and (first_cd := _FIRST_CD.search(" ".join(code))):
         return first_cd[0] if first_cd["relative"] else None
     for path in path_candidates(launch):
         if path.moved and path.certain and path.is_relative:
@@ -182,7 +183,7 @@ def _may_be_path(path: PathCandidate, context: Context) -> bool:
         return True
     if is_secret_name(path.name) or re.match(r"[/\\~%]|[A-Za-z]:|\$\{?\w+[}/]|\w+://", path.text):
         return False
-    is_hinted = "/" in path.text or _PLACE_NAME.fullmatch(name_words(path.name)[-1])
+    is_hinted = "/" in path.text or name_words(path.name)[-1] in _PLACE_NAME
     if is_hinted and path.is_plain and not path.is_named_as_no_path:
         return True
     for piece in _PIECE.findall(path.text):
