@@ -133,7 +133,12 @@ def compare_copies(ours: Copy, theirs: Copy, wanted: Copy, wildcards: Collection
         # Claude Code keeps an allow list by denying the other tools, which such a client need not do.
         allowed = AllowList(theirs.allowed)
         for meant in (first, second):
-            meant[DENIED] = [tool for tool in meant.get(DENIED, ()) if allowed.allows(tool)] or None
+            meant[DENIED] = [tool for tool in meant.get(DENIED, ()) if allowed.allows(tool)]
+        if ours.allowed is not None:  # A rule that only keeps a narrower list is no block for the other to take.
+            narrower = AllowList(ours.allowed)
+            first[DENIED] = [tool for tool in first[DENIED] if narrower.allows(tool) or tool in second[DENIED]]
+        first = without_empty(first)
+        second = without_empty(second)
     if first == second:
         return []
     return compare_meanings(first, second, [*ours.item.made_up, *theirs.item.made_up, *wildcards])

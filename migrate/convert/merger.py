@@ -110,7 +110,7 @@ class Merger:
         if stale := self._stale(item, context):
             return stale
         if first := self._first_of_name.get(item.name):
-            return self._repeated(item, first, context.root)
+            return self._repeated(item, first, context)
         if is_present:
             item = self._against_target(item, context)
         self._first_of_name[item.name] = item
@@ -143,16 +143,10 @@ class Merger:
         return compare(meaning(ours, root, home), meaning(theirs, root, home), made_up)
 
     def _compare_with_target(self, item: Translation, context: Context) -> Comparison:
-        entry = item.entry
         present = self.entry_in_target(item)
+        entry = _with_forwarded(item, as_dict(present))
         if context.dialect.falls_back_to_sse and entry.get("type") == "http" and as_dict(present).get("type") == "sse":
             entry = entry | {"type": "sse"}  # The client tried both, so either is true to it.
-        # The target may spell out a variable that the source only forwards.
-        entry_env = as_dict(entry.get("env"))
-        for name, reference in forwarded_variables(item).items():
-            if name in as_dict(as_dict(present).get("env")) and name not in entry_env:
-                entry_env = entry_env | {name: reference}
-                entry = entry | {"env": entry_env}
         here = self._compare(entry, present, context.root)
         if here.lacking and self.rules.any_clone and item.server:
             ours = meaning(item.entry, context.root, context.home)
@@ -209,9 +203,16 @@ class Merger:
         comparison = self._compare_with_target(item, context)
         return bool(comparison.lacking) and any(label(each.field) in changed for each in comparison.differences)
 
-    def _repeated(self, item: Translation, first: Translation, root: str) -> Translation:
+    def _repeated(self, item: Translation, first: Translation, context: Context) -> Translation:
         """A second source has a server of this name."""
-        comparison = self._compare(item.entry, first.entry, root)
+        root = context.root
+        comparison = self._compare(_with_forwarded(item, first.entry), _with_forwarded(first, item.entry), root)
+        if comparison.lacking and first.status == "already there":
+            # The first source may have no words for a field, such as a timeout, that the target has from this one.
+            with_target = self._compare_with_target(item, context)
+            if not with_target.lacking:
+                item = item._replace(counterparts=_counterparts(with_target, item.made_up))
+                return item.with_status("duplicate", f"same as in {shown(self.path)}")
         if comparison.lacking:
             remedy = "Make the two agree, rename one, or accept the first with `--on-conflict keep`."
             return self._conflict(item, first.path, comparison.lacking, remedy)
@@ -256,6 +257,15 @@ def forwarded_variables(item: Translation) -> Entry:
         for row in client.fields:
             forwarded |= as_dict(row.implied(item.server.written).get("env"))
     return forwarded
+
+
+def _with_forwarded(item: Translation, other: Entry) -> Entry:
+    """The server's entry, with each variable that its source only forwards and the other entry spells out."""
+    wanted = as_dict(other.get("env"))
+    forwarded = {name: reference for name, reference in forwarded_variables(item).items() if name in wanted}
+    if not forwarded:
+        return item.entry
+    return item.entry | {"env": forwarded | as_dict(item.entry.get("env"))}
 
 
 def _counterparts(comparison: Comparison, names: Collection[str]) -> dict[str, str]:

@@ -225,7 +225,7 @@ def _follow_switches(
         if item.status == "disabled" and normalised(item.name) in running:
             drift = merger.agreements.drift(item)
             if drift and DISABLED in drift.in_source and switched_off.repaired:
-                item = switched_off
+                item = switched_off._replace(is_newly_off=True)
             else:
                 # No record shows that the source's switch is the newer decision, so the user has to choose.
                 message = "This server is switched off here, but Claude Code has it, and starts it."

@@ -8,8 +8,8 @@ from migrate.lint.run import Run
 from migrate.lint.settings import ScopeSettings
 from migrate.model import rule_name
 from migrate.model.finding import Restriction
-from migrate.model.text import listed, shown
-from migrate.workspace.restrictions import RECORD, AllowList
+from migrate.model.text import shown
+from migrate.workspace.restrictions import AllowList
 
 
 def without_unlisted_twins(items: list[Translation]) -> list[Translation]:
@@ -67,17 +67,12 @@ def _keep_allow_lists(settings: ScopeSettings, items: list[Translation]) -> None
     for name, allowed in allow_lists_of(settings.run, items).items():
         if name in arriving and not settings.keeps(name, allowed.tools):
             settings.hold_back(name, allowed)
-        kept = settings.allow_lists.get(normalised(name), allowed)
-        if extra := [tool for tool in allowed.tools if not kept.allows(tool)]:
-            settings.run.note(
-                f"The source allows {listed(extra)} of {name}, but the list under `{RECORD}` in {shown(settings.path)} "
-                "does not. To have such a tool, add it there and remove its deny rule."
-            )
+        settings.note_wider_list("The source", name, allowed.tools)
 
 
 def _applicable(item: Translation, restrictions: list[Restriction]) -> list[Restriction]:
-    """Where another entry of the name won, a tool that this source blocked stays blocked, but its switch is dropped."""
-    if item.status in ("duplicate", "conflict"):
+    """Where another entry of the name won, a tool that this source blocked stays blocked, but an old switch goes."""
+    if item.status in ("duplicate", "conflict") and not item.is_newly_off:
         return [restriction for restriction in restrictions if restriction.tool is not None]
     return restrictions
 

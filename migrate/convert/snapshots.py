@@ -23,13 +23,17 @@ from migrate.workspace.choices import Choices
 from migrate.workspace.sync_record import Fingerprints
 from migrate.workspace.workspace import Workspace
 
-RUNS = "runs"  # Beside the fields: the URL, or the program without its version. A renamed server is known by it.
+RUNS = "runs"  # Beside the fields: `what_runs`. A renamed server is known by it.
 
 # No such folders exist, so that nothing about this machine gets into a fingerprint.
 _NO_ROOT = "/migrate-project"
 _NO_HOME = "/migrate-home"
 _SECRET = "<secret>"
 _VERSION = re.compile(r"(?<=.)(?:@|==|:)[^/ ]*$")
+
+
+def fingerprint(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:8]
 
 
 class Snapshot(NamedTuple):
@@ -45,7 +49,7 @@ class Snapshot(NamedTuple):
                     text = text.replace(reference, json.dumps(secret)[1:-1])
                 else:
                     text = text.replace(reference, _SECRET)
-            found[field] = sha256(text.encode()).hexdigest()[:8]
+            found[field] = fingerprint(text)
         return found
 
     def changed_since(self, recorded: Fingerprints) -> set[str]:
@@ -100,13 +104,14 @@ def _snapshot(copy: Copy) -> Snapshot:
     meant = with_implied(copy.meaning, copy.implied, copy.implied)
     if meant.get("cwd") == ROOT:
         del meant["cwd"]
-    values = fields_of(meant) | {(RUNS,): _what_runs(meant)}
+    values = fields_of(meant) | {(RUNS,): what_runs(meant)}
     texts = {label(field): json.dumps(value, sort_keys=True, default=str) for field, value in values.items()}
     secrets = {f"${{{variable.name}}}": variable.replaces for variable in copy.item.variables if variable.replaces}
     return Snapshot(texts, secrets)
 
 
-def _what_runs(meant: Entry) -> str:
+def what_runs(meant: Entry) -> str:
+    """The URL, or the program without its version."""
     argv = argv_of(meant)
     if not argv:
         return str(meant.get("url"))

@@ -36,6 +36,7 @@ class Translation(NamedTuple):
     repaired: Repaired | None = None
     counterparts: Mapping[str, str] = {}  # For a made-up variable, the one in its place in the entry that it matched.
     final_names: Mapping[str, str] = {}  # What the made-up variables are called in the end.
+    is_newly_off: bool = False  # The record shows that the source has switched it off since the two agreed.
 
     @property
     def name(self) -> str:

@@ -17,6 +17,7 @@ from migrate.workspace.local_copy import COPIED, LocalCopy, SettingsRestriction,
 from migrate.workspace.restrictions import (
     DENY,
     OFF,
+    RECORD,
     AllowList,
     allow_lists,
     is_denied,
@@ -78,6 +79,15 @@ class ScopeSettings:
         """Whether the settings already keep the server from offering any tool but these."""
         kept = self.allow_lists.get(normalised(server))
         return kept is not None and all(map(AllowList(tools).allows, kept.tools))
+
+    def note_wider_list(self, source: str, server: str, tools: list[str]) -> None:
+        """Only the user widens a recorded list, so this says how."""
+        kept = self.allow_lists.get(normalised(server), AllowList(tools))
+        if extra := [tool for tool in tools if not kept.allows(tool)]:
+            self.run.note(
+                f"{source} allows {listed(extra)} of {server}, but the list under `{RECORD}` in {shown(self.path)} "
+                "does not. To have such a tool, add it there and remove its deny rule."
+            )
 
     def hold_back(self, server: str, allowed: AllowList) -> None:
         """Denies all of a server's tools until `allow_only` knows their names."""
@@ -192,15 +202,25 @@ class ScopeSettings:
         for path in dict.fromkeys(paths):
             self._rename_in(path, renames)
         if self.scope == "local":
-            off = self._list_at(self.off_path, self.off_keys)
-            if off:
-                self.run.files.edit_json(self.off_path, [Set(self.off_keys, renames.off_list(off))])
+            self._rename_switches(renames)
+        elif self.scope == "project":
+            ScopeSettings(self.run, "local", self.root)._rename_switches(renames)
         for old, new in new_names.items():
             allowed = self.allow_lists.get(normalised(old))
             if allowed and normalised(new) not in self.allow_lists:
                 record_allow_list(self.run.files, self.path, new, allowed)
         if self.scope == "project" and recorded(self.run.files, self._copy.path, COPIED):
             self.copy_to_local()
+
+    def copy_restrictions(self, old: str, new: str) -> None:
+        """What this scope alone blocks or switches off under one name, it does under the other too."""
+        renames = Renames({old: new}, (), grants=False)
+        self._rename_in(self.path, renames)
+        self._rename_switches(renames)
+
+    def _rename_switches(self, renames: Renames) -> None:
+        if off := self._list_at(self.off_path, self.off_keys):
+            self.run.files.edit_json(self.off_path, [Set(self.off_keys, renames.off_list(off))])
 
     def _rename_in(self, path: Path, renames: Renames) -> None:
         files = self.run.files

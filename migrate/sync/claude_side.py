@@ -23,6 +23,7 @@ from migrate.model.source import Source
 from migrate.model.text import PathMode, json_text, shown
 from migrate.rules.context import Context
 from migrate.sync.side import Expression, Side
+from migrate.workspace.restrictions import forget_allow_list
 from migrate.workspace.sync_record import is_private
 
 # Whether a launcher file is wanted, and whether one is refused.
@@ -60,6 +61,13 @@ class ClaudeSide(Side):
         self.document = source.read_by(parse_json)
         self.settings = settings_in(self.run.workspace, self.controls.path)
         return claude_reading(source, self.settings, self.scope)
+
+    def copies_in(self, source: Source, reading: Reading, entries: Entry) -> dict[str, Copy]:
+        copies = super().copies_in(source, reading, entries)
+        for name, allowed in self.controls.allow_lists.items():
+            if name in copies:
+                copies[name] = copies[name]._replace(allowed=allowed.tools)
+        return copies
 
     def read_back(self, key: str, entry: Entry, settings: Entry) -> Copy | None:
         source = Source(self.path, json_text({CONTAINER: {key: entry}}))
@@ -113,6 +121,11 @@ class ClaudeSide(Side):
         entry = {field: value for field, value in item.entry.items() if (field, value) != ("type", "stdio")}
         restrictions = {field: plain[field] for field in RESTRICTION_FIELDS if field in plain}
         return Expression(entry, restrictions, shortfalls, fixes)
+
+    def rename(self, old: str, current: str, new: str) -> None:
+        # The new name has the list by now, and the old one's would keep its deny rules from moving.
+        forget_allow_list(self.run.files, self.controls.path, old)
+        super().rename(old, current, new)
 
     def plan_settings(self, key: str, old: Entry, new: Entry) -> None:
         before = _restrictions(old, key)

@@ -189,6 +189,7 @@ def _settle_fields(server: SyncedServer) -> None:
             won += doubts[side]
         _take_into_claude(server, side, won, winners)
     for side in server.clients_with:
+        server.name_new_variables(side)
         _bring_up_to_date(server, side, doubts[side], winners)
 
 

@@ -14,7 +14,6 @@ from migrate.clients.fields.restrictions import DENIED, Blocked
 from migrate.clients.registry import CLIENTS
 from migrate.command.pointer import is_pointer
 from migrate.convert.advice import variables_to_set
-from migrate.convert.agreements import doubt_merged_files
 from migrate.convert.plan import read_target
 from migrate.convert.privacy import possible_secrets
 from migrate.convert.sources import Sources
@@ -29,10 +28,10 @@ from migrate.rules.registry import rule_names
 from migrate.sync.claude_side import ClaudeSide
 from migrate.sync.client_side import ClientSide
 from migrate.sync.decisions import has_slip, settle_server
-from migrate.sync.renames import follow_renames
+from migrate.sync.merges import doubt_merges
+from migrate.sync.renames import follow_renames, reused_names
 from migrate.sync.server import Sync, SyncedServer
 from migrate.workspace.choices import Choices, choices_for
-from migrate.workspace.git import is_being_merged
 from migrate.workspace.links import refuse_escapes
 from migrate.workspace.sync_record import Agreement, Records, is_private
 from migrate.workspace.workspace import Workspace
@@ -166,12 +165,13 @@ def _forget_lost_files(run: Run, records: Records, taking_part: list[Path]) -> N
 
 
 def _settle(sync: Sync) -> None:
-    _doubt_merged_files(sync)
     excluded = _excluded_names(sync)
+    passed_over = excluded | doubt_merges(sync, excluded)
     if sync.claude.scope == "project":
         # What has stayed in a copy as it is may be shared, whichever file it goes to.
         sync.run.shared_values |= possible_secrets(copy.plain for side in sync.sides for copy in side.copies.values())
-    passed_over = excluded | follow_renames(sync, excluded)
+    passed_over |= follow_renames(sync, passed_over)
+    passed_over |= reused_names(sync, passed_over)
     _share_tool_names(sync.clients)
     names = [name for side in sync.sides for name in side.copies]
     for client in sync.clients:
@@ -190,18 +190,6 @@ def _settle(sync: Sync) -> None:
         for client in sync.clients:
             if client not in server.unsettled:
                 server.record(client)
-
-
-def _doubt_merged_files(sync: Sync) -> None:
-    claude = sync.claude
-    paths = [claude.controls.path, *(side.path for side in sync.sides)]
-    merged = [path for path in paths if is_being_merged(path)]
-    is_claude_merged = claude.path in merged or claude.controls.path in merged
-    for client in sync.clients:
-        is_merged = (is_claude_merged, client.path in merged)
-        if doubt_merged_files(client.agreements, claude.snapshots, client.snapshots, is_merged):
-            files = listed(list(map(shown, merged)))
-            sync.run.note(f"Git had a conflict in {files}, so what is missing or differs there counts as no edit.")
 
 
 def _excluded_names(sync: Sync) -> set[str]:

@@ -2,14 +2,18 @@
 
 A name that is gone and a new one in the same file are one server if they have the same URL, or run the same package,
 image or script in any version. Deny rules and the switched-off list move to the new name. Allow rules and approvals
-move only if nothing but the name changed. If the same edit gives the old name to another server, that is no rename.
+move only if nothing but the name changed. If the same edit gives the old name to another server, that is no rename,
+and it is a conflict if the first server loses a restriction by it.
 """
 
-from migrate.convert.snapshots import PossibleRename, possible_renames
+from collections.abc import Iterator
+
+from migrate.convert.copies import RESTRICTION_FIELDS
+from migrate.convert.snapshots import RUNS, PossibleRename, possible_renames
 from migrate.model.text import shown
 from migrate.sync.server import Sync, SyncedServer, choose_between
 from migrate.sync.side import Side
-from migrate.workspace.sync_record import UNKNOWN, Agreement, by_side
+from migrate.workspace.sync_record import UNKNOWN, Agreement, Fingerprints, by_side
 
 
 def follow_renames(sync: Sync, excluded: set[str]) -> set[str]:
@@ -31,6 +35,35 @@ def follow_renames(sync: Sync, excluded: set[str]) -> set[str]:
         else:
             _rename_everywhere(sync, origin, renames)
     return disputed
+
+
+def reused_names(sync: Sync, ignored: set[str]) -> set[str]:
+    """Reports each server whose restrictions have stayed with its old name. Returns the names to leave as they are."""
+    disputed: set[str] = set()
+    if sync.preferred:
+        return disputed
+    for client in sync.clients:
+        for side, recorded in zip((sync.claude, client), by_side(client.agreements), strict=True):
+            for old, new in _freed_servers(side, recorded):
+                if new in disputed or not ignored.isdisjoint([old, new]) or not side.may_flow(sync.claude):
+                    continue
+                message = f"This runs what {old} ran, and the restrictions of {old} now apply to another server."
+                remedy = f"Give them to {new}, or accept that it has none with `--prefer {side.client.name}`."
+                SyncedServer(new, sync).conflict(side, f"was {old}", message, remedy)
+                disputed.update([old, new])
+    return disputed
+
+
+def _freed_servers(side: Side, recorded: dict[str, Fingerprints]) -> Iterator[tuple[str, str]]:
+    """The old and the new name of each server that was restricted, and is not now that another has its name."""
+    now = {name: snapshot.fingerprints() for name, snapshot in side.snapshots.items()}
+    changed = [name for name in now if now[name].get(RUNS) != recorded.get(name, {}).get(RUNS)]
+    for old in changed:
+        before = recorded.get(old, {})
+        restrictions = before.keys() & RESTRICTION_FIELDS & now[old].keys()
+        for new in changed:
+            if restrictions and now[new].get(RUNS) == before.get(RUNS) and not restrictions <= now[new].keys():
+                yield old, new
 
 
 def _find_renames(sync: Sync, ignored: set[str]) -> list[tuple[PossibleRename, Side]]:

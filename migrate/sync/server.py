@@ -18,6 +18,7 @@ from migrate.sync.client_side import ClientSide
 from migrate.sync.side import Expression, Side
 from migrate.sync.values import with_fields_from
 from migrate.workspace.git import reaches_git
+from migrate.workspace.restrictions import RECORD
 from migrate.workspace.sync_record import UNKNOWN, Agreement
 
 _BY_HAND = "Delete it from the file that cannot take it and `--prefer` the other, or `exclude` it in .migrate.toml."
@@ -173,6 +174,9 @@ class SyncedServer:
             to.update(self.name, old, new)
             self._warn_of(origin, [shortfall for shortfall in new.shortfalls if shortfall not in old.shortfalls])
             self.sync.written.append(self.copy(origin).item)
+            if to is self.claude:
+                findings = self.copy(origin).item.findings
+                self.sync.findings += [each for each in findings if each.severity == "warning" and not each.applied]
         stuck = self._still_differing(to, origin, fields)
         if done := [field for field in fields if field not in stuck]:
             reason = f"in {shown(to.file_of(done))}: {field_list(done)}"
@@ -181,6 +185,9 @@ class SyncedServer:
             self.report(origin, "changed", reason)
         if stuck:
             cause = " ".join(obstacle.message for obstacle in obstacles) or f"The change does not fit {shown(to.path)}."
+            if to is self.claude and before.allowed is not None and (DENIED,) in stuck:
+                cause = f"The rules keep the allow list under `{RECORD}` in {shown(self.claude.controls.path)}."
+                remedy = "To allow every tool, remove that list, and run this again."
             self.dispute(self.claude, self._client_of(to, origin), list(stuck.values()), cause, remedy)
 
     def _client_of(self, one: Side, other: Side) -> Side:
@@ -216,10 +223,25 @@ class SyncedServer:
             self._warn_of(self.claude, [each for each in shortfalls if each.field[:1] in lost and not each.variable])
         if theirs.is_sandboxed:
             self.warn(client, "Claude Code has no sandbox, and runs this without.", rule=rule_name.CANNOT_EXPRESS)
-        if theirs.allowed is not None and not self.claude.controls.keeps(self.name, theirs.allowed):
+        if theirs.allowed is None:
+            return
+        self.claude.controls.note_wider_list(shown(client.path), self.name, theirs.allowed)
+        if not self.claude.controls.keeps(self.name, theirs.allowed):
             self.warn(
                 client, "Claude Code offers tools that this list lacks.", _RUN_SETUP, rule_name.ALLOWED_TOOLS, "error"
             )
+
+    def name_new_variables(self, client: ClientSide) -> None:
+        """A variable that a client only forwards has no reference that another file could get."""
+        agreement = client.agreement(self.name)
+        if not agreement.both_had_it:
+            return
+        spelled_out = self.copy(self.claude).plain.get("env", {})
+        for name in self.copy(client).implied.get("env", {}):
+            if name not in spelled_out and label(("env", name)) not in agreement.client:
+                message = f"{client.client.title} now forwards {name}, which no other file names."
+                remedy = f'To have it everywhere, add `"{name}": "${{{name}}}"` to `env` in {shown(self.claude.path)}.'
+                self.warn(client, message, remedy, rule_name.CANNOT_EXPRESS)
 
     def pass_over(self, side: Side) -> None:
         """Reports a copy that cannot be converted."""
@@ -249,8 +271,10 @@ class SyncedServer:
 def _own_fields_lost(copy: Copy, expression: Expression) -> str:
     """Names the fields of the entry that `sync` could not write again."""
     fields = dict(leaves(copy.entry)).keys() - dict(leaves(expression.entry)).keys()
-    if lost := [field for field in sorted(fields, key=label) if field[0] not in ("command", "args")]:
-        return f" Only `migrate undo` brings back its {field_list(lost)}."
+    fields = {field for field in fields if field[0] not in ("command", "args")}
+    fields.update(field for field, value in leaves(copy.entry) if "${input:" in str(value))
+    if fields:
+        return f" Only `migrate undo` brings back its {field_list(sorted(fields, key=label))}."
     return ""
 
 

@@ -120,6 +120,12 @@ def record_allow_list(files: Draft, path: Path, server: str, allowed: AllowList)
     write_record(files, path, ALLOW_LISTS, recorded(files, path, ALLOW_LISTS) | {normalised(server): fields})
 
 
+def forget_allow_list(files: Draft, path: Path, server: str) -> None:
+    lists = recorded(files, path, ALLOW_LISTS)
+    others = {name: value for name, value in lists.items() if normalised(name) != normalised(server)}
+    write_record(files, path, ALLOW_LISTS, others)
+
+
 def is_denied(files: Draft, paths: Iterable[Path], tool: str) -> bool:
     """Whether a rule in one of these files denies `tool`, by its full name or by its server's."""
     for path in paths:

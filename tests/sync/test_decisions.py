@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.sync.support import CODEX, CURSOR, HUB, SECRET, SETTINGS, conflict, edit, settled
+from tests.sync.support import CODEX, CURSOR, HUB, SECRET, SETTINGS, conflict, edit, npx, put, settled
 
 TEXTS = {
     HUB: """{
@@ -231,3 +231,24 @@ def test_the_hook_passes_over_ignored_files(team, choices):
     team.write(".gemini/settings.json", {"mcpServers": {"hush": {"command": "hush"}}})
     team.path(CURSOR).unlink()
     assert team.run("convert", "--check", "--hook").code == 0
+
+
+def test_a_variable_that_codex_newly_forwards_is_named_once(synced):
+    edit(synced, CODEX, '["b@1"]', '["b@1"]\nenv_vars = ["REGION"]')
+    assert "Codex CLI now forwards REGION, which no other file names" in settled(synced).said
+    assert "REGION" not in settled(synced).said
+
+
+def test_a_change_brings_the_warnings_that_a_new_server_would(project):
+    put(project, CURSOR, web={"url": "https://web.test/mcp"})
+    settled(project)
+    put(project, CURSOR, web={"url": "https://web.test/mcp", "auth": {"CLIENT_ID": "a", "CLIENT_SECRET": "${env:S}"}})
+    assert "warning [client-secret] web" in settled(project).said
+
+
+def test_an_input_that_goes_with_a_server_is_named(project):
+    servers = {"db": npx("db", env={"DB_PASSWORD": "${input:k}"}), "web": npx("web")}
+    project.write(".vscode/mcp.json", {"inputs": [{"id": "k", "type": "promptString"}], "servers": servers})
+    settled(project)
+    project.write(SETTINGS, {"disabledMcpjsonServers": ["db"]})
+    assert "Only `migrate undo` brings back its `env.DB_PASSWORD`" in settled(project).said

@@ -1,11 +1,12 @@
 """One side of a git conflict is no edit."""
 
 import json
+import re
 import subprocess
 
 import pytest
 
-from tests.sync.support import CODEX, CURSOR, HUB, SETTINGS, edit, in_codex, npx, put, settled
+from tests.sync.support import CODEX, CURSOR, HUB, SETTINGS, conflict, edit, in_codex, npx, put, settled
 
 BOTH = {"b": npx("b", 2), "d": npx("d"), "f": npx("f"), "extra": npx("extra")}
 
@@ -110,3 +111,55 @@ def test_an_edit_in_another_file_counts_meanwhile_and_in_this_one_after_the_comm
     put(synced, CURSOR, extra=None)
     settled(synced)
     assert everywhere(synced) == {"b": npx("b", 2), "d": npx("d", 2), "f": npx("f")}
+
+
+def merge_with_a_conflict_everywhere(project, theirs):
+    """Each file is on one line. Our branch adds `ours`, and that side is taken in both files."""
+
+    def sync_and_commit():
+        settled(project, "--to", "cursor")
+        for file in (HUB, CURSOR):
+            project.write(file, json.dumps(project.read(file)))
+        commit(project)
+
+    project.git("init", "-qb", "ours")
+    put(project, HUB, b=npx("b"), d=npx("d"))
+    sync_and_commit()
+    project.git("checkout", "-qb", "theirs")
+    put(project, HUB, **theirs)
+    sync_and_commit()
+    project.git("checkout", "-q", "ours")
+    put(project, HUB, ours=npx("ours"))
+    sync_and_commit()
+    with pytest.raises(subprocess.CalledProcessError):
+        project.git("merge", "theirs")
+    project.git("checkout", "--ours", HUB, CURSOR)
+
+
+THEIR_CHANGES = {"added": {"extra": npx("extra")}, "removed": {"d": None}, "raised": {"d": npx("d", 2)}}
+
+
+@pytest.mark.parametrize("theirs", THEIR_CHANGES.values(), ids=THEIR_CHANGES)
+def test_a_change_that_no_file_has_kept_is_a_conflict_until_one_has_it(project, theirs):
+    merge_with_a_conflict_everywhere(project, theirs)
+    said = conflict(project)
+    assert re.findall(r"error \[conflict\] (\w+): Git had a conflict", said) == list(theirs)
+    put(project, HUB, **theirs)
+    wanted = project.servers()
+    settled(project, "--prefer", "claude-code")
+    assert (project.servers(), project.servers(CURSOR).keys()) == (wanted, wanted.keys())
+
+
+@pytest.mark.parametrize("theirs", THEIR_CHANGES.values(), ids=THEIR_CHANGES)
+def test_a_preference_drops_that_change(project, theirs):
+    merge_with_a_conflict_everywhere(project, theirs)
+    settled(project, "--prefer", "claude-code")
+    assert project.servers() == {"b": npx("b"), "d": npx("d"), "ours": npx("ours")}
+
+
+@pytest.mark.parametrize("theirs", THEIR_CHANGES.values(), ids=THEIR_CHANGES)
+def test_files_that_were_all_merged_by_hand_are_no_conflict(project, theirs):
+    merge_with_a_conflict_everywhere(project, theirs)
+    for file in (HUB, CURSOR):
+        put(project, file, **theirs)
+    assert "conflict" not in settled(project).said

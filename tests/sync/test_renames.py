@@ -123,3 +123,31 @@ def test_two_servers_whose_names_become_one_are_a_conflict_in_every_command(proj
     result = project.run("convert", "--write")
     assert (result.code, list(project.servers())) == (1, ["a_b"])
     assert "rename one" in result.said
+
+
+@pytest.mark.parametrize("change", [{"b": npx("new"), "old": npx("b")}, {"b": npx("d"), "d": npx("b")}], ids=str)
+def test_restrictions_that_stay_with_a_reused_name_are_a_conflict(synced, change):
+    synced.write(SETTINGS, {"permissions": {"deny": ["mcp__b__drop"]}})
+    settled(synced)
+    put(synced, HUB, **change)
+    freed = list(change)[1]
+    assert f"[conflict] {freed}: This runs what b ran" in conflict(synced)
+    synced.write(SETTINGS, {"permissions": {"deny": [f"mcp__{freed}__drop"]}})
+    settled(synced)
+    assert in_codex(synced)[freed] == npx("b", disabled_tools=["drop"])
+
+
+def test_a_preference_accepts_a_reused_name(synced):
+    synced.write(SETTINGS, {"permissions": {"deny": ["mcp__b__drop"]}})
+    settled(synced)
+    put(synced, HUB, b=npx("new"), old=npx("b"))
+    settled(synced, "--prefer", "claude-code")
+    assert in_codex(synced)["old"] == npx("b")
+
+
+def test_a_server_that_the_user_switched_off_in_a_session_stays_off(synced):
+    key = synced.root.as_posix()
+    synced.write("~/.claude.json", {"projects": {key: {"disabledMcpServers": ["b"]}}})
+    edit(synced, CURSOR, '"b":', '"c":')
+    settled(synced)
+    assert synced.read("~/.claude.json") == {"projects": {key: {"disabledMcpServers": ["b", "c"]}}}

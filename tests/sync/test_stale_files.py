@@ -107,3 +107,26 @@ def test_a_teammates_own_stale_file_brings_nothing_back(project):
         assert project.servers() == {"d": npx("d", 2), "f": npx("f")}
     settled(project)
     assert project.servers(CURSOR) == project.servers() == {"d": npx("d", 2), "f": npx("f")}
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=" ".join)
+@pytest.mark.parametrize("fields", [{"env": {"MODE": "${MODE}"}}, {"timeout": 300_000}], ids=["forwarded", "timeout"])
+def test_the_files_that_sync_wrote_are_in_no_conflict(project, command, fields):
+    put(project, HUB, b=npx("b", **fields))
+    settled(project, "--to", "vscode,cursor,codex")
+    result = project.run(*command)
+    assert ("conflict" in result.said, project.servers()) == (False, {"b": npx("b", **fields)}), result.said
+
+
+def test_a_variable_that_one_source_only_forwards_is_no_conflict(project):
+    put(project, CURSOR, b=npx("b", env={"MODE": "${env:MODE}"}))
+    project.write(CODEX, '[mcp_servers.b]\ncommand = "npx"\nargs = ["b@1"]\nenv_vars = ["MODE"]\n')
+    assert project.run("convert", "--write").code == 0
+    assert project.servers() == {"b": npx("b", env={"MODE": "${MODE}"})}
+
+
+@pytest.mark.parametrize("command", COMMANDS[:2], ids=" ".join)
+def test_a_new_switch_counts_though_an_earlier_source_lacks_it(synced, command):
+    edit(synced, CODEX, '["b@1"]', '["b@1"]\nenabled = false')
+    synced.run(*command)
+    assert synced.read(SETTINGS)["disabledMcpjsonServers"] == ["b"]
