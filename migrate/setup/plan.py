@@ -57,6 +57,7 @@ class Plan(NamedTuple):
 def make_plan(project: SetupProject, decisions: Decisions, moves_secrets: bool = True) -> Plan:
     planner = Planner(project, decisions)
     allow_lists.prepare(planner.run)
+    shared_servers.follow_renames(planner)
     written = servers_in_project_file(planner.run)
     moved = shared_servers.repair(planner, moves_secrets)
     entries = shared_servers.convert(planner)
@@ -136,6 +137,7 @@ def _write_records(planner: Planner, shared: list[ServerPlan]) -> None:
         team_files.write_choices(planner.run, decisions.excluded, shared, planner.conversions["project"].items)
     for scope, conversion in planner.conversions.items():
         record_conversion(planner.run, project.sources(scope, decisions.skipped), conversion.items, create=True)
+    shared_servers.record_servers(planner)
     planner.record.keep_declined(decisions.declined)
     if decisions.adds_hooks:
         config = team_files.with_hooks(planner.files, project.root)

@@ -1,16 +1,20 @@
 """The servers of the project's `.mcp.json`: they are repaired, joined by others, and approved for this user alone."""
 
 from collections.abc import Collection
+from itertools import product
 
 from migrate.claude.approval import ENABLED, Approvals
 from migrate.claude.names import is_reserved
 from migrate.claude.places import CONTAINER
 from migrate.claude.schema import violations
+from migrate.command.comparison import meaning
 from migrate.command.pointer import HEADERS_HELPER, has_our_helper, is_pointer, without_our_helper
 from migrate.convert.plan import read_target
 from migrate.convert.privacy import servers_in_project_file
+from migrate.convert.snapshots import fingerprint, what_runs
 from migrate.lint.project import inspect
 from migrate.lint.run import Run
+from migrate.lint.settings import ScopeSettings
 from migrate.model import rule_name
 from migrate.model.edit import Set
 from migrate.model.finding import Variable
@@ -44,6 +48,27 @@ def _secret_rules(planner: Planner) -> frozenset[str]:
     if any(map(planner.workspace.tracking.is_tracked, paths)):
         return frozenset([rule_name.LITERAL_SECRET])
     return frozenset([rule_name.LITERAL_SECRET, rule_name.POSSIBLE_SECRET])
+
+
+def _runs(planner: Planner) -> dict[str, str]:
+    root = str(planner.project.root)
+    home = str(planner.workspace.home)
+    entries = servers_in_project_file(planner.run)
+    return {name: fingerprint(what_runs(meaning(entry, root, home))) for name, entry in entries.items()}
+
+
+def follow_renames(planner: Planner) -> None:
+    """What this user has restricted for themselves stays so when a pull renames the server."""
+    before = planner.record.runs
+    now = _runs(planner)
+    own = ScopeSettings(planner.run, "local", planner.project.root)
+    for old, new in product(before, now):
+        if before[old] == now[new] and before[old] != now.get(old) and before.get(new) != now[new]:
+            own.copy_restrictions(old, new)
+
+
+def record_servers(planner: Planner) -> None:
+    planner.record.keep_runs(_runs(planner))
 
 
 def repair(planner: Planner, moves_secrets: bool) -> list[Variable]:

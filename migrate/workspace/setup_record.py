@@ -1,10 +1,10 @@
 """What earlier runs of `setup` did on this machine. It is a stored format, and holds no variable's value.
 
 By state file and then by project, it has the user's own servers as `setup` took them over, and what the user declined.
-Under `shown`, it has the receivers that the user has seen for each variable of each server, and under `folders`
-where each clone was.
+Under `runs`, a project has a fingerprint of each shared server's URL or program. Under `shown`, the record has the
+receivers that the user has seen for each variable of each server, and under `folders` where each clone was.
 
-Format 1 lacked those two. Its templates of project scope stand for filled-in copies, until `setup` has upgraded those.
+Format 1 lacked those three. Its templates of project scope stand for filled-in copies, until `setup` upgrades them.
 """
 
 import os
@@ -95,6 +95,13 @@ class SetupRecord:
         known = self.receivers(owner, server, variable)
         if receiver not in known:
             self._set(("shown", owner, server, variable), [*known, receiver])
+
+    @property
+    def runs(self) -> Entry:
+        return as_dict(self._get(self._keys("project", "runs")))
+
+    def keep_runs(self, runs: Mapping[str, str]) -> None:
+        self._set(self._keys("project", "runs"), dict(runs))
 
     @property
     def declined(self) -> set[tuple[Path, str]]:

@@ -87,3 +87,27 @@ def test_the_plan_hides_an_unsure_value_but_not_what_decides_what_runs(project):
     project.write(".mcp.json", servers(a=program(THING="Zq1hunter", NODE_OPTIONS="--require Zq2other")))
     said = project.run("setup").said
     assert ("Zq1hunter" in said, "Zq2other" in said) == (False, True)
+
+
+def test_what_the_user_restricted_for_themselves_follows_a_rename(project):
+    local = ".claude/settings.local.json"
+    key = project.root.as_posix()
+
+    def share(**packages):
+        entries = {name: {"command": "npx", "args": [package]} for name, package in packages.items()}
+        project.write(".mcp.json", servers(**entries))
+        project.run("setup", "--yes")
+
+    share(db="db@1", web="web@1", mail="mail@1", old="old@1")
+    rules = {"deny": ["mcp__db__drop", "mcp__old__drop"], "allow": ["mcp__db__read"]}
+    project.write(local, {"permissions": rules, "disabledMcpjsonServers": ["web"]})
+    project.write(STATE, {"projects": {key: {"disabledMcpServers": ["mail"]}}})
+    share(store="db@2", site="web@1", post="mail@1", unrelated="other@1")
+    settings = project.read(local)
+    assert settings["permissions"] == rules | {"deny": [*rules["deny"], "mcp__store__drop"]}
+    assert settings["disabledMcpjsonServers"] == ["web", "site"]
+    assert project.read(STATE)["projects"][key]["disabledMcpServers"] == ["mail", "post"]
+
+    project.write(local, settings | {"permissions": rules})
+    project.run("setup", "--yes")
+    assert project.read(local)["permissions"] == rules
