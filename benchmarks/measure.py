@@ -86,10 +86,12 @@ def starts() -> None:
 
 
 def files() -> None:
-    checks = ((folder, "migrate check") for folder in ("one", "many-of-five", "unrelated"))
-    one, many, unrelated, bare, agnix = medians(7, *checks, ("one", "python -c pass"), ("many-of-five", "agnix ."))
-    compare("`check` of 1,000 five-server files, against bare Python", many, bare, "65")
-    compare("The same, against `agnix`", many, agnix, "none")
+    checks = ((folder, "migrate check") for folder in ("one", "many-of-one", "many-of-five", "unrelated"))
+    others = ("one", "python -c pass"), ("many-of-five", "agnix .")
+    one, many_of_one, many_of_five, unrelated, bare, agnix = medians(7, *checks, *others)
+    compare("`check` of 1,000 one-server files, against bare Python", many_of_one, bare, "65")
+    compare("`check` of 1,000 five-server files, against bare Python", many_of_five, bare, "65")
+    compare("The same, against `agnix`", many_of_five, agnix, "none")
     compare("`check` beside 50,000 unrelated files, against none", unrelated, one, "4")
     beside, alone = medians(7, ("large-server", "migrate check"), ("one", "migrate check"))
     compare("`check` beside a Python server of 90,000 lines, against none", beside, alone, "10")

@@ -57,6 +57,8 @@ def main(folder: Path) -> None:
     large_server(folder / "large-server")
     for number in range(1000):
         write(folder / f"many-of-five/p{number}/.mcp.json", config(range(number, number + 1), converted=True))
+        name, entry = list(five_servers(number, converted=True).items())[number % 5]
+        write(folder / f"many-of-one/p{number}/.mcp.json", {"mcpServers": {name: entry}})
     suffixes = [".py", ".ts", ".js", ".md", ".json", ".yml", ".go", ".css", ".png", ".txt"]
     for number in range(50_000):
         write(folder / f"unrelated/d{number // 50}/f{number}{suffixes[number % 10]}", f"# file {number}\n" * 200)
@@ -68,7 +70,7 @@ def main(folder: Path) -> None:
         write(folder / f"bytes{size}/.mcp.json", {"mcpServers": {"long": long_entry}})
         history = {f"/p{number}": {"history": [{"display": "x" * 900}] * 10} for number in range(500 * size)}
         write(folder / f"state{size}/.claude.json", config(range(1), converted=False) | {"projects": history})
-    for name in ("convert", "one", "private", "many-of-five", "unrelated", "large-server"):
+    for name in ("convert", "one", "private", "many-of-one", "many-of-five", "unrelated", "large-server"):
         subprocess.run(["sh", "-c", "git init -q && git add -A"], cwd=folder / name, check=True)
 
 
