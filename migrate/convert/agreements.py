@@ -1,7 +1,7 @@
 """What `convert` and `setup` learn from the record, and what they add to it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -11,11 +11,13 @@ from migrate.clients.client import Client
 from migrate.clients.fields.restrictions import DENIED
 from migrate.clients.reader import read
 from migrate.clients.registry import CLAUDE_CODE, locate
+from migrate.command.pointer import is_pointer
 from migrate.convert.copies import RESTRICTION_FIELDS, claude_reading, settings_in
 from migrate.convert.snapshots import RUNS, Snapshot, possible_renames, snapshots
 from migrate.convert.sources import Sources
 from migrate.convert.translation import Translation
 from migrate.lint.run import Run
+from migrate.model.node import dict_at
 from migrate.workspace.git import is_being_merged
 from migrate.workspace.sync_record import UNKNOWN, Agreement, Records, by_side
 
@@ -33,26 +35,30 @@ def doubt_merged_files(
     claude: dict[str, Snapshot],
     client: dict[str, Snapshot],
     is_merged: tuple[bool, bool],
+    in_clean_files: Container[str],
 ) -> bool:
     """Keeps one side of a git conflict from passing for an edit. Returns whether any server is in doubt.
 
     `is_merged` says whether Claude Code's file and the client's had a conflict. Where such a file departs from the
     record, the record forgets the server, so that it is added where it is missing and a difference is a conflict.
+    Only a server that is `in_clean_files`, which had no conflict, is added to Claude Code's in this way.
     """
     in_doubt = False
     for name, agreement in agreements.items():
         sides = zip((claude, client), (client, claude), agreement, is_merged, strict=True)
         for now, other, recorded, had_conflict in sides:
-            if not had_conflict or not now.get(name, Snapshot()).changed_since(recorded):
+            if not had_conflict or agreement.is_unknown or not now.get(name, Snapshot()).changed_since(recorded):
                 continue
-            if name not in now or name in other:
-                agreements[name] = Agreement()
-                in_doubt = True
-            elif not agreement.claude:
-                # The other branch has removed the server, and with no record it would come back.
-                unknown = dict.fromkeys(now[name].texts, UNKNOWN)
+            is_only_here = name in now and name not in other
+            if is_only_here and agreement.claude:
+                continue  # The other file has removed it, and that is a conflict already.
+            in_doubt = True
+            if is_only_here or (name in client and name not in claude and name not in in_clean_files):
+                # A branch may have removed the server, and with no record it would come back.
+                unknown = dict.fromkeys((claude.get(name) or client[name]).texts, UNKNOWN)
                 agreements[name] = Agreement(unknown, dict(unknown))
-                in_doubt = True
+            else:
+                agreements[name] = Agreement()
     return in_doubt
 
 
@@ -97,7 +103,7 @@ class Agreements:
                 agreements = self.records.of(item.path)
                 if agreements:
                     is_merged = (self._is_claude_merged, is_being_merged(item.path))
-                    doubt_merged_files(agreements, self._claude, now, is_merged)
+                    doubt_merged_files(agreements, self._claude, now, is_merged, () if is_merged[1] else now)
                 self._sources[item.path] = agreements, now
         return self._sources[item.path]
 
@@ -107,7 +113,7 @@ class Agreements:
             return None
         table = self._workspace.files.parse(self.records.claude_file).root.find(CONTAINER)
         agreements, now = self._of_source(item)
-        if not table or item.name not in now:
+        if not table or item.name not in now or is_pointer(dict_at(table.data, item.name)):
             return None
         theirs = now[item.name]
         is_gone = item.name not in self._claude and item.written_name not in table.members()

@@ -13,11 +13,11 @@ from migrate.command.launcher.launch import ROOT, Launch
 from migrate.command.launcher.shell import SHELL
 from migrate.command.launcher.wrappers import unwrapped, wrapped
 from migrate.command.paths import join_path, relative_paths, replace_paths
-from migrate.convert.copies import Copy, compare_copies, with_launch
+from migrate.convert.copies import Copy, compare_copies, with_implied, with_launch
 from migrate.lint.run import Run
 from migrate.model.compare import patched, same
 from migrate.model.edit import Edit, Remove, Set, edited
-from migrate.model.finding import Finding
+from migrate.model.finding import Finding, label
 from migrate.model.node import Entry, KeyPath, Node, as_dict, as_strings
 from migrate.model.rule_name import WRAPPER
 from migrate.model.server import Server
@@ -42,6 +42,14 @@ class ClientSide(Side):
 
     def agreement(self, name: str) -> Agreement:
         return self.agreements.get(name, Agreement())
+
+    def spell_out_agreed(self, name: str) -> None:
+        """Compares a forwarded variable that Claude Code's entry named too, so that its removal carries over."""
+        copy = self.copies[name]
+        recorded = self.agreement(name).claude
+        agreed = {key: value for key, value in copy.implied.get("env", {}).items() if label(("env", key)) in recorded}
+        if agreed:
+            self.copies[name] = copy._replace(meaning=with_implied(copy.meaning, {"env": agreed}, {"env": agreed}))
 
     def has_rules_for(self, name: str) -> bool:
         # OpenCode's rule `db_test_drop` is for the server `db_test` if there is one, and says nothing of `db`.

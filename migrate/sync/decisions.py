@@ -119,6 +119,8 @@ def _survives_removal(server: SyncedServer, remover: Side, keepers: Sequence[Sid
     if changers:
         keeper = changers[0]
         doubt = f"{file} has removed this server, and {shown(keeper.path)} has changed it."
+        if any(client.agreement(server.name).is_unknown for client in server.clients):
+            doubt = f"Since a git conflict, {file} lacks this server and {shown(keeper.path)} has it."
     elif _has_lost_all(server, remover):
         doubt = f"{file} has none of the servers that it had."
     if (fault or doubt) and server.preferred in keepers:
@@ -180,6 +182,8 @@ def _add_to_claude(server: SyncedServer, *, even_if_off: bool) -> bool:
 
 
 def _settle_fields(server: SyncedServer) -> None:
+    for side in server.clients_with:
+        side.spell_out_agreed(server.name)
     changed_by = {side: _who_changed(server, side) for side in server.clients_with}
     doubts = {side: _doubts(server, side, changed_by) for side in server.clients_with}
     winners: dict[KeyPath, Side] = {}

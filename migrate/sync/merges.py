@@ -31,10 +31,12 @@ def doubt_merges(sync: Sync, excluded: set[str]) -> set[str]:
             "To drop the change, use `--prefer claude-code`."
         )
         SyncedServer(name, sync).conflict(claude, "lost in the merge", message, remedy)
+    in_clean_files = {name for client in sync.clients if client.path not in merged for name in client.copies}
     for client in sync.clients:
         kept = {name: client.agreements[name] for name in disputed if name in client.agreements}
         is_merged = (is_claude_merged, client.path in merged)
-        if doubt_merged_files(client.agreements, claude.snapshots, client.snapshots, is_merged) and not disputed:
+        in_doubt = doubt_merged_files(client.agreements, claude.snapshots, client.snapshots, is_merged, in_clean_files)
+        if in_doubt and not disputed:
             sync.run.note(f"Git had a conflict in {files}, so what is missing or differs there counts as no edit.")
         client.agreements.update(kept)
     return set(disputed)

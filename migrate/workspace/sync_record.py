@@ -53,6 +53,11 @@ class Agreement(NamedTuple):
     def both_had_it(self) -> bool:
         return bool(self.claude and self.client)
 
+    @property
+    def is_unknown(self) -> bool:
+        """Whether it says only that both had the server, so that any difference is a conflict."""
+        return {*self.claude.values(), *self.client.values()} == {UNKNOWN}
+
     def updated(self, new: "Agreement", fields: Collection[str]) -> "Agreement":
         """The same agreement, with these fields as `new` has them."""
         sides = []

@@ -252,3 +252,13 @@ def test_an_input_that_goes_with_a_server_is_named(project):
     settled(project)
     project.write(SETTINGS, {"disabledMcpjsonServers": ["db"]})
     assert "Only `migrate undo` brings back its `env.DB_PASSWORD`" in settled(project).said
+
+
+def test_a_removed_variable_leaves_codexs_list_and_its_own_stays(synced):
+    put(synced, HUB, b=npx("b", env={"REGION": "${REGION}"}))
+    settled(synced)
+    edit(synced, CODEX, '["REGION"]', '["REGION", "OWN"]')
+    settled(synced)
+    put(synced, HUB, b=npx("b"))
+    settled(synced)
+    assert 'env_vars = ["OWN"]' in synced.text(CODEX)

@@ -146,6 +146,9 @@ def test_a_change_that_no_file_has_kept_is_a_conflict_until_one_has_it(project, 
     assert re.findall(r"error \[conflict\] (\w+): Git had a conflict", said) == list(theirs)
     put(project, HUB, **theirs)
     wanted = project.servers()
+    for _ in range(2):  # A conflict that is left stays one.
+        project.run("sync", "--write")
+        assert project.servers() == wanted
     settled(project, "--prefer", "claude-code")
     assert (project.servers(), project.servers(CURSOR).keys()) == (wanted, wanted.keys())
 
@@ -163,3 +166,14 @@ def test_files_that_were_all_merged_by_hand_are_no_conflict(project, theirs):
     for file in (HUB, CURSOR):
         put(project, file, **theirs)
     assert "conflict" not in settled(project).said
+
+
+@pytest.mark.parametrize("preferred", ["claude-code", "cursor"])
+def test_only_a_cleanly_merged_file_gives_claude_code_a_server_unasked(project, preferred):
+    """A revert leaves the same files and record as this, and there the server is meant to go."""
+    merge_with_a_conflict_everywhere(project, {"extra": npx("extra")})
+    put(project, CURSOR, extra=npx("extra"))
+    assert "Since a git conflict, .mcp.json lacks this server" in project.run("sync", "--write").said
+    assert "extra" not in project.servers()
+    settled(project, "--prefer", preferred)
+    assert ("extra" in project.servers()) == ("extra" in project.servers(CURSOR)) == (preferred == "cursor")
