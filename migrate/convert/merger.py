@@ -118,6 +118,8 @@ class Merger:
 
     def _against_target(self, item: Translation, context: Context) -> Translation:
         present = as_dict(self.entry_in_target(item))
+        if is_pointer(present) and self.scope == "user":
+            return item.with_status("already there", "as `setup` took it over")
         if is_pointer(present):
             return item.with_status("already there", f"defined in {PROJECT_FILE}")
         comparison = self._compare_with_target(item, context)

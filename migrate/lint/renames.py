@@ -1,7 +1,7 @@
 """What a rename means for the permission rules, hooks and lists of tools that name a server.
 
 What grants a tool moves to the new name. What blocks one is copied, so that both names stay blocked. An allow rule that
-fitted two servers is only reported, and the user's and managed settings are never changed.
+fitted two servers is only reported, and a project's rename changes neither the user's nor managed settings.
 """
 
 import re
@@ -48,7 +48,7 @@ class Renames:
         for path, items in _lists(settings):
             key = path[-1]
             if key in ("deny", "ask"):
-                yield Set(path, with_added(items, [copy for item in items for copy in self._copies(str(item))]))
+                yield Set(path, with_added(items, [copy for item in items for copy in self.copies(str(item))]))
             elif key == "disabledMcpjsonServers":
                 yield Set(path, self.off_list(items))
             elif key == "allow" and self.grants:
@@ -75,7 +75,7 @@ class Renames:
         if role != "restriction":
             return [self._in_text(item, role) for item in data]
         tools = [tool for item in as_strings(data) for tool in self._tool.findall(item)]
-        return with_added(data, [copy for tool in tools for copy in self._copies(tool)])
+        return with_added(data, [copy for tool in tools for copy in self.copies(tool)])
 
     def would_miss(self, reference: Reference) -> bool:
         """Whether a value that cannot be rewritten may name a tool whose name changes."""
@@ -108,7 +108,7 @@ class Renames:
             return rule
         return self.moved(rule) or rule
 
-    def _copies(self, tool: str) -> list[str]:
+    def copies(self, tool: str) -> list[str]:
         """What a restriction needs beside it, to go on matching every server that it matched."""
         found = []
         for server, rest in _splits(tool):
@@ -156,7 +156,7 @@ class Renames:
             separator = " "
 
         def with_copies(tool: re.Match[str]) -> str:
-            copies = [copy for copy in self._copies(tool[0]) if copy not in present]
+            copies = [copy for copy in self.copies(tool[0]) if copy not in present]
             return separator.join([tool[0], *copies])
 
         return self._tool.sub(with_copies, text)

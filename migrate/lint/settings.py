@@ -1,5 +1,6 @@
 """Carries restrictions and renames into Claude Code's settings."""
 
+import os
 from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +14,14 @@ from migrate.model.finding import Restriction
 from migrate.model.next_step import NextStep
 from migrate.model.node import Json, as_dict, as_strings
 from migrate.model.text import listed, shown
-from migrate.workspace.local_copy import COPIED, LocalCopy, SettingsRestriction, keep_out_of_git, local_settings
+from migrate.workspace.local_copy import (
+    COPIED,
+    LocalCopy,
+    SettingsRestriction,
+    keep_out_of_git,
+    local_settings,
+    restrictions_in,
+)
 from migrate.workspace.restrictions import (
     DENY,
     OFF,
@@ -159,7 +167,8 @@ class ScopeSettings:
 
     def copy_to_local(self) -> None:
         """Makes a project's restrictions hold in its subdirectories too, or says why they cannot."""
-        if self.scope != "project":
+        # In the home folder, the project's settings are the user's own, and hold everywhere.
+        if self.scope != "project" or self.path == settings_file("user", self.root, self.run.workspace.machine):
             return
         copy = self._copy
         if copy.is_broken and copy.missing():
@@ -201,10 +210,8 @@ class ScopeSettings:
             paths = [self.root / SHARED_SETTINGS, self.root / LOCAL_SETTINGS, self.path]
         for path in dict.fromkeys(paths):
             self._rename_in(path, renames)
-        if self.scope == "local":
-            self._rename_switches(renames)
-        elif self.scope == "project":
-            ScopeSettings(self.run, "local", self.root)._rename_switches(renames)
+        for own in self._own_settings():
+            own.copy_restrictions(new_names)
         for old, new in new_names.items():
             allowed = self.allow_lists.get(normalised(old))
             if allowed and normalised(new) not in self.allow_lists:
@@ -212,15 +219,32 @@ class ScopeSettings:
         if self.scope == "project" and recorded(self.run.files, self._copy.path, COPIED):
             self.copy_to_local()
 
-    def copy_restrictions(self, old: str, new: str) -> None:
-        """What this scope alone blocks or switches off under one name, it does under the other too."""
-        renames = Renames({old: new}, (), grants=False)
-        self._rename_in(self.path, renames)
-        self._rename_switches(renames)
+    def _own_settings(self) -> list["ScopeSettings"]:
+        """The user's own settings in each project that this scope's servers reach."""
+        if self.scope == "local":
+            return [self]
+        if self.scope == "project":
+            return [ScopeSettings(self.run, "local", self.root)]
+        projects = as_dict(self.run.files.data(state_file(self.run.workspace.machine)).get("projects"))
+        return [ScopeSettings(self.run, "local", Path(key), key=key) for key in projects if os.path.isdir(key)]
 
-    def _rename_switches(self, renames: Renames) -> None:
+    def copy_restrictions(self, new_names: Mapping[str, str]) -> None:
+        """In local scope: what is blocked or switched off for this user under an old name is under the new one too."""
+        renames = Renames(new_names, (), grants=False)
+        self._rename_in(self.path, renames)
         if off := self._list_at(self.off_path, self.off_keys):
             self.run.files.edit_json(self.off_path, [Set(self.off_keys, renames.off_list(off))])
+        # These two files reach further than one user in one project, so their rules are copied to the local one.
+        for path in (settings_file("user", self.root, self.run.workspace.machine), self.root / SHARED_SETTINGS):
+            rules = as_strings(self._list_at(path, DENY))
+            lacking = [copy for rule in rules for copy in renames.copies(rule) if copy not in rules]
+            if lacking and self.can_deny:
+                self._add(self.path, DENY, lacking)
+                keep_out_of_git(self.run.workspace, self.path)
+
+    def restricts(self, server: str) -> bool:
+        items = restrictions_in(self.run.files.data(self.path))
+        return normalised(server) in self.disabled or any(item.restricts(server) for item in items)
 
     def _rename_in(self, path: Path, renames: Renames) -> None:
         files = self.run.files

@@ -70,8 +70,10 @@ def _plan_to_write(project: SetupProject, decisions: Decisions, seen: Plan) -> O
 def _conclude(project: SetupProject, plan: Plan, terminal: Terminal, connect: bool) -> bool:
     # A server that lacks a value is not started.
     ready = [server.name for server in plan.servers if not server.missing and not server.needs_export]
+    approvals = project.fresh_workspace().session.approvals
+    switched_off = list(filter(approvals.switched_off, ready))
     try:
-        diagnoses = _diagnose(project, ready, terminal, connect)
+        diagnoses = _diagnose(project, [name for name in ready if name not in switched_off], terminal, connect)
     except KeyboardInterrupt:
         terminal.paragraph("Stopped. The files had been written; `migrate undo --write` takes that back.")
         raise
@@ -79,6 +81,8 @@ def _conclude(project: SetupProject, plan: Plan, terminal: Terminal, connect: bo
     has_fault = any(diagnosis.fault for diagnosis in diagnoses.values())
     unfinished = list(allow_lists.unfinished(project, plan.limited))
     steps = [*unfinished, *_steps_for_values(plan)]
+    if switched_off:
+        steps.append(f"Switched off in /mcp, and left so: {listed(switched_off)}.")
     if has_fault:
         command = "migrate doctor --connect" if connect else "migrate doctor"
         steps.append(NextStep("To see why a server will not work, run", command))

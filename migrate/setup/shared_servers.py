@@ -1,7 +1,6 @@
 """The servers of the project's `.mcp.json`: they are repaired, joined by others, and approved for this user alone."""
 
 from collections.abc import Collection
-from itertools import product
 
 from migrate.claude.approval import ENABLED, Approvals
 from migrate.claude.names import is_reserved
@@ -62,9 +61,17 @@ def follow_renames(planner: Planner) -> None:
     before = planner.record.runs
     now = _runs(planner)
     own = ScopeSettings(planner.run, "local", planner.project.root)
-    for old, new in product(before, now):
-        if before[old] == now[new] and before[old] != now.get(old) and before.get(new) != now[new]:
-            own.copy_restrictions(old, new)
+    arrived = [name for name in now if now[name] != before.get(name)]
+    for old, runs in before.items():
+        if runs == now.get(old):
+            continue
+        successors = [name for name in arrived if now[name] == runs]
+        for new in successors:
+            own.copy_restrictions({old: new})
+        if arrived and not successors and old not in now and own.restricts(old):
+            planner.notes.append(
+                f"You have restricted {old}, which is gone. If {listed(arrived)} took its place, restrict that too."
+            )
 
 
 def record_servers(planner: Planner) -> None:

@@ -1,5 +1,7 @@
 """What `setup` does weeks after the first run."""
 
+import re
+
 import pytest
 
 from tests.setup.team import ROTATED, TOKEN, clone, editors, private, program, servers, set_up, started
@@ -96,13 +98,14 @@ def test_what_the_user_restricted_for_themselves_follows_a_rename(project):
     def share(**packages):
         entries = {name: {"command": "npx", "args": [package]} for name, package in packages.items()}
         project.write(".mcp.json", servers(**entries))
-        project.run("setup", "--yes")
+        return project.run("setup", "--yes")
 
     share(db="db@1", web="web@1", mail="mail@1", old="old@1")
     rules = {"deny": ["mcp__db__drop", "mcp__old__drop"], "allow": ["mcp__db__read"]}
     project.write(local, {"permissions": rules, "disabledMcpjsonServers": ["web"]})
     project.write(STATE, {"projects": {key: {"disabledMcpServers": ["mail"]}}})
-    share(store="db@2", site="web@1", post="mail@1", unrelated="other@1")
+    said = share(store="db@2", site="web@1", post="mail@1", unrelated="other@1").said
+    assert re.findall(r"You have restricted (\w+), which is gone", said) == ["old"]
     settings = project.read(local)
     assert settings["permissions"] == rules | {"deny": [*rules["deny"], "mcp__store__drop"]}
     assert settings["disabledMcpjsonServers"] == ["web", "site"]
@@ -111,3 +114,28 @@ def test_what_the_user_restricted_for_themselves_follows_a_rename(project):
     project.write(local, settings | {"permissions": rules})
     project.run("setup", "--yes")
     assert project.read(local)["permissions"] == rules
+
+
+def test_a_server_that_the_user_switched_off_in_a_session_is_no_failure(project):
+    project.write(".mcp.json", servers(db=program()))
+    project.write(STATE, {"projects": {project.root.as_posix(): {"disabledMcpServers": ["db"]}}})
+    result = project.run("setup", "--yes")
+    assert (result.code, "Switched off in /mcp, and left so: db" in result.said) == (0, True)
+
+
+def test_the_users_own_rules_are_not_taken_for_a_projects_in_the_home_folder(project):
+    project.write("~/.cursor/mcp.json", servers(db=program()))
+    project.write("~/.claude/settings.json", {"permissions": {"deny": ["mcp__db__drop"]}})
+    result = project.run("setup", "--yes", cwd="~/.")
+    assert (result.code, "git init" in result.said) == (0, False)
+
+
+def test_a_users_server_that_was_synced_follows_its_source_once_its_token_is_stored(project):
+    source = "~/.cursor/mcp.json"
+    project.write(source, servers(gh=program("v1", API_KEY=TOKEN)))
+    project.run("sync", "--scope", "user", "--to", "cursor", "--write")
+    project.run("setup", "--yes")
+    assert "already there (as `setup` took it over)" in project.run("convert", project.path(source)).said
+    project.write(source, servers(gh=program("v2", API_KEY=TOKEN)))
+    assert project.run("setup", "--yes").code == 0
+    assert started(project) == f"{TOKEN} v2"

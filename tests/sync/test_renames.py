@@ -151,3 +151,24 @@ def test_a_server_that_the_user_switched_off_in_a_session_stays_off(synced):
     edit(synced, CURSOR, '"b":', '"c":')
     settled(synced)
     assert synced.read("~/.claude.json") == {"projects": {key: {"disabledMcpServers": ["b", "c"]}}}
+
+
+def test_a_rule_of_the_users_own_settings_is_copied_for_this_project(synced):
+    synced.write("~/.claude/settings.json", {"permissions": {"deny": ["mcp__b__drop"]}})
+    edit(synced, CURSOR, '"b":', '"c":')
+    settled(synced)
+    assert synced.read("~/.claude/settings.json") == {"permissions": {"deny": ["mcp__b__drop"]}}
+    assert synced.read(".claude/settings.local.json") == {"permissions": {"deny": ["mcp__c__drop"]}}
+
+
+def test_each_projects_restrictions_follow_a_server_of_user_scope(project):
+    key = project.root.as_posix()
+    projects = {key: {"disabledMcpServers": ["d"]}, f"{key}/gone": {}}
+    project.write("~/.claude.json", {"mcpServers": {"b": npx("b"), "d": npx("d")}, "projects": projects})
+    project.write(SETTINGS, {"permissions": {"deny": ["mcp__b__drop"]}})
+    settled(project, "--scope", "user", "--to", "cursor")
+    put(project, f"~/{CURSOR}", b=None, d=None, c=npx("b"), e=npx("d"))
+    settled(project, "--scope", "user")
+    assert project.read("~/.claude.json")["projects"] == projects | {key: {"disabledMcpServers": ["d", "e"]}}
+    assert project.read(SETTINGS) == {"permissions": {"deny": ["mcp__b__drop"]}}
+    assert project.read(".claude/settings.local.json") == {"permissions": {"deny": ["mcp__c__drop"]}}
