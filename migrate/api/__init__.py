@@ -2,9 +2,10 @@
 
 They print nothing, never exit or prompt, write only with `write=True`, and raise `MigrateError` on bad input.
 
-The first argument is a list of `str` or `Path`, and an empty one means the whole project. Each keyword has the name,
-values and default of its flag, which `migrate COMMAND --help` explains. `--from` is `from_`, and a flag that may be
-repeated takes a list. Each call reads the current directory, the environment and the files anew.
+The first argument is a list of `str` or `Path`. Leave it out for the whole project. An empty list means no files, and
+gives an ok, empty result, as an empty `server` or `select` does. Each keyword has the name, values and default of its
+flag, which `migrate COMMAND --help` explains. `--from` is `from_`, and a flag that may be repeated takes a list.
+Each call reads the current directory, the environment and the files anew.
 Threads share one current directory, so work on several projects at once needs a process for each.
 """
 

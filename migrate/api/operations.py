@@ -1,6 +1,6 @@
 """`check`, `fix` and `convert`, from options to files on disk. The command line and the API both call these."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,7 +17,11 @@ from migrate.workspace.workspace import Workspace, open_workspace
 
 
 def check(
-    files: Iterable[PathName] = (), *, strict: bool = False, select: Iterable[str] = (), ignore: Iterable[str] = ()
+    files: Iterable[PathName] | None = None,
+    *,
+    strict: bool = False,
+    select: Iterable[str] | None = None,
+    ignore: Iterable[str] = (),
 ) -> Completed:
     """Finds what Claude Code would skip or misread in these files and folders, or else in the whole project."""
     from migrate.lint import project
@@ -27,20 +31,22 @@ def check(
         options.require(bool, strict=strict)
         named = list(map(Path, options.path_names("files", files)))
         chosen = Options(options.rules("select", select), options.rules("ignore", ignore))
+        if _is_empty(files, named) or _is_empty(select, chosen.select):
+            return Completed(Outcome([]), workspace.root, ok=True)
         outcome = project.check(workspace, named, chosen)
         fails = outcome.count("error") or (strict and outcome.findings)
         return Completed(outcome, workspace.root, ok=not fails)
 
 
 def fix(
-    files: Iterable[PathName] = (),
+    files: Iterable[PathName] | None = None,
     *,
     write: bool = False,
     unsafe: bool = False,
     paths: PathMode | None = None,
     launcher: LauncherMode | None = None,
     default_paths: PathMode | None = None,
-    select: Iterable[str] = (),
+    select: Iterable[str] | None = None,
     ignore: Iterable[str] = (),
 ) -> Completed:
     """Repairs Claude Code's configs in these files and folders, or else in the whole project."""
@@ -61,6 +67,8 @@ def fix(
             launcher=launcher,
             default_paths=default_paths,
         )
+        if _is_empty(files, named) or _is_empty(select, chosen.select):
+            return Completed(Outcome([]), workspace.root, ok=True)
         outcome, backups = _make(
             "fix", lambda: project.check(workspace.fresh(), named, chosen, write), workspace, write
         )
@@ -69,11 +77,11 @@ def fix(
 
 
 def convert(
-    sources: Iterable[PathName] = (),
+    sources: Iterable[PathName] | None = None,
     *,
     from_: str | None = None,
     from_project: PathName | None = None,
-    server: Iterable[str] = (),
+    server: Iterable[str] | None = None,
     pick: int | None = None,
     root: PathName | None = None,
     scope: Scope | None = None,
@@ -93,7 +101,7 @@ def convert(
 ) -> Completed:
     """Brings other clients' servers into Claude Code.
 
-    A source is a file, a folder or pasted text. With none, it takes every client's config in the project.
+    A source is a file, a folder or pasted text. Without `sources`, it takes every client's config in the project.
     """
     from migrate.convert import plan
     from migrate.convert.advice import Invocation
@@ -123,9 +131,11 @@ def convert(
         project = options.optional_path_name("from_project", from_project)
         root = options.optional_path("root", root)
         output = options.optional_path("output", output)
-        server = options.names("server", server)
+        servers = options.names("server", server)
         share = options.names("share", share)
         ignored = options.rules("ignore", ignore)
+        if _is_empty(sources, words) or _is_empty(server, servers):
+            return Completed(Outcome([]), workspace.root, ok=True)
 
         try:
             found = gather(workspace, words, client, root, scope, output, project, pick)
@@ -140,7 +150,7 @@ def convert(
         entries_only = format != "diff" and not (write or check)
         request = plan.Request(
             Options(ignore=ignored, fixing=True, unsafe=unsafe, paths=paths, launcher=launcher),
-            server,
+            servers,
             rules=MergeRules(on_conflict, any_clone=check),
             keep_secrets=keep_secrets,
             share=share,
@@ -152,7 +162,7 @@ def convert(
         flags: dict[str, OptionValue] = {
             "from": from_,
             "from_project": project,
-            "server": server,
+            "server": servers,
             "pick": pick,
             "root": root,
             "scope": scope,
@@ -184,6 +194,11 @@ def convert(
 
             entries = entries_text(outcome, found.scope, format, shell)
         return Completed(outcome, found.root, not fails, backups, found.target.path, found.scope, entries)
+
+
+def _is_empty(argument: object, items: Sized) -> bool:
+    """An argument that is left out means all, but an empty one means none: a script's list may happen to be empty."""
+    return argument is not None and not items
 
 
 @contextmanager

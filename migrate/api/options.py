@@ -40,13 +40,15 @@ def require_position(pick: int | None) -> None:
         raise OptionError("`pick` has to be a whole number, counted from 1.")
 
 
-def _items(option: str, values: Iterable[Any]) -> list[Any]:
+def _items(option: str, values: Iterable[Any] | None) -> list[Any]:
+    if values is None:
+        return []
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise OptionError(f"`{option}` has to be a list, even of one item.")
     return list(values)
 
 
-def names(option: str, values: Iterable[str]) -> list[str]:
+def names(option: str, values: Iterable[str] | None) -> list[str]:
     items = _items(option, values)
     if not all(isinstance(item, str) for item in items):
         raise OptionError(f"`{option}` has to be a list of strings.")
@@ -67,7 +69,7 @@ def _path_name(option: str, value: PathName) -> str:
     return name
 
 
-def path_names(option: str, values: Iterable[PathName]) -> list[str]:
+def path_names(option: str, values: Iterable[PathName] | None) -> list[str]:
     return [_path_name(option, value) for value in _items(option, values)]
 
 
@@ -99,7 +101,7 @@ def known_rule(word: str) -> str:
     return known(word, rule_names(), "rule", "`migrate explain` lists them all.")
 
 
-def rules(option: str, values: Iterable[str]) -> frozenset[str]:
+def rules(option: str, values: Iterable[str] | None) -> frozenset[str]:
     """An item may name several rules, with commas between them."""
     return frozenset(known_rule(name.strip()) for item in names(option, values) for name in item.split(","))
 

@@ -21,7 +21,7 @@ def call(command: str, arguments: dict[str, Any]) -> int:
 
 
 def check(files: Sequence[PathName] = (), format: str = "text", **options: Any) -> int:
-    result = operations.check(files, **options)
+    result = operations.check(files or None, **options)
     found = result.outcome.findings
     out, err = terminal.out(), terminal.err()
     if format == "text":
@@ -44,7 +44,7 @@ def check(files: Sequence[PathName] = (), format: str = "text", **options: Any) 
 def fix(files: Sequence[PathName] = (), **options: Any) -> int:
     from migrate.report import summary
 
-    result = operations.fix(files, **options)
+    result = operations.fix(files or None, **options)
     steps = []
     verdict: Message = ""
     if not result.outcome.changes:
@@ -84,7 +84,7 @@ def convert(files: Sequence[str] = (), hook: bool = False, **options: Any) -> in
         from migrate.cli.hook import run_hook
 
         return run_hook(files, options)
-    result = operations.convert(files, **options)
+    result = operations.convert(files or None, **options)
     outcome = result.outcome
     if result.target is None:
         terminal.err().line(summary.NO_OTHER_CLIENT)

@@ -34,7 +34,7 @@ def run_hook(files: Sequence[str], options: dict[str, Any]) -> int:
             return 0
         if len(shared) < len(found):
             files = shared  # They are named, so that our advice too leaves out what git ignores.
-    result = operations.convert(files, **options)
+    result = operations.convert(files or None, **options)
     if result.target is None:
         terminal.err().line(summary.NO_OTHER_CLIENT)
     steps = [note for note in result.outcome.notes if isinstance(note, NextStep)]

@@ -97,6 +97,23 @@ def test_entries_are_what_the_command_prints(project, format):
     assert convert(["c.json"], format=format).entries == project.run("convert", "c.json", "--format", format).out != ""
 
 
+@pytest.mark.parametrize("empty", [list, tuple, lambda: iter([])])
+@pytest.mark.parametrize(
+    ("function", "argument"),
+    [(check, "files"), (check, "select"), (fix, "files"), (fix, "select"), (convert, "sources"), (convert, "server")],
+)
+def test_an_empty_list_means_none_and_no_list_means_all(project, function, argument, empty):
+    project.write(".mcp.json", UNTYPED)
+    project.write(".cursor/mcp.json", {"mcpServers": {"other": {"command": "other"}}})
+    options = {} if function is check else {"write": True}
+    before = project.snapshot()
+    result = function(**{argument: empty()}, **options)
+    assert (result.ok, result.findings, result.changed_files, result.written) == (True, [], [], False)
+    assert project.snapshot() == before
+    whole = function(**options)
+    assert whole.findings or whole.written
+
+
 def test_a_check_with_no_source_passes():
     assert convert(check=True).ok
 
@@ -152,7 +169,8 @@ def test_standard_input_may_be_text_or_missing(monkeypatch):
         (check, {"files": ["missing.json"]}, "missing.json does not exist."),
         (check, {"files": ".mcp.json"}, "`files` has to be a list"),
         (check, {"files": Path(".mcp.json")}, "`files` has to be a list"),
-        (check, {"files": None}, "`files` has to be a list"),
+        (check, {"files": ""}, "`files` has to be a list"),
+        (fix, {"files": [], "launcher": "shell"}, "inline, file"),
         (check, {"files": [3]}, "`files` cannot be of type int"),
         (check, {"files": ["a\0b"]}, "no path can have"),
         (check, {"files": ["x" * 300]}, "does not exist"),
