@@ -1,15 +1,19 @@
 """Hides secrets in text that we did not write: a server's output, an error, an expanded path."""
 
+import html
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from base64 import urlsafe_b64decode
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from urllib.parse import quote
+from itertools import product
+from urllib.parse import quote, unquote, unquote_plus
 
 from migrate.claude.expansion import Expansion
 from migrate.claude.variables import AMBIENT
 from migrate.model.edit import TextEdit, spliced
+from migrate.model.run_cache import run_cache
 from migrate.model.server import argv_of
 from migrate.model.windows import WINDOWS_ROOT
 from migrate.secrets.detect import private_in, suspects_in
@@ -22,6 +26,7 @@ from migrate.secrets.vocabulary import COMMON_VALUES
 _SHORTEST_SECRET = 4
 _SHORTEST_SUSPECT = 8
 _LOCAL_PATH = re.compile(rf"(?:~|\.\.?)?[/\\]|{WINDOWS_ROOT}")
+_BASE64 = re.compile(r"[A-Za-z0-9+/_-]{6,}")
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _PROGRESS_MESSAGE = re.compile(
     r"(?i:(?:load|start|connect|initiali[sz]|listen|wait|runn|build|install|download|updat|check|prepar|work)ing)"
@@ -55,6 +60,30 @@ def _without_escapes(text: str) -> str:
     with suppress(ValueError):
         return str(json.loads(f'"{text}"'))
     return text
+
+
+def _from_base64(secret: str) -> Iterator[str]:
+    """The texts that are encoded in a secret. Servers read a Basic login as UTF-8 or as Latin-1."""
+    for run, encoding in product(_BASE64.findall(secret), ("utf-8", "latin-1")):
+        with suppress(ValueError):
+            yield urlsafe_b64decode(f"{run}==").decode(encoding, errors="replace")
+
+
+@run_cache()
+def _spellings(secret: str) -> set[str]:
+    """How a server may print a secret: as given or decoded, whole or in part, plain or escaped."""
+    forms = {secret, unquote(secret), unquote_plus(secret)}
+    for text in _from_base64(unquote(secret)):
+        user, _, password = text.partition(":")
+        forms |= {text, password, *secret_values([("", text)])}
+        if len(user) >= _SHORTEST_SUSPECT:  # Some services take their key as the user.
+            forms.add(user)
+    spellings = set()
+    for form in forms:
+        for part in (form, *form.splitlines()):
+            if len(part) >= _SHORTEST_SECRET:
+                spellings |= {part, quote(part, safe="", errors="replace"), json.dumps(part)[1:-1], html.escape(part)}
+    return spellings
 
 
 def _without_unsure(match: re.Match[str]) -> str:
@@ -107,11 +136,7 @@ class Redactor:
 
     def __call__(self, text: str) -> str:
         text = _ESCAPE_SEQUENCE.sub("", text)
-        spellings = set()
-        for secret in self._secrets:
-            for part in (secret, *secret.splitlines()):
-                if len(part) >= _SHORTEST_SECRET:
-                    spellings |= {part, quote(part, safe="", errors="replace"), json.dumps(part)[1:-1]}
+        spellings = {spelling for secret in self._secrets for spelling in _spellings(secret)}
         for spelling in sorted(spellings, key=len, reverse=True):
             text = text.replace(spelling, MASK)
         return masked(text)

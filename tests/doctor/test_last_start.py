@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from base64 import b64encode
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -71,6 +72,13 @@ def test_advice_follows_from_the_log(clinic, log, entry, records, cause, words):
     (problem,) = clinic.rows()["s"]["problems"]
     assert problem["cause"] == cause
     assert words in problem["message"] + problem["next_step"]
+
+
+def test_the_password_of_a_basic_login_is_masked(clinic, log):
+    clinic.approved(s=HTTP | {"headers": {"Authorization": "Basic " + b64encode(b"me:correct horse").decode()}})
+    log(failed("500", "Error POSTing to endpoint: the login correct horse is wrong"))
+    (problem,) = clinic.rows()["s"]["problems"]
+    assert "the login ******** is wrong" in problem["message"]
 
 
 def test_only_a_later_success_ends_a_failure(clinic, log):

@@ -1,12 +1,15 @@
 """Which of the values that a server was given are masked in its output."""
 
 import json
+import sys
+from base64 import b64encode
 
 import pytest
 
 from migrate.claude.expansion import Expansion
 from migrate.doctor.redaction import Redactor
 from migrate.secrets.mask import MASK
+from tests.support.clinic import odd
 from tests.support.project import posix_only
 
 WAYS_TO_GIVE = {
@@ -56,3 +59,31 @@ def test_the_values_of_an_env_file_are_masked(clinic, project):
     project.run("fix", "--unsafe", "--write")
     said = project.run("doctor", "--connect").said
     assert "Error: bad ********" in said and "swordfish" not in said
+
+
+def encoded(text):
+    return b64encode(text.encode()).decode()
+
+
+@pytest.mark.parametrize(
+    ("given", "printed"),
+    [
+        (f"Basic {encoded('me:correcthorse')}", "me:correcthorse"),
+        (f"Basic {encoded('me:correct:horse')}", "correct:horse"),
+        (f"Basic {encoded('me:horse&cart')}", "horse&amp;cart"),
+        (f"Basic {encoded('me:hörse')}", "hörse"),
+        (f"Basic {encoded('correcthorse:')}", "correcthorse"),
+        (encoded('{"password": "correcthorse"}'), "correcthorse"),
+        ("postgres://me:correct%20horse@db/app", "correct horse"),
+    ],
+)
+def test_a_value_is_masked_in_its_decoded_form(clinic, project, given, printed):
+    script = clinic.write("server.py", f"import sys; sys.stderr.buffer.write({f'Error: no {printed} here'.encode()})")
+    clinic.approved(s={"command": sys.executable, "args": [str(script)], "env": {"LOGIN": given}})
+    for output_format in ("text", "json"):
+        assert f"Error: no {MASK} here" in project.run("doctor", "--connect", "--format", output_format).out
+
+
+def test_a_short_user_name_is_shown(clinic, project):
+    clinic.approved(s=odd(refuse=True, error="no such $WHO", env={"WHO": "user", "LOGIN": encoded("user:horse")}))
+    assert "no such user" in project.run("doctor", "--connect").out
