@@ -115,8 +115,8 @@ def _what_happened(server: ResolvedServer, contact: Contact, observed: list[Find
     if contact.program:
         yield f"doctor ran `{masked(os.path.normpath(contact.program))}` in {masked(str(server.directory))}."
     quoted = set()
-    if any(finding.rule == "http-error" for finding in observed):
-        quoted.add(contact.body)  # The finding has it.
+    if any(_http_answer(server, contact) in finding.message for finding in observed):
+        quoted.add(contact.body)
     for request, status, body in contact.answers[-_MOST_ANSWERS:]:
         answer = f"{masked(host_of(server.entry['url']))} answered {request} with HTTP {status}"
         text = _readable(server, body)
@@ -183,7 +183,7 @@ def _observed(server: ResolvedServer, contact: Contact, limit_ms: int) -> Iterat
     if contact.helper.fault:
         yield _failed_helper(server, contact)
     if contact.is_refused:
-        yield authentication.refusal(server, contact)
+        yield _refusal(server, contact)
     elif _is_redirected(server, contact):
         host = server.redacted.line(host_of(contact.redirect)) or "another address"
         message = f"The server redirects to {host}. Claude Code follows; doctor sends no header to a second origin."
@@ -230,6 +230,8 @@ def _more_time(limit_ms: int) -> str:
 
 def failure(server: ResolvedServer, contact: Contact, limit_ms: int) -> Finding:
     """Why there was no handshake, in our attempt or in one that Claude Code logged."""
+    if contact.is_refused:
+        return _refusal(server, contact)
     output = Output(server, contact)
     finding = None
     if contact.spoken_transport:
@@ -262,23 +264,39 @@ def _wrong_transport(server: ResolvedServer, spoken: str) -> Finding:
     return WILL_NOT_START.error(rule_name.WRONG_TRANSPORT, message, f"{step}.")
 
 
-def _http_error(server: ResolvedServer, status: int, body: str) -> Finding:
-    text = _readable(server, body).rstrip(".")
-    message = f"The server answers HTTP {status}: {text}." if text else f"The server answers HTTP {status}."
+def _refusal(server: ResolvedServer, contact: Contact) -> Finding:
+    """A 403 without a challenge may be about the host or the origin as well as a credential, so its body decides."""
+    finding = authentication.refusal(server, contact)
+    is_seen = contact.answers or contact.body  # A log holds no challenge, and seldom a body.
+    if contact.status != 403 or contact.challenge or not is_seen or finding.rule == "signed-in":
+        return finding
+    # Only the words change: the finding's name and severity tell how Claude Code lists the server.
+    answer = _http_error(server, contact, 403)
+    return finding._replace(message=answer.message, remedy=answer.remedy)
+
+
+def _http_answer(server: ResolvedServer, contact: Contact) -> str:
+    text = _readable(server, contact.body).rstrip(".")
+    if text:
+        return f"The server answers HTTP {contact.status}: {text}."
+    return f"The server answers HTTP {contact.status}."
+
+
+def _http_error(server: ResolvedServer, contact: Contact, status: int) -> Finding:
     if status in (404, 405, 410) or status < 400:
         step = "Check the path in `url`."
     elif status >= 500 or status == 429:
         step = "Try again later, or tell whoever runs it."
-    elif text:
+    elif _readable(server, contact.body):
         step = "Give it what that answer asks for, in `url` or `headers`."
     else:
         step = "The cause is unknown. Compare `url` and `headers` with the server's documentation."
-    return WILL_NOT_START.error("http-error", message, step)
+    return WILL_NOT_START.error("http-error", _http_answer(server, contact), step)
 
 
 def _no_handshake(server: ResolvedServer, contact: Contact, reason: str, limit_ms: int) -> Finding:
     if contact.status and contact.status >= 300:
-        return _http_error(server, contact.status, contact.body)
+        return _http_error(server, contact, contact.status)
     if contact.is_web_page:
         step = "Put the MCP endpoint in `url`. If it is there, a sign-in page or a proxy stands before it."
         return WILL_NOT_START.error("handshake-failed", "The address answers with a web page, not with MCP.", step)

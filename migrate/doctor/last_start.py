@@ -21,7 +21,6 @@ from migrate.doctor.changes import changes, other_shell, unknowns
 from migrate.doctor.evidence import error_text, failure, with_evidence
 from migrate.doctor.probe.contact import Contact, HelperRun, OAuthSupport, Tail
 from migrate.doctor.server import ResolvedServer
-from migrate.doctor.stages import authentication
 from migrate.doctor.stages.output import Output
 from migrate.model.diagnosis import FAILED_BEFORE, WILL_NOT_START, Diagnosis, LastStart, error_if
 from migrate.model.finding import Finding
@@ -125,10 +124,7 @@ def _with_logged_failure(
     is_certain: bool,
 ) -> Diagnosis:
     server = _as_logged(start, server)
-    if theirs.is_refused:
-        finding = authentication.refusal(server, theirs)
-    else:
-        finding = failure(server, theirs, start.limit_ms or limit_ms)
+    finding = failure(server, theirs, start.limit_ms or limit_ms)
     if finding.rule == "signed-in":
         return with_evidence(diagnosis, [finding], is_working=True)
     if finding.rule == "timeout" and server.transport == "stdio":

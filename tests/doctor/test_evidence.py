@@ -9,6 +9,7 @@ import pytest
 from conformance.loopback import Server
 from tests.doctor.endpoint import TOOLS, Endpoint
 from tests.support.clinic import HTTP, REVISIONS, SHARED, STDIO, USER_SETTINGS, odd
+from tests.support.guarded import Guarded
 from tests.support.plugins import Marketplace
 from tests.support.project import posix_only
 
@@ -215,3 +216,21 @@ def test_a_plugin_that_runs_its_own_project(clinic, project, line, severity):
         assert project.read(config)["s"]["args"] == args
         project.run("fix", config, "--unsafe", "--write")
         assert project.read(config)["s"]["args"] == ["--directory", "${CLAUDE_PLUGIN_ROOT}", *args]
+
+
+@pytest.mark.parametrize(
+    ("headers", "cause"), [({}, "needs-sign-in"), ({"Authorization": "Bearer stale"}, "forbidden")]
+)
+def test_a_403_without_a_challenge_is_explained_by_its_body(clinic, at, headers, cause):
+    with Guarded(status=403) as guarded:
+        clinic.approved(
+            s=at("/403", headers=headers), like=at("/421", headers=headers), asks=guarded.entry(headers=headers)
+        )
+        rows = clinic.rows("--connect")
+    problem, like, asks = (rows[name]["problems"][0] for name in ("s", "like", "asks"))
+    assert "HTTP 403: " in problem["message"] and "tenant is required" in problem["message"]
+    assert json.dumps(rows["s"]).count("tenant is required") == 1
+    assert problem["next_step"] == like["next_step"] != asks["next_step"]
+    for name in ("s", "asks"):
+        row = rows[name]
+        assert (row["stage"], row["connection"], row["problems"][0]["cause"]) == ("authentication", "failed", cause)
