@@ -55,6 +55,8 @@ _EXPLAINS = {
 _USUAL_PATH = re.compile(r"(?:/(?:mcp|sse|ws|api|v\d+))*/?")
 _MARKUP = re.compile(r"<(style|script)\b.*?(?:</\1>|\Z)|<[^<>]*>", re.DOTALL | re.IGNORECASE)
 _MOST_ANSWERS = 6
+# JSON-RPC's "parse error" and "method not found": one side does not understand the other.
+_NOT_UNDERSTOOD = (-32700, -32601)
 
 
 def ordered(findings: Iterable[Finding]) -> tuple[Finding, ...]:
@@ -308,6 +310,12 @@ def _no_handshake(server: ResolvedServer, contact: Contact, reason: str, limit_m
     if server.transport == "stdio" and isinstance(contact.error, OSError):
         step = "Check `command`, and a script's `#!` line."
         return WILL_NOT_START.error("cannot-run", f"The command cannot be run: {reason}.", step)
+    if _bad_fields(contact):
+        step = "Its answer has to follow the MCP schema. Update the server, or tell its author."
+        return WILL_NOT_START.error("handshake-failed", f"The handshake fails: {reason}.", step)
+    if _is_servers_own_error(contact):
+        message = f"The server answers the handshake with an error: {reason}."
+        return WILL_NOT_START.error("handshake-failed", message, "Fix what it reports.")
     if server.transport != "stdio" and contact.status is None:
         step = "Check that the server is running, then `url` and `headers`."
         return network.unreachable(f"The connection fails: {reason}.", step)
@@ -315,7 +323,28 @@ def _no_handshake(server: ResolvedServer, contact: Contact, reason: str, limit_m
     return WILL_NOT_START.error("handshake-failed", f"The handshake fails: {reason}.", step)
 
 
+def _is_servers_own_error(contact: Contact) -> bool:
+    if contact.error_code is None or contact.error_code in _NOT_UNDERSTOOD:
+        return False
+    return not str(contact.error).startswith("Unexpected content type")  # The `mcp` package makes that one up.
+
+
+def _bad_fields(contact: Contact) -> list[str]:
+    """What the `mcp` package's validation refused in a result. The values are left out, as they may be secret."""
+    faults = []
+    for fault in getattr(contact.error, "errors", list)():
+        field = ".".join(map(str, fault["loc"]))
+        if fault["type"] == "missing":
+            faults.append(f"its answer lacks the required field `{field}`")
+        else:
+            faults.append(f"its answer has an invalid `{field}`")
+    return faults
+
+
 def _without_tools(server: ResolvedServer, contact: Contact, limit_ms: int) -> Finding:
+    framing = Output(server, contact).wrong_framing()
+    if framing and contact.timed_out:
+        return framing._replace(stage=NO_TOOLS.value)
     step = "Choose Reconnect in /mcp. If it stays empty, check the server's own settings and log."
     output = server.redacted.tail(contact.stderr.text)
     if contact.tools is None:
@@ -338,7 +367,7 @@ def _reason(server: ResolvedServer, contact: Contact, limit_ms: int) -> str:
 
 
 def error_text(server: ResolvedServer, contact: Contact) -> str:
-    text = str(contact.error)
+    text = ", and ".join(_bad_fields(contact)) or str(contact.error)
     for cause in contact.errors:  # The libraries wrap "connection refused" in vaguer words.
         if isinstance(cause, OSError) and cause.strerror:
             text = cause.strerror
@@ -346,5 +375,5 @@ def error_text(server: ResolvedServer, contact: Contact) -> str:
                 text = "Connection refused"
             elif isinstance(cause, ConnectionError) and cause.errno:
                 text = os.strerror(cause.errno)
-    # The later lines of a validation error quote its input, shortened past recognition.
+    # The later lines of a logged validation error quote its input, shortened past recognition.
     return _readable(server, text.partition("\n")[0]).rstrip(".:") or type(contact.error).__name__

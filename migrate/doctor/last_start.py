@@ -174,6 +174,8 @@ def _as_contact(start: LoggedStart, server: ResolvedServer) -> Contact:
     contact.stderr.add(stderr.encode(errors="replace"))
     error = server.redacted.strictly(start.error.rpartition(_BEFORE_BODY)[2]) or start.code
     contact.error = OSError(error) if start.code in _CANNOT_RUN else RuntimeError(error)
+    if re.fullmatch(r"-\d{1,9}", start.code):
+        contact.error_code = int(start.code)
     contact.timed_out = start.code == "CONNECT_TIMEOUT" or "connection timed out after" in start.error
     is_program = server.transport == "stdio" or server.is_relayed
     contact.has_exited = is_program and start.error.endswith("Connection closed")

@@ -234,3 +234,49 @@ def test_a_403_without_a_challenge_is_explained_by_its_body(clinic, at, headers,
     for name in ("s", "asks"):
         row = rows[name]
         assert (row["stage"], row["connection"], row["problems"][0]["cause"]) == ("authentication", "failed", cause)
+
+
+GREETING = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "a", "version": "1"}}
+SCRIPTED = """
+import json, sys
+replies, indented = json.loads(sys.argv[1]), sys.argv[2:]
+for line in sys.stdin:
+    request = json.loads(line)
+    reply = replies.get(request["method"], {"error": {"code": -32601, "message": "Method not found"}})
+    indent = 2 if request["method"] in indented else None
+    if "id" in request:
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}, indent=indent), flush=True)
+"""
+
+
+def scripted(clinic, greeting, *indented):
+    replies = {"initialize": greeting, "tools/list": {"result": {"tools": []}}}
+    script = clinic.write("scripted.py", SCRIPTED)
+    return {"command": sys.executable, "args": ["-IS", str(script), json.dumps(replies), *indented]}
+
+
+def test_an_indented_answer_is_told_from_a_logged_request(clinic, monkeypatch):
+    monkeypatch.setenv("MCP_TIMEOUT", "3000")
+    clinic.approved(
+        greeting=scripted(clinic, {"result": GREETING}, "initialize"),
+        listing=scripted(clinic, {"result": GREETING}, "tools/list"),
+        logs=odd(stdout=json.dumps({"jsonrpc": "2.0", "method": "initialize"}, indent=2) + "\n", delay=60),
+    )
+    problems = clinic.problems("--connect")
+    assert list(problems.pop("logs")) == ["timeout", "stray-output"]
+    for causes in problems.values():
+        assert list(causes) == ["wrong-framing"] and "on one line" in causes["wrong-framing"]["next_step"]
+
+
+def test_an_error_or_a_bad_field_in_the_handshake_is_named(clinic):
+    greetings = {
+        "an error: Invalid API key": {"error": {"code": -32603, "message": "Invalid API key"}},
+        "lacks the required field `serverInfo.version`": {"result": GREETING | {"serverInfo": {"name": "a"}}},
+        "an invalid `capabilities`": {"result": GREETING | {"capabilities": "hunter2"}},
+    }
+    entries = {f"s{n}": scripted(clinic, greeting) for n, greeting in enumerate(greetings.values())}
+    clinic.approved(**entries, foreign=odd(refuse=True))
+    problems = only_problems(clinic, "--connect")
+    assert "speaks MCP" in problems.pop("foreign")["next_step"]
+    for words, problem in zip(greetings, problems.values(), strict=True):
+        assert problem["message"].endswith(f"{words}.") and "speaks MCP" not in problem["next_step"]

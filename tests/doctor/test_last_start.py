@@ -61,6 +61,7 @@ def test_the_last_failure_is_given_with_its_time_and_nothing_is_run(clinic, proj
         (STDIO, failed("CONNECT_TIMEOUT", "timed out"), "timeout", "cause is unknown"),
         (STDIO, failed("CONNECT_TIMEOUT", "timed out", "listening on port 3011"), "wrong-transport", "3011"),
         (STDIO, failed(stderr="migrate: `s` does not run. Its entry is gone."), "exited", "Its entry is gone"),
+        (STDIO, failed("-32603", "Invalid API key"), "handshake-failed", "an error: Invalid API key"),
         (HTTP, failed("500", "Error POSTing to endpoint: no database"), "http-error", "500: no database"),
         (HTTP, failed("403", "Error POSTing to endpoint: Invalid Host"), "needs-sign-in", "403: Invalid Host"),
         (HTTP, failed("CERT_HAS_EXPIRED", "certificate has expired"), "unreachable", "renewed"),

@@ -54,6 +54,7 @@ class Contact:
         self.offers_tools = False
         self.tools: list[object] | None = None
         self.error: Exception | None = None
+        self.error_code: int | None = None  # If `error` is a JSON-RPC error.
         self.timed_out = False
 
         self.program = ""  # The file that was started, if it was found.

@@ -165,6 +165,8 @@ async def _converse(
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]
             contact.error = error
+            if isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError):
+                contact.error_code = error.code
     contact.timed_out = deadline.cancelled_caught and contact.error is None
 
 

@@ -42,6 +42,8 @@ _LACKS = re.compile(r"required|missing|not set|unset|must be|not defined|not fou
 _VARIABLE = re.compile(r"\b(?!ERR_|MODULE_NOT)[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)+\b")
 
 _FRAME_HEADER = re.compile(r"^Content-Length: *\d+\s*$", re.IGNORECASE | re.MULTILINE)
+# A reply's key at the start of a line. A server that merely logs its requests prints none.
+_SPLIT_REPLY = re.compile(r'^"(?:result|error)" ?:', re.MULTILINE)
 _LISTENS = re.compile(
     r"\b(?:listen|running|serving|started|starting|available)\w*\b.{0,80}?"
     r"(?:\bport\W{0,3}|(?:localhost|\d\.\d{1,3}|\]|\s):)(?P<port>\d{2,5})\b(?P<path>/(?:mcp|sse)\b)?",
@@ -127,12 +129,23 @@ class Output:
         steps += self._surroundings(command)
         return WILL_NOT_START.error("exited", message, " ".join(steps))
 
-    def why_silent(self) -> Finding | None:
-        """Why a program that keeps running does not answer, if its output shows that."""
-        if _FRAME_HEADER.search(self._contact.stray.text):
+    def wrong_framing(self) -> Finding | None:
+        """The server does answer, but not with one message a line."""
+        stray = self._contact.stray.text
+        if _FRAME_HEADER.search(stray):
             message = "The server puts a `Content-Length` header before each message, as a language server does."
             step = "MCP over stdio is one JSON message a line, with no header. Update the server, or tell its author."
             return WILL_NOT_START.error("wrong-framing", message, step)
+        if '"jsonrpc"' in stray and _SPLIT_REPLY.search(stray):
+            message = "The server spreads its answer over several lines, and Claude Code reads each line by itself."
+            step = "It has to write each JSON message on one line, without indentation. Update it, or tell its author."
+            return WILL_NOT_START.error("wrong-framing", message, step)
+        return None
+
+    def why_silent(self) -> Finding | None:
+        """Why a program that keeps running does not answer, if its output shows that."""
+        if framing := self.wrong_framing():
+            return framing
         if self._contact.answered_at_end:
             message = "The server answered only once its input was closed, so it seems not to flush its output."
             step = "Make it flush stdout after each message. For Python, set PYTHONUNBUFFERED to 1 under its `env`."
