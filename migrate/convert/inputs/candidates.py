@@ -21,6 +21,7 @@ from migrate.model.finding import Finding, Severity
 from migrate.model.machine import Machine
 from migrate.model.node import Document, Entry, Json, Node, as_dict
 from migrate.model.rule_name import CLIENT_SETTING
+from migrate.model.server import Dialect
 from migrate.model.source import InputError, RefusedError, Source
 from migrate.model.text import listed, shown
 from migrate.rules.context import AS_A_COPY, Context, VariableNames
@@ -46,6 +47,10 @@ class Candidate(NamedTuple):
         for server in self.reading.servers:
             finding = Finding(rule, severity, server.source, self.offset, message, remedy, server.name)
             self.reading.findings.append(finding)
+
+
+def refused(kind: str, reason: InputError) -> Candidate:
+    return Candidate(kind, reason.offset, Reading(Dialect(), None, False, [], []), reason)
 
 
 def read_as(client: str, config: Json, source: Source, offset: int, machine: Machine) -> Reading:

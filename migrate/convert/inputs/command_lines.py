@@ -22,7 +22,7 @@ from migrate.convert.inputs.add_options import (
     parse_options,
     refuse_sketch,
 )
-from migrate.convert.inputs.candidates import Candidate, editor_config, read_as
+from migrate.convert.inputs.candidates import Candidate, editor_config, read_as, refused
 from migrate.convert.inputs.paste_faults import (
     mistyped_commands,
     refuse_idle_runner,
@@ -34,7 +34,7 @@ from migrate.convert.inputs.paste_faults import (
 from migrate.convert.inputs.shell import COMPUTED, ShellCommand, ShellScript
 from migrate.model.machine import Machine
 from migrate.model.node import Json, as_dict
-from migrate.model.server import Dialect, Prompt, argv_of
+from migrate.model.server import Prompt, argv_of
 from migrate.model.source import InputError, Source
 from migrate.model.text import listed
 from migrate.syntax import jsonc
@@ -105,8 +105,7 @@ class _Snippet:
             if "#" not in self.script.text[:index].rpartition("\n")[2]:
                 self.refusals.append(self._error(index, "Expected `mcp add` after the client's name."))
         if self.refusals:
-            first = min(self.refusals, key=lambda error: error.offset)
-            yield Candidate("command", first.offset, Reading(Dialect(), None, False, [], []), first)
+            yield refused("command", min(self.refusals, key=lambda error: error.offset))
             return
         yield from self.sketches
         for title in dict.fromkeys(each.reading.dialect.title for each in self.added):

@@ -8,17 +8,16 @@ from urllib.parse import unquote, unquote_plus
 
 from migrate.claude.entries import host_of, transport_for
 from migrate.clients import documents
-from migrate.clients.client import Client, Reading
+from migrate.clients.client import Client
 from migrate.clients.reader import read_document
 from migrate.command.suggested_name import name_of
-from migrate.convert.inputs.candidates import INSTALL_LINK, Candidate, editor_config, read_as
+from migrate.convert.inputs.candidates import INSTALL_LINK, Candidate, editor_config, read_as, refused
 from migrate.convert.inputs.command_lines import command_lines_in, has_command
 from migrate.convert.inputs.received import parse_source
 from migrate.convert.inputs.server_json import described_candidates
 from migrate.model.finding import Finding
 from migrate.model.machine import Machine
 from migrate.model.node import Document, Json, Node
-from migrate.model.server import Dialect
 from migrate.model.source import STDIN, InputError, Source
 from migrate.syntax import jsonc
 
@@ -35,6 +34,11 @@ _LOOSE_CONFIG = re.compile(
     r"|^[ \t]*+\[mcp_servers\..*+(?:\n[ \t]*+(?:[][\"#]|[\w.-]++ *+=|\r?$).*+)*+|^mcpServers:.*+(?:\n[ -].*+)++"
 )
 _SERVER_SIGN = re.compile(r'(?i)servers|"command"|"type": *+"(?:http|sse)"|/(?:mcp|sse)\b')
+# How a fence of JSON starts, or a line of TOML or YAML. A program that holds a config does neither.
+_CONFIG_SIGN = re.compile(
+    r'\A(?:[\s>]|(?://|#).*+)*+(?:\{|"[^"\n]++": )|(?m:^[ \t>]*+(?:\[mcp_servers\.|mcpServers: *+\r?$))'
+)
+_LEFT_OUT = re.compile(r"[\s\"]*+(?:\.\.\.|\u2026)")
 _JSON_PIECE = re.compile(r'"(?:\\.|[^"\\\n])*+"?|[{}]')
 _ADDRESS = re.compile(r"\s*+((?:https?|wss?)://\S++)\s*+")
 _A_PAGE = ("github.com", "gitlab.com", "www.npmjs.com", "pypi.org")
@@ -104,6 +108,13 @@ def _parse_fence(source: Source, start: int, end: int) -> tuple[Document, list[F
     return Document(source, _shifted(document.root, start)), slips
 
 
+def _is_meant_as_server(text: str) -> bool:
+    """Whether text that does not parse is a config, and more than a sketch such as `"command": ...`."""
+    if has_command(text) or not (_CONFIG_SIGN.search(text) and _SERVER_SIGN.search(text)):
+        return False
+    return not all(_LEFT_OUT.match(text, launch.end()) for launch in _LAUNCHES.finditer(text))
+
+
 def _in_spans(
     source: Source, spans: Iterable[tuple[int, int]], client: Client | None, machine: Machine
 ) -> Iterator[Candidate | InputError]:
@@ -112,6 +123,7 @@ def _in_spans(
     for start, end in spans:
         if not _LAUNCHES.search(source.text, start, end):
             continue
+        document = None
         try:
             document, slips = _parse_fence(source, start, end)
             found = described_candidates(document, machine)
@@ -120,7 +132,10 @@ def _in_spans(
                 is_wrapped = any(entry.container for entry in documents.entries(document, is_settings=False))
                 found = [Candidate("config", document.root.start, read_document(document, client, machine=machine))]
         except InputError as error:
-            yield error
+            if not document and _is_meant_as_server(source.text[start:end]):
+                yield refused("config", error)
+            else:
+                yield error
             continue
         found = [candidate for candidate in found if candidate.reading.servers]
         for candidate in found:
@@ -140,7 +155,7 @@ def _beside_commands(source: Source, client: Client | None, machine: Machine) ->
     spans = [span for span in _loose_spans(source.text) if _SERVER_SIGN.search(source.text, *span)]
     for found in _in_spans(source, spans, client, machine):
         if isinstance(found, InputError):
-            yield Candidate("config", found.offset, Reading(Dialect(), None, False, [], []), found)
+            yield refused("config", found)
         else:
             yield found
 
@@ -241,7 +256,7 @@ def _as_address(source: Source, machine: Machine) -> list[Candidate]:
 
 
 def candidates_in(source: Source, client: Client | None, machine: Machine) -> list[Candidate]:
-    """What is damaged counts only where nothing else is found: a README has many sketches besides its config."""
+    """A sketch or a damaged link counts only where nothing else is found: a README has many besides its config."""
     commands = [*_in_links(source, machine), *_in_commands(source, machine)]
     found = [*_in_spans(source, _fence_spans(source.text), client, machine), *commands]
     if any(isinstance(each, Candidate) for each in commands):

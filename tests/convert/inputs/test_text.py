@@ -4,6 +4,8 @@ import base64
 import json
 from urllib.parse import quote
 
+import pytest
+
 from tests.support.entry_tables import cases, http, run
 
 NPX = run("npx", "-y", "notes-mcp")
@@ -32,6 +34,8 @@ TEXTS = {
     "a TOML fence": (fence('[mcp_servers.notes]\ncommand = "npx"\nargs = ["-y", "notes-mcp"]', "toml"), NPX),
     "one server for three clients": (f"{CONFIG}[Add]({CURSOR})\n{fence({'servers': {'n': NPX}})}", NPX),
     "a sketch beside the config": (fence('{"mcpServers": {"x": {"command": ...}}}') + CONFIG, NPX),
+    "a program beside it": (fence('query({\n  mcpServers: {x: {command: "x"}},\n});', "js") + CONFIG, NPX),
+    "other JSON beside it": (fence('{"name": "x", "hooks": [{"command": "x"}]}') + CONFIG, NPX),
     "a Cursor link": (CURSOR, NPX),
     "its web form": (f'<a href="https://cursor.com/en/install-mcp?name=notes&amp;config={quote(encoded(NPX))}">', NPX),
     "its link page": (f"https://cursor.com/link/mcp/install?name=notes&config={quote(encoded(NPX))}", NPX),
@@ -111,3 +115,22 @@ def test_a_pasted_secret_is_not_repeated_in_any_spelling(project):
 def test_a_command_for_user_scope_goes_there(project):
     assert project.run("convert", "claude mcp add -s user notes -- demo", "--write").code == 0
     assert (project.servers("~/.claude.json"), project.snapshot()) == ({"notes": run("demo")}, {})
+
+
+@pytest.mark.parametrize("other", [CONFIG, "`claude mcp add notes -- npx -y notes-mcp`"])
+@pytest.mark.parametrize(
+    "broken",
+    [
+        '// mcp.json\n{"mcpServers": {"b": {"command": "b", "env": {"KEY": YOUR_KEY}}}}',
+        '"b": {"command": "b"; "args": [...]}',
+        "[mcp_servers.b]\ncommand = b",
+        'mcpServers:\n  b:\n    command: "b',
+    ],
+)
+def test_a_fence_that_does_not_parse_is_listed_among_the_ways(project, broken, other):
+    text = f"Add these.\n{fence(broken)}\n{other}"
+    result = project.run("convert", "-", "--write", stdin=text)
+    assert (result.code, "config: cannot be converted 2." in result.said, project.snapshot()) == (2, True, {})
+    assert "error: <stdin>:" in project.run("convert", "-", "--pick", "1", stdin=text).said
+    assert project.run("convert", "-", "--pick", "2", "--write", stdin=text).code == 0
+    assert project.servers() == {"notes": NPX}
