@@ -10,14 +10,14 @@ from migrate.clients.config import Config, ImportedServer
 from migrate.clients.documents import FoundEntry
 from migrate.clients.fields.restrictions import Allowed, Blocked
 from migrate.clients.registry import CLAUDE_CODE, CLIENTS, VISUAL_STUDIO, ClientLocation, is_named, locate
-from migrate.clients.shapes import is_entry
+from migrate.clients.shapes import hidden_members, is_entry, stray_fields
 from migrate.clients.unknown_keys import unknown_settings
 from migrate.clients.vocabulary import rows_of
 from migrate.command.pointer import HEADERS_HELPER, is_pointer
-from migrate.model.finding import Restriction
+from migrate.model.finding import Finding, Restriction
 from migrate.model.machine import Machine
-from migrate.model.node import Document, as_dict
-from migrate.model.rule_name import WRAPPER
+from migrate.model.node import Document, Node, as_dict
+from migrate.model.rule_name import DUPLICATE_KEY, WRAPPER
 from migrate.model.server import Server
 from migrate.model.source import STDIN, InputError, Source
 from migrate.model.text import json_text
@@ -59,8 +59,12 @@ def read_document(
     personal_blocks = _personal_blocks(file, config)
     if file.client is not CLAUDE_CODE:
         _warn_of_unknown_settings(config, file.is_settings)
+    if not file.is_settings:
+        for field in stray_fields(document):
+            message = f"`{field.key}` is not carried over, as it stands outside every server's entry."
+            config.warn(document.source, field.lead, message, "Move it into its server's entry.")
     _leave_out_what_starts_nothing(servers)
-    _soften_errors_of_duplicates(servers)
+    _report_duplicates(servers)
     return Reading(
         dialect=config.dialect._replace(prompts=config.prompts, folders=config.workspace_folders),
         root=config.root,
@@ -268,12 +272,26 @@ def _leave_out_what_starts_nothing(servers: list[ImportedServer]) -> None:
             server.leave_out("The entry has neither a `command` nor a `url`.", "Give it one, or remove it.")
 
 
-def _soften_errors_of_duplicates(servers: list[ImportedServer]) -> None:
-    """An error names its server, so it would keep out the later entry of that name too."""
+def _report_duplicates(servers: list[ImportedServer]) -> None:
+    """Only with warnings: the client too ran the last of two, and an error would keep that one out."""
     last = {server.name: server for server in servers}
     for server in servers:
-        if last[server.name] is server:
+        winner = last[server.name]
+        if winner is server:
+            for parent, index, kept in hidden_members(server.original.node):
+                _warn_if_lost(server, parent.children[index], kept)
             continue
+        if winner.container == server.container:
+            _warn_if_lost(server, server.original.node, winner.original.node)
         for index, finding in enumerate(server.findings):
             if finding.severity == "error":
                 server.findings[index] = finding._replace(severity="warning")
+
+
+def _warn_if_lost(server: ImportedServer, hidden: Node, kept: Node) -> None:
+    if hidden.data != kept.data:
+        source = server.original.source
+        line, _ = source.position(kept.lead)
+        message = f"`{hidden.key or server.name}` has another value on line {line}, and only that one is converted."
+        remedy = "To keep both, give each server an entry and a name of its own, with each field once."
+        server.findings.append(Finding(DUPLICATE_KEY, "warning", source, hidden.lead, message, remedy, server.name))

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from migrate.claude.entries import REMOTE_FIELDS, STDIO_FIELDS, folded
-from migrate.claude.places import CONTAINER
-from migrate.model.node import Json, Node, as_dict
+from migrate.claude.places import CONTAINER, is_state_file
+from migrate.model.node import Document, Json, Node, as_dict
 
 _LAUNCH_FIELDS = {"command", "cmd", "url", "uri", "serverurl", "httpurl"}
 _EXACT_KEY = r"(?i)(?:.*\.)?(?:mcp[-_]?servers|context_servers|modelContextProtocolServers)|mcp(?:\.servers)?|servers"
@@ -18,6 +18,9 @@ _NO_SERVER_NAME = (
     r"|stdio|sse|http|ws|mcpconfig"
 )
 _OWN_FIELDS = frozenset((*STDIO_FIELDS, *REMOTE_FIELDS))
+_STRAY_FIELDS = ("command", "args", "env", "envFile", "cwd", "url", "headers", "headersHelper", "timeout")
+# These show settings or a manifest, which may have an `env` or a `url` of their own.
+_SETTINGS_KEYS = ("name", "model", "permissions", "hooks", "projects")
 
 
 def names_a_launch(data: Json) -> bool:
@@ -58,6 +61,28 @@ def nested_servers(entry: Node) -> Iterator[tuple[Node, Node]]:
             for member in child.children:
                 if member.children and is_surely_a_server(member.key or "", member.data):
                     yield child, member
+
+
+def stray_fields(document: Document) -> Iterator[Node]:
+    """The fields of an entry that follow the wrapper, as they do when braces close too early."""
+    follows_servers = False
+    for child in document.root.children:
+        if follows_servers and child.key in _STRAY_FIELDS and child.data and not is_entry(child.data):
+            if document.root.data.keys().isdisjoint(_SETTINGS_KEYS) and not is_state_file(document.source.path):
+                yield child
+        elif child.key in (CONTAINER, "servers") and child.data:
+            follows_servers = True
+
+
+def hidden_members(root: Node) -> Iterator[tuple[Node, int, Node]]:
+    """Each member whose key comes again: the object that holds it, its index there, and the member that wins."""
+    for parent in root.walk():
+        if isinstance(parent.data, dict) and len(parent.data) != len(parent.children):
+            last_of_key = parent.members()
+            for index, child in enumerate(parent.children):
+                key = child.key or ""
+                if last_of_key[key] is not child and not key.startswith(("//", "_comment", "$comment")):
+                    yield parent, index, last_of_key[key]
 
 
 def is_wrapper(node: Node, *, among_settings: bool = False) -> bool:

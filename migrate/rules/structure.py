@@ -6,12 +6,14 @@ from migrate.claude.names import normalised
 from migrate.claude.places import CONTAINER
 from migrate.claude.schema import violations
 from migrate.clients.shapes import (
+    hidden_members,
     innermost,
     is_entry,
     is_meant_as_wrapper,
     is_surely_a_server,
     meant_entries,
     nested_servers,
+    stray_fields,
 )
 from migrate.model.edit import NodeEdit, Recode, Rekey, Replace, Splice, TextEdit, traced
 from migrate.model.finding import Fix, Problem, Severity, problem_at, rewrite
@@ -73,6 +75,9 @@ def wrapper(document: Document, layout: Layout) -> Iterator[Problem]:
         yield from _inner_wrappers(block)
         yield from _inside_entries(block)
         yield from _beside_wrapper(root, block, misspelled + bare, layout)
+        for field in stray_fields(document):
+            message = f"No server gets `{field.key}`, which is outside `{CONTAINER}`."
+            yield problem_at(field.lead, message, "Move it into its server's entry.", severity="warning")
     elif block:
         yield problem_at(block.lead, _MISSING, "Make it an object of servers by name.", _keyed_by_name(block))
     elif misspelled:
@@ -210,28 +215,21 @@ def duplicate_key(document: Document, layout: Layout) -> Iterator[Problem]:
     if layout.servers_optional:
         roots = meant_entries(document.root, among_settings=True)
     for root in roots:
-        for parent in root.walk():
-            if isinstance(parent.data, dict) and len(parent.data) != len(parent.children):
-                yield from _duplicates_in(parent, document)
+        for parent, index, last in hidden_members(root):
+            yield _duplicate(parent, index, last, document)
 
 
-def _duplicates_in(parent: Node, document: Document) -> Iterator[Problem]:
-    last_of_key = parent.members()
-    for index, child in enumerate(parent.children):
-        key = child.key or ""
-        last = last_of_key[key]
-        if last is child or key.startswith(("//", "_comment", "$comment")):
-            continue
-        source, offset = traced(document.source, last.lead)
-        line, _ = source.position(offset)
-        message = f"`{key}` appears again on line {line}, and Claude Code silently keeps only the last."
-        edits = [Splice(parent, {index}, {})]
-        are_objects = isinstance(child.data, dict) and isinstance(last.data, dict)
-        if child.data == last.data:
-            yield problem_at(child.lead, message, "Remove this copy.", rewrite(*edits), "warning")
-        elif are_objects and key in (CONTAINER, "env", "headers"):
-            if child.children:
-                edits.append(Splice(last, set(), {0: _moved(child.children)}))
-            yield problem_at(child.lead, message, "Merge the two.", rewrite(*edits))
-        else:
-            yield problem_at(child.lead, message, "Rename this one, or remove it.", rewrite(*edits, safe=False))
+def _duplicate(parent: Node, index: int, last: Node, document: Document) -> Problem:
+    child = parent.children[index]
+    source, offset = traced(document.source, last.lead)
+    line, _ = source.position(offset)
+    message = f"`{child.key}` appears again on line {line}, and Claude Code silently keeps only the last."
+    edits = [Splice(parent, {index}, {})]
+    are_objects = isinstance(child.data, dict) and isinstance(last.data, dict)
+    if child.data == last.data:
+        return problem_at(child.lead, message, "Remove this copy.", rewrite(*edits), "warning")
+    if are_objects and child.key in (CONTAINER, "env", "headers"):
+        if child.children:
+            edits.append(Splice(last, set(), {0: _moved(child.children)}))
+        return problem_at(child.lead, message, "Merge the two.", rewrite(*edits))
+    return problem_at(child.lead, message, "Rename this one, or remove it.", rewrite(*edits, safe=False))

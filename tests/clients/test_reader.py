@@ -172,3 +172,46 @@ def test_an_input_that_the_editor_computes_is_an_error(project):
 def test_a_finding_points_at_the_line_that_the_user_wrote(project):
     text = '[mcp_servers.git]\ncommand = "git-server"\n\nstartup_timeout_sec = 45\n'
     assert "config.toml:4" in convert(project, text, name=".codex/config.toml").said
+
+
+@pytest.mark.parametrize(
+    ("servers", "warnings"),
+    [
+        ('"git": {"command": "other", "command": "git-server"}', 1),
+        ('"git": {"command": "other"}, "git": {"command": "git-server"}', 1),
+        ('"git": {"command": "git-server", "command": "git-server"}', 0),
+        ('"git": {"command": "git-server"}, "git": {"command": "git-server"}', 0),
+    ],
+)
+def test_what_a_duplicate_key_hides_is_reported(project, servers, warnings):
+    result = convert(project, f'{{"mcpServers": {{{servers}}}}}')
+    assert (result.code, result.json["mcpServers"]) == (0, {"git": GIT})
+    assert result.said.count("warning [duplicate-key]") == warnings
+
+
+@pytest.mark.parametrize("field", [{"env": {"API_KEY": "hq7Zk29vTb41"}}, {"args": ["x"]}, {"headers": {"A": "b"}}])
+def test_a_field_that_follows_the_wrapper_is_reported(project, field):
+    content = {"mcpServers": {"git": GIT}} | field
+    result = convert(project, content)
+    assert (result.code, result.json["mcpServers"]) == (0, {"git": GIT})
+    assert ("outside every server" in result.said, "hq7Zk29vTb41" in result.said) == (True, False)
+    project.write(".mcp.json", content)
+    assert [(each["rule"], each["severity"], each["fix"]) for each in project.findings()] == [
+        ("wrapper", "warning", None)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "others"),
+    [
+        (".gemini/settings.json", {}),
+        (".claude/settings.json", {}),
+        ("~/.claude.json", {}),
+        (".claude-plugin/plugin.json", {"name": "kit"}),
+        ("copy.json", {"permissions": {}}),
+    ],
+)
+def test_settings_may_have_an_env_of_their_own(project, name, others):
+    project.write(name, {"mcpServers": {"git": GIT}, "env": {"A": "1"}} | others)
+    for command in (["check"], ["convert", "--scope", "project"]):
+        assert "`env`" not in project.run(*command, str(project.path(name))).said

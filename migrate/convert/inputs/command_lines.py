@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import dropwhile, pairwise
 
 from migrate.clients.client import Reading
-from migrate.clients.shapes import is_entry
+from migrate.clients.shapes import hidden_members, is_entry
 from migrate.command.launcher.launch import Launch
 from migrate.command.parser import parse
 from migrate.command.paths import relative_paths
@@ -245,9 +245,13 @@ def _json(source: Source, word: str) -> Json:
     if word.startswith("<"):
         raise SketchError("Expected an entry's JSON in place of the placeholder.")
     try:
-        return jsonc.parse(source.with_text(word)).root.data
+        root = jsonc.parse(source.with_text(word)).root
     except InputError as error:
         raise UsageError(f"Expected an entry's JSON in quotes ({error}).") from error
+    for parent, index, kept in hidden_members(root):
+        if parent.children[index].data != kept.data:
+            raise UsageError(f"Its JSON gives `{kept.key}` two values, and one would be lost. Remove one.")
+    return root.data
 
 
 def _together(added: list[Candidate]) -> Iterator[Candidate]:

@@ -129,6 +129,7 @@ REFUSED = {
     "a greedy option": ("gemini mcp add --exclude-tools rm,del a npx a-mcp", "`--exclude-tools` takes every"),
     "one before an option": ("gemini mcp add --include-tools ls a npx -y a-mcp", "`--include-tools` takes every"),
     "one before the dashes": ("gemini mcp add --exclude-tools rm a -- npx a-mcp", "`--exclude-tools` takes every"),
+    "a key twice": ("""claude mcp add-json a '{"command": "x", "command": "y"}'""", "`command` two values"),
     "no entry": ("claude mcp add-json a '[]'", "cannot be converted"),
 }
 
