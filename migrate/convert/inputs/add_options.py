@@ -4,13 +4,15 @@ import re
 from typing import NamedTuple
 
 from migrate.claude.entries import transport_for
-from migrate.command.parser import program_name
+from migrate.command.parser import is_runner, program_name
 from migrate.model.node import Entry
 
 Options = dict[str, list[str]]  # The values of each option that was given, by its first spelling.
 
 _URL = re.compile(r"(?:https?|wss?)://")
-_SKETCH = re.compile(r"\.\.\.|\u2026|\[(?:options|flags|args)\W*\]", re.IGNORECASE)
+_SKETCH = re.compile(
+    r"(?i)(?:\[[\w<>=-]++ ?|<[\w-]++>)?(?:\.\.\.|\u2026)\]*|\[(?:options|flags|args)\W*\]|\[--[\w-]++\]?"
+)
 _CHOICES = {
     "--transport": ("stdio", "http", "sse", "ws", "streamable-http"),
     "--scope": ("local", "project", "user"),
@@ -80,6 +82,8 @@ def parse_options(syntax: AddSyntax, words: list[str]) -> tuple[Options, list[st
         if has_program and syntax.ends_at_command:
             return options, [*positional, word, *rest]
         if word == "--":
+            if has_program and rest and _may_be_stray(positional[1], rest[0]):
+                options["--"] = []
             break
         flag, equals, value = word.partition("=")
         if word[:2] in valued and not has_program:
@@ -103,6 +107,15 @@ def parse_options(syntax: AddSyntax, words: list[str]) -> tuple[Options, list[st
             positional.append(word)
     _refuse_greedy(greedy, not positional or len(positional + rest) < 2)
     return options, positional + rest
+
+
+def _may_be_stray(program: str, after_dashes: str) -> bool:
+    """The client runs the word after the name even if `--` follows, as it rightly does in `NAME npx -- -y pkg`."""
+    if is_runner(program) or not re.fullmatch(r"[\w-]+", program) or after_dashes.startswith("-"):
+        return False
+    if is_runner(after_dashes):
+        raise UsageError("A word between the name and `--` would be run as the program. Remove it, or join the two.")
+    return True
 
 
 def _refuse_greedy(flag: str, lacks_words: bool) -> None:

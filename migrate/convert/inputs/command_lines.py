@@ -28,6 +28,7 @@ from migrate.convert.inputs.paste_faults import (
     refuse_idle_runner,
     refuse_placeholder_name,
     refuse_second_command,
+    refuse_split_path,
     splits_secret,
     without_link_marks,
 )
@@ -58,6 +59,7 @@ _CLIENT_SECRET = (
     "Add the server with `claude mcp add-json --client-secret`, which asks for it.",
 )
 _WARNINGS = {
+    "--": ("The word after the name is the program, although `--` follows.", "If it is not meant so, remove it."),
     "--client-secret": _CLIENT_SECRET,
     "--oauth-client-secret": _CLIENT_SECRET,
     "--oauth-resource": ("`--oauth-resource` is not carried over.", "Check that you can sign in without it."),
@@ -140,6 +142,7 @@ class _Snippet:
                 raise UsageError(command.fault)
             if COMPUTED in "".join(words):
                 raise UsageError(_COMPUTED)
+            refuse_split_path(words[3:], command.directory, self.machine)
             words = list(map(without_link_marks, words))
             if is_editor:
                 self._add_for_editor(command, program[1], words)

@@ -1,5 +1,6 @@
 """What a shell would accept in a pasted command, though its author cannot have meant it."""
 
+import os
 import re
 from collections.abc import Container, Iterator
 from difflib import SequenceMatcher
@@ -8,6 +9,7 @@ from itertools import pairwise
 from migrate.command.parser import parse, program_name
 from migrate.command.runners import roles_of
 from migrate.convert.inputs.add_options import SYNTAXES, UsageError
+from migrate.model.machine import Machine
 from migrate.model.node import Entry, leaves
 from migrate.secrets.detect import field_names, private_in
 
@@ -21,6 +23,7 @@ _LINK = re.compile(
     r'(?<![^="])(?:<(?P<url>(?:https?|wss?)://[^\s<>|]++)(?:\|[^<>]*+)?>'
     r'|\[(?P<label>[^][]++)\]\((?P<target>[a-z]++:[^\s()]++)\))(?![^"])'
 )
+_MOST_WORDS_IN_PATH = 6
 _REFERENCE = re.compile(r"\$\{(\w++)\}")
 
 
@@ -57,6 +60,23 @@ def refuse_second_command(words: list[str]) -> None:
         adds = word == "mcp" and verb in ("add", "add-json")
         if manages or adds or (words[1] == "mcp" and verb.startswith("--add-mcp")):
             raise UsageError("A second command stands among its arguments. Give each a line, with no `\\` between.")
+
+
+def refuse_split_path(words: list[str], directory: str, machine: Machine) -> None:
+    """Words that name a file only when they are joined were one path. `directory` is where `cd` has led."""
+
+    def exists(path: str) -> bool:
+        parts = [part.replace("${HOME}", str(machine.home)) for part in (directory, path)]
+        full = os.path.join(machine.directory, *parts)
+        return not full.startswith(("//", "\\\\")) and os.path.lexists(full)  # Windows would contact that host.
+
+    for index, word in enumerate(words):
+        start = re.sub(r"^[\w-]+=", "", word)
+        path = start
+        for further in words[index + 1 : index + _MOST_WORDS_IN_PATH]:
+            path += f" {further}"
+            if exists(path) and not exists(start):
+                raise UsageError("A shell would split a path in it at a space. Put that path in quotes.")
 
 
 def refuse_placeholder_name(name: str) -> None:

@@ -43,7 +43,7 @@ _PIECE = re.compile(
 )
 # The grammar would take several assignments for the start of the next line's command.
 _ASSIGNMENTS_LINE = re.compile(r"(?m)^( *+\w++=(?=.* \w++=)[^\n<]*(?<![\s;&|(]) *+)\n")
-_EXPANSION = rf"{_VARIABLE}|(?P<computed>\$[(\d@*#?$!{{\[-]|`)"
+_EXPANSION = rf"{_VARIABLE}|(?P<computed>\$[(\d@*#?$!{{\[-]|`|(?i:%cd%(?![0-9a-f]{{2}})|%~dp0))"
 _IN_DOUBLE_QUOTES = re.compile(rf'\\\n|\\(?P<escaped>[$`"\\])|{_EXPANSION}')
 _IN_WORD = re.compile(
     rf"{_CONTINUATION}|(?P<quoted>{_SINGLE}|{_DOUBLE}|{_CURLY})|(?P<kept>{_PLACEHOLDER}|\\[\w.])|\\(?P<escaped>.)"
@@ -220,7 +220,7 @@ class ShellScript:
         self._unused.pop(name, None)
         if name in self._variables:
             return self._variables[name] or default
-        if name in ("PWD", "OLDPWD", "RANDOM", "UID"):  # The shell's own.
+        if name in ("PWD", "OLDPWD", "RANDOM", "UID", "pwd", "PSScriptRoot"):  # The shell's own.
             return COMPUTED
         if found[0] == f"${name}":
             self.unbraced.add(name)

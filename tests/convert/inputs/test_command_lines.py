@@ -62,6 +62,9 @@ READ = {
     "JSON on its own line": ('claude mcp add-json a \'\n{"command": "demo"}\'', ONE),
     "an indented block": (f"Run:\n\n    {ADD}\n    npm install\n", ONE),
     "a list's item": (f"1. {ADD}\n   npm install\n", ONE),
+    "a runner before the dashes": ("claude mcp add a npx -- -y p", {"a": run("npx", "-y", "p")}),
+    "a program before the dashes": ("claude mcp add a demo -- --all", only("--all")),
+    "what only looks unfinished": (f"{ADD} [::1] '[a-z]' x%CD%B0", only("[::1]", "[a-z]", "x%CD%B0")),
     "an editor": (
         """code --add-mcp '{"name":"a","command":"demo"}' --add-mcp '{"name":"b","command":"other"}'""",
         BOTH,
@@ -130,6 +133,11 @@ REFUSED = {
     "one before an option": ("gemini mcp add --include-tools ls a npx -y a-mcp", "`--include-tools` takes every"),
     "one before the dashes": ("gemini mcp add --exclude-tools rm a -- npx a-mcp", "`--exclude-tools` takes every"),
     "a key twice": ("""claude mcp add-json a '{"command": "x", "command": "y"}'""", "`command` two values"),
+    "a word before the dashes": ("claude mcp add my server -- npx -y p", "between the name and `--`"),
+    "optional arguments": (f"{ADD} [directory ...]", "left out"),
+    "an optional flag": (f"{ADD} [--port 80]", "left out"),
+    "cmd's directory": (f'{ADD} --dir "%CD%\\data"', COMPUTED),
+    "PowerShell's directory": (f"{ADD} ${{pwd}}", COMPUTED),
     "no entry": ("claude mcp add-json a '[]'", "cannot be converted"),
 }
 
@@ -246,6 +254,7 @@ def test_cd_says_where_a_relative_path_starts(project):
     ("text", "words"),
     [
         (f"{ADD} --token <token> --readonly", "placeholder"),
+        ("claude mcp add my server -- demo", "although `--` follows"),
         (f"export REGION=eu; {ADD}", "sets REGION"),
         (f"REGION=eu {ADD}", "sets REGION"),
         (f"{ADD} \u2013all", "typographic"),
@@ -274,3 +283,13 @@ def test_a_windows_path_is_the_same_with_either_separator(project, path, code):
     before = project.snapshot()
     result = project.run("convert", f"claude mcp add a -- {path} --in=D:/data", "--write")
     assert (result.code, project.snapshot()) == (code, before)
+
+
+@pytest.mark.parametrize(
+    ("words", "code"),
+    [("~/My Old Notes/a.db", 2), ("--db=~/x --in=$HOME/My Old Notes", 2), ('"$HOME/My Old Notes"', 0), ("~/My Own", 0)],
+)
+def test_a_path_that_a_space_splits_is_refused(project, words, code):
+    project.write("~/My Old Notes/a.db", "")
+    result = project.run("convert", "-", stdin=f"{ADD} {words}")
+    assert (result.code, "Put that path in quotes" in result.said) == (code, bool(code))
