@@ -43,6 +43,7 @@ _PIECE = re.compile(
 )
 # The grammar would take several assignments for the start of the next line's command.
 _ASSIGNMENTS_LINE = re.compile(r"(?m)^( *+\w++=(?=.* \w++=)[^\n<]*(?<![\s;&|(]) *+)\n")
+_POWERSHELL_ASSIGNMENT = re.compile(r"\$(?P<env>env:)?(?P<name>\w++) *+(?=[+-]?=)(?:= *+)?(?P<value>.*)", re.DOTALL)
 _EXPANSION = rf"{_VARIABLE}|(?P<computed>\$[(\d@*#?$!{{\[-]|`|(?i:%cd%(?![0-9a-f]{{2}})|%~dp0))"
 _IN_DOUBLE_QUOTES = re.compile(rf'\\\n|\\(?P<escaped>[$`"\\])|{_EXPANSION}')
 _IN_WORD = re.compile(
@@ -91,6 +92,7 @@ class ShellScript:
         self.unbraced: set[str] = set()  # The variables that it does not set, and refers to as `$name`.
         self._directory = ""
         self._variables: dict[str, str] = {}
+        self._powershell_variables: dict[str, str] = {}  # In lower case. PowerShell splits no value into words.
         self._unused: dict[str, None] = {}
         code = _ASSIGNMENTS_LINE.sub(r"\1;", re.sub(r"[^\t\n -~]", "_", self.covered))
         root, error = recovered_tree(Source(Path(), f"{code}\n"), "bash")
@@ -142,8 +144,23 @@ class ShellScript:
             self._change_directory(words, is_certain=is_certain)
         elif words[:1] == ["read"]:
             self._variables |= dict.fromkeys(words[1:], COMPUTED)
+        elif assignment := _POWERSHELL_ASSIGNMENT.match(self.text, start, end):
+            self._assign_as_powershell(assignment, is_certain=is_certain)
         unused = [*self._unused, *_assigned_names(code)]
         return ShellCommand(start, end, words, self._directory, unused, plain != written, fault)
+
+    def _assign_as_powershell(self, assignment: re.Match[str], *, is_certain: bool) -> None:
+        written = assignment["value"]
+        value = COMPUTED
+        if is_certain and re.fullmatch(rf"{_SINGLE}|\d+", written):
+            value = written.strip("'")
+        elif is_certain and re.fullmatch('"[^"]*"', written):
+            value = re.sub(_EXPANSION, self._value, written[1:-1])  # A backslash escapes nothing there.
+        if len(value) > _LONGEST_VALUE:
+            value = COMPUTED
+        self._powershell_variables[assignment["name"].lower()] = value
+        if assignment["env"]:
+            self._unused[assignment["name"]] = None
 
     def _fault(self, start: int, end: int) -> str:
         """What follows a command may show that a shell would cut it short."""
@@ -220,6 +237,8 @@ class ShellScript:
         self._unused.pop(name, None)
         if name in self._variables:
             return self._variables[name] or default
+        if name.lower() in self._powershell_variables:
+            return self._powershell_variables[name.lower()]
         if name in ("PWD", "OLDPWD", "RANDOM", "UID", "pwd", "PSScriptRoot"):  # The shell's own.
             return COMPUTED
         if found[0] == f"${name}":

@@ -65,6 +65,8 @@ READ = {
     "a runner before the dashes": ("claude mcp add a npx -- -y p", {"a": run("npx", "-y", "p")}),
     "a program before the dashes": ("claude mcp add a demo -- --all", only("--all")),
     "what only looks unfinished": (f"{ADD} [::1] '[a-z]' x%CD%B0", only("[::1]", "[a-z]", "x%CD%B0")),
+    "PowerShell's variables": (f'$V = "x y"\n$w="$v\\z"; $n = 3\n{ADD} $v "$W" $n', only("x y", "x y\\z", "3")),
+    "its environment": (f"$env:V = 'x'\n{ADD} $env:V", only("x")),
     "an editor": (
         """code --add-mcp '{"name":"a","command":"demo"}' --add-mcp '{"name":"b","command":"other"}'""",
         BOTH,
@@ -138,6 +140,8 @@ REFUSED = {
     "an optional flag": (f"{ADD} [--port 80]", "left out"),
     "cmd's directory": (f'{ADD} --dir "%CD%\\data"', COMPUTED),
     "PowerShell's directory": (f"{ADD} ${{pwd}}", COMPUTED),
+    "what PowerShell computes": (f"$d = Get-Location; {ADD} $d", COMPUTED),
+    "what it appends": (f"$d = 'a'; $d += 'b'; {ADD} $d", COMPUTED),
     "no entry": ("claude mcp add-json a '[]'", "cannot be converted"),
 }
 
@@ -255,6 +259,7 @@ def test_cd_says_where_a_relative_path_starts(project):
     [
         (f"{ADD} --token <token> --readonly", "placeholder"),
         ("claude mcp add my server -- demo", "although `--` follows"),
+        (f"$env:REGION = 'eu'; {ADD}", "sets REGION"),
         (f"export REGION=eu; {ADD}", "sets REGION"),
         (f"REGION=eu {ADD}", "sets REGION"),
         (f"{ADD} \u2013all", "typographic"),
