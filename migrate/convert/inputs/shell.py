@@ -13,6 +13,7 @@ from ast_grep_py import SgNode
 
 from migrate.command.paths import join_path
 from migrate.model.source import Source
+from migrate.rules.entry.whitespace import TYPOGRAPHIC_DASH, with_hyphens
 from migrate.syntax.trees import parts, recovered_tree, span_of
 
 COMPUTED = "\0"  # Stands in a word for text that only a running shell could know.
@@ -69,7 +70,6 @@ _PROGRAM_LINE = re.compile(
 _ARGUMENT_LINE = re.compile(
     r"[\"'@$~]|<\w++[-_][\w-]++>|(?:\d++|\.\.?)\Z|(?!<)\S*?(?:[/\\@:]\S|\.(?:[cm]?[jt]s|py|json|ya?ml|toml|db)(?!\S))"
 )
-_TYPOGRAPHIC_DASH = re.compile(r"-?[\u2010-\u2015\u2212][-\u2010-\u2015\u2212]?")
 _PLAIN = str.maketrans("\u2018\u2019\u201c\u201d\u201e", '\'\'"""')
 
 
@@ -129,12 +129,12 @@ class ShellScript:
     def _command(self, code: SgNode, *, is_certain: bool) -> ShellCommand:
         spans = _word_spans(code)
         written = [self.text[start:end] for start, end in spans]
-        plain = [_with_hyphens(word) for word in written]
+        plain = [with_hyphens(word) for word in written]
         words = [word for each in plain for word in self._split(each)]
         start, end = span_of(code)
         end = max([end, *(word_end for _, word_end in spans)])
         fault = self._fault(start, end)
-        if "--" in written and any(map(_TYPOGRAPHIC_DASH.fullmatch, written[written.index("--") :])):
+        if "--" in written and any(map(TYPOGRAPHIC_DASH.fullmatch, written[written.index("--") :])):
             fault = _remark_fault("a dash")
         if any(word.startswith("\\ #") for word in written):
             fault = "A `\\` continues a line only at its very end. Remove the comment after it."
@@ -297,14 +297,3 @@ def _word_spans(command: SgNode) -> list[tuple[int, int]]:
             start = spans.pop()[0]
         spans.append((start, end))
     return spans
-
-
-def _with_hyphens(word: str) -> str:
-    """Editors put one long dash for two hyphens, and at times for the one before a letter."""
-    dash = _TYPOGRAPHIC_DASH.match(word)
-    if not dash:
-        return word
-    rest = word[dash.end() :]
-    if len(dash[0]) == 1 and (len(rest) == 1 or dash[0] in "\u2010\u2011\u2212"):
-        return f"-{rest}"
-    return f"--{rest}"

@@ -8,14 +8,15 @@ from migrate.claude.variables import AMBIENT
 from migrate.command.bridges import native_form
 from migrate.command.model import Step
 from migrate.command.parser import command_of, is_runner, program_name
+from migrate.command.runners import roles_of
 from migrate.model.edit import Edit, Remove, Set
-from migrate.model.finding import Problem, fix
+from migrate.model.finding import Problem, fix, label
 from migrate.model.node import as_dict
 from migrate.model.server import Server, argv_field
 from migrate.model.text import listed
 from migrate.rules.context import Context
 from migrate.rules.entry.values import split_words
-from migrate.rules.entry.whitespace import as_seen
+from migrate.rules.entry.whitespace import as_seen, with_hyphens
 
 SHELL_SYNTAX = r"[|;&<>`*]|\$\(|\\ "
 SCOPES = ("local", "user", "project")
@@ -65,6 +66,25 @@ def mangled_switch(server: Server, context: Context) -> Iterator[Problem]:
     if len(argv) > 2 and argv[1].upper() in ("C:/", "C:\\") and program_name(argv[0]) == "cmd":
         message = "Git Bash rewrote `/c` as a drive, so cmd starts no server."
         yield Problem(("args", 0), message, "Write `/c`.", fix(Set(("args", 0), "/c")))
+    for position, word in enumerate(argv[1:], 1):
+        if not word.isascii() and with_hyphens(word) != word:
+            yield from _typographic_flag(server, position, with_hyphens(word))
+
+
+def _typographic_flag(server: Server, position: int, retyped: str) -> Iterator[Problem]:
+    flag = retyped.partition("=")[0]
+    if not re.fullmatch(r"--?[A-Za-z][A-Za-z0-9_.-]*", flag):
+        return
+    field = argv_field(position)
+    command = command_of(server)
+    message = f"`{label(field)}` starts with a typographic dash, so the program does not read it as a flag."
+    remedy = "If it is one, write it with one hyphen or two."
+    if not command.runner or position >= command.rest:
+        yield Problem(field, message, remedy, fix(Set(field, retyped), safe=False), "warning")
+    elif flag in roles_of(command.runner.name):
+        yield Problem(field, message, f"Write `{flag}`.", fix(Set(field, retyped)))
+    else:
+        yield Problem(field, message, remedy, severity="warning")  # It may be several switches, as in `-it`.
 
 
 def misplaced_flag(server: Server, context: Context) -> Iterator[Problem]:

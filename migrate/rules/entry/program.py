@@ -47,6 +47,7 @@ _OPTIONS = {
     **dict.fromkeys(("-H", "--header"), "header"),
 }
 _SLIPPED_WORDS = (*SCOPES, *_TRANSPORTS, "transport", "scope", "url")
+_BUILTINS = ("cd", "pushd", "export", "source", ".", "set", "unset")
 _ADD = "`claude mcp add`"
 
 
@@ -72,7 +73,9 @@ def not_a_program(server: Server, context: Context) -> Iterator[Problem]:
     meant = _read(words, server)
     repair = None
     remedy = "Put the program alone in `command`, and its arguments in `args`."
-    if meant:
+    if words[0] in _BUILTINS:
+        remedy = 'No shell runs the entry: use "command": "sh" with "args": ["-c", "..."], or `cmd /c` on Windows.'
+    elif meant:
         repair = _repair(server.entry, meant)
         remedy = _remedy(meant.fields, words)
     yield Problem(("command",), message, remedy, repair, severity, fatal=severity == "error")
@@ -130,6 +133,8 @@ def _shown_by_later_words(words: list[str], server_name: str) -> str | None:
     first, *rest = words
     if first.startswith("'") and rest and words[-1].endswith("'") and first.count("'") == 1:
         return "the start of a quoted command line, not a program"
+    if first in _BUILTINS and any("&&" in word or word.endswith(";") for word in rest):
+        return "a shell's own command, not a program"
     if first in _SLIPPED_WORDS and _starts_server(rest):
         return f"a word meant for {_ADD}, not a program"
     if first == "run" and rest and server_name in ("docker", "podman", "uv"):

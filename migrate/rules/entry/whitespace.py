@@ -1,4 +1,4 @@
-"""Characters that do not show: spaces at an end, pasted marks, and escapes that JSON swallowed."""
+"""Characters that are easy to miss: spaces at an end, pasted marks, and escapes that JSON swallowed."""
 
 import re
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from migrate.command.path_candidates import is_free_text
 from migrate.model.edit import Set
 from migrate.model.finding import Problem, fix, label
 from migrate.model.node import KeyPath
+from migrate.model.patterns import lazy
 from migrate.model.server import Server
 from migrate.model.windows import is_windows_path
 from migrate.rules.context import Context
@@ -28,12 +29,25 @@ _ESCAPES = str.maketrans({"\t": "\\t", "\r": "\\r", "\n": "\\n", "\b": "\\b", "\
 _SWALLOWED_BACKSLASH = r"(?:[\w-]+=)?(?:[A-Za-z]:|\.\.?)(?=[\\\t\r\n\b\f]).*?[\t\r\n\b\f][^\t\r\n ]"
 _FLAG_OR_PLACE = r"--?[A-Za-z][\w-]*$|[a-z][\w+]*://|(?:~|\.\.?|\$\{\w+\})?[/\\][\w.]|@[\w-]+/"
 _PASSED_ON = "Claude Code passes on the whitespace or invisible character at an end of `{}`."
+TYPOGRAPHIC_DASH = lazy(r"-?[\u2010-\u2015\u2212][-\u2010-\u2015\u2212]?")
+_CURLY_QUOTES = "\u2018\u2019\u201c\u201d\u201e"
 _NAMING_WORDS = {"URL", "URI", "HOST", "ENDPOINT", "PORT", "PATH", "FILE", "DIR", "DIRECTORY", "NAME", "ID", "USER"}
 
 
 def as_seen(text: str) -> str:
     """Text pasted from a web page, as it looked there."""
     return text.translate(_AS_SEEN)
+
+
+def with_hyphens(word: str) -> str:
+    """Editors put one long dash for two hyphens, and at times for the one before a letter."""
+    dash = TYPOGRAPHIC_DASH.match(word)
+    if not dash:
+        return word
+    rest = word[dash.end() :]
+    if len(dash[0]) == 1 and (len(rest) == 1 or dash[0] in "\u2010\u2011\u2212"):
+        return f"-{rest}"
+    return f"--{rest}"
 
 
 def stray_whitespace(server: Server, context: Context) -> Iterator[Problem]:
@@ -45,6 +59,24 @@ def stray_whitespace(server: Server, context: Context) -> Iterator[Problem]:
             yield _padded_value(server, field, text)
         elif not text.isprintable():
             yield from _hidden_inside(field, text)
+        if not f"{key}{text}".isascii():
+            yield from _curly_quotes(server, field, text)
+
+
+def _curly_quotes(server: Server, field: KeyPath, text: str) -> Iterator[Problem]:
+    """A shell takes them for text. With only one of a pair, it has also split what they were to keep together."""
+    key = str(field[-1])
+    bare = text.strip(_CURLY_QUOTES)
+    message = f"Claude Code passes on the curly quote at an end of `{label(field)}`."
+    remedy = "Remove it, and check that the words are split as you meant."
+    if key.strip(_CURLY_QUOTES) != key:
+        yield Problem(field, message, remedy)
+    elif field == ("command",) and bare and bare == text[1:-1]:
+        yield Problem(field, message, "Remove both quotes.", fix(Set(field, bare)))
+    elif field == ("command",) and bare != text:
+        yield Problem(field, message, remedy)
+    elif bare not in (text, "") and " " not in text and not is_free_text(name_and_value(server, field, text)[0]):
+        yield Problem(field, message, "Remove it, unless it is meant.", severity="warning")
 
 
 def _padded_name(server: Server, parent: str, key: str, text: str) -> Problem:
