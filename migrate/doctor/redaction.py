@@ -86,6 +86,12 @@ def _spellings(secret: str) -> set[str]:
     return spellings
 
 
+def _without(secrets: list[str], text: str) -> str:
+    for secret in secrets:
+        text = text.replace(secret, MASK)
+    return text
+
+
 def _without_unsure(match: re.Match[str]) -> str:
     if not match["word"]:
         return match[0]
@@ -137,9 +143,16 @@ class Redactor:
     def __call__(self, text: str) -> str:
         text = _ESCAPE_SEQUENCE.sub("", text)
         spellings = {spelling for secret in self._secrets for spelling in _spellings(secret)}
-        for spelling in sorted(spellings, key=len, reverse=True):
-            text = text.replace(spelling, MASK)
-        return masked(text)
+        longest_first = sorted(spellings, key=len, reverse=True)
+
+        def in_word(word: re.Match[str]) -> str:
+            """A client or a server may percent-encode only some of a secret's characters."""
+            decoded = unquote(word[0])
+            if decoded != word[0] and any(spelling in decoded for spelling in spellings):
+                return _without(longest_first, decoded)
+            return word[0]
+
+        return masked(re.sub(r"\S+", in_word, _without(longest_first, text)))
 
     def strictly(self, text: str) -> str:
         """For text from a time when the server had other values: every word that may be a secret is masked."""

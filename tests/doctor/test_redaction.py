@@ -87,3 +87,9 @@ def test_a_value_is_masked_in_its_decoded_form(clinic, project, given, printed):
 def test_a_short_user_name_is_shown(clinic, project):
     clinic.approved(s=odd(refuse=True, error="no such $WHO", env={"WHO": "user", "LOGIN": encoded("user:horse")}))
     assert "no such user" in project.run("doctor", "--connect").out
+
+
+def test_a_value_is_masked_where_only_some_of_its_characters_are_encoded(clinic, project):
+    script = clinic.write("server.py", "import sys; sys.exit('Error: no /v1/horse,cart%2bbell/mcp, nor /a%20b')")
+    clinic.approved(s={"command": sys.executable, "args": [str(script)], "env": {"LOGIN": "horse,cart+bell"}})
+    assert f"Error: no /v1/{MASK}/mcp, nor /a%20b" in project.run("doctor", "--connect").out
