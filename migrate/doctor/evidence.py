@@ -144,7 +144,7 @@ def _readable(server: ResolvedServer, text: str) -> str:
 
 def _is_redirected(server: ResolvedServer, contact: Contact) -> bool:
     """Claude Code follows such a redirect. We do not take the headers elsewhere, so we cannot tell how it ends."""
-    if contact.is_connected or server.transport == "ws":
+    if contact.is_connected or server.transport == "ws" or server.is_relayed:  # Our relay follows none either.
         return False
     if server.transport == "sse":
         return contact.status in (301, 302, 303, 307, 308)
@@ -285,7 +285,9 @@ def _http_answer(server: ResolvedServer, contact: Contact) -> str:
 
 
 def _http_error(server: ResolvedServer, contact: Contact, status: int) -> Finding:
-    if status in (404, 405, 410) or status < 400:
+    if contact.redirect and server.is_relayed:
+        step = "migrate's relay takes no stored value to another origin. Put the final address in `url`."
+    elif status in (404, 405, 410) or status < 400:
         step = "Check the path in `url`."
     elif status >= 500 or status == 429:
         step = "Try again later, or tell whoever runs it."

@@ -379,3 +379,13 @@ def test_a_silent_server_is_told_from_one_that_frames_or_holds_back_its_answers(
 def test_a_path_that_is_not_expanded_stops_the_start_and_not_the_reading(clinic):
     clinic.approved(s={"command": "~/bin/server"})
     assert clinic.rows()["s"]["stage"] == "will not start"
+
+
+def test_a_redirect_to_another_origin_stops_a_relayed_server(clinic, project, site, installed):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        clinic.approved(s=site.entry("http", f"/307?http://127.0.0.1:{other.getsockname()[1]}/${{KEY}}"))
+        project.run("secret", "set", "KEY", stdin="stored-value")
+        project.run("setup", "--yes")
+        row = clinic.rows("--connect")["s"]
+    assert (row["connection"], row["problems"][0]["severity"]) == ("failed", "error")
+    assert "final address" in row["problems"][0]["next_step"]
