@@ -28,6 +28,7 @@ from migrate.model.source import InputError
 from migrate.model.text import listed, shell_word, shown, typed
 from migrate.rules.entry.restrictions import disabling_fields
 from migrate.rules.registry import rule_names
+from migrate.secrets.detect import entry_secrets
 from migrate.workspace.choices import choices_for
 from migrate.workspace.git import is_ignored
 from migrate.workspace.session import Session
@@ -183,6 +184,8 @@ def _not_loaded(location: StrayFile, lost: list[Server], *, is_whole_file: bool,
         why += " It is switched off there, and stays off until you enable it."
     arguments = " ".join(map(shell_word, [*options, "--write"]))
     command = f"`migrate convert {typed(location.path)} {arguments}`"
+    if options == ["--scope", "local"] and any(entry_secrets(server.entry) for server in lost):
+        command = f"`migrate setup {typed(location.path)}`"  # `convert` would put the secrets into .claude.json.
     position = position_of(lost[0])
     if is_error:
         return NOT_READ.error(location.cause, why, f"Run {command}.", position)

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.support.clinic import HTTP, STATE
+from tests.support.clinic import HTTP, STATE, STDIO, advised
 
 DOCS = {"mcpServers": {"docs": HTTP}}
 OTHER = {"other": HTTP | {"url": "http://127.0.0.1:9/other"}}
@@ -201,3 +201,15 @@ def test_a_clients_folder_that_cannot_be_entered_is_named(clinic, project):
 
 def test_a_check_with_nothing_to_look_at_points_to_doctor(project):
     assert "migrate doctor" in project.run("check").said
+
+
+def test_an_ignored_file_with_a_secret_is_left_to_setup(clinic, project, installed):
+    token = "ghp_" + "Zq7" * 12
+    project.git("init", "-q")
+    clinic.state()
+    project.write(".gitignore", ".cursor/\n")
+    project.write(".cursor/mcp.json", {"mcpServers": {"s": STDIO | {"env": {"API_TOKEN": token}}}})
+    command = advised(clinic.rows()["s"]["problems"][0])
+    assert command == ["migrate", "setup", ".cursor/mcp.json"]
+    project.run(*command[1:], "--yes")
+    assert (clinic.causes(), token in project.text("~/.claude.json")) == ({"s": None}, False)
