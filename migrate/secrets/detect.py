@@ -60,7 +60,10 @@ def findings_in(value: str, name: str = "") -> tuple[Secret, ...]:
     from migrate.secrets.unsure import unsure_parts
 
     secrets = apart(scan(value, name))
-    return tuple(apart([*secrets, *unsure_parts(value, name, secrets)]))
+    found = apart([*secrets, *unsure_parts(value, name, secrets)])
+    if found and "\n" in value[found[-1].start : found[-1].end] and value[found[-1].end :].isspace():
+        found[-1] = found[-1]._replace(end=len(value))  # A key of several lines does not load without its last newline.
+    return tuple(found)
 
 
 def secrets_in(value: str, name: str = "") -> list[Secret]:

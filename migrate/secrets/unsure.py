@@ -42,6 +42,9 @@ _LONG_LABEL = lazy(r"[a-z0-9]{24,}+(?=\.)|" + UUID.pattern)
 _GLUED = lazy(r"-[a-z](.{6,}+)")  # `-pSECRET`
 # `X-Door:value`, but not `my-image:tag`.
 _HEADER = lazy(r"(?P<key>(?:x|[A-Z][A-Za-z]*+)-[\w-]++):(?P<value>[^,\n]++)")
+# Under `--header`, whatever stands before the colon is a name.
+_HEADER_OPTION = lazy(r"(?i:headers?)$|^-H$")
+_ANY_HEADER = lazy(rf"(?P<key>[A-Za-z][\w-]*+):(?P<value>[^,\n{BLANK}]*+{BLANK}[^,\n]*+)")
 # `user:password:host`, `user:password@host` and `me@example.com:password`.
 _LOGIN = lazy(
     r"[\w.@-]++(?:[:|][^\s:|/]++){2,}+|[\w.-]++[:/][^\s:/@]++@(?![\d^~]++(?:\.\d++){0,2}$|latest$)[\w.:/-]++"
@@ -140,7 +143,7 @@ def _in_parts(text: str, at: int, name: str, depth: int) -> Iterator[Secret]:
             yield from _in_value(literal[0], at + literal.start(), "", depth)
     elif _is_assignments(text) or (name in ("-e", "--env") and _ASSIGNMENT.match(text)):
         yield from _in_assignments(text, at, depth)
-    elif header := _HEADER.fullmatch(text):
+    elif header := _HEADER.fullmatch(text) or (_HEADER_OPTION.search(name) and _ANY_HEADER.fullmatch(text)):
         yield from _in_value(header["value"], at + header.start("value"), header["key"], depth)
     elif _SPACE_OR_QUOTE.search(text):
         yield from _in_line(text, at, name, depth)
