@@ -8,12 +8,14 @@ import threading
 from typing import Any, BinaryIO, NoReturn
 
 import anyio
+import httpx2
 from mcp.shared import inbound
 from mcp.shared.exceptions import SessionNotFoundError
 from mcp.shared.message import ClientMessageMetadata, SessionMessage
 from mcp.types import (
     CONNECTION_CLOSED,
     METHOD_NOT_FOUND,
+    PARSE_ERROR,
     PROTOCOL_VERSION_META_KEY,
     ErrorData,
     JSONRPCError,
@@ -46,11 +48,17 @@ def relay(session: Session, definition: Definition, expansion: Expansion, values
     try:
         anyio.run(_Relay(subject).serve)
     except Exception as error:
-        while isinstance(error, ExceptionGroup):
-            error = error.exceptions[0]
-        cause = subject.redacted.line(str(error) or type(error).__name__)
-        raise RefusedError(f"The connection failed: {cause}") from None
+        raise RefusedError(_failure(error)) from None
     sys.exit(0)
+
+
+def _failure(error: BaseException) -> str:
+    """A library's own text may quote a piece of a value, cut or encoded so that no mask finds it."""
+    while isinstance(error, ExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, httpx2.InvalidURL):
+        return "Its URL is not valid once filled in. In a password, write `#` as %23, `/` as %2F and `?` as %3F."
+    return f"The connection failed ({type(error).__name__}). To see why, run: migrate doctor --connect"
 
 
 class _Relay:
@@ -101,7 +109,7 @@ class _Relay:
                 if self._needs_new_connection(received):
                     tasks.cancel_scope.cancel()
                     return
-                self._pass_on(received.message)
+                self._pass_on(received)
             raise ConnectionError("the server closed it")
 
     async def _next_to_send(self) -> JSONRPCMessage | None:
@@ -171,18 +179,28 @@ class _Relay:
         self.version = ""
         return True
 
-    def _pass_on(self, message: JSONRPCMessage) -> None:
+    def _pass_on(self, received: SessionMessage) -> None:
+        message = received.message
         request = None
         if isinstance(message, JSONRPCResponse | JSONRPCError) and message.id is not None:
             request = self.waiting.pop(message.id, None)
         if isinstance(message, JSONRPCError):
-            # The package's own errors may quote the URL.
-            message.error.message = self.subject.redacted(message.error.message)
+            message.error.message = self._error_text(message.error, getattr(received.metadata, "cause", None))
             self._warn_if_refused()
         elif isinstance(message, JSONRPCResponse) and request:
             self._learn(request, message.result)
         if not request or request.id != _OUR_INITIALIZE:
             _write(message)
+
+    def _error_text(self, error: ErrorData, cause: Exception | None) -> str:
+        """The errors that the package makes up quote the URL, or a piece of an answer that may repeat it."""
+        if self.contact.status in range(300, 400):
+            return f"The server answers HTTP {self.contact.status}, and that redirect is not followed."
+        if error.code == PARSE_ERROR:
+            return "A message to or from the server is not valid JSON-RPC."
+        if cause:
+            return _failure(cause)
+        return self.subject.redacted(error.message)
 
     def _learn(self, request: JSONRPCRequest, result: dict[str, Any]) -> None:
         if request.method == "initialize":
