@@ -37,10 +37,14 @@ def _headers(session: Session, name: str, url: str) -> dict[str, str]:
     if origin_of(url) != origin_of(Expansion(entry, exported, exported).entry["url"]):
         raise RefusedError("Claude Code connects to another host than its entry names. Restart Claude Code.")
     values = {as_stored(variable): text for variable, text in stored.read(HELPER_SECONDS).items()}
-    filled = Expansion(entry, exported | values, session.environment() | values).entry["headers"]
+    expansion = Expansion(entry, exported | values, session.environment() | values)
     # Claude Code fills in the other headers itself, and sees exports that it hides from us.
     headers = {}
     for header, text in entry.get("headers", {}).items():
         if any(variable in stored.granted for variable in names_in(text)):
-            headers[header] = filled[header]
+            headers[header] = expansion.entry["headers"][header]
+    for field, variable in expansion.unset:
+        if field[0] == "headers" and field[1] in headers:
+            cause = f"`{field[1]}` also needs {variable}, which is not stored, and no export of it reaches this helper."
+            raise RefusedError(NextStep(f"{cause} To mend that, run", "migrate setup"))
     return headers

@@ -143,3 +143,24 @@ def test_a_token_from_an_entrys_own_helper_has_to_be_exported(project):
     project.write("old.json", servers(a=entry))
     result = project.run("setup", "--yes", "old.json")
     assert (result.code, "a needs MCP_A_HELPER exported" in result.said) == (1, True)
+
+
+@pytest.mark.parametrize("kind", ["http", "sse", "ws"])
+@pytest.mark.parametrize("value", ["Tr0ub4dor#", "Tr0ub4dor/Yc1H"])
+@relays
+def test_a_value_that_breaks_the_url_is_not_quoted_in_part(project, site, kind, value):
+    entry = site.entry(kind)
+    set_up(project, value, a=entry | {"url": entry["url"].replace("://", "://127.0.0.1:${KEY}@")})
+    request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": GREETING})
+    said = project.spawn("run", "a", input=f"{request}\n").said
+    assert ("Tr0ub" in said, "Traceback" in said) == (False, False)
+    assert kind == "ws" or "%23" in said
+
+
+def test_the_helper_sends_no_half_filled_header(project, monkeypatch):
+    set_up(project, tracker=TRACKER | {"headers": {"X-Key": "${USER_ID}:${KEY}", "X-Other": "${OTHER}"}})
+    result = ask_helper(project)
+    assert (result.code, result.out) == (2, "")
+    assert "needs USER_ID" in result.said and "migrate setup" in result.said
+    monkeypatch.setenv("USER_ID", "me")
+    assert helped(project) == {"X-Key": f"me:{TOKEN}"}
