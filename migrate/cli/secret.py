@@ -93,6 +93,7 @@ def _read_value(name: str) -> str:
 
         return Prompts().value(name, is_secret=True)
     from migrate.model.source import STDIN
+    from migrate.private.values import as_value
     from migrate.syntax.files import read_source
 
-    return read_source(STDIN).text.rstrip("\r\n")
+    return as_value(read_source(STDIN).text)

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from migrate.claude.names import normalised
-from migrate.claude.places import PROJECT_FILE
 from migrate.claude.variables import REFERENCE
 from migrate.clients.client import Client
 from migrate.clients.registry import CLIENTS
@@ -118,10 +117,8 @@ class Merger:
 
     def _against_target(self, item: Translation, context: Context) -> Translation:
         present = as_dict(self.entry_in_target(item))
-        if is_pointer(present) and self.scope == "user":
-            return item.with_status("already there", "as `setup` took it over")
         if is_pointer(present):
-            return item.with_status("already there", f"defined in {PROJECT_FILE}")
+            return item.with_status("already there", "as `setup` took it over")
         comparison = self._compare_with_target(item, context)
         if not comparison.lacking:
             item = item.with_status("already there")

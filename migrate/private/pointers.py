@@ -47,22 +47,23 @@ def helper_is_on_path() -> bool:
     return shutil.which(SCRIPT) is not None
 
 
-def servers_elsewhere(root: Path) -> set[str]:
-    """The servers of the clone's other branches and worktrees, which share this checkout's pointers."""
+def servers_elsewhere(root: Path) -> dict[str, str]:
+    """By server, another branch or worktree that has it. They all share this checkout's pointers."""
 
     def lines(*args: str) -> list[str]:
         return os.fsdecode(git_output(root, *args) or b"").splitlines()
 
-    files = []
+    files = {}
     for line in lines("for-each-ref", "--format=%(HEAD)%(refname)", "refs/heads"):
         if not line.startswith("*"):
-            files.append(git_output(root, "cat-file", "blob", f"{line.strip()}:{PROJECT_FILE}") or b"")
+            branch = line.strip().removeprefix("refs/heads/")
+            files[f"the branch {branch}"] = git_output(root, "cat-file", "blob", f"{line.strip()}:{PROJECT_FILE}")
     for line in lines("worktree", "list", "--porcelain"):
         path = Path(line.removeprefix("worktree "), PROJECT_FILE)
         if line.startswith("worktree ") and path.is_file():
-            files.append(path.read_bytes())
-    names: set[str] = set()
-    for content in files:
+            files[f"the worktree {path.parent}"] = path.read_bytes()
+    places: dict[str, str] = {}
+    for place, content in files.items():
         with suppress(ValueError, LookupError, TypeError):
-            names.update(json.loads(content)[CONTAINER])
-    return names
+            places |= dict.fromkeys(json.loads(content or b"")[CONTAINER], place)
+    return places

@@ -2,6 +2,7 @@
 
 When the receiver changes, the values are withheld until `setup` has shown the entry again.
 `npx -y @acme/db@1.2.0 --host db.acme.test --verbose` has the receiver `npx`, `@acme/db` and `db.acme.test`.
+The text around a variable, as in `Server=db;Password=${P}`, is part of that variable's receiver: it may name a host.
 """
 
 import re
@@ -13,7 +14,7 @@ from migrate.command.launcher.launch import ROOT
 from migrate.command.launcher.wrappers import find_wrapper, unwrapped
 from migrate.command.model import Command
 from migrate.command.parser import SOURCE_FILE, parse
-from migrate.model.node import Entry
+from migrate.model.node import Entry, KeyPath, as_dict
 from migrate.model.server import argv_of, is_remote, texts_of
 
 # Variables that change what a shell, a loader or a package manager runs, or where it connects.
@@ -35,6 +36,7 @@ _VERSION_IN_PATH = re.compile(r"(?<!\d)\d++(?:\.\d+)+")
 
 _ORIGIN = re.compile(r"(?:[^/?#]*://)?[^/?#]*")
 _URL = re.compile(r"(?i)(?<![a-z0-9+.-])[a-z][a-z0-9+.-]*+://[^\s/?#'\"]*")
+_WEB_URL = re.compile(r"(?:git\+)?(?:http|ws)s?://\S*")
 _HOST = re.compile(r"(?i)(?<![\w./\\-])(?:(?:[a-z0-9-]++\.)+[a-z]{2,}|\d{1,3}(?:\.\d{1,3}){3})(?![\w.-])(?::\d+)?")
 _DATA_FILE = re.compile(r"(?i)\.(?:jsonc?|ya?ml|toml|ini|cfg|conf|xml|txt|md|log|csv|env|pem|db|sqlite|lock)$")
 _HOST_SETTING = re.compile(r"(?i)(?:host|hostname|server|addr|address|domain|endpoint|url|uri|proxy|registry)s?$|^-h$")
@@ -53,22 +55,50 @@ def names_in(text: str) -> list[str]:
     return [reference["name"] for reference in REFERENCE.finditer(text)]
 
 
+def is_left_to_bridge(entry: Entry, field: KeyPath, name: str) -> bool:
+    """Whether mcp-remote fills in this reference itself, from the entry's `env`."""
+    if field[0] == "env" or name not in as_dict(entry.get("env")):
+        return False
+    from migrate.command.bridges import resolved_by_bridge
+
+    return name in resolved_by_bridge(entry)
+
+
 def storable_names(entry: Entry) -> list[str]:
-    names = dict.fromkeys(name for _, text in texts_of(entry) for name in names_in(text))
-    return [name for name in names if may_store(name, remote=is_remote(entry))]
+    names = []
+    for field, text in texts_of(entry):
+        names += [name for name in names_in(text) if not is_left_to_bridge(entry, field, name)]
+    return [name for name in dict.fromkeys(names) if may_store(name, remote=is_remote(entry))]
 
 
-def receiver_of(entry: Entry) -> list[str]:
+def receiver_of(entry: Entry, variable: str) -> list[str]:
     if is_remote(entry):
         return [origin_of(_with_defaults(entry["url"]))]
     launch = unwrapped(entry)
+    programs = list(_programs(parse(launch.argv)))
+    settings = _settings(launch.argv, launch.env)
     words = unusual_interpreter(entry)
-    words += _programs(parse(launch.argv))
+    words += map(_without_versions, programs)
+    texts = {text for _, text in settings if _surrounds(text, variable)}
+    words += sorted(text for text in texts if text not in programs and _untagged(text) not in programs)
     words += [f"in {path}" for path in (launch.cwd, launch.env_file) if path and path != ROOT]
     words += sorted(f"{name}={value}" for name, value in launch.env.items() if ACTED_ON.fullmatch(name))
     # A path reads the same before and after `fix` anchors it at the root.
     words = [word.replace(f"{ROOT}/", "").removeprefix("./") for word in words]
-    return [*words, *sorted(set(_hosts(launch.argv, launch.env)))]
+    return [*words, *sorted(set(_hosts(settings, launch.env)))]
+
+
+def _surrounds(text: str, variable: str) -> bool:
+    """Only its origin says where a web address leads, so the rest of one may change."""
+    return variable in names_in(text) and not REFERENCE.fullmatch(text) and not _WEB_URL.fullmatch(text)
+
+
+def _untagged(image: str) -> str:
+    return _IMAGE_VERSION.sub("", image, count=1)
+
+
+def _without_versions(word: str) -> str:
+    return _VERSION_IN_PATH.sub("", _PACKAGE_VERSION.sub(r"\1", word))
 
 
 def origin_of(url: str) -> str:
@@ -88,20 +118,19 @@ def unusual_interpreter(entry: Entry) -> list[str]:
 
 
 def _programs(command: Command) -> Iterator[str]:
-    """All that decides which code runs, without versions."""
+    """All that decides which code runs."""
     words = [step.program.text for step in command.steps]
     options = list(command.options("package", "directory", "project", "member", "env_file"))
     for step in command.steps:
         options += step.given(*_LOADS_CODE)
     words += [option.value.text for option in options if option.value]
     if command.target and command.kind == "container":
-        words.append(_IMAGE_VERSION.sub("", command.target.text, count=1))
+        words.append(_untagged(command.target.text))
     elif command.target:
         words.append(command.target.text)
     words += [command.argv[position] for position in sorted(command.code)]
     words += _programs_among_arguments(command)
-    for word in words:
-        yield _VERSION_IN_PATH.sub("", _PACKAGE_VERSION.sub(r"\1", word))
+    yield from words
     if command.inner and command.inner.target:
         yield from _programs(command.inner)
 
@@ -117,7 +146,8 @@ def _programs_among_arguments(command: Command) -> list[str]:
     return words
 
 
-def _hosts(argv: list[str], env: Entry) -> Iterator[str]:
+def _settings(argv: list[str], env: Entry) -> list[tuple[str, str]]:
+    """Each value, with the variable or the option that it stands under."""
     settings = [(name, str(value)) for name, value in env.items()]
     for previous, word in pairwise(["", *argv]):
         name, equals, value = word.partition("=")
@@ -127,6 +157,10 @@ def _hosts(argv: list[str], env: Entry) -> Iterator[str]:
             settings.append((previous, word))
         else:
             settings.append(("", word))
+    return settings
+
+
+def _hosts(settings: list[tuple[str, str]], env: Entry) -> Iterator[str]:
     for name, value in settings:
         text = _with_defaults(value)
         if ACTED_ON.fullmatch(name) and name not in env:

@@ -59,7 +59,7 @@ def stored_values(definition: Definition, session: Session, exported: Mapping[st
         key = store.key_for(name, definition.name)
         if key not in store.items or as_stored(name) in exported:
             continue
-        if receiver_of(entry) in session.setup_record.receivers(store.owner, definition.name, name):
+        if receiver_of(entry, name) in session.setup_record.receivers(store.owner, definition.name, name):
             granted[name] = key
         else:
             withheld.append(name)
@@ -69,6 +69,14 @@ def stored_values(definition: Definition, session: Session, exported: Mapping[st
 def seconds_to_read(session: Session) -> float:
     """A third of Claude Code's limit, since it starts a program that fails a second time."""
     return (Timers(session.layers()).startup().ms or 0) / 1000 / 3
+
+
+def as_value(text: str) -> str:
+    """One line loses its ending. Several stay as they are, since a key does not load without its last newline."""
+    line = text.rstrip("\r\n")
+    if "\n" in line:
+        return text
+    return line
 
 
 def _value(store: Store, key: str, deadline: float, environment: Mapping[str, str] | None) -> str:
@@ -112,7 +120,7 @@ def _printed_by(command: str, store: Store, seconds: float, environment: Mapping
         if isinstance(error, subprocess.TimeoutExpired):
             raise RefusedError(f"Its command did not finish within {seconds:.0f} s. Does it wait for input?") from None
         raise
-    value = os.fsdecode(output).rstrip("\r\n")
+    value = as_value(os.fsdecode(output))
     if process.returncode:
         raise RefusedError(f"Its command exits with status {process.returncode}. Run that in a terminal to see why.")
     if not value or "\0" in value:

@@ -16,6 +16,7 @@ from migrate.model.outcome import Outcome
 from migrate.model.server import argv_of, is_remote
 from migrate.model.source import RefusedError
 from migrate.model.text import listed, printable
+from migrate.private.receiver import is_left_to_bridge
 from migrate.private.values import seconds_to_read, stored_values
 from migrate.serve.checks import exported_variables, refusals_begin_with, startable
 from migrate.workspace.session import Definition, Session
@@ -38,7 +39,7 @@ def _run(session: Session, name: str) -> NoReturn:
     expansion = Expansion(definition.entry, exported | values, session.environment() | values)
     if ban := session.ban_on(name, expansion.entry, definition.scope):
         raise RefusedError(ban)
-    unset = dict.fromkeys(use.name for use in expansion.unset)
+    unset = dict.fromkeys(use.name for use in expansion.unset if not is_left_to_bridge(definition.entry, *use))
     if unset:
         # Claude Code would start it all the same.
         print(f"migrate: No value for {printable(listed(unset))}. Use `migrate secret set`.", file=sys.stderr)

@@ -31,7 +31,7 @@ def run_setup(project: SetupProject, terminal: Terminal, prompts: "Prompts | Non
     dialogue = Dialogue(project, terminal)
     if not (project.found or project.shared_file.exists() or dialogue.plan.servers or dialogue.plan.has_changes):
         text = "Found no .mcp.json, and no other client's config. To name one, run"
-        raise RefusedError(NextStep(text, "migrate setup FILE"), *project.unread)
+        raise RefusedError(NextStep(text, "migrate setup FILE"), *dialogue.plan.outcome.notes)
     dialogue.pick_servers(prompts)
     if prompts:
         dialogue.settle_conflicts(prompts)

@@ -16,10 +16,11 @@ from migrate.convert.plan import read_target
 from migrate.convert.sources import Sources
 from migrate.lint.run import Run
 from migrate.model.edit import Remove, Set
-from migrate.model.next_step import Message
+from migrate.model.next_step import Message, NextStep
 from migrate.model.node import Entry, as_dict
 from migrate.model.outcome import Route, ServerPlan
 from migrate.model.server import argv_of, is_remote
+from migrate.model.text import shell_word
 from migrate.private.pointers import helper_is_on_path, script_path
 from migrate.private.receiver import names_in, receiver_of, unusual_interpreter
 from migrate.setup.values import Values
@@ -71,6 +72,11 @@ class OwnEntries:
         # Kept for `undo`, the old text would put the value into the journal.
         self._workspace.files.edit_json(self._place.path, [edit], keep_old=not self.plain_values(name))
 
+    def how_to_remove(self, name: str, why_kept: str) -> NextStep:
+        scope = "user" if self.scope == "user" else "local"
+        command = f"claude mcp remove {shell_word(name)} --scope {scope}"
+        return NextStep(f"{why_kept} If you no longer need it, run", command)
+
     def deliver(self, server: ServerPlan, notes: list[Message]) -> ServerPlan:
         """Drafts the server's entry in the state file, and records what the user is shown."""
         name = server.name
@@ -85,13 +91,12 @@ class OwnEntries:
             exported = self._workspace.session.environment()
             needs_export = {variable: obstacle for variable in server.variables if variable not in exported}
             server = server._replace(route=None, values={}, missing=(), needs_export=needs_export)
-        receiver = receiver_of(server.template)
         server = server._replace(is_redirected=self._is_redirected(server))
         revision = self._workspace.files.revision
         self.put(name, self._entry(server))
         self.templates[name] = server.template
         for variable in server.variables:
-            self._record.add_receiver(self.values.store.owner, name, variable, receiver)
+            self._record.add_receiver(self.values.store.owner, name, variable, receiver_of(server.template, variable))
         has_new_value = any(self.values.key_for(variable, name) in self.values.new for variable in server.values)
         if server.action == "keep" and (has_new_value or self._workspace.files.revision != revision):
             return server._replace(action="update")
@@ -99,11 +104,10 @@ class OwnEntries:
 
     def _is_redirected(self, server: ServerPlan) -> bool:
         """Whether one of the server's values last went to another program or host."""
-        receiver = receiver_of(server.template)
-        if self.plain_values(server.name) and receiver_of(self.templates[server.name]) != receiver:
-            return True
-        earlier = [self._record.receivers(self.values.store.owner, server.name, name) for name in server.values]
-        return any(known and receiver not in known for known in earlier)
+        earlier = {name: self._record.receivers(self.values.store.owner, server.name, name) for name in server.values}
+        for name in self.plain_values(server.name):
+            earlier[name] = [receiver_of(self.templates[server.name], name)]
+        return any(known and receiver_of(server.template, name) not in known for name, known in earlier.items())
 
     def _route(self, server: ServerPlan) -> Route | None:
         if fits_helper(server) and helper_is_on_path():

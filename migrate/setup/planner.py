@@ -5,6 +5,7 @@ Those come from git-ignored and user-level sources. The servers of `.mcp.json` a
 
 from collections.abc import Collection
 
+from migrate.claude.names import normalised
 from migrate.claude.places import Scope
 from migrate.claude.schema import violations
 from migrate.command.pointer import is_pointer, without_our_helper
@@ -91,8 +92,22 @@ class Planner:
                 servers[name] = ServerPlan(name, own.scope, "keep", own.templates.get(name, old))
         return servers
 
+    def _note_left_behind(self, own: OwnEntries, converted: Collection[str]) -> None:
+        """A server that was renamed or deleted in its client stays, as the user may have meant to move it here."""
+        if self.project.named or self.project.unread:
+            return  # Its source may be among those that were not read.
+        in_sources = set()
+        for found in self.project.found:
+            if self.project.store_of(found.scope) is own.values.store:
+                in_sources |= {normalised(server.name) for server in found.reading.servers}
+        for name in own.templates:
+            if name not in converted and normalised(name) not in in_sources:
+                why_kept = f"No other client's config here has your server {name}. Claude Code keeps it as it was."
+                self.notes.append(own.how_to_remove(name, why_kept))
+
     def deliver_private(self, own: OwnEntries, converted: dict[str, ServerPlan]) -> list[ServerPlan]:
         """A server whose source is not read in this run is returned only if it changes, or lacks a value."""
+        self._note_left_behind(own, converted)
         servers = dict(converted)
         for name, template in own.templates.items():
             servers.setdefault(name, ServerPlan(name, own.scope, "keep", template))

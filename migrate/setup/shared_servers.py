@@ -185,14 +185,15 @@ def deliver(planner: Planner, pointers: OwnEntries, server: ServerPlan) -> Serve
 def remove_pointers(planner: Planner, pointers: OwnEntries, entries: Entry, in_use: Collection[str]) -> list[str]:
     """Removes those of servers that are gone or off, and returns their names. Their values stay in the store."""
     names = pointers.entries.keys() - in_use
-    on_other_branches = names - entries.keys()
-    if on_other_branches:
-        on_other_branches &= servers_elsewhere(planner.project.root)
+    gone = names - entries.keys()
+    elsewhere = servers_elsewhere(planner.project.root) if gone else {}
     removed = []
     for name in sorted(names):
         entry = pointers.entries[name]
-        if name in on_other_branches and is_pointer(entry):
+        if name in gone and name in elsewhere and is_pointer(entry):
             pointers.put(name, pointers.pointer(name, entry))
+            why_kept = f"{name} is not in this checkout. Its pointer stays, as {elsewhere[name]} still has the server."
+            planner.notes.append(pointers.how_to_remove(name, why_kept))
         else:
             pointers.put(name, None)
             removed.append(name)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from migrate.claude.expansion import Expansion
 from migrate.claude.variables import AMBIENT, as_stored
-from migrate.command.bridges import resolved_by_bridge
 from migrate.command.parser import is_set_by_script
 from migrate.command.pointer import without_our_helper
 from migrate.convert.translation import OUR_PREFIX, Translation
@@ -15,7 +14,7 @@ from migrate.model.finding import Variable
 from migrate.model.next_step import Message, NextStep
 from migrate.model.outcome import ServerPlan
 from migrate.model.text import shown
-from migrate.private.receiver import names_in, storable_names
+from migrate.private.receiver import is_left_to_bridge, names_in, storable_names
 from migrate.private.store import Store, StoredItem
 from migrate.secrets.names import is_secret_name
 
@@ -177,8 +176,8 @@ class Values:
         names = []
         for field, name in Expansion(entry, session.environment(with_project=False), session.environment()).unset:
             is_left_to_helper = field[0] == "headers" and entry.get("headersHelper")
-            is_left_to_bridge = field[0] != "env" and name in resolved_by_bridge(entry)
-            if not (is_left_to_helper or is_left_to_bridge or is_set_by_script(entry, field, name) or name in names):
+            is_left_to_program = is_left_to_bridge(entry, field, name) or is_set_by_script(entry, field, name)
+            if not (is_left_to_helper or is_left_to_program or name in names):
                 names.append(name)
         return names
 

@@ -138,3 +138,22 @@ def test_an_entry_that_the_user_wrote_gets_the_value_that_they_stored(project):
     assert "migrate setup" in project.run("secret", "set", "KEY", stdin=TOKEN).said
     assert project.run("setup", "--yes").code == 0
     assert (started(project), project.servers("~/.claude.json")["other"]) == (TOKEN, untouched)
+
+
+@pytest.mark.parametrize("value", ["one\ntwo\n", "one\r\ntwo\r\n", "one\ntwo"])
+def test_a_value_of_several_lines_keeps_its_ending(project, value):
+    code = "import os;print(os.environ['K'].encode().hex())"
+    set_up(project, value.encode(), gh={"command": sys.executable, "args": ["-c", code], "env": {"K": "${KEY}"}})
+    assert started(project) == value.encode().hex()
+    project.run("secret", "set", "KEY", "--command", python(f"import os;os.write(1, {value.encode()!r})"))
+    assert started(project) == value.encode().hex()
+
+
+@pytest.mark.parametrize("name", ["SSH_PRIVATE_KEY", "IDENTITY"])
+def test_setup_keeps_the_last_newline_of_a_key(project, name):
+    key = f"-----BEGIN OPENSSH PRIVATE KEY-----\n{TOKEN}\n-----END OPENSSH PRIVATE KEY-----\n"
+    code = f"import os;print(os.environ['{name}'].encode().hex())"
+    entry = {"command": sys.executable, "args": ["-c", code], "env": {name: key}}
+    project.write(".cursor/mcp.json", servers(gh=entry))
+    project.run("setup", "--yes")
+    assert started(project) == key.encode().hex()

@@ -157,6 +157,10 @@ FREE = {
     "jar": (command("java -jar s-1.0.jar"), command("java -jar s-1.1.2.jar")),
     "option of an unknown program": (command("tool run --port 1"), command("tool run --port 2")),
     "path on a host": (npx("a", "https://a.test/v1"), npx("a", "https://a.test/v2")),
+    "path beside a value": (npx("a", "https://a.test/v1?k=${KEY}"), npx("a", "https://a.test/v2?k=${KEY}")),
+    "beside a connection string": (npx("a@1", "u/${KEY}@db"), npx("a@2", "u/${KEY}@db", "--log=${LOGS}/a")),
+    "image in a stored registry": (command("docker run -i ${KEY}/a:1"), command("docker run -i ${KEY}/a:2")),
+    "version in a script": tuple({"command": "sh", "args": ["-c", f"npx a@{n} -t ${{KEY}} | cat"]} for n in (1, 2)),
     "remote path": (remote("https://a.test/v1"), remote("https://a.test/v2?x=1")),
 }
 REDIRECTED = {
@@ -179,6 +183,10 @@ REDIRECTED = {
     "new host": (npx("a"), npx("a", "b.example.com")),
     "bare host": (npx("a", PGHOST="db"), npx("a", PGHOST="other")),
     "host option": (npx("a", "--host=db"), npx("a", "--host=other")),
+    "ado": (npx("a", C="Server=db;Password=${KEY}"), npx("a", C="Server=other;Password=${KEY}")),
+    "go": (npx("a", "--dsn", "u:${KEY}@tcp(db:3306)/x"), npx("a", "--dsn", "u:${KEY}@tcp(other:3306)/x")),
+    "oracle": (npx("a", "u/${KEY}@db:1521/x"), npx("a", "u/${KEY}@other:1521/x")),
+    "host in a query": (npx("a", "pg://u:${KEY}@/x?host=db"), npx("a", "pg://u:${KEY}@/x?host=other")),
     "address": (npx("a", "10.0.0.1:5432"), npx("a", "10.0.0.2:5432")),
     "default": (npx("a", "${API:-https://a.test}"), npx("a", "${API:-https://b.test}")),
     "remote host": (remote("https://a.test/mcp"), remote("https://a.test.b.test/mcp")),
@@ -226,7 +234,8 @@ def test_setup_on_another_branch_takes_nothing_from_this_one(project, there):
     project.git("checkout", "-qb", "other")
     project.write(".mcp.json", servers(**there))
     commit(project)
-    assert project.run("setup", "--yes").code == 0
+    result = project.run("setup", "--yes")
+    assert (result.code, "claude mcp remove gh --scope local" in result.said) == (0, not there)
     project.git("checkout", "-q", "-")
     assert (list(private(project)), started(project)) == (["gh"], TOKEN)
 
@@ -279,3 +288,27 @@ def test_a_start_loads_nothing_heavy(project):
     imports = project.spawn("run", "gh", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).err
     loaded = {line.split()[-1] for line in imports.splitlines()}
     assert "migrate.serve.run" in loaded and loaded.isdisjoint({"typer", "mcp", "keyring", "jsonschema", "anyio"})
+
+
+def test_setup_names_the_branch_that_keeps_a_pointer_even_with_no_config_left(project):
+    project.git("init", "-q")
+    set_up(project, gh=GH)
+    commit(project)
+    project.git("branch", "merged")
+    project.path(".mcp.json").unlink()
+    for _ in range(2):
+        assert "the branch merged still has" in project.run("setup", "--yes").said
+
+
+@posix_only
+@pytest.mark.parametrize("header", ["Authorization:${AUTH}", "apikey:${AUTH}", "Authorization: Bearer ${AUTH}"])
+def test_a_header_that_mcp_remote_fills_in_needs_only_its_token(project, header):
+    bridge = project.write("mcp-remote", '#!/bin/sh\necho "$3 $AUTH"\n')
+    bridge.chmod(0o755)
+    entry = {"command": str(bridge), "args": ["https://a.test/mcp", "--header", header], "env": {"AUTH": TOKEN}}
+    project.write(".cursor/mcp.json", servers(m=entry))
+    assert "malformed" not in project.run("convert").said
+    project.run("setup", "--yes")
+    result = project.spawn("run", "m")
+    assert (project.servers()["m"]["args"][-1], result.out, result.err) == (header, f"{header} {TOKEN}\n", "")
+    assert "not set" not in project.run("secret", "list").said

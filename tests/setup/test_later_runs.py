@@ -139,3 +139,20 @@ def test_a_users_server_that_was_synced_follows_its_source_once_its_token_is_sto
     project.write(source, servers(gh=program("v2", API_KEY=TOKEN)))
     assert project.run("setup", "--yes").code == 0
     assert started(project) == f"{TOKEN} v2"
+
+
+@pytest.mark.parametrize(("source", "scope"), [(".cursor/mcp.json", "local"), ("~/.cursor/mcp.json", "user")])
+def test_an_own_server_that_its_client_no_longer_has_stays_and_is_named(project, source, scope):
+    project.git("init", "-q")
+    project.write(".gitignore", ".cursor\n")
+    project.write(source, servers(gh=program(API_KEY=TOKEN), other=program()))
+    for _ in range(2):
+        assert "mcp remove" not in project.run("setup", "--yes").said
+    said = project.run("convert", project.path(source), "--scope", scope).said
+    assert "already there (as `setup` took it over)" in said
+    project.write(source, servers(hub=program(API_KEY=ROTATED), other=program()))
+    said = project.run("setup", "--yes").said
+    assert (f"claude mcp remove gh --scope {scope}" in said, said.count("mcp remove")) == (True, 1)
+    assert started(project) == TOKEN
+    project.path(source).unlink()
+    assert f"claude mcp remove other --scope {scope}" in project.run("setup", "--yes").said
