@@ -1,6 +1,6 @@
 """A server as Claude Code would start it from here."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from migrate.doctor.redaction import Redactor, secret_values
 from migrate.model.diagnosis import Position
 from migrate.model.finding import Problem
 from migrate.model.machine import Machine
-from migrate.model.node import Entry
+from migrate.model.node import Entry, as_dict
 from migrate.model.server import Server, is_remote
 from migrate.model.source import RefusedError
 from migrate.model.text import shown
@@ -46,6 +46,15 @@ def _carried(definition: Definition, session: Session) -> list[str]:
     if is_remote(entry) and has_our_helper(entry) and helper_is_on_path():
         return [name for name in storable_names(entry) if name not in names_in(entry["url"])]
     return []
+
+
+def _mixes(entry: Entry, stored: Set[str], hidden_exports: Set[str]) -> bool:
+    """Whether one header takes both a stored value and an export that the helper does not see."""
+    for text in as_dict(entry.get("headers")).values():
+        names = set(names_in(str(text)))
+        if names & stored and any(as_stored(name) in hidden_exports for name in names - stored):
+            return True
+    return False
 
 
 def position_of(server: Definition | Server) -> Position:
@@ -156,12 +165,15 @@ class ServerResolver:
         environment = self._inherited
         exported = self._own
         uses_helper = not self._session.pointer_to(definition)
+        hidden: set[str] = set()
         if uses_helper and definition.scope == "project":
             # Claude Code hides credentials from a project's helper, which then gives the stored value.
             environment = without_credentials(environment)
             hidden = set(map(as_stored, carried)) - environment.keys()
             exported = {name: value for name, value in exported.items() if name not in hidden}
         stored = stored_values(definition, self._session, exported)
+        if _mixes(definition.entry, stored.granted.keys(), hidden & self._own.keys()):
+            carried = []  # The helper refuses a header that it can fill in only in part.
         granted = {name: key for name, key in stored.granted.items() if name in carried}
         texts, fault = self._read(stored._replace(granted=granted), environment, uses_helper)
         stand_ins = {name: f"${{{name}}}" for name in granted if name not in texts}

@@ -15,7 +15,7 @@ import pytest
 from migrate.doctor import evidence
 from migrate.doctor.probe import credentials, handshake
 from tests.doctor.test_doctor import launcher
-from tests.support.clinic import REVISIONS, SHARED, USER_SETTINGS, odd
+from tests.support.clinic import HTTP, REVISIONS, SHARED, USER_SETTINGS, odd
 from tests.support.project import posix_only
 from tests.support.site import SERVERS, wait_until
 
@@ -389,3 +389,14 @@ def test_a_redirect_to_another_origin_stops_a_relayed_server(clinic, project, si
         row = clinic.rows("--connect")["s"]
     assert (row["connection"], row["problems"][0]["severity"]) == ("failed", "error")
     assert "final address" in row["problems"][0]["next_step"]
+
+
+@pytest.mark.parametrize(("exported", "cause"), [("API_KEY", "withheld-value"), ("TEAM", None)])
+def test_a_header_that_the_helper_can_fill_only_in_part(clinic, project, installed, monkeypatch, exported, cause):
+    clinic.approved(s=HTTP | {"headers": {"X-Login": f"${{{exported}}}:${{API_SECRET}}"}})
+    project.run("secret", "set", "API_SECRET", stdin="stored-value")
+    project.run("setup", "--yes")
+    monkeypatch.setenv(exported, "exported-value")
+    assert clinic.causes() == {"s": cause}
+    project.run("setup", "--yes")
+    assert clinic.causes() == {"s": None}
