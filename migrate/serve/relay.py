@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 import threading
+from contextlib import suppress
 from typing import Any, BinaryIO, NoReturn
 
 import anyio
@@ -69,7 +70,7 @@ class _Relay:
         self.transport = subject.transport
         self.contact = Contact(HelperRun())
         self.from_claude: asyncio.Queue[JSONRPCMessage | None] = asyncio.Queue()
-        self.to_repeat: list[JSONRPCMessage] = []
+        self.to_repeat: list[JSONRPCMessage | None] = []
         self.waiting: dict[RequestId, JSONRPCRequest] = {}
         self.initialize: JSONRPCRequest | None = None
         self.version = ""
@@ -92,10 +93,11 @@ class _Relay:
                 raise
 
     def _read_input(self, lines: BinaryIO, loop: asyncio.AbstractEventLoop) -> None:
-        for line in lines:
-            if received := parsed(line):
-                loop.call_soon_threadsafe(self.from_claude.put_nowait, received.message)
-        loop.call_soon_threadsafe(self.from_claude.put_nowait, None)
+        with suppress(RuntimeError):  # The loop is closed once the connection has failed.
+            for line in lines:
+                if received := parsed(line):
+                    loop.call_soon_threadsafe(self.from_claude.put_nowait, received.message)
+            loop.call_soon_threadsafe(self.from_claude.put_nowait, None)
 
     async def _connect(self) -> None:
         async with (
@@ -114,9 +116,12 @@ class _Relay:
 
     async def _next_to_send(self) -> JSONRPCMessage | None:
         """None once Claude Code has closed our input."""
-        if self.to_repeat:
-            return self.to_repeat.pop(0)
-        return await self.from_claude.get()
+        if not self.to_repeat:
+            message = await self.from_claude.get()
+            self.to_repeat.append(message)
+        # A task that was about to wake runs on after its connection is given up, and must leave this to the next one.
+        await anyio.lowlevel.checkpoint_if_cancelled()
+        return self.to_repeat.pop(0)
 
     async def _send_all(self, to_server: Any, connection: anyio.CancelScope) -> None:
         while message := await self._next_to_send():

@@ -4,7 +4,9 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 
@@ -60,7 +62,12 @@ def relayed(project, name="a"):
             print(json.dumps(message | {"id": next(count)} if is_request else message), file=relay.stdin, flush=True)
             return json.loads(relay.stdout.readline()) if is_request else None
 
-        yield ask
+        watchdog = threading.Timer(120, relay.kill)  # A relay that never answers fails the test, and holds up no other.
+        watchdog.start()
+        try:
+            yield ask
+        finally:
+            watchdog.cancel()
     assert relay.returncode == 0
 
 
@@ -164,3 +171,26 @@ def test_the_helper_sends_no_half_filled_header(project, monkeypatch):
     assert "needs USER_ID" in result.said and "migrate setup" in result.said
     monkeypatch.setenv("USER_ID", "me")
     assert helped(project) == {"X-Key": f"me:{TOKEN}"}
+
+
+@relays
+@pytest.mark.parametrize("is_repeated", [True, False])
+def test_a_connection_that_was_given_up_leaves_a_request_to_the_next(is_repeated):
+    """Its sender may wake once more, at a moment that no run of the command can be made to hit."""
+    import anyio
+    from mcp.types import JSONRPCRequest
+
+    from migrate.serve.relay import _Relay
+
+    request = JSONRPCRequest(jsonrpc="2.0", id=1, method="tools/list")
+    relay = _Relay(SimpleNamespace(transport="http"))
+    (relay.to_repeat.append if is_repeated else relay.from_claude.put_nowait)(request)
+
+    async def send():
+        to_server, from_relay = anyio.create_memory_object_stream(1)
+        with to_server, from_relay, anyio.CancelScope() as connection:
+            connection.cancel()
+            await relay._send_all(to_server, connection)
+
+    anyio.run(send)
+    assert (relay.to_repeat, relay.waiting) == ([request], {})
