@@ -400,3 +400,16 @@ def test_a_header_that_the_helper_can_fill_only_in_part(clinic, project, install
     assert clinic.causes() == {"s": cause}
     project.run("setup", "--yes")
     assert clinic.causes() == {"s": None}
+
+
+def test_a_server_that_the_team_switched_off_has_that_one_cause(clinic, project, installed):
+    project.git("init", "-q")
+    clinic.approved(s=odd(env={"API_KEY": "${KEY}"}))
+    project.run("secret", "set", "KEY", stdin="stored-value")
+    project.write(SHARED, {"disabledMcpjsonServers": ["s"]})
+    project.run("setup", "--yes")
+    (problem,) = clinic.rows()["s"]["problems"]
+    assert f"Remove its name from {SHARED}" in problem["next_step"]
+    project.write(SHARED, {})
+    project.run("setup", "--yes")
+    assert clinic.causes() == {"s": None}

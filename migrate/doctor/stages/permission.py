@@ -4,13 +4,19 @@ from collections.abc import Iterator
 from functools import cache
 
 from migrate.claude import managed, switches
+from migrate.claude.approval import REJECTED
 from migrate.claude.managed import Policy
+from migrate.claude.places import SHARED_SETTINGS
 from migrate.claude.settings import Key
 from migrate.claude.variables import REFERENCE
 from migrate.doctor.server import ResolvedServer
 from migrate.model.diagnosis import AUTHENTICATION, NOT_ALLOWED, NOWHERE, WAITING, Located, as_warning
 from migrate.model.finding import Finding
+from migrate.model.node import as_strings
 from migrate.model.server import texts_of
+from migrate.model.text import shown
+from migrate.workspace.local_copy import COPIED, local_settings
+from migrate.workspace.restrictions import recorded
 from migrate.workspace.session import Definition, Session
 
 _WORDING = {
@@ -66,7 +72,7 @@ class Permissions:
             message = f"The approval by {refusal.key.label} counts only once you trust this folder."
             yield _waiting(server, "untrusted", message, refusal.key)
         else:
-            yield _refused_by(refusal.key, refusal.cause)
+            yield _with_origin_of_copy(_refused_by(refusal.key, refusal.cause), server)
 
     def _pending(self, server: ResolvedServer) -> Finding:
         message = "Pending approval: a project's servers run only once you have approved them."
@@ -75,6 +81,17 @@ class Permissions:
         if is_in_subdirectory and not self._approvals_in(folder).refusal(server.name):
             message = f"Pending approval: what approves it in {folder} is not read from a subdirectory."
         return _waiting(server, "pending", message, server.position())
+
+
+def _with_origin_of_copy(rejected: Finding, server: ResolvedServer) -> Finding:
+    """An off switch that `setup` has copied is lifted in the shared file."""
+    workspace = server.session.workspace
+    path = local_settings(workspace.root)
+    copied = as_strings(recorded(workspace.files, path, COPIED).get(REJECTED))
+    if rejected.source.path != path or server.name not in copied:
+        return rejected
+    step = f"That is a copy. Remove its name from {shown(server.root / SHARED_SETTINGS)}, and run `migrate setup`."
+    return rejected._replace(remedy=step)
 
 
 def helper_not_run(server: ResolvedServer) -> Iterator[Finding]:
