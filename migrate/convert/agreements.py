@@ -40,8 +40,8 @@ def doubt_merged_files(
     """Keeps one side of a git conflict from passing for an edit. Returns whether any server is in doubt.
 
     `is_merged` says whether Claude Code's file and the client's had a conflict. Where such a file departs from the
-    record, the record forgets the server, so that it is added where it is missing and a difference is a conflict.
-    Only a server that is `in_clean_files`, which had no conflict, is added to Claude Code's in this way.
+    record, the record no longer knows the server's fields, so that any difference is a conflict. A server that the file
+    lacks is forgotten, and so added again. Claude Code's gets one only from `in_clean_files`, which had no conflict.
     """
     in_doubt = False
     for name, agreement in agreements.items():
@@ -49,16 +49,14 @@ def doubt_merged_files(
         for now, other, recorded, had_conflict in sides:
             if not had_conflict or agreement.is_unknown or not now.get(name, Snapshot()).changed_since(recorded):
                 continue
-            is_only_here = name in now and name not in other
-            if is_only_here and agreement.claude:
+            if name in now and name not in other and agreement.claude:
                 continue  # The other file has removed it, and that is a conflict already.
             in_doubt = True
-            if is_only_here or (name in client and name not in claude and name not in in_clean_files):
-                # A branch may have removed the server, and with no record it would come back.
-                unknown = dict.fromkeys((claude.get(name) or client[name]).texts, UNKNOWN)
-                agreements[name] = Agreement(unknown, dict(unknown))
-            else:
+            if name not in now and (now is client or name in in_clean_files):
                 agreements[name] = Agreement()
+            else:
+                fields = [field for side in (claude, client) for field in side.get(name, Snapshot()).texts]
+                agreements[name] = Agreement(dict.fromkeys(fields, UNKNOWN), dict.fromkeys(fields, UNKNOWN))
     return in_doubt
 
 
@@ -103,7 +101,9 @@ class Agreements:
                 agreements = self.records.of(item.path)
                 if agreements:
                     is_merged = (self._is_claude_merged, is_being_merged(item.path))
-                    doubt_merged_files(agreements, self._claude, now, is_merged, () if is_merged[1] else now)
+                    if any(is_merged):
+                        agreements = dict(agreements)  # Only `sync` settles a merge, so the record stays as it is.
+                        doubt_merged_files(agreements, self._claude, now, is_merged, () if is_merged[1] else now)
                 self._sources[item.path] = agreements, now
         return self._sources[item.path]
 
@@ -164,7 +164,9 @@ class Agreements:
         if not old.both_had_it:
             is_same = is_in_claude_file or ours.get("args") == theirs.get("args")
             if is_same and not self._had_restrictions_under_old_name(name, agreements):
-                agreements[name] = Agreement(ours, theirs)
+                # A restriction that the source lacks was never agreed on.
+                unshared = set(RESTRICTION_FIELDS).difference(theirs)
+                agreements[name] = Agreement(ours, theirs).updated(Agreement(), unshared)
             return
         agreed = set()
         for field in now[name].changed_since(old.client) | {RUNS}:

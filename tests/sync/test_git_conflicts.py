@@ -177,3 +177,14 @@ def test_only_a_cleanly_merged_file_gives_claude_code_a_server_unasked(project, 
     assert "extra" not in project.servers()
     settled(project, "--prefer", preferred)
     assert ("extra" in project.servers()) == ("extra" in project.servers(CURSOR)) == (preferred == "cursor")
+
+
+@pytest.mark.parametrize("first", [["sync", "--write"], ["setup", "--yes"], ["convert", "--write"]], ids=" ".join)
+def test_an_earlier_run_in_the_merge_changes_no_verdict(project, first):
+    theirs = {"d": npx("d", 2), "extra": npx("extra")}
+    merge_with_a_conflict_everywhere(project, theirs)
+    put(project, HUB, **theirs)
+    project.run(*first)
+    said = project.run("sync", "--write").said
+    assert re.findall(r"error \[conflict\] (.*?)\. ", said) == [f"d: {HUB} and {CURSOR} differ in `args`"]
+    assert "extra" in project.servers(CURSOR)

@@ -130,3 +130,12 @@ def test_a_new_switch_counts_though_an_earlier_source_lacks_it(synced, command):
     edit(synced, CODEX, '["b@1"]', '["b@1"]\nenabled = false')
     synced.run(*command)
     assert synced.read(SETTINGS)["disabledMcpjsonServers"] == ["b"]
+
+
+def test_setup_records_no_agreement_on_a_rule_that_the_source_lacks(project):
+    put(project, HUB, b=npx("b"), d=npx("d"))
+    project.write(SETTINGS, {"permissions": {"deny": ["mcp__b__drop"]}})
+    set_up(project)
+    put(project, CURSOR, b=None)
+    settled(project, "--prefer", "claude-code")
+    assert (list(project.servers()), list(project.servers(CURSOR))) == (["b", "d"], ["d"])
