@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from migrate.claude.approval import ENABLED, Approvals
+from migrate.claude.approval import ENABLED, REJECTED, Approvals
 from migrate.claude.names import is_reserved
 from migrate.claude.places import CONTAINER
 from migrate.claude.schema import violations
@@ -18,7 +18,7 @@ from migrate.model import rule_name
 from migrate.model.edit import Set
 from migrate.model.finding import Variable
 from migrate.model.next_step import NextStep
-from migrate.model.node import Entry, as_dict
+from migrate.model.node import Entry, as_dict, as_strings
 from migrate.model.outcome import Action, Outcome, ServerPlan
 from migrate.model.text import listed, shown
 from migrate.private.pointers import servers_elsewhere
@@ -58,9 +58,12 @@ def _runs(planner: Planner) -> dict[str, str]:
 
 def follow_renames(planner: Planner) -> None:
     """What this user has restricted for themselves stays so when a pull renames the server."""
-    before = planner.record.runs
-    now = _runs(planner)
     own = ScopeSettings(planner.run, "local", planner.project.root)
+    settings = planner.files.data(own.path)
+    answered = as_strings(settings.get(ENABLED)) + as_strings(settings.get(REJECTED))
+    before = planner.record.runs or dict.fromkeys(answered, "")  # With no record, the names at least are known.
+    now = _runs(planner)
+    new_names = [name for name in now if name not in before]
     arrived = [name for name in now if now[name] != before.get(name)]
     for old, runs in before.items():
         if runs == now.get(old):
@@ -68,9 +71,9 @@ def follow_renames(planner: Planner) -> None:
         successors = [name for name in arrived if now[name] == runs]
         for new in successors:
             own.copy_restrictions({old: new})
-        if arrived and not successors and old not in now and own.restricts(old):
+        if new_names and not successors and old not in now and own.restricts(old):
             planner.notes.append(
-                f"You have restricted {old}, which is gone. If {listed(arrived)} took its place, restrict that too."
+                f"You have restricted {old}, which is gone. If {listed(new_names)} took its place, restrict that too."
             )
 
 

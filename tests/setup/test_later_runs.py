@@ -156,3 +156,13 @@ def test_an_own_server_that_its_client_no_longer_has_stays_and_is_named(project,
     assert started(project) == TOKEN
     project.path(source).unlink()
     assert f"claude mcp remove other --scope {scope}" in project.run("setup", "--yes").said
+
+
+def test_a_restricted_server_that_is_gone_before_the_first_record_is_named(project):
+    project.write(".mcp.json", servers(store=program("a"), web=program("b")))
+    own = {"enabledMcpjsonServers": ["db", "web", "old"], "permissions": {"deny": ["mcp__db__drop"]}}
+    project.write(".claude/settings.local.json", own)
+    said = project.run("setup", "--yes").said
+    assert re.findall(r"You have restricted .*? that too", said) == [
+        "You have restricted db, which is gone. If store took its place, restrict that too"
+    ]
