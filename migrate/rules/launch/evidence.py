@@ -37,6 +37,9 @@ _URL_OR_JSON = lazy(r"(?!http).*:/|file:|(?:[\w-]+=)?\{")
 _INNER_PATH = lazy(r"""(?:(?:^|[\s="']|:/+)(?=\.\.?/[\w.])|^sqlite[\w+]*:///|^file:)([\w.][\w./@-]*+)(?!:[/\\])""")
 # A whole word, an item of a list or of JSON, a default, or an `@file`.
 _PIECE = lazy(r"""(?:^@?|[\s,="']|:-)([\w.*][\w./*-]*+)(?![:=@])""")
+# A pattern, a mapping or a list may use `~` as text, as the import alias `~/*=src/*` does.
+_PLAIN_AT_HOME = lazy(r"~[/\\](?:\$\{[^{}]*+\}|[^*?=:,;|<>{}\[\]])*+")
+_RENAMES = word_set("ALIAS ALIASES REWRITE ROUTE")
 _PLACE_NAME = word_set("PATH PATHS FILE FILES FOLDER FOLDERS DIRS OUT OUTPUT WORKSPACE STORE STORAGE CACHE")
 
 
@@ -87,7 +90,9 @@ def proven_at_home(launch: Launch, paths: list[PathCandidate], context: Context)
     def is_at_home(path: PathCandidate) -> bool:
         if context.dialect.expands_home and isinstance(path.where, int) and path.start == 0:
             return True
-        return is_local and path.text != "~" and not path.doubted and not path.is_unlikely
+        if not _PLAIN_AT_HOME.fullmatch(path.text) or not _RENAMES.isdisjoint(name_words(path.name)):
+            return False
+        return is_local and not path.doubted and not path.is_unlikely
 
     return [path for path in paths if path.is_proven or is_at_home(path)]
 

@@ -171,7 +171,17 @@ def test_a_bare_tilde_is_the_home_for_a_client_that_expands_it(project):
     assert (entry["args"], entry["env"]) == (["--root", "${HOME}"], {"NICK": "~"})
 
 
-@cases({"bare": line("demo --root ~"), "on another machine": line("demo --host a.example.com --path ~/docs")})
+GUESSED_HOMES = {
+    "bare": line("demo --root ~"),
+    "on another machine": line("demo --host a.example.com --path ~/docs"),
+    "an import alias": line("demo --alias ~/*=src/*"),
+    "a plain alias": line("demo --alias ~/lib"),
+    "a mapping": line("demo ~/lib:src/lib"),
+    "a pattern in a variable": line("demo", IMPORTS="~/**"),
+}
+
+
+@cases(GUESSED_HOMES)
 def test_a_tilde_that_may_not_be_this_home_is_a_guess(project, case):
     put(project, case)
     assert [(each["rule"], each["fix"]) for each in project.findings()] == [("home-path", "unsafe")]
