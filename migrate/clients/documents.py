@@ -14,6 +14,7 @@ from migrate.syntax import jsonc
 MANIFEST_SERVER = "server.mcp_config"
 _SET_ASIDE = r"(?i)mcp|disabled|inactive"
 _SECTIONS = ("settings", "customizations", "vscode", "experimental")  # A container may lie below these keys.
+_RUN_COMMANDS = ("statusLine", "fileSuggestion")  # Settings of Claude Code.
 _COMMENT_KEYS = ("//", "_comment", "$comment", "$schema", "#")
 _FIRST_STATEMENT = r"(?m)^[ \t]*+(?!#)\S.*"
 _TOML = r"\[\[?[ \t]*[A-Za-z_][^\]]*\]\]?\s*+(?:#.*)?$|[\w.-]++[ \t]*="
@@ -65,16 +66,16 @@ def _lifted(found: FoundEntry) -> Iterator[FoundEntry]:
     if not nested:
         yield found
         return
-    yield found._replace(node=_without(found.node, {node.start for node in nested}))
+    yield found._replace(node=without(found.node, {node.start for node in nested}))
     for node in nested:
         yield from _lifted(found._replace(name=node.key or "", node=node, inside=found.name))
 
 
-def _without(parent: Node, starts: set[int]) -> Node:
+def without(parent: Node, starts: set[int]) -> Node:
     """The node without the members that start at these offsets, and without a wrapper that they leave empty."""
     if not isinstance(parent.data, dict):
         return parent
-    kept = [_without(child, starts) for child in parent.children if child.start not in starts]
+    kept = [without(child, starts) for child in parent.children if child.start not in starts]
     kept = [child for child in kept if child.key != CONTAINER or child.data]
     return parent._replace(data={child.key: child.data for child in kept}, children=tuple(kept))
 
@@ -84,6 +85,8 @@ def _written_entries(document: Document, is_settings: bool) -> list[FoundEntry]:
     top = document.root
     if is_manifest(top):
         return [FoundEntry(str(top.data["name"]), top.members()["server"], MANIFEST_SERVER)]
+    if top.find("openapi") or top.find("asyncapi"):  # Their `servers` are an API's.
+        return []
     block = top.find(CONTAINER)
     if block and block.data and not isinstance(block.data, dict | list):
         raise InputError(document.source, block.start, f"`{CONTAINER}` must be an object of servers by name.")
@@ -130,7 +133,7 @@ def _search(parent: Node, path: tuple[str, ...], is_settings: bool) -> Iterator[
             yield from _search(child, (*path, key), is_settings=True)
         elif re.search(_SET_ASIDE, key) and _holds_entries(child) and not is_entry(child.data):
             yield from (found._replace(is_set_aside=True) for found in _inside(child, (*path, key)))
-        elif is_entry(child.data) and not is_settings:
+        elif is_entry(child.data) and not is_settings and key not in _RUN_COMMANDS:
             yield FoundEntry(key, child, "")
 
 
@@ -139,7 +142,7 @@ def _inside(block: Node, path: tuple[str, ...]) -> Iterator[FoundEntry]:
     if names_a_launch(block.data):
         named = [child for child in block.children if names_a_launch(child.data)]
         servers = {child.start for child in named if is_surely_a_server(child.key or "", child.data)}
-        yield FoundEntry(name_of(block.data), _without(block, servers), container)
+        yield FoundEntry(name_of(block.data), without(block, servers), container)
         for child in named:
             yield FoundEntry(child.key or "", child, container)
         return

@@ -10,7 +10,7 @@ from migrate.clients.config import Config, ImportedServer
 from migrate.clients.documents import FoundEntry
 from migrate.clients.fields.restrictions import Allowed, Blocked
 from migrate.clients.registry import CLAUDE_CODE, CLIENTS, VISUAL_STUDIO, ClientLocation, is_named, locate
-from migrate.clients.shapes import hidden_members, is_entry, stray_fields
+from migrate.clients.shapes import hidden_members, is_entry, is_sketch, stray_fields
 from migrate.clients.unknown_keys import unknown_settings
 from migrate.clients.vocabulary import rows_of
 from migrate.command.pointer import HEADERS_HELPER, is_pointer
@@ -261,6 +261,7 @@ def _guess_client(document: Document, entries: list[FoundEntry]) -> Client:
 
 def _leave_out_what_starts_nothing(servers: list[ImportedServer]) -> None:
     """Drops empty entries, and what `setup` wrote to pass private values, which is no part of a server."""
+    has_only_sketches = all(is_sketch(server.name, server.entry) for server in servers)
     for server in servers:
         for field in ("headersHelper", "http_headers_helper"):
             if server.entry.get(field) == HEADERS_HELPER:
@@ -268,6 +269,9 @@ def _leave_out_what_starts_nothing(servers: list[ImportedServer]) -> None:
         if is_pointer(server.entry):
             message = "This entry only starts a server that a project's .mcp.json defines."
             server.leave_out(message, "Convert that file instead.", is_a_loss=False)
+        elif is_sketch(server.name, server.entry):
+            message = "This entry is only a sketch, so it is left out."
+            server.leave_out(message, "If you want it, write it in full.", is_a_loss=has_only_sketches)
         elif server.is_object and not server.is_left_out and not is_entry(server.entry):
             server.leave_out("The entry has neither a `command` nor a `url`.", "Give it one, or remove it.")
 

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 
 from migrate.claude.entries import REMOTE_FIELDS, STDIO_FIELDS, folded
 from migrate.claude.places import CONTAINER, is_state_file
+from migrate.command.parser import parse
 from migrate.model.node import Document, Json, Node, as_dict
+from migrate.model.server import argv_of
 
 _LAUNCH_FIELDS = {"command", "cmd", "url", "uri", "serverurl", "httpurl"}
 _EXACT_KEY = r"(?i)(?:.*\.)?(?:mcp[-_]?servers|context_servers|modelContextProtocolServers)|mcp(?:\.servers)?|servers"
@@ -17,6 +19,9 @@ _NO_SERVER_NAME = (
     r"|health(?:check)?|hooks|(?:pre|post|on)?(?:install|build|setup|start|stop)|windows|win32|linux|osx|macos|darwin"
     r"|stdio|sse|http|ws|mcpconfig"
 )
+_CALL_PARTS = r"arguments|params|parameters|(?:tool_)?input|output|request|response|result"
+_ENDPOINT = r"//mcp\.|/(?:mcp|sse)(?![\w.-])"
+_DOTS = ("...", "\u2026")
 _OWN_FIELDS = frozenset((*STDIO_FIELDS, *REMOTE_FIELDS))
 _STRAY_FIELDS = ("command", "args", "env", "envFile", "cwd", "url", "headers", "headersHelper", "timeout")
 # These show settings or a manifest, which may have an `env` or a `url` of their own.
@@ -48,6 +53,29 @@ def is_surely_a_server(key: str, data: Json) -> bool:
         return True
     signs = f"{data.get('type')} {data.get('url')}"
     return "headers" in data or bool(re.search(r"(?i)^(?:http|ws|remote|streamable)|mcp|\bsse\b", signs))
+
+
+def is_server_in_page(entry: Node, container: str) -> bool:
+    """Under a client's key all is a server. Elsewhere a `url` or a `command` may be any tool's input or setting."""
+    data = as_dict(entry.data)
+    if container and (container != "servers" or entry.key or "name" in data):
+        return True
+    if isinstance(data.get("type"), str):
+        return bool(re.match(r"(?i)stdio|local|remote|http|sse|ws|streamable", data["type"]))
+    if entry.key and not re.fullmatch(_CALL_PARTS, entry.key) and is_surely_a_server(entry.key, data):
+        return True
+    if data.keys() & {"serverUrl", "httpUrl", "transport"} or re.search(_ENDPOINT, str(data.get("url"))):
+        return True
+    argv = argv_of(data)
+    return "mcp" in " ".join(argv).lower() or ("args" in data and bool(parse(argv).runner))
+
+
+def is_sketch(name: str, data: Json) -> bool:
+    """Whether an entry only shows where others stand, or what form they have."""
+    words = argv_of(as_dict(data)) or [str(as_dict(data).get("url"))]
+    if words[0] in _DOTS or (len(words) == 2 and words[1] in _DOTS):
+        return True
+    return name.startswith("<") and words[0].startswith("<")
 
 
 def nested_servers(entry: Node) -> Iterator[tuple[Node, Node]]:

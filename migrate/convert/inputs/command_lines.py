@@ -40,7 +40,7 @@ from migrate.model.source import InputError, Source
 from migrate.model.text import listed
 from migrate.syntax import jsonc
 
-_VERB = re.compile(r"(?<!\S)(?:mcp[\s\\]++add(?:-json)?|--add-mcp)(?![\w-])")
+VERB = re.compile(r"(?<!\S)(?:mcp[\s\\]++add(?:-json)?|--add-mcp)(?![\w-])")
 _PROGRAM = re.compile(r"(?:.*[/\\])?([a-z]+)(?:-code|-cli|-insiders|-ai)?(?:\.exe|\.cmd|@[\w.]+)?")
 _ANY_NAME = re.compile(r"(?i)<[\w-]*name>")
 _EDITORS = ("code", "cursor", "codium")
@@ -69,7 +69,7 @@ _WARNINGS = {
 
 
 def has_command(text: str) -> bool:
-    return bool(_VERB.search(text) or list(mistyped_commands(text)))
+    return bool(VERB.search(text) or list(mistyped_commands(text)))
 
 
 def command_lines_in(source: Source, start: int, text: str, machine: Machine) -> Iterator[Candidate | InputError]:
@@ -143,6 +143,8 @@ class _Snippet:
             if COMPUTED in "".join(words):
                 raise UsageError(_COMPUTED)
             refuse_split_path(words[3:], command.directory, self.machine)
+            if self._ends_sentence(command):
+                words[-1] = words[-1][:-1]
             words = list(map(without_link_marks, words))
             if is_editor:
                 self._add_for_editor(command, program[1], words)
@@ -156,12 +158,22 @@ class _Snippet:
             self.refusals.append(self._error(command.start, reason))
         return True
 
+    def _ends_sentence(self, command: ShellCommand) -> bool:
+        """Whether its last character is an unquoted stop after a URL, or after any word of `Run: ...`."""
+        text = self.script.text
+        last = command.words[-1]
+        if not last.endswith(text[command.end - 1]):
+            return False
+        if re.search(r"(?:http|ws)s?://", last):
+            return bool(re.search(r"[^.][.,!]\Z", last))
+        return text.endswith(": ", 0, command.start) and bool(re.search(r"[\w}][.,]\Z", last))
+
     def _report_unread(self, read: list[ShellCommand]) -> None:
         """Finds the commands that the grammar took for something else, or that are an unknown client's."""
         names = {server.name for each in self.added for server in each.reading.servers}
         # Another client's command for one of these servers is only one more way to add it.
         read += [command for command in self.script.commands if not names.isdisjoint(command.words[3:])]
-        for verb in _VERB.finditer(self.script.text):
+        for verb in VERB.finditer(self.script.text):
             index = verb.start()
             if any(command.start <= index < command.end for command in read):
                 continue
@@ -224,6 +236,8 @@ class _Snippet:
                 candidate.say(message, remedy)
         if scope == ["local"]:
             candidate.say("The command adds this server for you alone.", "For the same, pass `--scope local`.")
+        if self._ends_sentence(command):
+            candidate.say("The command's last character is read as the end of a sentence.", "To keep it, quote it.")
         if command.is_retyped:
             candidate.say("The command has typographic dashes, which are read as hyphens.", "Check its options.")
         if unused := [name for name in command.unused if name != "MCP_CLIENT_SECRET"]:

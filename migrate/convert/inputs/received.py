@@ -23,8 +23,10 @@ from migrate.workspace.workspace import Workspace
 
 ARGUMENT = Path("<argument>")
 MANIFEST = "manifest.json"
+FRONT_MATTER = re.compile(r"(?ms)---[ \t]*+\r?\n.*?^---")
 _SERVER_JSON_SIGNS = ('"packages"', '"remotes"', "server.schema")
 _BUNDLES = (".mcpb", ".dxt")
+_CONFIGS = (".json", ".jsonc", ".toml", ".yaml", ".yml")
 _PROSE = (".md", ".mdx", ".markdown", ".txt")
 
 
@@ -74,7 +76,8 @@ def read_text(
         reading = _read_server_json(document, pick, workspace)
         reading = reading or read_document(document, client, machine=machine, here=here)
         reading.findings.extend(slips)
-        if reading.servers or not (is_prose or "```" in source.text):
+        is_page = is_prose and FRONT_MATTER.match(source.text)
+        if not is_page and (reading.servers or not (is_prose or "```" in source.text)):
             return reading
         error = InputError(source, 0, "")
     except InputError as fault:
@@ -117,8 +120,8 @@ def _read_server_json(document: Document, pick: int | None, workspace: Workspace
 
 
 def _is_meant_as_config(source: Source, workspace: Workspace) -> bool:
-    """What starts as JSON, or lies where a client reads it, is a config even if it has a fault."""
-    if source.text.lstrip().startswith("{"):
+    """What starts as JSON, is named as a config or lies where a client reads it, is one even if it has a fault."""
+    if source.text.lstrip().startswith("{") or source.path.suffix.lower() in _CONFIGS:
         return True
     if source.path in (STDIN, ARGUMENT):
         return False
