@@ -32,6 +32,7 @@ _LONGEST_VALUE = 4096
 _PLAIN_LINE = re.compile(r"[\w./-][\w./@:+-]*(?: [\w ./@:+=-]*)?")
 _EXPANSION = re.compile(r"\$\{?(\w+)(?:\[0\])?(:?[-=?]|%/\*)?(?(2).*|\}?)", re.DOTALL)
 _SUBSHELLS = ("subshell", "pipeline", "process_substitution", "command_substitution")
+_LOOPS = ("for_statement", "c_style_for_statement", "while_statement")
 
 
 class ScriptFinder:
@@ -72,7 +73,10 @@ class ScriptFinder:
         """The target is no file, but something that a project defines."""
         projects = (option.value.text for option in command.options("project", "package") if option.value)
         project = Path(joined(caller.directory, next(projects, ".")))
-        if command.kind == "program" or any(command.options("package")):
+        operand = target or next(iter(command.argv[command.rest :]), "")
+        if runner == "dotnet" and operand.endswith(".cs") and not any(command.options("project")):
+            self._file(Path(joined(caller.directory, operand)), caller)
+        elif command.kind == "program" or any(command.options("package")):
             self._console_script(program_name(target), project, caller)
         elif runner in ("npm", "pnpm", "yarn", "bun", "deno") and command.kind != "package":
             self._task(target or "start", project, caller)
@@ -129,7 +133,7 @@ class ScriptFinder:
 
     def _sources(self, runner: str, target: str, project: Path, caller: Script) -> None:
         """A compiled program is named by its folder or its main class. Any of its files leads to the others."""
-        suffix = next(language.suffixes for language in LANGUAGES if re.fullmatch(language.runners, runner))
+        suffix = next(each.suffixes.split()[0] for each in LANGUAGES if re.fullmatch(each.runners, runner))
         folder = Path(joined(project.as_posix(), target))
         if runner == "java":
             paths = first_file([project, project / "src/main/java", project / "src"], target.replace(".", "/") + suffix)
@@ -144,6 +148,8 @@ class ScriptFinder:
 
 def _inside(command: Command, caller: Script) -> Script:
     """Adds the directory, the variables and the time limit that the command's runners set."""
+    if command.step("xargs"):
+        caller = caller.in_loop()
     for word in command.directories:
         caller = caller._replace(directory=joined(caller.directory, word.text))
     caller = caller.with_variables(dict(word.text.split("=", 1) for word in command.environment))
@@ -206,7 +212,10 @@ class _Shell:
                 return COMPUTED
             return self._command(argv, self._assigned(parts(code)))
         before = self.caller
+        if code.kind() in _LOOPS:
+            self.caller = before.in_loop()
         printed = [self._run(part) for part in parts(code)] or [COMPUTED]
+        self.caller = self.caller._replace(loop_seconds=before.loop_seconds)
         if code.kind() in _SUBSHELLS:
             self.caller = before
         if code.kind() == "redirected_statement" or any(child.kind() == "||" for child in code.children()):

@@ -174,7 +174,7 @@ def _seconds_by_tokens(code: str) -> float:
 
 CSHARP = Language(
     title="C#",
-    suffixes=".cs",
+    suffixes=".cs .csx",
     runners="dotnet",
     text_kinds="comment string_literal verbatim_string_literal raw_string_literal interpolated_string_expression",
     imports=scripts.project_files,

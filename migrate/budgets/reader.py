@@ -37,8 +37,9 @@ class Code:
             raise InputError(source, 0, f"The script is longer than the limit of {MAX_CHARACTERS:,} characters.")
         self.source = source
         self.language = language
-        # The grammar of C# knows neither a shebang nor `#:package`.
-        parsed = re.sub(r"(?m)^#[:!].*", lambda line: " " * len(line[0]), re.sub(r"\r(?!\n)", "\n", source.text))
+        # The grammar of C# knows neither a shebang, `#:package`, `#r` nor `#load`.
+        parsed = re.sub(r"\r(?!\n)", "\n", source.text)
+        parsed = re.sub(r'(?m)^#(?:[:!]|r "|load ").*', lambda line: " " * len(line[0]), parsed)
         root = parse_tree(source.with_text(parsed), language.title.lower().replace("#", "sharp"))
         characters = list(parsed)
         for node in root.find_all(any=[{"kind": kind} for kind in language.text_kinds.split()]):

@@ -25,11 +25,15 @@ class Script(NamedTuple):
     variables: Mapping[str, str] = {}  # Those that are set on the way to it.
     via: tuple[Path, ...] = ()  # The config, then each shell script and manifest on the way.
     seconds: float = math.inf  # What `timeout` in a command line leaves it.
+    loop_seconds: float = 0  # What `timeout` leaves the outermost shell loop that it is in.
     words: str = ""  # The runners in front of it, with their options.
     doubt: str = ""
 
     def then(self, path: Path) -> "Script":
         return self._replace(path=path, via=(*self.via, self.path))
+
+    def in_loop(self) -> "Script":
+        return self._replace(loop_seconds=self.loop_seconds or self.seconds)
 
     def with_variables(self, variables: Mapping[str, str]) -> "Script":
         return self._replace(variables={**self.variables, **variables})

@@ -63,12 +63,15 @@ class SessionScripts:
             return _unknown(script, budget, "one of its files cannot be read")
         if not sdk_files:
             return None
-        if script.seconds < budget.seconds:
+        is_looped = script.loop_seconds >= budget.seconds
+        if script.seconds < budget.seconds and not is_looped:
             return ScriptTime(script.path, script.seconds, f"`timeout` ends it at {seconds(script.seconds)}", True)
         calls = sorted(calls_in(sdk_files), key=lambda call: call.wait or 0, reverse=True)
         for call in calls:
-            if call.outlasts(budget.seconds):
+            if call.outlasts(budget.seconds) and script.seconds >= budget.seconds:
                 return ScriptTime(script.path, call.wait, f"{call.arithmetic()}, if it calls", False)
+        if is_looped:
+            return _unknown(script, budget, "a shell loop or `xargs` may run it again")
         if doubt := _doubt(program, calls, budget):
             return _unknown(script, budget, doubt)
         return ScriptTime(script.path, calls[0].wait or 0, f"{calls[0].arithmetic()}, if it calls once", True)

@@ -10,6 +10,7 @@ ASK = "from anthropic import Anthropic\nAnthropic().messages.create()\n"
 JS_IMPORT = 'import A from "@anthropic-ai/sdk";\n'
 JS_ASK = f"{JS_IMPORT}new A().messages.create({{}});\n"
 GO_MAIN = go(f"anthropic.NewClient().{GO_ASK}")
+CS_MAIN = f"{CS}await new AnthropicClient().{CS_ASK};\n"
 LLM = "import anthropic\nclient = anthropic.Anthropic([[|timeout=13.0, max_retries=1]])\n"
 PYPROJECT = '[project]\nname = "x"\n[project.scripts]\njudge = "pkg.cli:main"\n'
 FRONT_MATTER = (
@@ -68,6 +69,13 @@ FOLLOWED = {
             "tools/Judge/Ai/Judge.cs": f"{CS}class Judge(AnthropicClient api) {{ public Task Run() => api.{CS_ASK}; }}",
         },
     ),
+    "dotnet file": ("dotnet run .claude/a.cs", {".claude/a.cs": CS_MAIN}),
+    "dotnet --file": ("dotnet run -c Release --file .claude/a.cs", {".claude/a.cs": CS_MAIN}),
+    "dotnet alone": ("dotnet .claude/a.cs", {".claude/a.cs": CS_MAIN}),
+    "dotnet script": ("dotnet script .claude/a.csx", {".claude/a.csx": f'#r "nuget: Anthropic"\n{CS_MAIN}'}),
+    "dotnet argument": ("dotnet run --project p a.cs", {"a.cs": CS_MAIN, "p/Program.cs": CS_MAIN}),
+    "xargs": ("git ls-files | xargs -n1 python3 ask.py", {"ask.py": ASK}),
+    "xargs shell": ("ls | xargs -0r -P 4 -I{} sh -c './ask.py {}'", {"ask.py": ASK}),
     "java class": (
         "java -cp target/classes app.Main",
         {
@@ -169,6 +177,25 @@ def test_timeouts_says_where_it_lost_the_trail(project, case):
     write(project, command, files)
     [wait] = waits(project)
     assert (wait["fits"], reason in wait["reason"]) == (None, True), wait
+    assert overruns(project) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "fits"),
+    [
+        ("for f in a b; do python3 once.py $f; done", None),
+        ("until sh once.sh; do sleep 1; done", None),
+        ("ls | xargs -n1 python3 once.py", None),
+        ("while read f; do timeout 5 python3 ask.py; done", None),
+        ("for f in a b; do echo $f; done; python3 once.py", True),
+        ("ls | xargs wc | python3 once.py", True),
+        ("timeout 20 sh -c 'while true; do python3 ask.py; done'", True),
+    ],
+)
+def test_a_script_that_the_shell_repeats_is_unknown(project, command, fits):
+    once = ASK.replace("Anthropic()", "Anthropic(timeout=5)")
+    write(project, command, {"once.py": once, "once.sh": "python3 once.py", "ask.py": ASK})
+    assert [wait["fits"] for wait in waits(project)] == [fits]
     assert overruns(project) == []
 
 
