@@ -6,6 +6,6 @@ a subprocess. The script and the project's modules that it imports are each read
 files of over 500,000 characters, are not read.
 
 Nothing here works out which code runs, so any client may make any request. A script fits if all its requests do, each
-made once. Its time is unknown for a stream, for options that cannot be read, for a request that may be repeated, and
-for one with a deadline of its own. The arithmetic is for an API that does not answer; `Retry-After` can add to it.
+made once. Its time is unknown for a stream, a deadline of its own, a request that may be repeated, and SDK code,
+options or imports that cannot be read. The arithmetic is for an API that does not answer; `Retry-After` can add to it.
 """

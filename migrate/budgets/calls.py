@@ -19,7 +19,16 @@ from migrate.model.timers import seconds
 
 DEFAULT_RETRIES = 2
 _LOOP = re.compile(r"\b(?:for|foreach|while|until|loop)\b|\.(?:each|map|times|forEach|Select)\b")
+_RETRY = re.compile(r"(?m)@[\w.]*(?:retry|backoff)|(?:^|;) *(?:retry|redo|goto)\b(?! *[=(:.,])")
 _FUNCTION = re.compile(r"\bdef (\w+)|\b(\w+) *=.{0,300}=>|(?<![.\w])(?!if|catch|switch)(\w+)\([^()]*\)[^;=()]*\{")
+_CALLS_ONCE = r"\.on(?:ce)?\(.(?:end|close)\b|\.(?:then|catch|finally)\(|new Promise|\.[wW]ithOptions"
+_CALLBACK = r"(?:\w\(|,|^ ) *(?:async *)?(?:(?:\([^()]*\)|\w+) *=>|func(?:tion)? *\(|\(\) ->)|\blambda\b|\bdo\b"
+_IMPORT_LIST = re.compile(r"\bimport (?:\([^()]*|[\w, ]*\{[^{}]*|.*)|\bexports?\W+\{[^{}]*|\{[^{}]*\} *= *require")
+# Part of a client, a request in another form, another library's client, or an import that is computed.
+_MAY_CALL = (
+    r"(?i)\b(?:CLIENTS)[?!&]?(?:\.|->)(?:messages|beta|completions|post)\b|\bmessages[?!&]?\.(?:create|stream)\b"
+    r"|\b(?!\w*error)\w*anthropic\w*(?=\()|\bimport_module\b|\b(?:import|require)\((?=[a-z`])"
+)
 _VALID_URL = re.compile(r"https?://(?:[\w.-]+|\[::1\])(?::\d{1,4}|:[1-5]\d{4})?(?:/.*)?")
 
 
@@ -69,7 +78,7 @@ class Program:
 
     def __init__(self, files: Draft, script: Script) -> None:
         self.sources: list[Source] = []
-        self.is_whole = True  # False if a file could not be read.
+        self.unread = ""  # A file that could not be read.
         self.language: Language | None = None
         top = os.path.join(os.path.realpath(script.top), "")
         paths = [script.path]
@@ -78,7 +87,7 @@ class Program:
             try:
                 source = files.read(path)
             except InputError:
-                self.is_whole = False
+                self.unread = os.path.relpath(path, script.path.parent)
                 continue
             self.sources.append(source)
             self.language = self.language or language_of(source)
@@ -97,15 +106,36 @@ class Program:
         others = [each for each in self.sources if REQUEST.search(each.text) and language_of(each)]
         return [source.read_by(SdkFile) for source in dict.fromkeys(users + others)]
 
-    def may_repeat(self, request: SdkOptions) -> bool:
-        """Whether the request is in a loop, or in a function that is retried, called twice or called in a loop."""
-        uses = []
-        if function := _FUNCTION.search(request.blocks):
-            for source in self.sources:
-                calls = re.finditer(rf"\b{function[function.lastindex or 0]}\(", source.text)
-                uses += [around(source.text, call.start()) for call in calls]
-        is_retried = re.search(r"@[\w.]*(?:retry|backoff)", request.code.text)
-        return bool(len(uses) > 2 or is_retried or _LOOP.search("\n".join([request.blocks, *uses])))
+    def may_repeat(self, request: SdkOptions, *, in_hook: bool) -> bool:
+        """Whether the request, or a function that leads to it, is in a loop, retried, called twice or handed on."""
+        whole = _IMPORT_LIST.sub("", "\n".join(source.text for source in self.sources))
+        places = [(request.code.text, request.end)]
+        seen = set()
+        for text, offset in places:  # The list grows with the callers of each function.
+            heads = around(text[:offset], offset)  # A function that begins further on does not hold it.
+            is_handed_on = in_hook and re.search(rf"(?m)^(?!.*(?:{_CALLS_ONCE})).*(?:{_CALLBACK})", heads)
+            if is_handed_on or _LOOP.search(around(text, offset)):
+                return True
+            function = _FUNCTION.search(heads)
+            if function and (name := function[function.lastindex or 0]) not in seen:
+                seen.add(name)
+                as_value = rf"(?:[,\[]|(?<!then)(?<!finally)\()\s*(?:\w+=)?[\w.:]*\b{name}\s*[,)\]]"
+                uses = list(re.finditer(rf"(?m)\b{name}(?:\(| *=.*=>| *\}})|^ *{name}$", whole))
+                definitions = len(re.findall(rf"\b(?:def|function) {name}\b", whole)) or 1
+                if len(uses) > 2 * definitions or (in_hook and re.search(as_value, whole)):
+                    return True
+                places += [(whole, use.end()) for use in uses]
+        return bool(_RETRY.search(request.code.text))
+
+    def unaccounted(self, budget: float) -> str:
+        """Code that may make a request or lengthen one, and is part of no client or request that was read."""
+        files = {file.source: file for file in self.readings()}
+        rest = "\n".join(files[each].rest() if each in files else each.text for each in self.sources)
+        clients = "|".join(["client", *re.findall(r"(\w+)(?:: *\w+)? *[:|]*= *\0", rest)])
+        for found in re.finditer(_MAY_CALL.replace("CLIENTS", clients), rest):
+            if not re.search(rf"\b(?:def|function|func|class|const) {re.escape(found[0])}\b", rest):
+                return found[0]
+        return max(file.long_timeout(budget) for file in files.values())
 
 
 def calls_in(sdk_files: list[SdkFile]) -> list[Call]:

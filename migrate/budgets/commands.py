@@ -149,7 +149,7 @@ class ScriptFinder:
 def _inside(command: Command, caller: Script) -> Script:
     """Adds the directory, the variables and the time limit that the command's runners set."""
     if command.step("xargs"):
-        caller = caller.in_loop()
+        caller = caller._replace(loop_seconds=caller.loop_seconds or caller.seconds)
     for word in command.directories:
         caller = caller._replace(directory=joined(caller.directory, word.text))
     caller = caller.with_variables(dict(word.text.split("=", 1) for word in command.environment))
@@ -213,7 +213,7 @@ class _Shell:
             return self._command(argv, self._assigned(parts(code)))
         before = self.caller
         if code.kind() in _LOOPS:
-            self.caller = before.in_loop()
+            self.caller = before._replace(loop_seconds=before.loop_seconds or before.seconds)
         printed = [self._run(part) for part in parts(code)] or [COMPUTED]
         self.caller = self.caller._replace(loop_seconds=before.loop_seconds)
         if code.kind() in _SUBSHELLS:

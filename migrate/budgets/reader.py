@@ -49,6 +49,7 @@ class Code:
             elif not _KEY_OR_PATH.fullmatch(parsed, start, end):
                 characters[start:end] = '"' * (end - start)
         self.text = "".join(characters)
+        self._read_spans: list[range] = []  # What `arguments` has read.
 
     def after_space(self, offset: int) -> int:
         return _SPACE.match(self.text, offset).end()  # type: ignore[union-attr]
@@ -71,6 +72,7 @@ class Code:
                 begin = end = mark.end()
             if is_last:
                 break
+        self._read_spans.append(range(start, end))
         return Node(None, start, end, tuple(found))
 
     def number(self, text: str, depth: int = 0) -> float | None:
@@ -136,7 +138,6 @@ class SdkOptions:
         self.unread = ""  # The first word of an argument that may hide options.
         self.has_deadline = False
         self.streams = False
-        self.blocks = ""  # The first line of each block that a request is in.
 
     def setting(self, name: str, default: float) -> Setting:
         """A setting that is not written has its default, unless an argument may hide it."""
@@ -181,6 +182,22 @@ class SdkFile(Code):
         # Code that sets options which are tied to no client and no request.
         self.loose_options = _first(self.language.copy if self._loose_copies else _SET_LATER, self.text)
 
+    def rest(self) -> str:
+        """The code with a NUL in place of the name of each client's class and of each request."""
+        text = self.text
+        for each in sorted([*self.clients, *self.requests], key=lambda each: -each.start):
+            text = f"{text[: each.start]}\0{text[each.end :]}"
+        return text
+
+    def long_timeout(self, budget: float) -> str:
+        """A timeout that belongs to no client or request, unless it is known to be shorter than the budget."""
+        for found in re.finditer(rf"(?<![\w$])(?:{self.language.timeout})", self.text):
+            value = self.number(_first(r"[^,;()}]*(?:\([^()]*\))?", found[found.lastindex or 0]))
+            is_short = value is not None and value * self.language.unit_seconds < budget
+            if not is_short and not any(found.start() in span for span in self._read_spans):
+                return "timeout"
+        return ""
+
     def _constructors(self) -> list[re.Match[str]]:
         if not re.search(self.language.uses_sdk, self.text):
             return []
@@ -212,10 +229,9 @@ class SdkFile(Code):
         request.brackets = brackets = self.arguments(found.end())
         request.read(brackets.children[self.language.parameters :], self.language.harmless)
 
-        request.blocks = around(self.text, found.start())
         arguments = self.text[brackets.start : brackets.end]
         is_handed_one = self.deadline and re.search(self.language.takes_deadline, arguments)
-        request.has_deadline = bool(is_handed_one or re.search(self.language.deadline, request.blocks))
+        request.has_deadline = bool(is_handed_one or _first(self.language.deadline, around(self.text, request.start)))
         request.streams = bool(re.search("(?i)stream|runner", found[0]) or re.search(r"(?i)stream\W+true", arguments))
         return request
 

@@ -13,6 +13,7 @@ from migrate.workspace.discovery import NOT_SOURCE_FOLDERS
 _NOT_SOURCE = NOT_SOURCE_FOLDERS | {"bin", "obj"}
 _PROJECT_FILES = ("*.csproj", "composer.json", "pom.xml", "build.gradle*")
 _JAVASCRIPT_ENDINGS = ("", ".ts", ".tsx", ".js", ".mjs", ".cjs", ".jsx", "/index.ts", "/index.js")
+_JAVASCRIPT_ALIAS = re.compile(r"\b(?:from|import|require)[\s(]{0,9}[\"']((?:[@~]/|#)[\w./-]+)")
 _PYTHON_IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^()]*+|[^\n#;]*+)")
 
 
@@ -31,9 +32,6 @@ class Script(NamedTuple):
 
     def then(self, path: Path) -> "Script":
         return self._replace(path=path, via=(*self.via, self.path))
-
-    def in_loop(self) -> "Script":
-        return self._replace(loop_seconds=self.loop_seconds or self.seconds)
 
     def with_variables(self, variables: Mapping[str, str]) -> "Script":
         return self._replace(variables={**self.variables, **variables})
@@ -85,6 +83,8 @@ def javascript_modules(source: Source, script: Script) -> Iterator[Path]:
         typescript_name = re.sub(r"js(x?)$", r"ts\1", name)  # TypeScript imports by the name of the compiled file.
         for stem in (name, typescript_name):
             yield from first_file([source.path.parent], stem, _JAVASCRIPT_ENDINGS)
+    # An alias is not resolved. It gives a path that cannot be read, which makes the script's time unknown.
+    yield from (script.path.parent / name for name in _JAVASCRIPT_ALIAS.findall(source.text))
 
 
 def go_packages(source: Source, script: Script) -> Iterator[Path]:

@@ -59,8 +59,8 @@ class SessionScripts:
             sdk_files = program.readings()
         except InputError as error:
             return ScriptTime(error.source.path, None, str(error), None)
-        if not program.is_whole:
-            return _unknown(script, budget, "one of its files cannot be read")
+        if program.unread:
+            return _unknown(script, budget, f"`{program.unread}` cannot be read")
         if not sdk_files:
             return None
         is_looped = script.loop_seconds >= budget.seconds
@@ -83,13 +83,15 @@ def _doubt(program: Program, calls: list[Call], budget: Budget) -> str:
         return "its own files build no client that can be read"
     if any(call.wait is None for call in calls):
         return "a value is computed at run time"
-    for call in calls:
-        if call.unless:
-            return f"`{call.unless}` may change the wait"
+    if unless := next((call.unless for call in calls if call.unless), ""):
+        return f"`{unless}` may change the wait"
     requests = [request for file in program.readings() for request in file.requests]
     if any(request.streams for request in requests):
         return "it streams, or runs tools in a loop"
-    if any(map(program.may_repeat, requests)):
+    if unaccounted := program.unaccounted(budget.seconds):
+        return f"`{unaccounted}` is part of no request that can be read"
+    # A server hands on each of its tools, which then runs once for a tool call.
+    if any(program.may_repeat(request, in_hook=bool(budget.event)) for request in requests):
         return "it may ask again, as in a loop"
     longest = calls[0].wait or 0
     if budget.event and longest * len(requests) >= budget.seconds < math.inf:

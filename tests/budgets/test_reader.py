@@ -91,7 +91,42 @@ SILENT = {
     "comment.py": f'"""\nimport anthropic\nanthropic.Anthropic().{ASK}\n"""\n',
 }
 HELPER = f"{IMPORT}def ask():\n    Anthropic(timeout=8).{ASK}\n"
+PY = f"{IMPORT}c = Anthropic(timeout=5, max_retries=0)\n"
+JS = f"{JS_IMPORT}const c = new Anthropic({{ timeout: 5000, maxRetries: 0 }});\n"
+JS_HELPER = f"{JS}const ask = async () => {{\n  await c.{JS_ASK};\n}};\n"
+RB = "c = Anthropic::Client.new(max_retries: 0)\n"
+RB_ASK = "c.messages.create(request_options: {timeout: 5})"
+FITS = {
+    "main.py": f"{HELPER}def main():\n    ask()\nif __name__ == '__main__':\n    sys.exit(main())\n",
+    "subprocess.py": f"{PY}subprocess.run(['git'], timeout=10)\nc.{ASK}\n",
+    "history.py": f"{PY}state.messages.append(x)\n# c.messages.create(timeout=300)\nc.{ASK}\n",
+    "own_name.py": f"{PY}def ask_anthropic():\n    c.{ASK}\nask_anthropic()\n",
+    "long_name.py": f"{PY}def get_label(d):\n    c.{ASK}\n    return d.get(1), d.get(2), d.get(3)\nget_label(d)\n",
+    "narrowed.py": f"{IMPORT}Anthropic(timeout=600).with_options(timeout=5).{ASK}\n",
+    "stdin.js": f'{JS}process.stdin.on("end", async () => {{\n  await c.{JS_ASK};\n}});\n',
+    "at_once.js": f"{JS}(async () => {{\n  await c.{JS_ASK};\n}})();\n",
+    "main.js": f"{JS}async function main() {{\n  await c.{JS_ASK};\n}}\n"
+    "if (require.main === module) main().catch(() => {});\nmodule.exports = { other, main, more };\n",
+    "helper.js": f"{JS_HELPER}await ask();\n",
+    "found.js": f"{JS}const text = (await c.{JS_ASK}).content.find((b) => b.text);\nconsole.log(text);\n",
+    "schema.ts": f'{JS}c.messages.create({{ tools: [{{ timeout: {{ type: "number" }} }}] }});\n',
+    "rescue.rb": f"{RB}def ask\n  {RB_ASK}\nrescue\n  exit\nend\nask\n",
+}
 UNKNOWN = {
+    "alias.py": (f"{PY}m = c.messages\nm.create()\nc.{ASK}\n", "`c.messages`"),
+    "optional.ts": (f"{JS}await c.messages?.create({{}}, {{ timeout: 300000 }});\n", "`c.messages`"),
+    "no_brackets.rb": (f"{RB}{RB_ASK}\nc.messages.create max_tokens: 9\n", "`c.messages`"),
+    "stray_timeout.py": (f"{PY}c.{ASK}\nsend(c, timeout=300)\n", "`timeout`"),
+    "other_library.py": (f"{PY}c.{ASK}\nChatAnthropic().invoke('x')\n", "`ChatAnthropic`"),
+    "path_alias.ts": (f'{JS}import {{ go }} from "@/slow";\nc.{JS_ASK};\n', "`@/slow`"),
+    "computed_import.py": (f"{PY}importlib.import_module(name)\nc.{ASK}\n", "`import_module`"),
+    "retry.rb": (f"{RB}begin\n  {RB_ASK}\nrescue\n  retry\nend\n", "ask again"),
+    "helper_in_block.rb": (f"{RB}def ask\n  {RB_ASK}\nend\n9.times {{ ask }}\n", "ask again"),
+    "callback.ts": (f"{JS}await pRetry(() => c.{JS_ASK}, {{ retries: 20 }});\n", "ask again"),
+    "long_callback.ts": (f"{JS_HELPER}await pRetry(\n  async () => {{\n    await ask();\n  }},\n);\n", "ask again"),
+    "arrow_twice.js": (f"{JS_HELPER}await ask();\nawait ask();\n", "ask again"),
+    "mapped.py": (f"{HELPER}list(map(ask, range(20)))\n", "ask again"),
+    "mapped_caller.py": (f"{HELPER}def judge(x):\n    ask()\npool.map(judge, files)\n", "ask again"),
     "computed.py": (SILENT["computed.py"], "computed"),
     "shadowed.py": (SILENT["shadowed.py"], "computed"),
     "loop_variable.py": (f"{IMPORT}T = 5\nfor T in x:\n    pass\nAnthropic(timeout=T).{ASK}\n", "computed"),
@@ -173,6 +208,25 @@ def test_deep_nesting_is_no_obstacle(project):
     script = hooked(project, "a.py", f"{IMPORT}Anthropic(api_key={'(' * 5000}k{')' * 5000})\n")
     project.run("fix", "--write", "--unsafe")
     assert script.read_text().endswith(f"), {FIT})\n")
+
+
+@pytest.mark.parametrize("name", FITS)
+def test_a_plain_hook_fits(project, name):
+    hooked(project, name, FITS[name])
+    assert [wait["fits"] for wait in waits(project)] == [True]
+
+
+def test_an_imported_helper_fits_beside_its_modules_own_main(project):
+    main = "def main():\n    {}\nif __name__ == '__main__':\n    main()\n".format
+    hooked(project, "a.py", f"from llm import (\n    ask,\n)\n{main('ask()')}")
+    project.write("hooks/llm.py", HELPER + main("pass"))
+    assert [wait["fits"] for wait in waits(project)] == [True]
+
+
+def test_a_servers_tool_is_handed_on_and_fits(project):
+    project.write(".mcp.json", {"mcpServers": {"s": {"command": "node", "args": ["s.js"]}}})
+    project.write("s.js", f'{JS}server.tool("ask", async () => {{\n  await c.{JS_ASK};\n}});\n')
+    assert "if it calls once" in " ".join(project.run("timeouts").out.split())
 
 
 def test_a_helper_that_is_called_once_fits(project):
