@@ -13,7 +13,7 @@ from migrate.workspace.discovery import NOT_SOURCE_FOLDERS
 _NOT_SOURCE = NOT_SOURCE_FOLDERS | {"bin", "obj"}
 _PROJECT_FILES = ("*.csproj", "composer.json", "pom.xml", "build.gradle*")
 _JAVASCRIPT_ENDINGS = ("", ".ts", ".tsx", ".js", ".mjs", ".cjs", ".jsx", "/index.ts", "/index.js")
-_JAVASCRIPT_ALIAS = re.compile(r"\b(?:from|import|require)[\s(]{0,9}[\"']((?:[@~]/|#)[\w./-]+)")
+_JAVASCRIPT_IMPORT = re.compile(r"\b(?:from|import|require)[\s(]{0,9}[\"'`](\.[^\"'`\n]*+|(?:[@~]/|#)[\w./-]+)")
 _PYTHON_IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^()]*+|[^\n#;]*+)")
 
 
@@ -79,12 +79,12 @@ def python_modules(source: Source, script: Script) -> Iterator[Path]:
 
 
 def javascript_modules(source: Source, script: Script) -> Iterator[Path]:
-    for name in re.findall(r"\b(?:from|import|require)[\s(]{0,9}[\"'`](\.[^\"'`\n]*+)", source.text):
+    for name in _JAVASCRIPT_IMPORT.findall(source.text):
+        if not name.startswith("."):  # An alias gives a path that cannot be read, so the script's time is unknown.
+            yield script.path.parent / name
         typescript_name = re.sub(r"js(x?)$", r"ts\1", name)  # TypeScript imports by the name of the compiled file.
         for stem in (name, typescript_name):
             yield from first_file([source.path.parent], stem, _JAVASCRIPT_ENDINGS)
-    # An alias is not resolved. It gives a path that cannot be read, which makes the script's time unknown.
-    yield from (script.path.parent / name for name in _JAVASCRIPT_ALIAS.findall(source.text))
 
 
 def go_packages(source: Source, script: Script) -> Iterator[Path]:
