@@ -185,7 +185,7 @@ def test_an_http_server_with_no_entry_has_the_default(project):
 
 def loaded_by_check(project, *paths):
     code = (
-        "import sys; from migrate.api import check; check(sys.argv[1:]);"
+        "import sys; from migrate.api import check; check(sys.argv[1:] or None);"
         "print(*(name for name in sys.modules if name in ('libcst', 'ast_grep_py') or 'migrate.budgets.' in name))"
     )
     command = [sys.executable, "-c", code, *paths]
