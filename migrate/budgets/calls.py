@@ -87,7 +87,7 @@ class Program:
             try:
                 source = files.read(path)
             except InputError:
-                self.unread = os.path.relpath(path, script.path.parent)
+                self.unread = os.path.relpath(path, script.path.parent).replace(os.sep, "/")
                 continue
             self.sources.append(source)
             self.language = self.language or language_of(source)
