@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from migrate.budgets.languages import Language, language_of
@@ -106,9 +107,13 @@ class Program:
         others = [each for each in self.sources if REQUEST.search(each.text) and language_of(each)]
         return [source.read_by(SdkFile) for source in dict.fromkeys(users + others)]
 
+    @cached_property
+    def _text_without_imports(self) -> str:
+        return _IMPORT_LIST.sub("", "\n".join(source.text for source in self.sources))
+
     def may_repeat(self, request: SdkOptions, *, in_hook: bool) -> bool:
         """Whether the request, or a function that leads to it, is in a loop, retried, called twice or handed on."""
-        whole = _IMPORT_LIST.sub("", "\n".join(source.text for source in self.sources))
+        whole = self._text_without_imports
         places = [(request.code.text, request.end)]
         seen = set()
         for text, offset in places:  # The list grows with the callers of each function.
@@ -127,9 +132,9 @@ class Program:
                 places += [(whole, use.end()) for use in uses]
         return bool(_RETRY.search(request.code.text))
 
-    def unaccounted(self, budget: float) -> str:
+    def unaccounted(self, sdk_files: list[SdkFile], budget: float) -> str:
         """Code that may make a request or lengthen one, and is part of no client or request that was read."""
-        files = {file.source: file for file in self.readings()}
+        files = {file.source: file for file in sdk_files}
         rest = "\n".join(files[each].rest() if each in files else each.text for each in self.sources)
         clients = "|".join(["client", *re.findall(r"(\w+)(?:: *\w+)? *[:|]*= *\0", rest)])
         for found in re.finditer(_MAY_CALL.replace("CLIENTS", clients), rest):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from migrate.budgets.calls import Call, Program, calls_in
 from migrate.budgets.hooks_and_servers import Budget, HookOrServer, StartContext
+from migrate.budgets.reader import SdkFile
 from migrate.budgets.scripts import Script
 from migrate.claude import places
 from migrate.claude.timers import Timers
@@ -72,12 +73,12 @@ class SessionScripts:
                 return ScriptTime(script.path, call.wait, f"{call.arithmetic()}, if it calls", False)
         if is_looped:
             return _unknown(script, budget, "a shell loop or `xargs` may run it again")
-        if doubt := _doubt(program, calls, budget):
+        if doubt := _doubt(program, sdk_files, calls, budget):
             return _unknown(script, budget, doubt)
         return ScriptTime(script.path, calls[0].wait or 0, f"{calls[0].arithmetic()}, if it calls once", True)
 
 
-def _doubt(program: Program, calls: list[Call], budget: Budget) -> str:
+def _doubt(program: Program, sdk_files: list[SdkFile], calls: list[Call], budget: Budget) -> str:
     """Why the program may overrun although no single call does. The longest call comes first."""
     if not calls:
         return "its own files build no client that can be read"
@@ -85,10 +86,10 @@ def _doubt(program: Program, calls: list[Call], budget: Budget) -> str:
         return "a value is computed at run time"
     if unless := next((call.unless for call in calls if call.unless), ""):
         return f"`{unless}` may change the wait"
-    requests = [request for file in program.readings() for request in file.requests]
+    requests = [request for file in sdk_files for request in file.requests]
     if any(request.streams for request in requests):
         return "it streams, or runs tools in a loop"
-    if unaccounted := program.unaccounted(budget.seconds):
+    if unaccounted := program.unaccounted(sdk_files, budget.seconds):
         return f"`{unaccounted}` is part of no request that can be read"
     # A server hands on each of its tools, which then runs once for a tool call.
     if any(program.may_repeat(request, in_hook=bool(budget.event)) for request in requests):

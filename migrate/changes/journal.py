@@ -235,7 +235,7 @@ def _read(journal: Path, name: str) -> RecordedRun:
             file["patch"] = Patch(**patch)
         files.append(RecordedFile(**file))
     is_undone = bool(data.get("is_undone"))
-    if data["format"] == 2:
+    if data["format"] == 2:  # That format marks an undone run with a file.
         is_undone = (journal / name / "undone").exists()
     return RecordedRun(
         name,

@@ -9,7 +9,6 @@ from migrate.claude.names import normalised
 from migrate.claude.places import PROJECT_FILE
 from migrate.claude.schema import violations
 from migrate.claude.variables import AMBIENT, REFERENCE, as_stored
-from migrate.command.bridges import resolved_by_bridge
 from migrate.command.launcher.launch import PYTHON_VARIABLE, ROOT
 from migrate.command.parser import is_set_by_script
 from migrate.convert.inputs.received import ARGUMENT, read_file
@@ -24,6 +23,7 @@ from migrate.model.outcome import Outcome
 from migrate.model.server import is_remote, texts_of
 from migrate.model.source import STDIN, RefusedError
 from migrate.model.text import json_text, listed, shown, typed
+from migrate.private.receiver import is_left_to_bridge
 from migrate.rules.origins import written_field
 from migrate.workspace.workspace import Workspace
 
@@ -212,12 +212,12 @@ def _variable_uses(item: Translation) -> Iterator[tuple[str, str, bool]]:
     if not (item.is_arriving and item.repaired):
         return
     entry = item.entry
-    bridge_variables = resolved_by_bridge(entry)
     for field, text in texts_of(entry):
         for reference in REFERENCE.finditer(text):
             name = reference["name"]
-            is_left_to_bridge = name in bridge_variables and field[0] != "env"
-            if AMBIENT.fullmatch(name) or is_left_to_bridge or reference[0] == ROOT or name == PYTHON_VARIABLE:
+            if AMBIENT.fullmatch(name) or reference[0] == ROOT or name == PYTHON_VARIABLE:
+                continue
+            if is_left_to_bridge(entry, field, name):
                 continue
             is_required = reference["default"] is None
             if not (is_required and is_set_by_script(entry, field, name)):

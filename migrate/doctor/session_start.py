@@ -23,19 +23,13 @@ def silent_faults(session: Session) -> Iterator[Finding]:
     winners = session.winners()
     for name, definitions in session.definitions.items():
         definition = winners.get(name, definitions[0])
-        if _is_switched_off(definition, session) or plugins.own_folder(definition, session):
+        is_off = session.approvals.switched_off(definition.name) or session.is_rejected(definition)
+        if is_off or plugins.own_folder(definition, session):
             continue
         for finding in _server_findings(definition, config, resolver):
             # A skipped entry is only a warning where another of its name is used.
             if finding.is_error or finding.rule == "skipped":
                 yield finding._replace(server=name)
-
-
-def _is_switched_off(definition: Definition, session: Session) -> bool:
-    if session.approvals.switched_off(definition.name):
-        return True
-    refusal = session.approvals.refusal(definition.name)
-    return definition.needs_approval and refusal is not None and refusal.cause == "rejected"
 
 
 def _server_findings(definition: Definition, config: ConfigChecks, resolver: ServerResolver) -> Iterator[Finding]:

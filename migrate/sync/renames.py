@@ -61,8 +61,10 @@ def _freed_servers(side: Side, recorded: dict[str, Fingerprints]) -> Iterator[tu
     for old in changed:
         before = recorded.get(old, {})
         restrictions = before.keys() & RESTRICTION_FIELDS & now[old].keys()
+        if not restrictions:
+            continue
         for new in changed:
-            if restrictions and now[new].get(RUNS) == before.get(RUNS) and not restrictions <= now[new].keys():
+            if now[new].get(RUNS) == before.get(RUNS) and not restrictions <= now[new].keys():
                 yield old, new
 
 

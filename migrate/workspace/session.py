@@ -111,6 +111,10 @@ class Session:
     def lacks_approval(self, definition: Definition) -> bool:
         return definition.needs_approval and self.approvals.refusal(definition.name) is not None
 
+    def is_rejected(self, definition: Definition) -> bool:
+        refusal = self.approvals.refusal(definition.name)
+        return definition.needs_approval and refusal is not None and refusal.cause == "rejected"
+
     def pointer_to(self, definition: Definition) -> Definition | None:
         """The pointer through which Claude Code starts a winning entry."""
         if definition.scope == "managed":

@@ -172,8 +172,8 @@ def _value_faults(server: ResolvedServer) -> Iterator[Finding]:
     if private.fault:
         step = "Mend that, or store the value again with `migrate secret set`."
         yield WILL_NOT_START.error("unreadable-value", private.fault, step, server.position())
-    if _is_rejected(server):
-        return
+    if server.session.is_rejected(server.definition):
+        return  # `setup` passes over such a server, so to run it would not help.
     if private.withheld:
         message = f"{listed(private.withheld)} is withheld, as this server is new or has another program or host."
         yield WILL_NOT_START.error("withheld-value", message, _RUN_SETUP, server.position())
@@ -183,12 +183,6 @@ def _value_faults(server: ResolvedServer) -> Iterator[Finding]:
         if not git_top(server.directory) and server.directory != server.root:
             step = f"Outside a git repository, start Claude Code in {server.root}."
         yield WILL_NOT_START.error("withheld-value", message, step, server.position())
-
-
-def _is_rejected(server: ResolvedServer) -> bool:
-    """`setup` passes over such a server, so to run it would not help."""
-    refusal = server.definition.needs_approval and server.session.approvals.refusal(server.name)
-    return bool(refusal and refusal.cause == "rejected")
 
 
 def needless_relay(server: ResolvedServer) -> Iterator[Finding]:
