@@ -62,6 +62,8 @@ def repair(
     if as_written and isinstance(fixed.node.data, dict):
         arriving = fixed.with_entry(as_written(fixed.entry))
     refusals = list(LAST_ENTRY_RULE.check(arriving, context))
+    if not refusals and not left:
+        return Repaired(fixed, made, [])
     for problem in _unexplained(refusals, left):
         left.append(placed(LAST_ENTRY_RULE.name, problem, fixed, written_name))
     obstacles = [problem.rule for problem in left if problem.fatal and run.wants(problem.rule, written_name)]
@@ -85,22 +87,21 @@ def _fix_entry(
     A rule that never comes to rest makes no fix at all: the loop starts afresh with its name in `unsettled`.
     """
     server = original
-    queue = deque(rules)
-    done: list[EntryRule] = []
     made: list[Problem] = []
-    left: dict[str, list[Problem]] = {}
+    left: dict[int, list[Problem]] = {}
     fixed_elsewhere: set[Hashable] = set()  # These fixes change only other files, so the entry still has the problem.
     changed_by: list[str] = []
-    halted: Collection[str] = ()
+    halted: Collection[int] = ()
+    queue = deque(range(len(rules)))
     while queue:
-        rule = queue.popleft()
-        problems = []
-        if rule.name not in halted:
-            problems = list(rule.check(server, context))
+        index = queue.popleft()
+        if index in halted:
+            continue
+        rule = rules[index]
+        problems = [*rule.check(server, context)]
         if rule.halts:
-            halted = _halted_by(rule, problems, rules)
+            halted = _halted_by(index, problems, rules)
         if not problems:
-            done.append(rule)
             continue
         problems = [problem for problem in place(rule, problems, server) if problem.identity not in fixed_elsewhere]
         if rule.name in unsettled:
@@ -113,24 +114,23 @@ def _fix_entry(
         elif any(fix.files for fix in fixes):
             fixed_elsewhere.update(problem.identity for problem in chosen)
         else:
-            left[rule.name] = _without_fixes_of(chosen, problems)
-            done.append(rule)
+            left[index] = _without_fixes_of(chosen, problems)
             continue
         changed_by.append(rule.name)
         if changed_by.count(rule.name) > _MOST_FIXES_BY_ONE_RULE:
             return _fix_entry(original, context, rules, place, accepts, [*unsettled, rule.name])
         made += chosen
-        queue = deque([rule, *queue, *done])
-        done.clear()
+        queue = deque(range(len(rules)))
+        queue.rotate(-index)
         left.clear()
-    return Repaired(server, made, [problem for rule in rules if rule.name in left for problem in left[rule.name]])
+    return Repaired(server, made, [problem for index in sorted(left) for problem in left[index]])
 
 
-def _halted_by(rule: EntryRule, problems: list[Problem], rules: Sequence[EntryRule]) -> Collection[str]:
-    """The rules that have to wait until these problems are fixed."""
+def _halted_by(index: int, problems: list[Problem], rules: Sequence[EntryRule]) -> Collection[int]:
+    """The rules that have to wait until the problems of the one at `index` are fixed."""
     if not any(problem.fatal for problem in problems):
         return ()
-    return {later.name for later in rules[rules.index(rule) + 1 :] if later.effect != "still works"}
+    return {later for later in range(index + 1, len(rules)) if rules[later].effect != "still works"}
 
 
 def _on_separate_fields(problems: Iterable[Problem]) -> list[Problem]:

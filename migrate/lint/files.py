@@ -12,7 +12,6 @@ from migrate.lint.formats import MISREAD, Format, reads_as
 from migrate.lint.formats.config import layout_of, move_edits
 from migrate.lint.run import Run, launcher_beside
 from migrate.lint.servers import ServerRepairs, context_for, repair_config, repair_embedded
-from migrate.lint.settings import ScopeSettings
 from migrate.model import rule_name
 from migrate.model.edit import NodeEdit, Revision, TextEdit
 from migrate.model.finding import NO_SOURCE, Finding, Problem, fixes_of, rewrite
@@ -347,6 +346,8 @@ def _project_of(run: Run) -> ProjectContext:
 
 
 def _can_disable(run: Run, root: Path) -> bool:
+    from migrate.lint.settings import ScopeSettings
+
     if run.options.fixing and not run.wants(rule_name.IGNORED_DISABLED):
         return False
     return ScopeSettings(run, "project", root).can_disable

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from migrate.claude.schema import violations
 from migrate.claude.variables import REFERENCE
@@ -12,7 +12,6 @@ from migrate.lint.formats import MISREAD, Format, reads_as
 from migrate.lint.formats.config import config_format
 from migrate.lint.renames import Renames
 from migrate.lint.run import Run, launcher_beside
-from migrate.lint.settings import ScopeSettings, settings_for
 from migrate.model import rule_name
 from migrate.model.compare import difference
 from migrate.model.edit import NodeEdit, Rekey, Revision, TextEdit, edited
@@ -29,9 +28,12 @@ from migrate.rules.rule import EntryRule
 from migrate.syntax.embedded import Block, UnwritableError, computed_parts, is_computed, restored
 from migrate.workspace.server_maps import ServerMap
 
+if TYPE_CHECKING:
+    from migrate.lint.settings import ScopeSettings
 
-def context_for(run: Run, source: Source, server_map: ServerMap, settings: ScopeSettings | None = None) -> Context:
-    """With no `settings`, nothing can be denied or switched off."""
+
+def context_for(run: Run, source: Source, server_map: ServerMap) -> Context:
+    """In this context nothing can be denied or switched off."""
     loader = server_map.loader
     is_private = loader in ("local", "user")
     is_tracked = run.workspace.tracking.is_tracked
@@ -44,7 +46,7 @@ def context_for(run: Run, source: Source, server_map: ServerMap, settings: Scope
     launcher = None
     if is_private or loader == "project":
         launcher = launcher_beside(run, server_map.path)
-    context = Context(
+    return Context(
         str(server_map.root),
         str(run.workspace.home),
         VariableNames(taken_names),
@@ -57,24 +59,38 @@ def context_for(run: Run, source: Source, server_map: ServerMap, settings: Scope
         switches=no_switches,
         launcher=launcher,
     )
-    if not settings:
-        return context
 
+
+def _settings(run: Run, server_map: ServerMap) -> "ScopeSettings":
+    """Only a restriction or a rename needs them, so most runs never load this."""
+    from migrate.lint.settings import settings_for
+
+    return settings_for(run, server_map)
+
+
+def _with_settings(context: Context, run: Run, server_map: ServerMap) -> Context:
     @cache
     def switches() -> Switches:
-        if loader == "flag":  # No list in the settings switches off a server of `--mcp-config`.
+        settings = _settings(run, server_map)
+        if server_map.loader == "flag":  # No list in the settings switches off a server of `--mcp-config`.
             return Switches(settings.can_deny, can_disable=False)
         return Switches(settings.can_deny, settings.can_disable, settings.disabled)
 
-    return context._replace(switches=switches, keeps_allow_list=settings.keeps)
+    def keeps_allow_list(server: str, tools: list[str]) -> bool:
+        return _settings(run, server_map).keeps(server, tools)
+
+    return context._replace(switches=switches, keeps_allow_list=keeps_allow_list)
 
 
 def repair_config(run: Run, source: Source, server_maps: list[ServerMap]) -> "ServerRepairs":
     repairs = ServerRepairs(run, source, config_format(server_maps))
     for server_map, block in zip(server_maps, repairs.embedding.blocks, strict=True):
-        if block.servers:
-            settings = settings_for(run, server_map)
-            repairs.add_block(block, context_for(run, source, server_map, settings), settings)
+        if not block.servers:
+            continue
+        context = context_for(run, source, server_map)
+        if server_map.loader != "plugin":  # A plugin's servers are governed by its users' settings.
+            context = _with_settings(context, run, server_map)
+        repairs.add_block(block, context, server_map)
     return repairs
 
 
@@ -88,13 +104,12 @@ def server_findings(run: Run, server_map: ServerMap) -> list[Finding]:
 def repair_embedded(run: Run, source: Source, file_format: Format) -> "ServerRepairs":
     """For servers inside code or YAML. A fix is offered only if the edited file reads back as intended."""
     roots = (folder.parent for folder in source.path.parents if folder.name == ".claude")
-    root = next(roots, run.root)
-    settings = ScopeSettings(run, "project", root)
+    server_map = ServerMap("project", source.path, next(roots, run.root))
     for may_rename in (True, False):
-        context = context_for(run, source, ServerMap("project", source.path, root))
+        context = context_for(run, source, server_map)
         context = context._replace(dialect=file_format.dialect, paths=file_format.paths or context.paths)
         repairs = ServerRepairs(run, source, file_format, may_rename)
-        intended = [repairs.add_block(block, context, settings) for block in repairs.embedding.blocks]
+        intended = [repairs.add_block(block, context, server_map) for block in repairs.embedding.blocks]
         if not repairs.edits or reads_as(Revision(source, repairs.edits), file_format.meaning, intended):
             return repairs
     repairs.withhold(MISREAD)
@@ -107,7 +122,7 @@ class _Repair(NamedTuple):
     made: list[Problem]
     edits: list[TextEdit]
     notes: list[Message]
-    settings: ScopeSettings | None
+    server_map: ServerMap
     renames: Renames | None = None
 
 
@@ -139,20 +154,19 @@ class ServerRepairs:
     def write(self) -> None:
         """Drafts the edited file, and all that comes with the fixes outside it."""
         self.run.files.write(Revision(self.source, self.edits))
-        restrictions: dict[ScopeSettings, list[Restriction]] = {}
-        for made, _, notes, settings, renamed in self._repairs:
+        restrictions: dict[ServerMap, list[Restriction]] = {}
+        for made, _, notes, server_map, renamed in self._repairs:
             self.run.carry(made)
             for note in notes:
                 self.run.note(note)
-            if settings and renamed:
-                settings.rename_servers(renamed.new_names, renamed.old_names, renamed.grants)
-            added = [restriction for fix in fixes_of(made) for restriction in fix.restrictions]
-            if settings and added:
-                restrictions.setdefault(settings, []).extend(added)
-        for settings, added in restrictions.items():
-            settings.restrict(added)
+            if renamed:
+                _settings(self.run, server_map).rename_servers(renamed.new_names, renamed.old_names, renamed.grants)
+            if added := [restriction for fix in fixes_of(made) for restriction in fix.restrictions]:
+                restrictions.setdefault(server_map, []).extend(added)
+        for server_map, added in restrictions.items():
+            _settings(self.run, server_map).restrict(added)
 
-    def add_block(self, block: Block, context: Context, settings: ScopeSettings | None) -> Json:
+    def add_block(self, block: Block, context: Context, server_map: ServerMap) -> Json:
         """Returns what the block should mean once it is edited. Of two entries with one name, only the last counts."""
         servers = {node.key or "": Server(node.key or "", node, self.source) for node in block.servers}
         known = servers
@@ -162,10 +176,10 @@ class ServerRepairs:
         references = [reference.node.data for reference in block.references]
         # A plugin's servers get a prefix of their own, and a rename would break its users' rules.
         if context.scope != "plugin":
-            new_names, references = self._rename(block, servers, known, context, settings)
+            new_names, references = self._rename(block, servers, known, context, server_map)
         entries = {}
         for name, server in known.items():
-            entries[id(server.node)] = self._repair_entry(server, new_names.get(name, name), context, settings)
+            entries[id(server.node)] = self._repair_entry(server, new_names.get(name, name), context, server_map)
         meant = [(new_names.get(node.key or "", node.key), entries.get(id(node), node.data)) for node in block.servers]
         return meant, references
 
@@ -175,7 +189,7 @@ class ServerRepairs:
         servers: dict[str, Server],
         known: dict[str, Server],
         context: Context,
-        settings: ScopeSettings | None,
+        server_map: ServerMap,
     ) -> tuple[dict[str, str], list[Json]]:
         """All of a block's names move together with what refers to them, or none does.
 
@@ -203,7 +217,7 @@ class ServerRepairs:
         outside = in_block
         if not self.is_json:  # What other files grant under the old name may be meant for another server.
             outside = Renames(new_names, (), grants=False)
-        self._repairs.append(_Repair(made, edits, notes, settings, outside))
+        self._repairs.append(_Repair(made, edits, notes, server_map, outside))
         return new_names, values
 
     def _rename_edits(self, block: Block, renamed: Renames, values: list[Json]) -> list[TextEdit]:
@@ -218,7 +232,7 @@ class ServerRepairs:
             edits += self._edits_to(reference.node, value)
         return edits
 
-    def _repair_entry(self, written: Server, name: str, context: Context, settings: ScopeSettings | None) -> Json:
+    def _repair_entry(self, written: Server, name: str, context: Context, server_map: ServerMap) -> Json:
         """Returns the entry as the edits leave it."""
         node = written.node
         server = written
@@ -247,7 +261,7 @@ class ServerRepairs:
         except UnwritableError as error:
             self.left += [problem.without_fix(error) for problem in made + left]
             return node.data
-        self._repairs.append(_Repair(made, edits, self._notes(edits, context), settings))
+        self._repairs.append(_Repair(made, edits, self._notes(edits, context), server_map))
         self.left += left
         return fixed.node.data
 

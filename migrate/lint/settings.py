@@ -263,10 +263,7 @@ class ScopeSettings:
                 self.run.note(f"The allow rule `{rule}` in {shown(path)} fitted two servers, so it was left as it is.")
 
 
-def settings_for(run: Run, server_map: ServerMap) -> ScopeSettings | None:
-    """None for a plugin, whose servers its users control."""
-    if server_map.loader == "plugin":
-        return None
+def settings_for(run: Run, server_map: ServerMap) -> ScopeSettings:
     if server_map.loader == "local":
         return ScopeSettings(run, "local", server_map.root, server_map.path, server_map.keys[1])
     if server_map.loader == "user":

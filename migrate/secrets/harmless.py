@@ -78,9 +78,8 @@ def has_password_signs(word: str) -> bool:
     return bool(_SIGN.search(_USUAL_SIGN.sub("", word)))
 
 
-def is_harmless(word: str, name: str) -> bool:
-    if is_always_harmless(word):
-        return True
+def is_harmless_under(word: str, name: str) -> bool:
+    """For a word that is not always harmless."""
     expected = expected_under(name)
     if expected == Expected.SECRET:
         return is_variable_name(word) or is_mount(word, name) or bool(_ABOUT_A_SECRET.fullmatch(word))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from migrate.model.edit import TextEdit, spliced
 from migrate.model.patterns import lazy
-from migrate.secrets.harmless import has_password_signs, is_always_harmless, is_harmless
+from migrate.secrets.harmless import has_password_signs, is_always_harmless, is_harmless_under
 from migrate.secrets.names import Expected, Hint, expected_under, hint_of, is_keyed
 from migrate.secrets.randomness import UUID, has_jumbled_word, is_generated, is_hex, is_random
 from migrate.secrets.scanner import is_code
@@ -132,7 +132,7 @@ def _in_value(text: str, at: int, name: str, depth: int) -> Iterator[Secret]:
         yield from _in_url(url, at, depth)
     elif not is_secret_expected or text.startswith(("$(", "`")):
         yield from _in_parts(text, at, name, depth)
-    elif not is_harmless(text, name):
+    elif not is_harmless_under(text, name):
         yield _whole(text, at, name)
 
 
@@ -163,7 +163,7 @@ def _in_word(word: str, at: int, name: str, depth: int) -> Iterator[Secret]:
         yield from _in_value(glued[1], at + 2, "", depth)
     elif re.match(r"/[a-z]{2,}+/", word):
         yield from (part._replace(verdict="unsure") for part in _in_path(word, at))
-    elif not is_harmless(word, name):
+    elif not is_harmless_under(word, name):
         content = from_base64(word)
         if not _JSON.match(content) or any(_in_value(content, 0, "", depth)):
             yield _whole(word, at, name)

@@ -1,7 +1,7 @@
 """References in Claude Code's own form, to a variable that cannot serve."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from migrate.claude.entries import host_of
 from migrate.claude.variables import AMBIENT, PLUGIN_VARIABLE, REFERENCE, is_blanked, steers_claude_code
@@ -33,15 +33,15 @@ def plugin_variable(server: Server, context: Context) -> Iterator[Problem]:
             yield Problem(field, message, f"Use `{new}`.", guess, "error" if "ROOT" in new else "warning")
 
 
-def _names_in(texts: list[tuple[KeyPath, str]]) -> set[str]:
+def _names_in(texts: Iterable[tuple[KeyPath, str]]) -> set[str]:
     return {found["name"] for _, text in texts for found in REFERENCE.finditer(text)}
 
 
 def own_env_reference(server: Server, context: Context) -> Iterator[Problem]:
     texts = [(field, text) for field, text in outside_code(server) if field[0] != "env"]
-    if not texts:
-        return
     env = as_dict(server.entry.get("env"))
+    if not texts or not env:
+        return
     values = {}
     for name in _names_in(texts) - resolved_by_bridge(server.entry):
         value = env.get(name)
@@ -102,7 +102,7 @@ def reserved_variable(server: Server, context: Context) -> Iterator[Problem]:
     names -= resolved_by_bridge(server.entry)
     if not context.policy.worked_elsewhere:
         # A reference that Claude Code expands today works for whoever has set it, and a new name would stop that.
-        names -= _names_in(list(texts_of(server.written)))
+        names -= _names_in(texts_of(server.written))
     purposes = {name: f"what the server should get as {name}" for name in names}
     for field, old, new, renamed in _renamed(server, context, purposes):
         message = f"Claude Code itself acts on `{old}`, so setting it for this server would change your sessions too."
