@@ -15,8 +15,7 @@ from migrate.model.server import Dialect, Server
 class Writing(NamedTuple):
     """What it takes to write a client's file, beyond its rows."""
 
-    project_file: str | None  # Where a missing file is created, below the project root.
-    user_file: str  # The same, as a user place.
+    user_file: str  # The user place at which a missing file is created. In a project, that is the first place.
     variable: str | None = None  # How the client spells a reference to NAME.
     with_default: str | None = None  # The same, falling back to DEFAULT.
     root: str | None = None  # How the client spells the project's root.

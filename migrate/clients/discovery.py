@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from migrate.claude.places import PROJECT_FILE, has_solution
 from migrate.clients.client import Client
-from migrate.clients.folders import paths_below, split_places, user_folders
+from migrate.clients.folders import paths_below, split_place, user_folders
 from migrate.clients.reader import read
 from migrate.clients.registry import CLIENTS, VISUAL_STUDIO, is_named, locate
 from migrate.model.machine import Machine
@@ -56,10 +56,10 @@ def project_files(root: Path, client: Client | None, machine: Machine) -> Search
 
 def user_files(client: Client | None, machine: Machine) -> Search:
     """The user's own files of one client, or of all."""
-    folders = user_folders(machine)
     places = []
     for owner in _clients(client):
-        places += [(folder, pattern, owner) for folder, pattern in split_places(owner.user_places, folders)]
+        for place in owner.user_places:
+            places += [(folder, pattern, owner) for folder, pattern in split_place(place, machine)]
     return _search(places, machine)
 
 
@@ -69,11 +69,11 @@ def file_to_write(client: Client, root: Path | None, machine: Machine) -> Path |
         return None
     if root is None:
         base, _, below = client.writing.user_file.partition("/")
-        folders = user_folders(machine)[base] or [machine.home / ".config"]
+        folders = user_folders(base, machine) or [machine.home / ".config"]
         new_file = folders[0] / below
         search = user_files(client, machine)
-    elif client.writing.project_file:
-        new_file = root / client.writing.project_file
+    elif client.project_places:
+        new_file = root / client.project_places[0]
         search = project_files(root, client, machine)
     else:
         return None
@@ -113,16 +113,22 @@ def _is_out_of_reach(path: Path) -> bool:
 
 def _may_hold_servers(path: Path, client: Client, machine: Machine) -> bool:
     """A file of general settings has to mention servers, and a `.mcp.json` has to hold Visual Studio's."""
-    if path.name != PROJECT_FILE and not is_named(path, client.settings_names):
+    if path.name == PROJECT_FILE:
+        return _has_visual_studio_servers(path, client, machine)
+    if not is_named(path, client.settings_names):
         return True
     try:
         source = read_source(path)
-        if path.name == PROJECT_FILE:
-            return '"servers"' in source.text and bool(read(source, client, machine=machine).servers)
     except InputError as error:
-        if path.name == PROJECT_FILE:
-            return False
         if error.rule == UNREADABLE_FILE:
             return True
         source = error.source
     return bool(re.search(_MENTIONS_SERVERS, source.text))
+
+
+def _has_visual_studio_servers(path: Path, client: Client, machine: Machine) -> bool:
+    try:
+        source = read_source(path)
+        return '"servers"' in source.text and bool(read(source, client, machine=machine).servers)
+    except InputError:
+        return False

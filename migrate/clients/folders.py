@@ -7,38 +7,40 @@ then a glob.
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from migrate.model.machine import Machine
 
+# Each variable that names a folder, with where that folder otherwise lies in the home directory.
+_WINDOWS_FOLDERS = {"$APPDATA": "AppData/Roaming", "$LOCALAPPDATA": "AppData/Local"}
+_CLIENT_HOMES = {"$CODEX_HOME": ".codex", "$GEMINI_CLI_HOME": "", "$COPILOT_HOME": ".copilot"}
 
-def user_folders(machine: Machine) -> dict[str, list[Path]]:
-    """What the first part of a user place stands for. Another system's folder counts only if it is there."""
+
+def user_folders(base: str, machine: Machine) -> list[Path]:
+    """What the first part of a user place stands for. `$APP` is where an application keeps its data on any system."""
     profiles = _windows_profiles(machine)
     homes = [machine.home, *profiles]
-
-    def on(platform: str, folder: str) -> list[Path]:
-        if sys.platform == platform or os.path.isdir(machine.home / folder):
-            return [machine.home / folder]
-        return []
-
-    def windows(variable: str, folder: str) -> list[Path]:
-        native = _from_variable(variable, machine) or on("win32", folder)
-        return native + [profile / folder for profile in profiles]
-
+    if base == "~":
+        return homes
     xdg = _from_variable("XDG_CONFIG_HOME", machine)
-    roaming = windows("APPDATA", "AppData/Roaming")
-    return {
-        "~": homes,
-        "$APP": on("darwin", "Library/Application Support") + roaming + xdg + on("linux", ".config"),
-        "$XDG": xdg + [home / ".config" for home in homes],
-        "$APPDATA": roaming,
-        "$LOCALAPPDATA": windows("LOCALAPPDATA", "AppData/Local"),
-        "$CODEX_HOME": _from_variable("CODEX_HOME", machine) or [home / ".codex" for home in homes],
-        "$GEMINI_CLI_HOME": _from_variable("GEMINI_CLI_HOME", machine) or homes,
-        "$COPILOT_HOME": _from_variable("COPILOT_HOME", machine) or [home / ".copilot" for home in homes],
-    }
+    if base == "$XDG":
+        return xdg + [home / ".config" for home in homes]
+    if base == "$APP":
+        macos = _native("darwin", machine.home / "Library/Application Support")
+        linux = _native("linux", machine.home / ".config")
+        return macos + user_folders("$APPDATA", machine) + xdg + linux
+    named = _from_variable(base.removeprefix("$"), machine)
+    if folder := _WINDOWS_FOLDERS.get(base):
+        windows = named or _native("win32", machine.home / folder)
+        return windows + [profile / folder for profile in profiles]
+    return named or [home / _CLIENT_HOMES[base] for home in homes]
+
+
+def _native(platform: str, folder: Path) -> list[Path]:
+    """Another system's folder counts only if it is there."""
+    if sys.platform == platform or os.path.isdir(folder):
+        return [folder]
+    return []
 
 
 def _from_variable(name: str, machine: Machine) -> list[Path]:
@@ -60,24 +62,23 @@ def _windows_profiles(machine: Machine) -> list[Path]:
     return [Path("/mnt/c/Users") / machine.home.name]
 
 
-def split_places(places: Iterable[str], folders: dict[str, list[Path]]) -> Iterator[tuple[Path, str]]:
+def split_place(place: str, machine: Machine) -> list[tuple[Path, str]]:
     """Each folder that a user place may start from, with the glob below it."""
-    for place in places:
-        base, _, pattern = place.partition("/")
-        for folder in dict.fromkeys(folders[base]):
-            yield folder, pattern
+    base, _, pattern = place.partition("/")
+    return [(folder, pattern) for folder in dict.fromkeys(user_folders(base, machine))]
 
 
 def paths_below(folder: Path, pattern: str) -> list[Path]:
     """Only what exists matches a `*`. A pattern without one gives its path in any case."""
-    if "*" in pattern:
-        return sorted(folder.glob(pattern))
-    return [folder / pattern]
+    if "*" not in pattern:
+        return [folder / pattern]
+    # `glob` compiles a regular expression even where there is no folder to search.
+    searched = os.path.dirname(pattern.partition("*")[0])
+    if not os.path.isdir(folder / searched):
+        return []
+    return sorted(folder.glob(pattern))
 
 
 def user_paths(place: str, machine: Machine) -> list[Path]:
     """The paths that a user place stands for."""
-    paths = []
-    for folder, pattern in split_places([place], user_folders(machine)):
-        paths += paths_below(folder, pattern)
-    return paths
+    return [path for folder, pattern in split_place(place, machine) for path in paths_below(folder, pattern)]

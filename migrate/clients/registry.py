@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from migrate.clients import known
 from migrate.clients.client import Client
-from migrate.clients.folders import split_places, user_folders
+from migrate.clients.folders import user_folders
 from migrate.model.machine import Machine
 
 # Where two clients could have written a file, the earlier one is taken. A client that is not listed comes at the star.
@@ -50,11 +50,11 @@ class ClientLocation(NamedTuple):
 
 def locate(path: Path, machine: Machine) -> ClientLocation | None:
     """A client's user place decides first, then a project place, then the file's name alone."""
-    folders = user_folders(machine)
     for client in CLIENTS.values():
-        for folder, pattern in split_places(client.user_places, folders):
+        for place in client.user_places:
+            base, _, pattern = place.partition("/")
             above = _folder_above(path, pattern)
-            if above and os.path.realpath(above) == os.path.realpath(folder):
+            if above and os.path.realpath(above) in map(os.path.realpath, user_folders(base, machine)):
                 return ClientLocation(client, is_user_level=True)
     for client in CLIENTS.values():
         matches = [_folder_above(path, pattern) for pattern in client.project_places]

@@ -165,5 +165,5 @@ CODEX = Client(
     ),
     adapters=(ignoring("disabled", "headers", "envFile"), other_files, profiles, bearer_token, approvals),
     loaded_file=_unless_profile,
-    writing=Writing(".codex/config.toml", "$CODEX_HOME/config.toml"),
+    writing=Writing("$CODEX_HOME/config.toml"),
 )

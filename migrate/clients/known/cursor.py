@@ -144,7 +144,5 @@ CURSOR = Client(
         _Auth("auth"),
     ),
     adapters=(switched_off, tools_off_in_editor, denied_tools),
-    writing=Writing(
-        ".cursor/mcp.json", "~/.cursor/mcp.json", "${env:NAME}", root="${workspaceFolder}", home="${userHome}"
-    ),
+    writing=Writing("~/.cursor/mcp.json", "${env:NAME}", root="${workspaceFolder}", home="${userHome}"),
 )

@@ -232,7 +232,7 @@ DESKTOP = Client(
     unique_fields=("/globalShortcut", "/isUsingBuiltInNodeForMcp", "/preferences"),
     fields=(Bridged("url"), Transports(stdio=None)),
     adapters=(stale_folders, tool_toggles),
-    writing=Writing(None, f"$APP/Claude/{_CONFIG}"),
+    writing=Writing(f"$APP/Claude/{_CONFIG}"),
     loaded_file=_unless_stale,
 )
 DESKTOP_EXTENSION = Client(

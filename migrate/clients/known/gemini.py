@@ -323,7 +323,7 @@ GEMINI = Client(
         _Excluded("mcp.excluded"),
     ),
     adapters=(ignoring("disabled", "enabled", "envFile"), urls, settings, withheld_variables),
-    writing=Writing(".gemini/settings.json", f"{_HOME}/settings.json", "${NAME}", "${NAME:-DEFAULT}"),
+    writing=Writing(f"{_HOME}/settings.json", "${NAME}", "${NAME:-DEFAULT}"),
 )
 GEMINI_EXTENSION = Client(
     "gemini-extension",

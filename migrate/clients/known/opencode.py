@@ -174,7 +174,7 @@ OPENCODE = Client(
         split_timeouts,
         file_contents,
     ),
-    writing=Writing("opencode.json", "$XDG/opencode/opencode.json", "{env:NAME}"),
+    writing=Writing("$XDG/opencode/opencode.json", "{env:NAME}"),
 )
 KILO = Client(
     "kilo",

@@ -222,9 +222,7 @@ VSCODE = Client(
         Lost("sandbox", _NO_SANDBOX, restricts=True),
     ),
     adapters=(inputs, workspace_folders, dev_container, both_transports, switched_off, home_directory),
-    writing=Writing(
-        ".vscode/mcp.json", "$APP/Code/User/mcp.json", "${env:NAME}", root="${workspaceFolder}", home="${userHome}"
-    ),
+    writing=Writing("$APP/Code/User/mcp.json", "${env:NAME}", root="${workspaceFolder}", home="${userHome}"),
     reads_project_file=True,
 )
 VISUAL_STUDIO = Client(
