@@ -58,16 +58,8 @@ def can_consult(config: Config, database: Path) -> bool:
     return bool(config.servers) and not (config.is_alone or config.shared_files_only) and os.path.isfile(database)
 
 
-def stored_list(config: Config, database: Path | None, key: str) -> list[Json]:
-    return _stored(config, database, key, [])
-
-
-def stored_object(config: Config, database: Path | None, key: str) -> Entry:
-    return _stored(config, database, key, {})
-
-
-def _stored(config: Config, database: Path | None, key: str, empty: _Stored) -> _Stored:
-    """The value under one key. Nothing is written, and the editor may be running."""
+def stored(config: Config, database: Path | None, key: str, empty: _Stored) -> _Stored:
+    """The list or object under one key, or else `empty`. Nothing is written, and the editor may be running."""
     if not (database and can_consult(config, database)):
         return empty
     config.used_personal_files = True

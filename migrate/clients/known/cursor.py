@@ -13,8 +13,7 @@ from migrate.clients.editor_databases import (
     HOW_TO_DENY,
     can_consult,
     global_database,
-    stored_list,
-    stored_object,
+    stored,
     warn_if_remote,
     workspace_database,
 )
@@ -43,13 +42,15 @@ def switched_off(config: Config) -> None:
         elif server.name in off_in_cli:
             server.switch_off("This server is switched off in Cursor CLI.")
     warn_if_remote(config, "~/.cursor-server", folders)
+    for folder in folders:
+        _block_tools_off_in_editor(config, global_database(folder))
 
 
 def _off_in_editor(config: Config, folders: list[Path]) -> set[str]:
     listed = []
     for folder in folders:
-        listed += stored_list(config, global_database(folder), "cursor/disabledGlobalMcpServers")
-        listed += stored_list(config, workspace_database(config, folder), "cursor/disabledMcpServers")
+        listed += stored(config, global_database(folder), "cursor/disabledGlobalMcpServers", [])
+        listed += stored(config, workspace_database(config, folder), "cursor/disabledMcpServers", [])
     return set(_of_this_file(config, listed))
 
 
@@ -62,18 +63,16 @@ def _of_this_file(config: Config, listed: Json) -> list[str]:
     return [match[1] for match in matches if match]
 
 
-def tools_off_in_editor(config: Config) -> None:
+def _block_tools_off_in_editor(config: Config, database: Path) -> None:
     """The editor lists them as `SERVER|TOOL`. Only a third party says so, and so the list may not be the only one."""
-    for folder in user_paths("$APP/Cursor/User", config.machine):
-        database = global_database(folder)
-        if not (config.is_in_place and can_consult(config, database)):
-            continue
-        listed = _of_this_file(config, stored_object(config, database, _EDITOR_STATE).get("mcpDisabledTools"))
-        switches = [item.rpartition("|") for item in listed]
-        for server in config.servers:
-            server.add_tools(DENIED, [tool for name, _, tool in switches if name == server.name and tool])
-        message = "Cursor does not document its switches for single tools, so some may not carry over."
-        config.warn_about(database, message, HOW_TO_DENY)
+    if not can_consult(config, database):
+        return
+    state = stored(config, database, _EDITOR_STATE, {})
+    switches = [item.rpartition("|") for item in _of_this_file(config, state.get("mcpDisabledTools"))]
+    for server in config.servers:
+        server.add_tools(DENIED, [tool for name, _, tool in switches if name == server.name and tool])
+    message = "Cursor does not document its switches for single tools, so some may not carry over."
+    config.warn_about(database, message, HOW_TO_DENY)
 
 
 def _off_in_cli(config: Config) -> list[str]:
@@ -143,6 +142,6 @@ CURSOR = Client(
         Unconfirmed(Blocked("disabledTools")),
         _Auth("auth"),
     ),
-    adapters=(switched_off, tools_off_in_editor, denied_tools),
+    adapters=(switched_off, denied_tools),
     writing=Writing("~/.cursor/mcp.json", "${env:NAME}", root="${workspaceFolder}", home="${userHome}"),
 )

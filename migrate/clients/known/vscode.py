@@ -7,11 +7,8 @@ from pathlib import Path
 from migrate.claude.variables import REFERENCE
 from migrate.clients.client import Client, Writing
 from migrate.clients.config import Config
-from migrate.clients.editor_databases import global_database, stored_list, warn_if_remote, workspace_database
 from migrate.clients.fields.names import Alias, Nested, OAuthField, Same, Transports
 from migrate.clients.fields.row import ExportedServer, Field, Lost, Remark
-from migrate.clients.folders import user_paths
-from migrate.clients.vscode_tools import block_unticked_tools
 from migrate.command.launcher.launch import Launch
 from migrate.command.paths import relative_paths
 from migrate.model.node import Entry, Json, as_dict, as_dicts
@@ -122,45 +119,11 @@ class _ParsedUrl(Field):
 
 
 def switched_off(config: Config) -> None:
-    if not config.is_in_place:
-        return
-    folders = user_paths("$APP/Code*/User", config.machine)
-    # A user's file belongs to one edition of VS Code, and a project's file to all.
-    editions = [folder for folder in folders if folder in config.path.parents] or folders
-    switches = [_switches(config, folder) for folder in editions]
-    for server in config.servers:
-        if any(is_on.get(server.name) is False for is_on in switches):
-            server.switch_off("This server is switched off in VS Code.")
-    for folder in editions:
-        block_unticked_tools(config, folder, _server_id(config))
-    warn_if_remote(config, "~/.vscode-server*", folders)
+    if config.is_in_place:
+        # Every run that reads a client imports this module, and few of them need the databases.
+        from migrate.clients.vscode_switches import apply_switches
 
-
-def _server_id(config: Config) -> re.Pattern[str]:
-    """VS Code knows a server of this file as `mcp.config.FILE.NAME`. The pattern's group is the name."""
-    if config.is_user_level:
-        file = "usr(?:local|remote)"
-    elif config.path.suffix == ".code-workspace":
-        file = "workspace"
-    else:
-        file = "ws0"
-    return re.compile(rf"mcp\.config\.{file}\.(.*)")
-
-
-def _switches(config: Config, folder: Path) -> dict[str, bool]:
-    """Each switch is stored as `[ID, is_on]`, and the workspace's beats the user's."""
-    server_id = _server_id(config)
-    databases = [global_database(folder), workspace_database(config, folder)]
-    if config.folder.parent == folder / "profiles":
-        databases.insert(0, global_database(config.folder))
-    switches = {}
-    for database in databases:
-        for switch in stored_list(config, database, "mcp.enablement"):
-            match switch:
-                case [str(key), bool(is_on)]:
-                    if found := server_id.fullmatch(key):
-                        switches[found[1]] = is_on
-    return switches
+        apply_switches(config)
 
 
 def home_directory(config: Config) -> None:

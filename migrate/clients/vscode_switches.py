@@ -1,4 +1,4 @@
-"""The tools that are unticked in the tool picker of VS Code's chat.
+"""The servers that are switched off in VS Code's interface, and the tools that are unticked in its chat's picker.
 
 `chat/selectedTools` holds a tick for each server, which is off unless all its tools are on, and one for each tool.
 A tool's id does not give back its name or its server, so both come from `mcpToolCache`.
@@ -9,8 +9,9 @@ import re
 from pathlib import Path
 
 from migrate.clients.config import Config, ImportedServer
-from migrate.clients.editor_databases import HOW_TO_DENY, global_database, stored_object, workspace_database
+from migrate.clients.editor_databases import HOW_TO_DENY, global_database, stored, warn_if_remote, workspace_database
 from migrate.clients.fields.restrictions import DENIED
+from migrate.clients.folders import user_paths
 from migrate.model.node import Entry, Json, as_dict, as_dicts
 
 _SELECTION = "chat/selectedTools"
@@ -19,11 +20,48 @@ _MAX_SERVER_IN_ID = 13
 _NUMBERS = ("", *"23456789")  # They tell apart servers whose names begin alike.
 
 
-def block_unticked_tools(config: Config, user_folder: Path, server_id: re.Pattern[str]) -> None:
+def apply_switches(config: Config) -> None:
+    folders = user_paths("$APP/Code*/User", config.machine)
+    # A user's file belongs to one edition of VS Code, and a project's file to all.
+    editions = [folder for folder in folders if folder in config.path.parents] or folders
+    switches = [_server_switches(config, folder) for folder in editions]
+    for server in config.servers:
+        if any(is_on.get(server.name) is False for is_on in switches):
+            server.switch_off("This server is switched off in VS Code.")
+    for folder in editions:
+        _block_unticked_tools(config, folder)
+    warn_if_remote(config, "~/.vscode-server*", folders)
+
+
+def _server_id(config: Config) -> str:
+    """VS Code knows a server of this file as `mcp.config.FILE.NAME`. The pattern's group is the name."""
+    if config.is_user_level:
+        file = "usr(?:local|remote)"
+    elif config.path.suffix == ".code-workspace":
+        file = "workspace"
+    else:
+        file = "ws0"
+    return rf"mcp\.config\.{file}\.(.*)"
+
+
+def _server_switches(config: Config, user_folder: Path) -> dict[str, bool]:
+    """Whether each server is on. The workspace's switch beats the user's."""
+    databases = [global_database(user_folder), workspace_database(config, user_folder)]
+    if config.folder.parent == user_folder / "profiles":
+        databases.insert(0, global_database(config.folder))
+    switches: dict[str, bool] = {}
+    for database in databases:
+        found = _by_name(stored(config, database, "mcp.enablement", []), _server_id(config))
+        switches |= {name: is_on for name, is_on in found.items() if isinstance(is_on, bool)}
+    return switches
+
+
+def _block_unticked_tools(config: Config, user_folder: Path) -> None:
+    server_id = _server_id(config)
     workspace = workspace_database(config, user_folder)
     for profile in _profile_databases(config, user_folder):
         # Earlier releases kept the selection for each workspace.
-        selection = stored_object(config, profile, _SELECTION) or stored_object(config, workspace, _SELECTION)
+        selection = stored(config, profile, _SELECTION, {}) or stored(config, workspace, _SELECTION, {})
         if selection and selection.get("version") != 2:
             message = "VS Code's switches for single tools have an unknown format, so they do not carry over."
             config.warn_about(user_folder, message, HOW_TO_DENY)
@@ -32,9 +70,9 @@ def block_unticked_tools(config: Config, user_folder: Path, server_id: re.Patter
         unticked = [server for server in config.servers if server_ticks.get(server.name) is False]
         if not unticked:
             continue
-        cache = stored_object(config, profile if config.is_user_level else workspace, "mcpToolCache")
+        cache = stored(config, profile if config.is_user_level else workspace, "mcpToolCache", {})
         cached = _by_name(cache.get("serverTools"), server_id)
-        tool_ticks = _by_name(selection.get("toolEntries"), re.compile("(mcp_.*)"))
+        tool_ticks = _by_name(selection.get("toolEntries"), "(mcp_.*)")
         for server in unticked:
             _block(server, _unticked_tools(server.name, as_dict(cached.get(server.name)), tool_ticks))
 
@@ -50,14 +88,14 @@ def _profile_databases(config: Config, user_folder: Path) -> list[Path]:
     return [default]
 
 
-def _by_name(pairs: Json, id_pattern: re.Pattern[str]) -> Entry:
-    """Reads a list of `[ID, value]`, of which only the ids that fit count."""
+def _by_name(pairs: Json, id_pattern: str) -> Entry:
+    """Reads a list of `[ID, value]`, and keeps each value whose id fits, by the pattern's group."""
     values: Entry = {}
     if not isinstance(pairs, list):
         return values
     for pair in pairs:
         match pair:
-            case [str(key), value] if found := id_pattern.fullmatch(key):
+            case [str(key), value] if found := re.fullmatch(id_pattern, key):
                 values[found[1]] = value
     return values
 
