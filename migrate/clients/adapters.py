@@ -36,7 +36,7 @@ def file_contents(config: Config) -> None:
 
 
 def ignoring(*fields: str) -> Callable[[Config], None]:
-    """An adapter for other clients' fields that this one is known to ignore. They are taken at their word."""
+    """An adapter for other clients' fields that this one is known to ignore. Such a field is still converted."""
 
     def adapt(config: Config) -> None:
         for server in config.servers:
@@ -64,22 +64,22 @@ def _values(entry: Entry) -> dict[KeyPath, Json]:
     return plain | in_tables
 
 
-def merge_entries(config: Config, files: dict[Path, Entry], container: str, controls: tuple[str, ...]) -> None:
+def merge_entries(config: Config, files: dict[Path, Entry], container: str, carried: tuple[str, ...]) -> None:
     """For a client that merges the entries of one name field by field, where Claude Code takes one entry whole.
 
-    The `controls` are taken over. Any other field may be private to its file, so it is only named.
+    The `carried` fields are taken over. Any other field may be private to its file, so it only gets a warning.
     """
     for server in config.servers:
         if server.container != container or not server.entry:
             continue
         entries = {path: dict_at(data, container, server.name) for path, data in files.items()}
         if is_entry(server.entry):
-            _merge(config, server, entries, controls)
+            _merge(config, server, entries, carried)
         else:
             _leave_out_partial(config, server, entries)
 
 
-def _merge(config: Config, server: ImportedServer, entries: dict[Path, Entry], controls: tuple[str, ...]) -> None:
+def _merge(config: Config, server: ImportedServer, entries: dict[Path, Entry], carried: tuple[str, ...]) -> None:
     winners = {}
     for path, entry in entries.items():
         for field, value in _values(entry).items():
@@ -91,7 +91,7 @@ def _merge(config: Config, server: ImportedServer, entries: dict[Path, Entry], c
             continue
         if field == ("enabled",) and value is False:
             server.switch_off(f"{shown(path)} switches this server off.")
-        elif len(field) == 1 and field[0] in controls:
+        elif len(field) == 1 and field[0] in carried:
             server.entry[str(field[0])] = value
         else:
             elsewhere.setdefault(shown(path), []).append(f"`{label(field)}`")

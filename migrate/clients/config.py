@@ -6,7 +6,7 @@ from pathlib import Path
 
 from migrate.clients import documents
 from migrate.clients.folders import user_paths
-from migrate.model.edit import copied
+from migrate.model.edit import Set, copied, edited
 from migrate.model.finding import Finding, Severity
 from migrate.model.machine import Machine
 from migrate.model.node import Document, Entry, Json, KeyPath, as_dict, as_strings, dict_at, leaves
@@ -77,12 +77,11 @@ class ImportedServer:
 
     def rewrite(self, pattern: str, translate: Callable[[re.Match[str], KeyPath], str]) -> None:
         """Replaces `pattern` in every string of the entry."""
-        for field, text in list(leaves(self.entry)):
+        edits = []
+        for field, text in leaves(self.entry):
             if isinstance(text, str):
-                parent: Json = self.entry
-                for key in field[:-1]:
-                    parent = parent[key]
-                parent[field[-1]] = re.sub(pattern, lambda match: translate(match, field), text)  # noqa: B023
+                edits.append(Set(field, re.sub(pattern, lambda match: translate(match, field), text)))  # noqa: B023
+        self.entry = edited(self.entry, edits)
 
     def as_server(self) -> Server:
         if self.is_object:

@@ -175,14 +175,3 @@ def _in_list_item(item: Node, path: tuple[str, ...]) -> Iterator[FoundEntry]:
         yield from _inside(item, path)
     else:
         yield FoundEntry(name_of(item.data), item, ".".join(path))
-
-
-def table_keys(top: Node, containers: tuple[str, ...]) -> tuple[str, ...] | None:
-    """The keys of the innermost table that the file has, as OpenCode's `mcp.servers` lies in its older `mcp`."""
-    found = []
-    for name in containers:
-        for keys in (tuple(name.split(".")), (name,)):
-            table = top.find(*keys)
-            if table and isinstance(table.data, dict):
-                found.append(keys)
-    return max(found, key=len, default=None)

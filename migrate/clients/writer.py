@@ -54,7 +54,7 @@ def write(server: ExportedServer, client: Client, machine: Machine) -> ExportedS
 
 def _report_unwritten_fields(server: ExportedServer) -> None:
     fields: list[tuple[str, ...]] = []
-    for key, value in server.rest.items():
+    for key, value in server.unwritten.items():
         if isinstance(value, dict):
             fields += [(key, member) for member in value]
         elif value:

@@ -5,7 +5,6 @@ from pathlib import Path
 from migrate.claude.places import Scope
 from migrate.clients import documents
 from migrate.clients.client import Client, Reading
-from migrate.clients.documents import table_keys
 from migrate.clients.fields.row import ExportedServer, Shortfall
 from migrate.clients.reader import read_document
 from migrate.clients.writer import write
@@ -72,7 +71,7 @@ class ClientSide(Side):
             for finding in reading.findings
             if finding.rule == WRAPPER
         )
-        keys = table_keys(top, self.client.containers)
+        keys = _table_keys(top, self.client.containers)
         if not keys and (reading.servers or top.find(own) or not isinstance(top.data or {}, dict)):
             stray = reading.servers[0].node.lead if reading.servers else top.start
             raise InputError(source, stray, f"{self.client.title} reads servers only from an object under `{own}`.")
@@ -167,6 +166,17 @@ class ClientSide(Side):
             self.run.files.write(edited_toml(self.source(), edits))
         else:
             super().draft(edits)
+
+
+def _table_keys(top: Node, containers: tuple[str, ...]) -> tuple[str, ...] | None:
+    """The keys of the innermost table that the file has, as OpenCode's `mcp.servers` lies in its older `mcp`."""
+    found = []
+    for name in containers:
+        for keys in (tuple(name.split(".")), (name,)):
+            table = top.find(*keys)
+            if table and isinstance(table.data, dict):
+                found.append(keys)
+    return max(found, key=len, default=None)
 
 
 def _launch_in(plain: Entry) -> Launch:

@@ -17,13 +17,14 @@ class Alias(Field):
 
 
 class Renamed(Alias):
+    """A name that is read and written."""
+
     def write(self, server: ExportedServer) -> None:
-        if self.transport is None or (self.transport == server.transport and self.field not in server.present):
-            server.put(self.key, server.take(self.field))
+        server.put(self.key, server.take(self.field))
 
 
 class Same(Renamed):
-    """A field beyond the command, arguments, variables, URL and headers, which every client has."""
+    """A field with Claude Code's name. No client needs a row for `command`, `args`, `env`, `url` or `headers`."""
 
     def __init__(self, key: str) -> None:
         super().__init__(key, key)
@@ -65,7 +66,7 @@ class Bridged(Field):
             for reference in REFERENCE.finditer(value):
                 what = f"passes on few variables, so add `{reference['name']}` to the `env` of its entry"
                 server.lacks(("headers", name), "detail", what)
-        server.rest["type"] = "stdio"
+        server.unwritten["type"] = "stdio"
         server.put("command", "npx")
         server.put("args", args)
 
@@ -113,7 +114,7 @@ class Redirect(Field):
 def _take_variables(server: ExportedServer, name_pattern: str, prefix: str) -> dict[str, str]:
     """Each header that holds just the prefix and one variable, with the name of that variable."""
     variables = {}
-    for header, value in list(as_dict(server.rest.get("headers")).items()):
+    for header, value in list(as_dict(server.unwritten.get("headers")).items()):
         if not re.fullmatch(name_pattern, header):
             continue
         if reference := re.fullmatch(prefix + r"\$\{([A-Za-z_]\w*)\}", value):

@@ -6,7 +6,7 @@ from migrate.claude.names import tool_key
 from migrate.clients.fields.row import ExportedServer, Field
 from migrate.model.node import Entry, Json, as_strings
 
-# Where a reader gathers what a client says outside the entry.
+# The fields of an entry in which an adapter notes what a client says outside the entry.
 DISABLED = "disabled"
 DENIED = "disabledTools"
 ALLOWED = "includeTools"
@@ -16,7 +16,7 @@ _MOST_UNDERSCORES = 5  # Each doubles the names that a deny rule may stand for.
 
 
 class Control(Field):
-    """Claude Code keeps all of these in its settings, never in an entry."""
+    """A switch or a list of tools. Claude Code keeps these in its settings, never in an entry."""
 
     def understands(self, value: Json) -> bool:
         return isinstance(value, str) or bool(as_strings(value))
@@ -36,7 +36,7 @@ class Switch(Control):
     def write(self, server: ExportedServer) -> None:
         if server.take(DISABLED):
             server.put(self.key, self.off)
-        elif self.key in server.present:
+        elif self.key in server.old_entry:
             server.put(self.key, not self.off)
 
 

@@ -7,7 +7,9 @@ from migrate.model.node import Entry, Json, KeyPath, dict_at
 
 if TYPE_CHECKING:
     from migrate.clients.config import Config
-# Without a detail the server still works, without a need it does not, and without a restriction it does too much.
+
+# What a missing field costs. Without a "detail" the server still works, without a "need" it does not, and without a
+# "restriction" it offers too much.
 Weight = Literal["detail", "need", "restriction"]
 
 
@@ -17,19 +19,22 @@ class Shortfall(NamedTuple):
     field: KeyPath
     weight: Weight
     message: str
-    variable: str = ""  # The one that it cannot expand there.
+    variable: str = ""  # The variable that the client cannot expand in that field.
 
 
 class ExportedServer:
-    """One server while it is being put in a client's terms. The client's rows change it in place."""
+    """One server while it is being put in a client's terms. The client's rows change it in place.
 
-    def __init__(self, name: str, plain: Entry, title: str, present: Entry, container: str) -> None:
+    `plain` is the server as Claude Code would have it, with its restrictions, `cwd` and `envFile` as fields.
+    """
+
+    def __init__(self, name: str, plain: Entry, title: str, old_entry: Entry, container: str) -> None:
         self.name = name
         self.title = title
-        self.present = present  # The entry that the client's file has now.
+        self.old_entry = old_entry  # The entry that the client's file has now.
         self.container = container
         self.transport: str = plain["type"]
-        self.rest: Entry = copied(plain)  # What no row has taken yet, under Claude Code's names.
+        self.unwritten: Entry = copied(plain)  # What no row has taken yet, under Claude Code's names.
         self.entry: Entry = {}
         self.settings: Entry = {}  # What belongs outside the entry, from the top of the file.
         self.verbatim: set[str] = set()  # Texts whose variables the started program expands, not the client.
@@ -37,8 +42,8 @@ class ExportedServer:
         self.shortfalls: list[Shortfall] = []
 
     def take(self, *field: str) -> Json:
-        """Removes a field from `rest`, and gives its value."""
-        return dict_at(self.rest, *field[:-1]).pop(field[-1], None)
+        """Removes a field from `unwritten`, and gives its value."""
+        return dict_at(self.unwritten, *field[:-1]).pop(field[-1], None)
 
     def put(self, key: str, value: Json) -> None:
         """`key` may be dotted. An empty value says nothing, and is not written."""
@@ -75,7 +80,7 @@ class Field:
         return {}
 
     def write(self, server: ExportedServer) -> None:
-        """Takes from `server.rest` what this field can say."""
+        """Takes from `server.unwritten` what this field can say."""
 
 
 class Unconfirmed(Field):
@@ -86,7 +91,7 @@ class Unconfirmed(Field):
         self.row = row
 
     def write(self, server: ExportedServer) -> None:
-        if self.key in server.present:
+        if self.key in server.old_entry:
             self.row.write(server)
 
 

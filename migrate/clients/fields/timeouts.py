@@ -13,6 +13,7 @@ from migrate.model.rule_name import CLIENT_TIMEOUT
 from migrate.model.timers import duration
 
 SECONDS = 1000
+_CLAUDE_STARTUP_MS = Timers([]).startup().ms or 0
 
 
 class Timer(NamedTuple):
@@ -43,7 +44,7 @@ class Timeouts(Field):
                 if value is not None:
                     deciding[timer.limits] = (timer, value)
             for timer, value in deciding.values():
-                _carry(timer, value, server, config.title)
+                _convert(timer, value, server, config.title)
 
     def implied(self, entry: Entry) -> Entry:
         timer = self._written
@@ -58,7 +59,7 @@ class Timeouts(Field):
         if not timer:
             return
         if timer.limits == "both":
-            _spare_the_start(server)
+            _drop_if_too_short_to_start(server)
         ms = server.take("timeout")
         if not ms:
             return
@@ -72,14 +73,14 @@ class CallAndStartTimeout(Field):
     """Claude Code's own `timeout`, in a client that limits the start with it too."""
 
     def write(self, server: ExportedServer) -> None:
-        _spare_the_start(server)
+        _drop_if_too_short_to_start(server)
         server.put(self.key, server.take("timeout"))
 
 
-def _spare_the_start(server: ExportedServer) -> None:
-    """Drops a limit for calls that would give the server less time to start than it has in Claude Code, or there."""
-    enough = min(Timers([]).startup().ms or 0, _number(server.present.get("timeout")) or math.inf)
-    if server.rest.get("timeout", enough) < enough:
+def _drop_if_too_short_to_start(server: ExportedServer) -> None:
+    """Drops a `timeout` that is below both Claude Code's limit for a start and the client's present `timeout`."""
+    enough = min(_CLAUDE_STARTUP_MS, _number(server.old_entry.get("timeout")) or math.inf)
+    if server.unwritten.get("timeout", enough) < enough:
         limit = duration(server.take("timeout"))
         server.lacks(("timeout",), "detail", f"would limit the start to {limit} too, so it gets no `timeout`")
 
@@ -106,7 +107,7 @@ def _number(value: Json) -> float | None:
     return None
 
 
-def _carry(timer: Timer, value: float, server: ImportedServer, title: str) -> None:
+def _convert(timer: Timer, value: float, server: ImportedServer, title: str) -> None:
     unit_ms = timer.unit_ms
     if value > timer.most:
         unit_ms = 1
@@ -129,9 +130,8 @@ def _carry(timer: Timer, value: float, server: ImportedServer, title: str) -> No
             say(message, f'In Claude Code that is "timeout": {server.entry["timeout"]}.')
     if timer.limits != "calls":
         message = f"{title}'s `{field}` gives the server {duration(ms)} to start."
-        default_ms = Timers([]).startup().ms or 0
-        allowed = f"Claude Code gives every server {duration(default_ms)}"
-        if ms > default_ms:
+        allowed = f"Claude Code gives every server {duration(_CLAUDE_STARTUP_MS)}"
+        if ms > _CLAUDE_STARTUP_MS:
             say(message, f"{allowed}; if this one needs longer, set {STARTUP}={ms}.", "warning")
         else:
             say(message, f"{allowed}, so it is left out.")

@@ -109,7 +109,7 @@ class _Forwarded(Field):
         return {"env": {name: f"${{{name}}}" for name in self._names(entry)}}
 
     def write(self, server: ExportedServer) -> None:
-        env = as_dict(server.rest.get("env"))
+        env = as_dict(server.unwritten.get("env"))
         names = [name for name, value in env.items() if value in (f"${{{name}}}", f"${{{name}:-}}")]
         server.put(self.key, names)
         for name in names:
@@ -123,7 +123,7 @@ class _Forwarded(Field):
 
 class _NoFallback(Field):
     def write(self, server: ExportedServer) -> None:
-        if server.transport == "http" and transport_for(server.rest.get("url", "")) == "sse":
+        if server.transport == "http" and transport_for(server.unwritten.get("url", "")) == "sse":
             server.lacks(("url",), "need", "does not fall back to SSE, which a path that ends in /sse usually speaks")
 
 

@@ -163,7 +163,9 @@ def _tool_patterns(rule: Entry) -> list[str]:
 
 def _priority(rule: Entry) -> float:
     priority = rule.get("priority")
-    return priority if isinstance(priority, int | float) else 0
+    if isinstance(priority, int | float):
+        return priority
+    return 0
 
 
 def _report_env_file(config: Config, home: Path) -> None:
@@ -284,11 +286,15 @@ def _extension_switched_off(config: Config, home: Path, name: str) -> None:
 class _HttpUrl(Renamed):
     def write(self, server: ExportedServer) -> None:
         """Only a `url` with no type falls back to SSE, as Claude Code's `http` does."""
-        if transport_for(str(server.rest.get("url"))) != "sse":
+        if server.transport != "http" or "url" in server.old_entry:
+            return
+        if transport_for(str(server.unwritten.get("url"))) != "sse":
             super().write(server)
 
 
 class _Excluded(Field):
+    """The setting that lists the servers which are switched off."""
+
     def write(self, server: ExportedServer) -> None:
         if server.take(DISABLED):
             server.put_setting(tuple(self.key.split(".")), [server.name])

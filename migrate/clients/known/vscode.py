@@ -97,7 +97,7 @@ class _AppendedPath(Field):
                 server.say(("env", key), message, "Start it with ${PATH}.", "note")
 
     def write(self, server: ExportedServer) -> None:
-        env = as_dict(server.rest.get("env"))
+        env = as_dict(server.unwritten.get("env"))
         for key, value in env.items():
             if key.upper() != "PATH":
                 continue
@@ -112,7 +112,7 @@ class _ParsedUrl(Field):
     """VS Code parses a URL before it expands the variables in it."""
 
     def write(self, server: ExportedServer) -> None:
-        scheme = str(server.rest.get("url", "")).partition("://")[0]
+        scheme = str(server.unwritten.get("url", "")).partition("://")[0]
         for reference in REFERENCE.finditer(scheme):
             if not reference["default"]:
                 server.lacks(("url",), "need", "cannot parse a `url` that starts with a variable")
