@@ -34,13 +34,13 @@ class ClaudeSide(Side):
     keys = (CONTAINER,)
 
     def __init__(self, run: Run, scope: Scope) -> None:
-        self.controls = ScopeSettings(run, scope, run.root)
-        self._has_private_settings = scope == "user" or is_private(self.controls.path, run.root)
+        self.settings_file = ScopeSettings(run, scope, run.root)
+        self._has_private_settings = scope == "user" or is_private(self.settings_file.path, run.root)
         super().__init__(run, scope, CLAUDE_CODE, servers_place(scope, run.root, run.workspace.machine).path)
 
     def file_of(self, fields: Sequence[KeyPath]) -> Path:
         if RESTRICTIONS.issuperset(fields):
-            return self.controls.path
+            return self.settings_file.path
         return self.path
 
     def keeps_private(self, field: KeyPath) -> bool:
@@ -48,23 +48,18 @@ class ClaudeSide(Side):
             return self._has_private_settings
         return self.is_private
 
-    def slip(self, name: str, lost: set[str]) -> str:
-        if not self.settings and not lost.isdisjoint(RESTRICTION_FIELDS):
-            return f"{shown(self.controls.path)} restricted this server, and is now missing or empty."
-        return super().slip(name, lost)
-
     def has_rules_for(self, name: str) -> bool:
         rules = as_dict(self.settings.get("permissions")).get("deny")
-        return name in self.controls.disabled or tool_name(name, "") in str(rules)
+        return name in self.settings_file.disabled or tool_name(name, "") in str(rules)
 
     def read(self, source: Source) -> Reading:
         self.document = source.read_by(parse_json)
-        self.settings = settings_in(self.run.workspace, self.controls.path)
+        self.settings = settings_in(self.run.workspace, self.settings_file.path)
         return claude_reading(source, self.settings, self.scope)
 
     def copies_in(self, source: Source, reading: Reading, entries: Entry) -> dict[str, Copy]:
         copies = super().copies_in(source, reading, entries)
-        for name, allowed in self.controls.allow_lists.items():
+        for name, allowed in self.settings_file.allow_lists.items():
             if name in copies:
                 copies[name] = copies[name]._replace(allowed=allowed.tools)
         return copies
@@ -96,43 +91,43 @@ class ClaudeSide(Side):
         server = Server(key, source.read_by(parse_json).root.children[0].children[0], source)
         return self.translate(source, Reading(CLAUDE_CODE.dialect, None, False, [server], []), style, {})[0]
 
-    def _style_of(self, like: Copy | None) -> Context:
+    def _style_of(self, existing: Copy | None) -> Context:
         """The style in which this copy's command is written."""
-        if like:
+        if existing:
             for style in self._styles():
-                if argv_of(self._in_style(like.key, like.plain, style).entry) == argv_of(like.entry):
+                if argv_of(self._in_style(existing.key, existing.plain, style).entry) == argv_of(existing.entry):
                     return style
         return next(self._styles())
 
-    def express(self, key: str, plain: Entry, like: Copy | None) -> Expression:
-        item = self._in_style(key, plain, self._style_of(like))
+    def express(self, key: str, plain: Entry, existing: Copy | None) -> Expression:
+        item = self._in_style(key, plain, self._style_of(existing))
         fixes = []
         shortfalls = []
         if item.repaired:
             fixes = item.repaired.made
         else:
             shortfalls = [Shortfall((), "need", finding.text) for finding in item.findings]
-        not_strict = f"{shown(self.controls.path)} is not strict JSON, so Claude Code would not"
-        if DISABLED in plain and not self.controls.can_disable:
+        not_strict = f"{shown(self.settings_file.path)} is not strict JSON, so Claude Code would not"
+        if DISABLED in plain and not self.settings_file.can_disable:
             cause = "Claude Code has no setting to" if self.scope == "user" else not_strict
             shortfalls.append(Shortfall((DISABLED,), "restriction", f"{cause} keep this server off."))
-        if DENIED in plain and not self.controls.can_deny:
+        if DENIED in plain and not self.settings_file.can_deny:
             shortfalls.append(Shortfall((DENIED,), "restriction", f"{not_strict} block its tools."))
         entry = {field: value for field, value in item.entry.items() if (field, value) != ("type", "stdio")}
         restrictions = {field: plain[field] for field in RESTRICTION_FIELDS if field in plain}
         return Expression(entry, restrictions, shortfalls, fixes)
 
     def rename(self, old: str, current: str, new: str) -> None:
-        # The new name has the list by now, and the old one's would keep its deny rules from moving.
-        forget_allow_list(self.run.files, self.controls.path, old)
+        # The new name has the allow list by now, and the old name's list would keep the deny rules from moving.
+        forget_allow_list(self.run.files, self.settings_file.path, old)
         super().rename(old, current, new)
 
     def plan_settings(self, key: str, old: Entry, new: Entry) -> None:
         before = _restrictions(old, key)
         after = _restrictions(new, key)
-        self.controls.lift([restriction for restriction in before if restriction not in after])
-        self.controls.restrict([restriction for restriction in after if restriction not in before])
-        self.settings = settings_in(self.run.workspace, self.controls.path)
+        self.settings_file.lift([restriction for restriction in before if restriction not in after])
+        self.settings_file.restrict([restriction for restriction in after if restriction not in before])
+        self.settings = settings_in(self.run.workspace, self.settings_file.path)
 
 
 def _restrictions(plain: Entry, name: str) -> list[Restriction]:

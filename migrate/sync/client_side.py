@@ -31,7 +31,7 @@ _ENV_FILE = ("envFile",)
 
 
 class ClientSide(Side):
-    nested_servers: tuple[Finding, ...] = ()  # They are not in the table, so no other finding would name them.
+    nested_servers: tuple[Finding, ...] = ()  # Of servers inside another's entry, which `copies` lacks.
 
     def __init__(self, run: Run, scope: Scope, client: Client, path: Path, records: Records) -> None:
         super().__init__(run, scope, client, path)
@@ -62,7 +62,7 @@ class ClientSide(Side):
         return any(difference.theirs for difference in compare_copies(unnamed, named, unnamed))
 
     def read(self, source: Source) -> Reading:
-        self.document = documents.parse(source)
+        self.document = source.read_by(documents.parse)
         top = self.document.root
         own = self.client.containers[0]
         reading = self._reading(source)
@@ -92,21 +92,21 @@ class ClientSide(Side):
             self._read_back[text] = next((copy for copy in copies.values() if copy.plain), None)
         return self._read_back[text]
 
-    def express(self, key: str, plain: Entry, like: Copy | None) -> Expression:
-        exported = self._write(key, plain, like)
+    def express(self, key: str, plain: Entry, existing: Copy | None) -> Expression:
+        exported = self._write(key, plain, existing)
         shortfalls: list[Shortfall] = []
         if plain["type"] == "stdio":
             lacking = {shortfall.field for shortfall in exported.shortfalls if not shortfall.variable}
             launch, shortfalls = self._with_directories(key, _launch_in(plain), lacking)
-            exported = self._write(key, with_launch(plain, launch), like)
+            exported = self._write(key, with_launch(plain, launch), existing)
         return Expression(exported.entry, exported.settings, exported.shortfalls + shortfalls)
 
-    def _write(self, key: str, plain: Entry, like: Copy | None) -> ExportedServer:
+    def _write(self, key: str, plain: Entry, existing: Copy | None) -> ExportedServer:
         name = key
         old_entry = {}
-        if like:
-            name = like.item.name
-            old_entry = like.entry
+        if existing:
+            name = existing.item.name
+            old_entry = existing.entry
         exported = ExportedServer(key, plain, self.client.title, old_entry, ".".join(self.keys))
         exported.tool_names = self.tool_names.get(name, [])
         return write(exported, self.client, self.run.workspace.machine)
@@ -138,7 +138,10 @@ class ClientSide(Side):
             entry = edited(server.entry, relaunch(server, launch, style).edits)
             launch = unwrapped(entry)
             if not (launch.rooted or carried):
-                return launch, _start_in_root_note(title, uses_root)
+                if uses_root:
+                    message = f"{title} has no word for the project root, so start it there."
+                    return launch, [Shortfall(_CWD, "detail", message)]
+                return launch, []
             launch = _launch_in(entry)._replace(cwd=None, env_file=None)
         return launch, [_wrapper_note(title, carried or _CWD, lacking, needs_shell=wrapper == SHELL)]
 
@@ -163,7 +166,7 @@ class ClientSide(Side):
         if edits and self.path.suffix == ".toml":
             from migrate.syntax.toml_editor import edited_toml
 
-            self.run.files.write(edited_toml(self.source(), edits))
+            self.run.files.write(edited_toml(self.run.files.read_or_empty(self.path), edits))
         else:
             super().draft(edits)
 
@@ -196,12 +199,6 @@ def _from_root(launch: Launch) -> Launch:
         return launch
     paths = [slot for slot in relative_paths(launch) if slot.is_proven]
     return replace_paths(launch, paths, lambda path: join_path(ROOT, path))
-
-
-def _start_in_root_note(title: str, uses_root: bool) -> list[Shortfall]:
-    if not uses_root:
-        return []
-    return [Shortfall(_CWD, "detail", f"{title} has no word for the project root, so start it there.")]
 
 
 def _wrapper_note(title: str, field: KeyPath, lacking: set[KeyPath], needs_shell: bool) -> Shortfall:

@@ -10,7 +10,6 @@ What `sync` could not express in a client never counts as the user's edit.
 from collections.abc import Sequence
 
 from migrate.clients.fields.restrictions import DISABLED
-from migrate.clients.slips import lost_server
 from migrate.convert.copies import RESTRICTION_FIELDS, RESTRICTIONS, compare_copies
 from migrate.model.finding import label
 from migrate.model.node import KeyPath
@@ -18,33 +17,11 @@ from migrate.model.text import shown
 from migrate.sync.client_side import ClientSide
 from migrate.sync.server import SyncedServer, choose_between, field_list
 from migrate.sync.side import Side
-from migrate.workspace.sync_record import UNKNOWN, Fingerprints
+from migrate.sync.slips import lost_server
+from migrate.workspace.sync_record import Fingerprints
 
 ChangedBy = dict[KeyPath, list[Side]]  # For each field in which a client differs, which of the two have changed it.
 Doubts = dict[KeyPath, str]  # The fields that the record does not settle, each with the cause.
-
-
-def has_slip(server: SyncedServer) -> bool:
-    """Reports a field that a file seems to have lost by accident. With a preference, that settles it instead."""
-    for client in server.clients:
-        if not client.may_flow(server.claude):
-            continue
-        agreement = client.agreement(server.name)
-        for side, recorded in zip((server.claude, client), agreement, strict=True):
-            now = side.snapshots.get(server.name)
-            if not now or not now.texts:
-                continue
-            lost = recorded.keys() - now.texts.keys()
-            cause = lost and side.slip(server.name, lost)
-            if not cause:
-                continue
-            if not (server.preferred and server.name in server.preferred.copies):
-                remedy = "Repair that, or say with `--prefer` which side is right."
-                server.conflict(side, "a field is lost", f"{cause} Nothing is changed.", remedy)
-                return True
-            for fingerprints in filter(None, agreement):
-                fingerprints.update(dict.fromkeys(lost, UNKNOWN))
-    return False
 
 
 def settle_server(server: SyncedServer) -> None:
@@ -54,7 +31,7 @@ def settle_server(server: SyncedServer) -> None:
         _warn_of_old_rules(server)
     unreadable = [side for side in sides if not server.copy(side).plain]
     for side in unreadable:
-        server.pass_over(side)
+        server.report_unconvertible(side)
     if claude in unreadable or not _belongs_in_claude(server):
         return
     _settle_fields(server)
@@ -103,7 +80,7 @@ def _was_edited(server: SyncedServer, client: ClientSide) -> bool:
 
 
 def _differs_from(server: SyncedServer, side: Side, recorded: Fingerprints) -> bool:
-    """Whether the side has done more since than to switch the server off, which goes well with removing it."""
+    """Whether the side has changed the server. To switch it off does not count, as that agrees with a removal."""
     changed = side.snapshots[server.name].changed_since(recorded)
     if DISABLED in server.copy(side).plain:
         changed.discard(DISABLED)
@@ -111,10 +88,13 @@ def _differs_from(server: SyncedServer, side: Side, recorded: Fingerprints) -> b
 
 
 def _survives_removal(server: SyncedServer, remover: Side, keepers: Sequence[Side], changers: Sequence[Side]) -> bool:
-    """Follows one side's removal, unless it is in doubt. Returns whether the server is to come back there."""
+    """Follows one side's removal, unless it is in doubt. Returns whether the `remover` is to get the server back.
+
+    The `keepers` still have the server, and the `changers` among them have changed it since the record.
+    """
     file = shown(remover.path)
     keeper = keepers[0]
-    fault = lost_server(remover.document, remover.keys, server.name, remover.client)
+    fault = lost_server(remover, server.name)
     doubt = ""
     if changers:
         keeper = changers[0]
@@ -193,7 +173,7 @@ def _settle_fields(server: SyncedServer) -> None:
             won += doubts[side]
         _take_into_claude(server, side, won, winners)
     for side in server.clients_with:
-        server.name_new_variables(side)
+        server.warn_of_forwarded_variables(side)
         _bring_up_to_date(server, side, doubts[side], winners)
 
 
@@ -227,7 +207,7 @@ def _bring_up_to_date(server: SyncedServer, side: Side, doubts: Doubts, winners:
         # Only the record takes a server out of a file, never a preference alone.
         server.change(side, claude, behind, may_remove=not disputed and RESTRICTIONS.isdisjoint(doubts))
     elif not differences:
-        server.name_shortfalls(side)
+        server.warn_of_shortfalls(side)
 
 
 def _who_changed(server: SyncedServer, client: ClientSide) -> ChangedBy:

@@ -13,12 +13,12 @@ from migrate.workspace.sync_record import UNKNOWN, Fingerprints
 def doubt_merges(sync: Sync, excluded: set[str]) -> set[str]:
     """Returns the names that a conflict leaves as they are."""
     claude = sync.claude
-    paths = [claude.controls.path, *(side.path for side in sync.sides)]
+    paths = [claude.settings_file.path, *(side.path for side in sync.sides)]
     merged = [path for path in paths if is_being_merged(path)]
     if not merged:
         return set()
     files = listed(list(map(shown, merged)))
-    is_claude_merged = claude.path in merged or claude.controls.path in merged
+    is_claude_merged = claude.path in merged or claude.settings_file.path in merged
     disputed = []
     if is_claude_merged and not sync.preferred:
         in_conflict = [client for client in sync.clients if client.path in merged]
@@ -51,13 +51,13 @@ def _is_dropped(name: str, sync: Sync, in_conflict: list[ClientSide]) -> bool:
             continue  # These two never had the server together.
         if client not in in_conflict:
             return False
-        if not (_departs(sync.claude, name, agreement.claude) and _departs(client, name, agreement.client)):
+        if not (_has_changed(sync.claude, name, agreement.claude) and _has_changed(client, name, agreement.client)):
             return False
         is_dropped = True
     return is_dropped
 
 
-def _departs(side: Side, name: str, recorded: Fingerprints) -> bool:
+def _has_changed(side: Side, name: str, recorded: Fingerprints) -> bool:
     """Where both branches changed a field, the record does not know it, and the user's choice stands."""
     changed = side.snapshots.get(name, Snapshot()).changed_since(recorded)
     return any(recorded.get(field) != UNKNOWN for field in changed)

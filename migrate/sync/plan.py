@@ -27,10 +27,11 @@ from migrate.private.changed_servers import stored_after
 from migrate.rules.registry import rule_names
 from migrate.sync.claude_side import ClaudeSide
 from migrate.sync.client_side import ClientSide
-from migrate.sync.decisions import has_slip, settle_server
+from migrate.sync.decisions import settle_server
 from migrate.sync.merges import doubt_merges
 from migrate.sync.renames import follow_renames, reused_names
 from migrate.sync.server import Sync, SyncedServer
+from migrate.sync.slips import has_slip
 from migrate.workspace.choices import Choices, choices_for
 from migrate.workspace.links import refuse_escapes
 from migrate.workspace.sync_record import Agreement, Records, is_private
@@ -44,7 +45,7 @@ class SyncRequest(NamedTuple):
     scope: Scope = "project"
     preferred: str | None = None
     shared_only: bool = False  # For the hook: a git-ignored file is no part of a commit.
-    is_preview: bool = False  # A record that has only gaps to fill is then no pending change.
+    is_preview: bool = False  # Without --write, a record that only lacks some servers is no pending change.
 
 
 def request_for(workspace: Workspace, clients: Sequence[str], scope: Scope) -> SyncRequest:
@@ -168,7 +169,7 @@ def _settle(sync: Sync) -> None:
     excluded = _excluded_names(sync)
     passed_over = excluded | doubt_merges(sync, excluded)
     if sync.claude.scope == "project":
-        # What has stayed in a copy as it is may be shared, whichever file it goes to.
+        # A possible secret that the conversion has left in one file's entry may go to every other file too.
         sync.run.shared_values |= possible_secrets(copy.plain for side in sync.sides for copy in side.copies.values())
     passed_over |= follow_renames(sync, passed_over)
     passed_over |= reused_names(sync, passed_over)
@@ -193,7 +194,7 @@ def _settle(sync: Sync) -> None:
 
 
 def _excluded_names(sync: Sync) -> set[str]:
-    """The servers that the team has excluded, and those that have a pointer."""
+    """The servers that the team has excluded, and those whose entry `setup` wrote to pass private values."""
     excluded = set(sync.run.choices.exclude)
     for side in sync.sides:
         for name, copy in side.copies.items():

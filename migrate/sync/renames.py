@@ -42,19 +42,26 @@ def reused_names(sync: Sync, ignored: set[str]) -> set[str]:
     disputed: set[str] = set()
     if sync.preferred:
         return disputed
-    for client in sync.clients:
-        for side, recorded in zip((sync.claude, client), by_side(client.agreements), strict=True):
-            for old, new in _freed_servers(side, recorded):
-                if new in disputed or not ignored.isdisjoint([old, new]) or not side.may_flow(sync.claude):
-                    continue
-                message = f"This runs what {old} ran, and the restrictions of {old} now apply to another server."
-                remedy = f"Give them to {new}, or accept that it has none with `--prefer {side.client.name}`."
-                SyncedServer(new, sync).conflict(side, f"was {old}", message, remedy)
-                disputed.update([old, new])
+    for side, recorded in _recorded_sides(sync):
+        for old, new in _unrestricted_by_reuse(side, recorded):
+            if new in disputed or not ignored.isdisjoint([old, new]):
+                continue
+            message = f"This runs what {old} ran, and the restrictions of {old} now apply to another server."
+            remedy = f"Give them to {new}, or accept that it has none with `--prefer {side.client.name}`."
+            SyncedServer(new, sync).conflict(side, f"was {old}", message, remedy)
+            disputed.update([old, new])
     return disputed
 
 
-def _freed_servers(side: Side, recorded: dict[str, Fingerprints]) -> Iterator[tuple[str, str]]:
+def _recorded_sides(sync: Sync) -> Iterator[tuple[Side, dict[str, Fingerprints]]]:
+    """Both sides of each client's record, with the servers that they had. A side that git ignores renames nothing."""
+    for client in sync.clients:
+        for side, recorded in zip((sync.claude, client), by_side(client.agreements), strict=True):
+            if side.may_flow(sync.claude):
+                yield side, recorded
+
+
+def _unrestricted_by_reuse(side: Side, recorded: dict[str, Fingerprints]) -> Iterator[tuple[str, str]]:
     """The old and the new name of each server that was restricted, and is not now that another has its name."""
     now = {name: snapshot.fingerprints() for name, snapshot in side.snapshots.items()}
     changed = [name for name in now if now[name].get(RUNS) != recorded.get(name, {}).get(RUNS)]
@@ -71,13 +78,12 @@ def _freed_servers(side: Side, recorded: dict[str, Fingerprints]) -> Iterator[tu
 def _find_renames(sync: Sync, ignored: set[str]) -> list[tuple[PossibleRename, Side]]:
     """The likeliest comes first."""
     found = []
-    for client in sync.clients:
-        for side, recorded in zip((sync.claude, client), by_side(client.agreements), strict=True):
-            for rename in possible_renames(side.snapshots, recorded):
-                names = {rename.old, rename.new}
-                is_taken = any(names.issubset(each.copies) for each in sync.sides)
-                if side.may_flow(sync.claude) and not is_taken and names.isdisjoint(ignored):
-                    found.append((rename, side))
+    for side, recorded in _recorded_sides(sync):
+        for rename in possible_renames(side.snapshots, recorded):
+            names = {rename.old, rename.new}
+            is_taken = any(names.issubset(each.copies) for each in sync.sides)
+            if not is_taken and names.isdisjoint(ignored):
+                found.append((rename, side))
     return sorted(found, key=lambda pair: pair[0])
 
 
@@ -85,7 +91,7 @@ def _rename_everywhere(sync: Sync, origin: Side, renames: dict[Side, PossibleRen
     changed, old, new = renames[origin]
     if old in sync.claude.copies or sync.claude in renames:
         # What the user allowed goes only to a server that is surely the same.
-        sync.claude.controls.rename_servers({old: new}, [old, *sync.claude.copies], grants=not changed)
+        sync.claude.settings_file.rename_servers({old: new}, [old, *sync.claude.copies], grants=not changed)
     for side in sync.sides:
         current = renames[side].new if side in renames else old
         if current in side.copies and side.copies[current].plain and origin.may_flow(side):

@@ -40,7 +40,7 @@ class Sync:
         self.results: list[ServerResult] = []
         self.findings: list[Finding] = []
         self.conflicts: list[Conflict] = []
-        self.written: list[Translation] = []  # The origin of all that was written, for the variables that it needs.
+        self.written: list[Translation] = []  # Each server that was copied from, for the variables that it needs.
 
 
 def field_list(fields: Iterable[KeyPath]) -> str:
@@ -52,6 +52,8 @@ def choose_between(one: Side, other: Side) -> str:
 
 
 class SyncedServer:
+    """The server of one name on all sides. The module `decisions` chooses which of these steps to take."""
+
     def __init__(self, name: str, sync: Sync) -> None:
         self.name = name
         self.sync = sync
@@ -106,7 +108,7 @@ class SyncedServer:
             self.warn(origin, message, remedy, rule_name.CANNOT_EXPRESS)
 
     def _hazards(self, to: Side, plain: Entry, expression: Expression) -> list[Shortfall]:
-        """What a side could write down, but must not."""
+        """Why the side must not get this server, although it can express every field."""
         if not to.read_back(self.name, expression.entry, expression.settings):
             return [Shortfall((), "need", f"{to.client.title} would not read this server as it is meant.")]
         # The user's own files keep their secrets as they are, which a file in a repository must not.
@@ -126,7 +128,7 @@ class SyncedServer:
         expression = to.express(self.name, plain, None)
         obstacles = expression.obstacles or self._hazards(to, plain, expression)
         remedy = f"It is left out of {shown(to.path)}."
-        if source.allowed is not None or self.name in self.claude.controls.allow_lists:
+        if source.allowed is not None or self.name in self.claude.settings_file.allow_lists:
             obstacles = [Shortfall((), "restriction", "`sync` copies no list of allowed tools.")]
             if to is self.claude:
                 remedy += f" {_RUN_SETUP}"
@@ -177,7 +179,10 @@ class SyncedServer:
             if to is self.claude:
                 findings = self.copy(origin).item.findings
                 self.sync.findings += [each for each in findings if each.severity == "warning" and not each.applied]
-        stuck = self._still_differing(to, origin, fields)
+        client = to
+        if to is self.claude:  # One side of a change is always Claude Code's.
+            client = origin
+        stuck = {difference.field: difference for difference in self.differences(client) if difference.field in fields}
         if done := [field for field in fields if field not in stuck]:
             reason = f"in {shown(to.file_of(done))}: {field_list(done)}"
             if _lifts_restriction(before, self.copy(to), plain):
@@ -186,19 +191,9 @@ class SyncedServer:
         if stuck:
             cause = " ".join(obstacle.message for obstacle in obstacles) or f"The change does not fit {shown(to.path)}."
             if to is self.claude and before.allowed is not None and (DENIED,) in stuck:
-                cause = f"The rules keep the allow list under `{RECORD}` in {shown(self.claude.controls.path)}."
+                cause = f"The rules keep the allow list under `{RECORD}` in {shown(self.claude.settings_file.path)}."
                 remedy = "To allow every tool, remove that list, and run this again."
-            self.dispute(self.claude, self._client_of(to, origin), list(stuck.values()), cause, remedy)
-
-    def _client_of(self, one: Side, other: Side) -> Side:
-        """Of two sides in a change, one is always Claude Code's."""
-        if one is self.claude:
-            return other
-        return one
-
-    def _still_differing(self, to: Side, origin: Side, fields: Sequence[KeyPath]) -> dict[KeyPath, Difference]:
-        differences = self.differences(self._client_of(to, origin))
-        return {difference.field: difference for difference in differences if difference.field in fields}
+            self.dispute(self.claude, client, list(stuck.values()), cause, remedy)
 
     def _changed_plain(self, to: Side, origin: Side, fields: Sequence[KeyPath]) -> Entry:
         own = self.copy(to)
@@ -214,7 +209,7 @@ class SyncedServer:
                 plain[key] = patched(own.plain.get(key), seen.plain.get(key), plain[key]) or plain[key]
         return plain
 
-    def name_shortfalls(self, client: Side) -> None:
+    def warn_of_shortfalls(self, client: Side) -> None:
         """Warns of a copy that agrees with Claude Code's only as far as its client can say."""
         ours = self.copy(self.claude)
         theirs = self.copy(client)
@@ -225,13 +220,13 @@ class SyncedServer:
             self.warn(client, "Claude Code has no sandbox, and runs this without.", rule=rule_name.CANNOT_EXPRESS)
         if theirs.allowed is None:
             return
-        self.claude.controls.note_wider_list(shown(client.path), self.name, theirs.allowed)
-        if not self.claude.controls.keeps(self.name, theirs.allowed):
+        self.claude.settings_file.note_wider_list(shown(client.path), self.name, theirs.allowed)
+        if not self.claude.settings_file.keeps(self.name, theirs.allowed):
             self.warn(
                 client, "Claude Code offers tools that this list lacks.", _RUN_SETUP, rule_name.ALLOWED_TOOLS, "error"
             )
 
-    def name_new_variables(self, client: ClientSide) -> None:
+    def warn_of_forwarded_variables(self, client: ClientSide) -> None:
         """A variable that a client only forwards has no reference that another file could get."""
         agreement = client.agreement(self.name)
         if not agreement.both_had_it:
@@ -243,8 +238,7 @@ class SyncedServer:
                 remedy = f'To have it everywhere, add `"{name}": "${{{name}}}"` to `env` in {shown(self.claude.path)}.'
                 self.warn(client, message, remedy, rule_name.CANNOT_EXPRESS)
 
-    def pass_over(self, side: Side) -> None:
-        """Reports a copy that cannot be converted."""
+    def report_unconvertible(self, side: Side) -> None:
         item = self.copy(side).item
         self.report(side, "left out", item.result.reason)
         self.sync.findings += [finding._replace(severity="warning") for finding in item.findings]

@@ -10,7 +10,6 @@ from migrate.clients.client import Client, Reading
 from migrate.clients.fields.names import Nested
 from migrate.clients.fields.restrictions import DENIED, DISABLED
 from migrate.clients.fields.row import Shortfall
-from migrate.clients.slips import misspelt_key
 from migrate.clients.vocabulary import field_meant, rows_of
 from migrate.command.launcher.launch import ROOT
 from migrate.convert.copies import RESTRICTIONS, Copy, compare_copies, copy_of
@@ -30,7 +29,7 @@ _LAUNCH_FIELDS = ("type", "command", "args", "env", "cwd", "envFile", "url", "he
 
 
 class Expression(NamedTuple):
-    """A plain server in one side's terms."""
+    """A server as one side would write it, with what that side cannot express."""
 
     entry: Entry
     settings: Entry  # What belongs outside the entry.
@@ -71,12 +70,12 @@ class Side(ABC):
         """Sets `document`, `keys` and `settings` too."""
 
     @abstractmethod
-    def express(self, key: str, plain: Entry, like: Copy | None) -> Expression:
-        """Writes the server in this side's terms, and in the manner of the copy that the side has, if any."""
+    def express(self, key: str, plain: Entry, existing: Copy | None) -> Expression:
+        """Writes the server in this side's terms, and in the manner of its `existing` copy there, if any."""
 
     @abstractmethod
     def read_back(self, key: str, entry: Entry, settings: Entry) -> Copy | None:
-        """One entry, as it would be read beside these settings. None if it would not be of use."""
+        """One entry, as it would be read beside these settings. None if it could not be converted."""
 
     @abstractmethod
     def plan_settings(self, key: str, old: Entry, new: Entry) -> None:
@@ -90,11 +89,8 @@ class Side(ABC):
         self.run.files.edit_json(self.path, edits)
 
     def file_of(self, fields: Sequence[KeyPath]) -> Path:
+        """The file in which the user would edit these fields."""
         return self.path
-
-    def slip(self, name: str, lost: set[str]) -> str:
-        """Why the server may have lost these fields by accident, if anything suggests that."""
-        return misspelt_key(name, self.copies[name].entry, self.settings, self.client)
 
     def keeps_private(self, field: KeyPath) -> bool:
         return self.is_private
@@ -107,14 +103,8 @@ class Side(ABC):
         """Where this server is written or comes from, or else where the file starts."""
         return self._places.get(name) or ServerResult(name, name, self.document.source, 0, "added")
 
-    def source(self) -> Source:
-        """The file, as the run has left it so far."""
-        if self.run.files.exists(self.path):
-            return self.run.files.read(self.path)
-        return Source(self.path, "")
-
     def _load(self) -> None:
-        source = self.source()
+        source = self.run.files.read_or_empty(self.path)
         reading = self.read(source)
         self._settings_read = self.settings
         table = self.document.root.find(*self.keys)
@@ -156,7 +146,7 @@ class Side(ABC):
         self._plan(name, name, expression.entry, expression)
 
     def update(self, name: str, old: Expression, new: Expression) -> None:
-        """Patches the entry. Where its own spelling defeats that, the command line is written anew, or else all."""
+        """Patches the entry. If it would then mean something else, its command line or all of it is written anew."""
         own = self.copies[name]
         self.plan_settings(own.key, old.settings, new.settings)
         entry = patched(own.entry, old.entry, new.entry)

@@ -113,7 +113,7 @@ class RecordFile:
 
     @property
     def is_behind(self) -> bool:
-        """Whether the file says something that no longer holds. What it leaves open can mislead no later run."""
+        """Whether the file says something that no longer holds. A server that it lacks misleads no later run."""
         for (server, file), then in self._stored.items():
             now = self.by_file[file].get(server)
             if not (now and then.both_had_it):
