@@ -15,7 +15,7 @@ from migrate.model.server import Dialect, Server
 class Writing(NamedTuple):
     """What it takes to write a client's file, beyond its rows."""
 
-    user_file: str  # The user place at which a missing file is created. In a project, that is the first place.
+    user_file: str  # The user place of a new file. A project's new file goes to the first of `project_places`.
     variable: str | None = None  # How the client spells a reference to NAME.
     with_default: str | None = None  # The same, falling back to DEFAULT.
     root: str | None = None  # How the client spells the project's root.
@@ -38,8 +38,8 @@ class Client(NamedTuple):
     fields: tuple[Field, ...] = ()  # One row a field, in the order in which they are written.
     adapters: tuple[Callable[[Config], None], ...] = ()  # The irregular parts of reading, which run before the rows.
     writing: Writing | None = None  # None for a client that is only read.
-    reads_project_file: bool = False  # It loads Claude Code's `.mcp.json` by itself.
-    part_of: str = ""  # Another client, whose name stands for this one too.
+    reads_project_file: bool = False  # The client loads Claude Code's `.mcp.json` by itself.
+    part_of: str = ""  # Another client, whose `--from` name selects this one too.
     # Given a file at one of its places, the file that the client loads unasked. None if it is stale or optional.
     loaded_file: Callable[[Path, Machine], Path | None] = lambda path, machine: path
 

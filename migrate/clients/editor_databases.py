@@ -26,7 +26,7 @@ def global_database(user_folder: Path) -> Path:
 
 
 def workspace_database(config: Config, user_folder: Path) -> Path | None:
-    """The editor starts a new one when a folder is made anew, so the latest counts."""
+    """The project's database. The editor starts a new one when a folder is made anew, so the latest counts."""
     if config.is_alone or not (config.servers and config.project):
         return None
     wanted = {os.path.normcase(os.path.realpath(path)) for path in (config.project, config.path)}
@@ -38,7 +38,7 @@ def workspace_database(config: Config, user_folder: Path) -> Path | None:
             if _local_path(str(opened.get("folder") or opened.get("workspace"))) in wanted:
                 found.append((os.path.getmtime(database), database))
         except (OSError, ValueError):
-            continue  # What the editor cannot match to a folder either.
+            continue  # The editor cannot match such a record to a folder either.
     if not found:
         return None
     _, latest = max(found)
@@ -69,7 +69,7 @@ def stored(config: Config, database: Path | None, key: str, empty: _Stored) -> _
     try:
         with database.open("rb") as file:
             is_wal = file.read(_JOURNAL_MODE.stop)[_JOURNAL_MODE] == _WAL
-        # With no log beside it, nobody has it open, and even a reader would create one.
+        # A WAL database with no log beside it is closed. Unless it is opened as immutable, reading creates a log.
         is_closed = is_wal and not os.path.exists(f"{database}-wal")
         uri = f"{database.as_uri()}?mode=ro&immutable={is_closed:d}"
         with closing(sqlite3.connect(uri, _LOCK_WAIT_SECONDS, uri=True)) as connection:

@@ -133,7 +133,7 @@ class _ClientFile:
         return not any(entry.container in self.client.containers for entry in self.entries)
 
     def _servers(self) -> list[ImportedServer]:
-        """A snippet's wrapper says nothing of what ran, but in a client's own file the wrong one means it did not."""
+        """In a client's own file, a server under the wrong key did not run. In a snippet, the key does not matter."""
         is_snippet = self._is_snippet()
         names = {entry.name for entry in self.entries if entry.inside is None}
         ignored = []
@@ -245,7 +245,7 @@ def _refuse_if_no_config(document: Document, *, belongs_to_client: bool) -> None
 
 
 def _guess_client(document: Document, entries: list[FoundEntry]) -> Client:
-    """By a container that few clients have, or else by fields that only one has."""
+    """Tells the client by a container that few have, or else by fields that only one has."""
     used = {entry.container for entry in entries if entry.container and not entry.is_set_aside}
     if CONTAINER not in used:
         for client in CLIENTS.values():
@@ -277,7 +277,7 @@ def _leave_out_what_starts_nothing(servers: list[ImportedServer]) -> None:
 
 
 def _report_duplicates(servers: list[ImportedServer]) -> None:
-    """Only with warnings: the client too ran the last of two, and an error would keep that one out."""
+    """A hidden duplicate gets only warnings, as an error would keep out the last entry, which the client ran."""
     last = {server.name: server for server in servers}
     for server in servers:
         winner = last[server.name]

@@ -24,7 +24,7 @@ _ENDPOINT = r"//mcp\.|/(?:mcp|sse)(?![\w.-])"
 _DOTS = ("...", "\u2026")
 _OWN_FIELDS = frozenset((*STDIO_FIELDS, *REMOTE_FIELDS))
 _STRAY_FIELDS = ("command", "args", "env", "envFile", "cwd", "url", "headers", "headersHelper", "timeout")
-# These show settings or a manifest, which may have an `env` or a `url` of their own.
+# These keys mark a file of settings or a manifest, which may have an `env` or a `url` of their own.
 _SETTINGS_KEYS = ("name", "model", "permissions", "hooks", "projects")
 
 
@@ -56,7 +56,7 @@ def is_surely_a_server(key: str, data: Json) -> bool:
 
 
 def is_server_in_page(entry: Node, container: str) -> bool:
-    """Under a client's key all is a server. Elsewhere a `url` or a `command` may be any tool's input or setting."""
+    """Whether an entry in a README is a server. Outside a client's key, it may be any tool's input or setting."""
     data = as_dict(entry.data)
     if container and (container != "servers" or entry.key or "name" in data):
         return True
@@ -71,7 +71,7 @@ def is_server_in_page(entry: Node, container: str) -> bool:
 
 
 def is_sketch(name: str, data: Json) -> bool:
-    """Whether an entry only shows where others stand, or what form they have."""
+    """Whether an entry is only a README's filler, with `...` or `<command>` where the command would be."""
     words = argv_of(as_dict(data)) or [str(as_dict(data).get("url"))]
     if words[0] in _DOTS or (len(words) == 2 and words[1] in _DOTS):
         return True

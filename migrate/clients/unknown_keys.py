@@ -64,7 +64,7 @@ def unknown_settings(
 
 
 def _concerns_servers(key: str, setting: Node, names: Collection[str], *, is_beside_servers: bool) -> bool:
-    # At the top of a file that holds nothing but servers, a list or a value can only be about them.
+    # At the top of a file that holds nothing but servers, a list or a value can only be about those servers.
     is_feature_flag = isinstance(setting.data, bool) and len(words(key)) > 1
     if (is_beside_servers and not is_feature_flag) or "MCP" in words(key):
         return True

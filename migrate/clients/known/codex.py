@@ -80,7 +80,7 @@ def approvals(config: Config) -> None:
 
 
 class _Forwarded(Field):
-    """Codex gives a server only the variables that are listed here."""
+    """The list of the only variables that Codex passes on to a server."""
 
     def _names(self, entry: Entry) -> list[str]:
         items = entry.get(self.key)

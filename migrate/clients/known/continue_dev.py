@@ -25,7 +25,7 @@ def blocks(config: Config) -> None:
 
 
 def api_key(config: Config) -> None:
-    """It replaces an `Authorization` header in `requestOptions`."""
+    """`apiKey` replaces an `Authorization` header in `requestOptions`."""
     for server in config.servers:
         key = server.entry.get("apiKey")
         if "url" in server.entry and key and isinstance(key, str):

@@ -64,7 +64,7 @@ def _of_this_file(config: Config, listed: Json) -> list[str]:
 
 
 def _block_tools_off_in_editor(config: Config, database: Path) -> None:
-    """The editor lists them as `SERVER|TOOL`. Only a third party says so, and so the list may not be the only one."""
+    """The editor lists each as `SERVER|TOOL`. Only a third party documents this list, so there may be others."""
     if not can_consult(config, database):
         return
     state = stored(config, database, _EDITOR_STATE, {})
@@ -76,7 +76,7 @@ def _block_tools_off_in_editor(config: Config, database: Path) -> None:
 
 
 def _off_in_cli(config: Config) -> list[str]:
-    """The CLI lists plain names, for each project."""
+    """The CLI lists its switched-off servers by their plain names, for each project."""
     if not config.project:
         return []
     slug = "-".join(re.findall("[A-Za-z0-9]+", os.path.realpath(config.project)))

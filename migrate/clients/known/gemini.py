@@ -169,7 +169,7 @@ def _priority(rule: Entry) -> float:
 
 
 def _report_env_file(config: Config, home: Path) -> None:
-    """Gemini CLI loads the first of these into its own environment."""
+    """Gemini CLI loads the first `.env` file that it finds into its own environment."""
     paths = []
     for folder in filter(None, (config.root, home.parent)):
         paths += [folder / ".gemini/.env", folder / ".env"]

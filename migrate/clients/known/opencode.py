@@ -94,7 +94,7 @@ def _policies(config: Config, files: dict[Path, Entry], names: ToolNames) -> Non
 
 
 def split_timeouts(config: Config) -> None:
-    """OpenCode 2 gives `timeout` a member for each timer. That for listing tools has no counterpart."""
+    """OpenCode 2 gives `timeout` a member for each timer. `catalog`, for listing tools, has no counterpart."""
     for server in config.servers:
         if isinstance(server.entry.get("timeout"), dict):
             timers = server.entry.pop("timeout")

@@ -120,7 +120,7 @@ class _ParsedUrl(Field):
 
 def switched_off(config: Config) -> None:
     if config.is_in_place:
-        # Every run that reads a client imports this module, and few of them need the databases.
+        # Imported here, as the registry loads this file for every other client's conversion too.
         from migrate.clients.vscode_switches import apply_switches
 
         apply_switches(config)

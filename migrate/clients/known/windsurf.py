@@ -35,7 +35,7 @@ def permissions(config: Config) -> None:
 
 
 def own_files(config: Config) -> None:
-    if config.is_user_level:  # The editor reads this one too, and starts servers in no known place.
+    if config.is_user_level:  # The editor reads the user's file too, and starts servers in no known place.
         config.dialect = config.dialect._replace(starts_in_project=False)
     if config.servers and config.path.name.endswith(".local.json"):
         remedy = "To keep its servers to yourself, convert it apart with `--scope local`."
