@@ -26,7 +26,7 @@ def global_database(user_folder: Path) -> Path:
 
 
 def workspace_database(config: Config, user_folder: Path) -> Path | None:
-    """The editor starts a new one when a folder is made anew, so the latest counts."""
+    """The project's database. The editor starts a new one when a folder is made anew, so the latest counts."""
     if config.is_alone or not (config.servers and config.project):
         return None
     wanted = {os.path.normcase(os.path.realpath(path)) for path in (config.project, config.path)}
@@ -38,7 +38,7 @@ def workspace_database(config: Config, user_folder: Path) -> Path | None:
             if _local_path(str(opened.get("folder") or opened.get("workspace"))) in wanted:
                 found.append((os.path.getmtime(database), database))
         except (OSError, ValueError):
-            continue  # What the editor cannot match to a folder either.
+            continue  # The editor cannot match such a record to a folder either.
     if not found:
         return None
     _, latest = max(found)
@@ -58,16 +58,8 @@ def can_consult(config: Config, database: Path) -> bool:
     return bool(config.servers) and not (config.is_alone or config.shared_files_only) and os.path.isfile(database)
 
 
-def stored_list(config: Config, database: Path | None, key: str) -> list[Json]:
-    return _stored(config, database, key, [])
-
-
-def stored_object(config: Config, database: Path | None, key: str) -> Entry:
-    return _stored(config, database, key, {})
-
-
-def _stored(config: Config, database: Path | None, key: str, empty: _Stored) -> _Stored:
-    """The value under one key. Nothing is written, and the editor may be running."""
+def stored(config: Config, database: Path | None, key: str, empty: _Stored) -> _Stored:
+    """The list or object under one key, or else `empty`. Nothing is written, and the editor may be running."""
     if not (database and can_consult(config, database)):
         return empty
     config.used_personal_files = True
@@ -77,7 +69,7 @@ def _stored(config: Config, database: Path | None, key: str, empty: _Stored) -> 
     try:
         with database.open("rb") as file:
             is_wal = file.read(_JOURNAL_MODE.stop)[_JOURNAL_MODE] == _WAL
-        # With no log beside it, nobody has it open, and even a reader would create one.
+        # A WAL database with no log beside it is closed. Unless it is opened as immutable, reading creates a log.
         is_closed = is_wal and not os.path.exists(f"{database}-wal")
         uri = f"{database.as_uri()}?mode=ro&immutable={is_closed:d}"
         with closing(sqlite3.connect(uri, _LOCK_WAIT_SECONDS, uri=True)) as connection:

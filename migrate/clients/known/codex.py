@@ -80,7 +80,7 @@ def approvals(config: Config) -> None:
 
 
 class _Forwarded(Field):
-    """Codex gives a server only the variables that are listed here."""
+    """The list of the only variables that Codex passes on to a server."""
 
     def _names(self, entry: Entry) -> list[str]:
         items = entry.get(self.key)
@@ -109,7 +109,7 @@ class _Forwarded(Field):
         return {"env": {name: f"${{{name}}}" for name in self._names(entry)}}
 
     def write(self, server: ExportedServer) -> None:
-        env = as_dict(server.rest.get("env"))
+        env = as_dict(server.unwritten.get("env"))
         names = [name for name, value in env.items() if value in (f"${{{name}}}", f"${{{name}:-}}")]
         server.put(self.key, names)
         for name in names:
@@ -123,7 +123,7 @@ class _Forwarded(Field):
 
 class _NoFallback(Field):
     def write(self, server: ExportedServer) -> None:
-        if server.transport == "http" and transport_for(server.rest.get("url", "")) == "sse":
+        if server.transport == "http" and transport_for(server.unwritten.get("url", "")) == "sse":
             server.lacks(("url",), "need", "does not fall back to SSE, which a path that ends in /sse usually speaks")
 
 
@@ -165,5 +165,5 @@ CODEX = Client(
     ),
     adapters=(ignoring("disabled", "headers", "envFile"), other_files, profiles, bearer_token, approvals),
     loaded_file=_unless_profile,
-    writing=Writing(".codex/config.toml", "$CODEX_HOME/config.toml"),
+    writing=Writing("$CODEX_HOME/config.toml"),
 )

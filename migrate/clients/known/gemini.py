@@ -163,11 +163,13 @@ def _tool_patterns(rule: Entry) -> list[str]:
 
 def _priority(rule: Entry) -> float:
     priority = rule.get("priority")
-    return priority if isinstance(priority, int | float) else 0
+    if isinstance(priority, int | float):
+        return priority
+    return 0
 
 
 def _report_env_file(config: Config, home: Path) -> None:
-    """Gemini CLI loads the first of these into its own environment."""
+    """Gemini CLI loads the first `.env` file that it finds into its own environment."""
     paths = []
     for folder in filter(None, (config.root, home.parent)):
         paths += [folder / ".gemini/.env", folder / ".env"]
@@ -284,11 +286,15 @@ def _extension_switched_off(config: Config, home: Path, name: str) -> None:
 class _HttpUrl(Renamed):
     def write(self, server: ExportedServer) -> None:
         """Only a `url` with no type falls back to SSE, as Claude Code's `http` does."""
-        if transport_for(str(server.rest.get("url"))) != "sse":
+        if server.transport != "http" or "url" in server.old_entry:
+            return
+        if transport_for(str(server.unwritten.get("url"))) != "sse":
             super().write(server)
 
 
 class _Excluded(Field):
+    """The setting that lists the servers which are switched off."""
+
     def write(self, server: ExportedServer) -> None:
         if server.take(DISABLED):
             server.put_setting(tuple(self.key.split(".")), [server.name])
@@ -323,7 +329,7 @@ GEMINI = Client(
         _Excluded("mcp.excluded"),
     ),
     adapters=(ignoring("disabled", "enabled", "envFile"), urls, settings, withheld_variables),
-    writing=Writing(".gemini/settings.json", f"{_HOME}/settings.json", "${NAME}", "${NAME:-DEFAULT}"),
+    writing=Writing(f"{_HOME}/settings.json", "${NAME}", "${NAME:-DEFAULT}"),
 )
 GEMINI_EXTENSION = Client(
     "gemini-extension",

@@ -94,7 +94,7 @@ def _policies(config: Config, files: dict[Path, Entry], names: ToolNames) -> Non
 
 
 def split_timeouts(config: Config) -> None:
-    """OpenCode 2 gives `timeout` a member for each timer. That for listing tools has no counterpart."""
+    """OpenCode 2 gives `timeout` a member for each timer. `catalog`, for listing tools, has no counterpart."""
     for server in config.servers:
         if isinstance(server.entry.get("timeout"), dict):
             timers = server.entry.pop("timeout")
@@ -174,7 +174,7 @@ OPENCODE = Client(
         split_timeouts,
         file_contents,
     ),
-    writing=Writing("opencode.json", "$XDG/opencode/opencode.json", "{env:NAME}"),
+    writing=Writing("$XDG/opencode/opencode.json", "{env:NAME}"),
 )
 KILO = Client(
     "kilo",
