@@ -104,13 +104,15 @@ def stray_fields(document: Document) -> Iterator[Node]:
 
 def hidden_members(root: Node) -> Iterator[tuple[Node, int, Node]]:
     """Each member whose key comes again: the object that holds it, its index there, and the member that wins."""
-    for parent in root.walk():
-        if isinstance(parent.data, dict) and len(parent.data) != len(parent.children):
-            last_of_key = parent.members()
-            for index, child in enumerate(parent.children):
-                key = child.key or ""
-                if last_of_key[key] is not child and not key.startswith(("//", "_comment", "$comment")):
-                    yield parent, index, last_of_key[key]
+    if isinstance(root.data, dict) and len(root.data) != len(root.children):
+        last_of_key = root.members()
+        for index, child in enumerate(root.children):
+            key = child.key or ""
+            if last_of_key[key] is not child and not key.startswith(("//", "_comment", "$comment")):
+                yield root, index, last_of_key[key]
+    for child in root.children:
+        if child.children:
+            yield from hidden_members(child)
 
 
 def is_wrapper(node: Node, *, among_settings: bool = False) -> bool:

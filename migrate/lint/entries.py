@@ -8,7 +8,7 @@ from migrate.lint.run import Run
 from migrate.model.compare import same
 from migrate.model.edit import Rekey, edited
 from migrate.model.finding import Problem, Restriction, Variable, fixes_of
-from migrate.model.node import Document, Entry, KeyPath, container
+from migrate.model.node import Document, Entry, KeyPath, Node, container
 from migrate.model.server import Server
 from migrate.rules.context import Context, Layout
 from migrate.rules.origins import in_own_words
@@ -185,7 +185,7 @@ def renames(servers: Collection[Server]) -> dict[str, tuple[str, Problem]]:
     last = {server.name: server for server in servers}
     if not last:
         return {}
-    nodes = [server.node._replace(key=server.name) for server in servers]
+    nodes = tuple(Node(server.node.data, 0, 0, key=server.name) for server in servers)
     document = Document(next(iter(servers)).source, container(nodes, 0, 0, keyed=True))
     found = {}
     for rule in document_rules("names"):
@@ -194,5 +194,5 @@ def renames(servers: Collection[Server]) -> dict[str, tuple[str, Problem]]:
             [rekey] = problem.fix.rewrites
             assert isinstance(rekey, Rekey)
             old = problem.server or ""
-            found[old] = rekey.key, placed(rule.name, problem._replace(offset=0), last[old], old)
+            found[old] = rekey.key, placed(rule.name, problem, last[old], old)
     return {name: found[name] for name in last if name in found}

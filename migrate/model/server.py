@@ -51,6 +51,7 @@ class Server:
         self.written: Entry = earlier.written if earlier else self.entry
         self.is_remote = is_remote(self.entry)
         self.argv = argv_of(self.entry)
+        self.env = as_dict(self.entry.get("env"))
         self.texts = list(texts_of(self.entry))
         self._members: dict[KeyPath, dict[str, Node]] = {}
 

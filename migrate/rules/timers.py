@@ -13,7 +13,7 @@ from migrate.claude.variables import REFERENCE
 from migrate.command.parser import program_name
 from migrate.model.edit import TextEdit
 from migrate.model.finding import Problem, Severity, problem_at, rewrite
-from migrate.model.node import Document, Entry, Json, Node, as_dict
+from migrate.model.node import Document, Entry, Json, Node
 from migrate.model.server import Server
 from migrate.model.text import json_text
 from migrate.model.timers import duration
@@ -161,7 +161,7 @@ def _of_hook(hook: Hook, timeout: Json, around: Surroundings) -> TimerFault | No
 
 
 def misplaced_timer(server: Server, context: Context) -> Iterator[Problem]:
-    names = [name for name in as_dict(server.entry.get("env")) if name in SESSION_VARIABLES]
+    names = [name for name in server.env if name in SESSION_VARIABLES]
     if not names or server.is_remote:
         return
     if any(re.match(r"claude(?:$|-code)", program_name(word)) for word in server.argv):

@@ -11,7 +11,6 @@ from migrate.command.parser import command_of, is_runner, program_name
 from migrate.command.runners import roles_of
 from migrate.model.edit import Edit, Remove, Set
 from migrate.model.finding import Problem, fix, label
-from migrate.model.node import as_dict
 from migrate.model.server import Server, argv_field
 from migrate.model.text import listed
 from migrate.rules.context import Context
@@ -109,7 +108,7 @@ def misplaced_flag(server: Server, context: Context) -> Iterator[Problem]:
     edits = [Set(("args",), kept[1:])]
     remedy = "Remove it, unless the server has such a flag. It did not choose the scope."
     if variables:
-        edits.append(Set(("env",), as_dict(server.entry.get("env")) | variables))
+        edits.append(Set(("env",), server.env | variables))
         remedy = f"Move {', '.join(variables)} to `env`."
     first = min(positions)
     message = f"`{argv[first]}` looks like a flag of `claude mcp add`, but the server gets it as an argument."
@@ -164,10 +163,9 @@ def _without_terminal(argv: list[str], positions: set[int]) -> list[str]:
 
 
 def docker_env(server: Server, context: Context) -> Iterator[Problem]:
-    env = as_dict(server.entry.get("env"))
     run = _docker_run(server)
     # An env file may list bare names, which the engine then takes from its own environment.
-    if not env or not run or run.given("--env-file", "--env-host"):
+    if not server.env or not run or run.given("--env-file", "--env-host"):
         return
     command = command_of(server)
     passed = {word.text.partition("=")[0] for word in run.values("variable")}
@@ -175,7 +173,7 @@ def docker_env(server: Server, context: Context) -> Iterator[Problem]:
     if not command.target or prefixes not in ([], ["cmd"]) or any("*" in name for name in passed):
         return
     mentioned = passed.union(re.findall(r"\w+", " ".join(server.argv[command.start :])))
-    missing = [name for name in env if name not in mentioned and _is_for_server(name)]
+    missing = [name for name in server.env if name not in mentioned and _is_for_server(name)]
     if not missing:
         return
     image = command.target.position

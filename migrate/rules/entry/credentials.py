@@ -237,7 +237,7 @@ def _bare_variable_names(server: Server, context: Context) -> Iterator[Problem]:
     for field, text, names, expands in _fields_with(server, context, "variable"):
         start, end = names[0].start, names[0].end
         # A server that is given the variable too looks it up by this name.
-        is_looked_up = field[0] != "env" and text[start:end] in as_dict(server.entry.get("env"))
+        is_looked_up = field[0] != "env" and text[start:end] in server.env
         if expands and field != _HELPER and not is_looked_up:
             reference = f"${{{text[start:end]}}}"
             message = f"`{label(field)}` holds the name of a variable, and the server gets that name, not its value."

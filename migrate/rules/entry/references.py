@@ -8,7 +8,7 @@ from migrate.claude.variables import AMBIENT, PLUGIN_VARIABLE, REFERENCE, is_bla
 from migrate.command.bridges import resolved_by_bridge
 from migrate.model.edit import Edit, Remove
 from migrate.model.finding import Fix, Problem, Variable, fix
-from migrate.model.node import KeyPath, as_dict
+from migrate.model.node import KeyPath
 from migrate.model.patterns import lazy
 from migrate.model.server import Server, texts_of
 from migrate.rules.context import Context
@@ -38,13 +38,12 @@ def _names_in(texts: Iterable[tuple[KeyPath, str]]) -> set[str]:
 
 
 def own_env_reference(server: Server, context: Context) -> Iterator[Problem]:
-    texts = [(field, text) for field, text in outside_code(server) if field[0] != "env"]
-    env = as_dict(server.entry.get("env"))
-    if not texts or not env:
+    if not server.env:
         return
+    texts = [(field, text) for field, text in outside_code(server) if field[0] != "env"]
     values = {}
     for name in _names_in(texts) - resolved_by_bridge(server.entry):
-        value = env.get(name)
+        value = server.env.get(name)
         if isinstance(value, str) and not AMBIENT.fullmatch(name) and f"${{{name}" not in value:
             values[name] = value
     changes = []

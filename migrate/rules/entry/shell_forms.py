@@ -7,7 +7,7 @@ from migrate.claude.variables import AMBIENT, NAME, PLUGIN_VARIABLE
 from migrate.command.parser import command_of
 from migrate.command.path_candidates import is_free_text
 from migrate.model.finding import Problem, Severity, fix, label
-from migrate.model.node import KeyPath, as_dict
+from migrate.model.node import KeyPath
 from migrate.model.patterns import lazy
 from migrate.model.server import Server
 from migrate.rules.context import Context
@@ -65,7 +65,7 @@ def _is_variable(
         return True
     if after in (".", "[", " "):  # A member of something, or a sentence.
         return False
-    if name != key and not server.is_remote and name in as_dict(server.entry.get("env")):
+    if name != key and not server.is_remote and name in server.env:
         return False  # It may be the server's own way to read its `env`.
     is_telling = "_" in name.strip("_") or name == namesake or is_secret_name(name) or after == "\\"
     return is_telling or is_in_authority or (is_token and name.isalpha())

@@ -141,7 +141,7 @@ def _overridden_variables(server: Server, launch: Launch, context: Context) -> I
     found = find_wrapper(server.argv)
     if not found:
         return
-    added = server.entry.get("env", {}).keys() - found.kept
+    added = server.env.keys() - found.kept
     if added and all(name.split() == [name] for name in added):
         message = f"The wrapper's list of names under `env` lacks {min(added)}, so the env file would override it."
         yield Problem(("env", min(added)), message, "Add it to the list.", relaunch(server, launch, context), "warning")
