@@ -12,7 +12,7 @@ from migrate.model.next_step import Message, NextStep
 from migrate.model.source import RefusedError
 from migrate.model.text import listed, shown_from_home, suggestion
 from migrate.private.receiver import may_store, storable_names
-from migrate.private.store import Store, StoredItem
+from migrate.private.store import Store, StoredItem, key_in
 from migrate.private.values import stored_values
 from migrate.workspace.session import Definition
 from migrate.workspace.workspace import Workspace
@@ -61,7 +61,7 @@ class Secrets:
             servers = self._servers(store)
             for key in sorted({*store.items, *servers}):
                 name = key.partition("@")[0]
-                users = [server.name for server in servers.get(name, ()) if store.key_for(name, server.name) == key]
+                users = [each.name for each in servers.get(name, ()) if key_in(store.items, name, each.name) == key]
                 yield [name, self._scope_of(store), ", ".join(users) or "-", self._where_kept(store, key)]
 
     def _where_kept(self, store: Store, key: str) -> str:

@@ -36,9 +36,15 @@ class StoredItem(NamedTuple):
     is_typed: bool = False  # The user gave it, so no source replaces it.
 
 
-class Store:
+def key_in(items: Mapping[str, StoredItem], name: str, server: str) -> str:
     """An item's key is its variable's name, or `NAME@server` where one server has a value of its own."""
+    own = f"{name}@{server}"
+    if own in items:
+        return own
+    return name
 
+
+class Store:
     def __init__(self, root: Path | None, machine: Machine) -> None:
         """With no `root`, it is the store of user scope."""
         self._machine = machine
@@ -69,12 +75,6 @@ class Store:
             if _id_in(original) != owner or original.samefile(marker):
                 return owner
         return None
-
-    def key_for(self, name: str, server: str) -> str:
-        own = f"{name}@{server}"
-        if own in self.items:
-            return own
-        return name
 
     def keys_of(self, name: str) -> list[str]:
         return [key for key in self.items if key.partition("@")[0] == name]

@@ -14,7 +14,7 @@ from migrate.model.server import is_remote
 from migrate.model.source import RefusedError
 from migrate.model.text import listed, shown
 from migrate.private.receiver import receiver_of, storable_names
-from migrate.private.store import Store
+from migrate.private.store import Store, key_in
 from migrate.workspace.git import reaches_git
 from migrate.workspace.session import Definition, Session
 
@@ -56,7 +56,7 @@ def stored_values(definition: Definition, session: Session, exported: Mapping[st
     granted = {}
     withheld = []
     for name in storable_names(entry):
-        key = store.key_for(name, definition.name)
+        key = key_in(store.items, name, definition.name)
         if key not in store.items or as_stored(name) in exported:
             continue
         if receiver_of(entry, name) in session.setup_record.receivers(store.owner, definition.name, name):

@@ -46,12 +46,15 @@ def _lists_in_shared_file(run: Run) -> Iterator[tuple[str, AllowList]]:
             yield name, AllowList(tools)
 
 
-def prepare(run: Run) -> None:
-    """Runs before the shared file is repaired, and before anything asks which servers are switched off."""
+def deny_before_repair(run: Run) -> None:
+    """Denies the tools of each shared server that only a repair lets start, and copies the project's restrictions.
+
+    This has to come before anything asks which servers are switched off.
+    """
     settings = ScopeSettings(run, "project", run.root)
     entries = servers_in_project_file(run)
     for name, allowed in _lists_in_shared_file(run):
-        is_skipped = any(violations(entries[name]))  # So the repair is what would bring its tools in.
+        is_skipped = any(violations(entries[name]))
         if is_skipped and settings.can_deny and not settings.keeps(name, allowed.tools):
             settings.hold_back(name, allowed)
     settings.copy_to_local()
@@ -85,7 +88,7 @@ def limited_servers(
 
 
 def _offered_tools(server: ServerPlan, diagnosis: Diagnosis | None) -> tuple[str, ...]:
-    """Nothing, if it was another scope's server of this name that answered."""
+    """The tools that the server listed. There are none if another scope's server of this name answered."""
     scopes = [server.scope]
     if server.scope == "project" and server.route in ("pointer", "relay"):
         scopes.append("local")
@@ -123,7 +126,7 @@ def deny_the_rest(
         lambda: _plan_denials(project, limited, diagnoses), machine, "setup", joins_last=bool(first.changes)
     )
     changes = {change.path: change for change in [*first.changes, *second.changes]}
-    # `unfinished` says what still holds of these findings.
+    # The findings about allow lists are out of date. `unfinished` says which of them still hold.
     names = {each.server.name for each in limited}
     findings = [
         finding for finding in first.findings if finding.rule != rule_name.ALLOWED_TOOLS or finding.server not in names

@@ -1,7 +1,7 @@
 """Gets the user's decisions, one kind after another. Nothing is written until the last is made."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from migrate.claude.places import Scope, git_top
 from migrate.convert.privacy import UnsureValue
@@ -24,11 +24,6 @@ if TYPE_CHECKING:
 
 _SHORTEST_HINTED = 16  # Of a shorter value, even the start gives too much away.
 _HINT_LENGTH = 4
-
-
-class _NewServer(NamedTuple):
-    server: ServerPlan
-    copies: list[SourceServer]  # The first is where the server is taken from, and the others hold the same.
 
 
 class Dialogue:
@@ -61,12 +56,13 @@ class Dialogue:
             self.decisions = decisions
             self.plan = make_plan(self.project, decisions)
 
-    def _new_servers(self) -> Iterator[_NewServer]:
+    def _new_servers(self) -> Iterator[tuple[ServerPlan, list[SourceServer]]]:
+        """Each with its copies in the sources. The server is taken from the first, and the others hold the same."""
         for server in self.plan.servers:
             if server.action == "approve":
-                yield _NewServer(server, [(self.project.shared_file, server.name)])
+                yield server, [(self.project.shared_file, server.name)]
             elif server.action == "add":
-                yield _NewServer(server, self._copies_of(server))
+                yield server, self._copies_of(server)
 
     def _copies_of(self, server: ServerPlan) -> list[SourceServer]:
         conversion = self.plan.conversions[server.scope]
@@ -78,7 +74,7 @@ class Dialogue:
 
     def pick_servers(self, prompts: "Prompts | None") -> None:
         """With no prompts the defaults are taken, and what they leave out is offered again the next time."""
-        unwanted = {found.source.path for found in self.project.found if not found.is_wanted}
+        unwanted = {found.source.path for found in self.project.found if not found.is_default}
         choices = list(self._new_servers())
         origins = [(server, copies[0][0]) for server, copies in choices]
         picked = [path not in unwanted for _, path in origins]
@@ -138,28 +134,29 @@ class Dialogue:
             if value.variable.name not in answers:
                 answers[value.variable.name] = prompts.confirm(_sharing_question(value))
         shared = frozenset(value for value in unsure if answers[value.variable.name])
-        self._decide(self.decisions._replace(shared=shared))
+        self._decide(self.decisions._replace(shared_values=shared))
 
     def offer_committed_values(self, prompts: "Prompts") -> None:
-        given = dict(self.decisions.typed)
+        given = dict(self.decisions.typed_values)
         for name, value in self.plan.committed.items():
             self.terminal.paragraph(f"{shown(value.path)} holds a value for {name}, and git tracks that file.")
             if prompts.confirm("Store that as your own?"):
                 stores = (values.store for values in self.plan.values if name in values.committed)
-                given[next(stores, self.project.clone_store), name] = value.text
-        self._decide(self.decisions._replace(typed=given))
+                store = next(stores, self.project.clone_store)
+                given[store, name] = value.text
+        self._decide(self.decisions._replace(typed_values=given))
 
     def ask_for_values(self, prompts: "Prompts") -> None:
         users: dict[tuple[Store, Variable], list[ServerPlan]] = {}
         for server in self.plan.servers:
             for variable in server.missing:
                 users.setdefault((self.project.store_of(server.scope), variable), []).append(server)
-        given = dict(self.decisions.typed)
+        given = dict(self.decisions.typed_values)
         for (store, variable), servers in users.items():
             report.print_question(self.terminal, variable, servers)
             if value := prompts.value(variable.name, variable.is_secret):
                 given[store, variable.name] = value
-        self._decide(self.decisions._replace(typed=given))
+        self._decide(self.decisions._replace(typed_values=given))
 
     def offer_hooks(self, prompts: "Prompts") -> None:
         project = self.project

@@ -8,7 +8,7 @@ from migrate.claude.places import LOCAL_SETTINGS, git_top
 from migrate.convert.advice import sign_ins
 from migrate.doctor.examination import examine
 from migrate.model.diagnosis import Diagnosis
-from migrate.model.next_step import CommitNote, Message, NextStep
+from migrate.model.next_step import CommitNote, Message, NextStep, prefixed
 from migrate.model.outcome import Outcome, ServerPlan
 from migrate.model.source import RefusedError
 from migrate.model.text import listed, shown
@@ -68,6 +68,7 @@ def _plan_to_write(project: SetupProject, decisions: Decisions, seen: Plan) -> O
 
 
 def _conclude(project: SetupProject, plan: Plan, terminal: Terminal, connect: bool) -> bool:
+    """After the write: examines the servers, finishes the allow lists, and prints the result and the next steps."""
     # A server that lacks a value is not started.
     ready = [server.name for server in plan.servers if not server.missing and not server.needs_export]
     approvals = project.fresh_workspace().session.approvals
@@ -110,11 +111,7 @@ def _steps_for_values(plan: Plan) -> Iterator[Message]:
         yield f"The value for {name} in {where} may not be yours, as git tracks that file. It was not stored."
     for server in plan.servers:
         for name, reason in server.needs_export.items():
-            need = f"{server.name} needs {name} exported."
-            if isinstance(reason, NextStep):
-                yield NextStep(f"{need} {reason.text}", reason.command)
-            else:
-                yield f"{need} {reason}"
+            yield prefixed(f"{server.name} needs {name} exported. ", reason)
 
 
 def _steps_in_claude_code(project: SetupProject, changed: list[ServerPlan]) -> Iterator[str]:
@@ -143,7 +140,7 @@ def _to_commit(project: SetupProject, outcome: Outcome) -> Iterator[str]:
 
 def _steps_for_files(project: SetupProject, plan: Plan, changed: list[ServerPlan]) -> Iterator[Message]:
     root = project.root
-    yield from plan.exposures
+    yield from plan.secret_advice
     to_commit = list(_to_commit(project, plan.outcome))
     if to_commit:
         yield f"For your team, commit {', '.join(to_commit)}. Each of them then runs `migrate setup`."

@@ -20,9 +20,9 @@ from migrate.model.server import is_remote
 from migrate.private.receiver import ACTED_ON, unusual_interpreter
 from migrate.secrets.mask import MASK, masked, masked_field
 from migrate.setup import allow_lists, shared_servers, source_advice, team_files
-from migrate.setup.own_entries import OwnEntries
 from migrate.setup.planner import Planner
 from migrate.setup.project import Decisions, SetupProject
+from migrate.setup.state_entries import OwnServers, StateEntries
 from migrate.setup.values import FoundValue, Values
 from migrate.workspace.links import refuse_escapes
 from migrate.workspace.setup_record import record_file
@@ -37,7 +37,7 @@ class Plan(NamedTuple):
     values: list[Values]  # One for each store that a server uses.
     committed: dict[str, FoundValue]  # Values in tracked files, for variables that have no other.
     removed: list[str]  # Local entries of ours that are no longer needed.
-    exposures: list[str]  # What to do about the sources that hold a secret.
+    secret_advice: list[str]  # What to do about the sources that hold a secret.
     limited: list[allow_lists.LimitedServer]
 
     @property
@@ -56,29 +56,28 @@ class Plan(NamedTuple):
 
 def make_plan(project: SetupProject, decisions: Decisions, moves_secrets: bool = True) -> Plan:
     planner = Planner(project, decisions)
-    allow_lists.prepare(planner.run)
+    allow_lists.deny_before_repair(planner.run)
     shared_servers.follow_renames(planner)
     written = servers_in_project_file(planner.run)
     moved = shared_servers.repair(planner, moves_secrets)
     entries = shared_servers.convert(planner)
 
     pointers, local = _local_entries(planner, written, entries)
-    user = planner.own_entries("user")
+    user = OwnServers(planner, "user")
     unshadowed = {name: entry for name, entry in entries.items() if name not in local.entries}
-    local_servers = planner.convert_private(local, unshadowed)
-    user_servers = planner.convert_private(user, {})
+    local_servers = local.convert(unshadowed)
+    user_servers = user.convert({})
     _collect_values(planner, moved, [pointers, local, user])
 
     shadowed = entries.keys() & {*local.entries, *local_servers}
-    shared = shared_servers.arrange(planner, entries, shadowed)
-    used = [shared_servers.deliver(planner, pointers, server) for server in shared if server.name not in shadowed]
+    shared = shared_servers.approve(planner, entries, shadowed)
+    used = [shared_servers.route_values(planner, pointers, server) for server in shared if server.name not in shadowed]
     removed = shared_servers.remove_pointers(planner, pointers, entries, shadowed | {server.name for server in used})
     servers = used + [server for server in shared if server.name in shadowed]
-    servers += planner.deliver_private(local, local_servers)
-    servers += planner.deliver_private(user, user_servers)
+    servers += local.draft(local_servers)
+    servers += user.draft(user_servers)
     servers = [_described(source_advice.with_forwarded_variables(planner, server)) for server in servers]
-    for scope in ("project", "user"):
-        planner.notes += planner.values_of(scope).notes
+    planner.notes += local.values.notes + user.values.notes
 
     missing = {variable.name for server in servers for variable in server.missing}
     in_git = user.values.committed | local.values.committed
@@ -88,15 +87,15 @@ def make_plan(project: SetupProject, decisions: Decisions, moves_secrets: bool =
 
     _write_records(planner, shared)
     values = _values_in_use(planner, servers)
-    exposures = list(source_advice.exposures(planner))
+    advice = list(source_advice.for_secrets(planner))
     limited = allow_lists.limited_servers(planner.run, planner.conversions, servers)
-    return Plan(_outcome(planner), servers, planner.conversions, values, committed, removed, exposures, limited)
+    return Plan(_outcome(planner), servers, planner.conversions, values, committed, removed, advice, limited)
 
 
-def _local_entries(planner: Planner, written: Entry, repaired: Entry) -> tuple[OwnEntries, OwnEntries]:
+def _local_entries(planner: Planner, written: Entry, repaired: Entry) -> tuple[StateEntries, OwnServers]:
     """Local scope holds the pointers to shared servers, and the user's own servers."""
-    pointers = planner.own_entries("project")
-    own = planner.own_entries("local")
+    pointers = StateEntries(planner, "project")
+    own = OwnServers(planner, "local")
     for name, entry in (*written.items(), *repaired.items()):
         if name in pointers.templates:
             pointers.adopt(name, as_dict(entry))  # So that an old copy's value outlives the renaming of its variable.
@@ -108,7 +107,7 @@ def _local_entries(planner: Planner, written: Entry, repaired: Entry) -> tuple[O
     return pointers, own
 
 
-def _collect_values(planner: Planner, moved: list[Variable], all_entries: list[OwnEntries]) -> None:
+def _collect_values(planner: Planner, moved: list[Variable], all_entries: list[StateEntries]) -> None:
     """Finds the values in `.mcp.json`, in the sources, and in the entries that an earlier release filled in."""
     clone_values = planner.values_of("project")
     for secret in moved:
@@ -118,13 +117,13 @@ def _collect_values(planner: Planner, moved: list[Variable], all_entries: list[O
     planner.notes += clone_values.changed_in_conflicts(planner.conversions["project"].items)
     for own in all_entries:
         for server in own.templates:
-            for name, text in own.plain_values(server).items():
+            for name, text in own.filled_in_values(server).items():
                 own.values.add_from_entry(name, server, text)
                 planner.notes.append(_OLD_BACKUPS)
 
 
 def _may_leave_the_file(secret: Variable, servers: list[ServerPlan], values: Values) -> bool:
-    """The secret's server has to go on working, and the shared file may hold the only copy."""
+    """Whether a secret can move out of `.mcp.json`. Its server has to go on working, and it may be the only copy."""
     keys = [values.key_for(secret.name, server.name) for server in servers if secret.name in server.values]
     return any(secret.name in values.committed or values.text(key) == secret.replaces for key in keys)
 
@@ -134,10 +133,10 @@ def _write_records(planner: Planner, shared: list[ServerPlan]) -> None:
     decisions = planner.decisions
     # A teammate's run, which shares nothing new, leaves the repository as it is.
     if decisions.excluded or any(change.path == project.shared_file for change in planner.files.changes()):
-        team_files.write_choices(planner.run, decisions.excluded, shared, planner.conversions["project"].items)
+        team_files.write_choices(planner, shared)
     for scope, conversion in planner.conversions.items():
-        record_conversion(planner.run, project.sources(scope, decisions.skipped), conversion.items, create=True)
-    shared_servers.record_servers(planner)
+        record_conversion(planner.run, planner.sources(scope), conversion.items, create=True)
+    planner.record.keep_fingerprints(shared_servers.fingerprints(planner))
     planner.record.keep_declined(decisions.declined)
     if decisions.adds_hooks:
         config = team_files.with_hooks(planner.files, project.root)

@@ -4,12 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from migrate.claude.places import PROJECT_FILE, Scope, servers_place
+from migrate.claude.places import PROJECT_FILE, Scope
 from migrate.clients import discovery
 from migrate.clients.client import Reading
 from migrate.convert.inputs.received import read_file
 from migrate.convert.privacy import UnsureValue
-from migrate.convert.sources import SourceFiles, Sources, named_files, package_files
+from migrate.convert.sources import SourceFiles, named_files, package_files
 from migrate.model.source import STDIN, InputError, RefusedError, Source
 from migrate.model.text import shown_line
 from migrate.private.store import Store
@@ -26,9 +26,9 @@ class Decisions(NamedTuple):
     skipped: frozenset[SourceServer] = frozenset()
     declined: frozenset[SourceServer] = frozenset()  # Skipped now, and not to be offered again.
     excluded: tuple[str, ...] = ()  # Declined for the whole team.
-    replacing: frozenset[tuple[Scope, str]] = frozenset()
-    typed: Mapping[tuple[Store, str], str] = {}
-    shared: frozenset[UnsureValue] = frozenset()  # Values that may be secrets, and that the user says are not.
+    replacing: frozenset[tuple[Scope, str]] = frozenset()  # Conflicts in which the source's server wins.
+    typed_values: Mapping[tuple[Store, str], str] = {}
+    shared_values: frozenset[UnsureValue] = frozenset()  # They may be secrets, and the user says that they are not.
     adds_hooks: bool = False
 
     def declining(self, servers: Collection[SourceServer]) -> "Decisions":
@@ -39,7 +39,7 @@ class FoundSource(NamedTuple):
     source: Source
     reading: Reading
     scope: Scope
-    is_wanted: bool  # Whether its servers are picked unless the user says otherwise.
+    is_default: bool  # Whether its servers are picked unless the user says otherwise.
 
 
 class SetupProject:
@@ -58,7 +58,7 @@ class SetupProject:
         files = named_files([path for path in paths if path != self.shared_file], None, workspace.machine)
         self.named = {*files, *paths}
         if names:
-            self._read(files, is_wanted=True)
+            self._read(files, is_default=True)
         else:
             self._discover()
 
@@ -66,13 +66,13 @@ class SetupProject:
         machine = self.workspace.machine
         in_project: SourceFiles = dict(discovery.project_files(self.root, None, machine).found)
         in_project.update(package_files(self.root, None, _MOST_FOLDERS, machine))
-        self._read(in_project, is_wanted=True)
+        self._read(in_project, is_default=True)
         # Someone who sets up a project has not asked to change all their others.
         is_all_there_is = not in_project and not self.shared_file.exists()
-        self._read(dict(discovery.user_files(None, machine).found), is_wanted=is_all_there_is)
-        self.found.sort(key=lambda found: not found.is_wanted)
+        self._read(dict(discovery.user_files(None, machine).found), is_default=is_all_there_is)
+        self.found.sort(key=lambda found: not found.is_default)
 
-    def _read(self, files: SourceFiles, is_wanted: bool) -> None:
+    def _read(self, files: SourceFiles, is_default: bool) -> None:
         for path, client in files.items():
             try:
                 source, reading = read_file(path, client, self.root, workspace=self.workspace)
@@ -81,10 +81,10 @@ class SetupProject:
                     raise
                 self.unread.append(f"{shown_line(error.source, error.offset)} was passed over: {error}")
                 continue
-            found = FoundSource(source, reading, self._scope_for(path, reading), is_wanted)
+            found = FoundSource(source, reading, self._scope_for(path, reading), is_default)
             if reading.root and reading.root != self.root and not self.named:
                 # A package with a .mcp.json of its own has its servers there.
-                found = found._replace(is_wanted=not (reading.root / PROJECT_FILE).exists())
+                found = found._replace(is_default=not (reading.root / PROJECT_FILE).exists())
             self.found.append(found)
 
     def _scope_for(self, path: Path, reading: Reading) -> Scope:
@@ -102,12 +102,3 @@ class SetupProject:
         if scope == "user":
             return self.user_store
         return self.clone_store
-
-    def sources(self, scope: Scope, skipped: Collection[SourceServer]) -> Sources:
-        readings = []
-        for source, reading, source_scope, is_wanted in self.found:
-            servers = [server for server in reading.servers if (source.path, server.name) not in skipped]
-            findings = [finding for finding in reading.findings if (source.path, finding.server) not in skipped]
-            if source_scope == scope and (servers or is_wanted):
-                readings.append((source, reading._replace(servers=servers, findings=findings)))
-        return Sources(readings, self.root, scope, servers_place(scope, self.root, self.workspace.machine))

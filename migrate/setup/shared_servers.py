@@ -18,12 +18,12 @@ from migrate.model import rule_name
 from migrate.model.edit import Set
 from migrate.model.finding import Variable
 from migrate.model.next_step import NextStep
-from migrate.model.node import Entry, as_dict, as_strings
+from migrate.model.node import Entry, as_strings
 from migrate.model.outcome import Action, Outcome, ServerPlan
 from migrate.model.text import listed, shown
 from migrate.private.pointers import servers_elsewhere
-from migrate.setup.own_entries import OwnEntries, fits_helper
 from migrate.setup.planner import Planner
+from migrate.setup.state_entries import StateEntries, fits_helper
 from migrate.workspace.git import is_ignored
 from migrate.workspace.local_copy import keep_out_of_git, local_settings
 from migrate.workspace.session import Session
@@ -41,15 +41,19 @@ def _fix(planner: Planner, unsafe_rules: frozenset[str] = frozenset()) -> Outcom
 
 
 def _secret_rules(planner: Planner) -> frozenset[str]:
-    """What only looks like a key moves too, unless git may have it already. A shared one's warning is ignored."""
-    sources = planner.project.sources("project", planner.decisions.skipped)
-    paths = [planner.project.shared_file, *(source.path for source, _ in sources.readings)]
+    """The rules whose fixes move a value out of the file.
+
+    What only looks like a key moves too, unless git may have it already. Where the user has shared such a value,
+    `.migrate.toml` ignores the rule for that server.
+    """
+    paths = [planner.project.shared_file, *(source.path for source, _ in planner.sources("project").readings)]
     if any(map(planner.workspace.tracking.is_tracked, paths)):
         return frozenset([rule_name.LITERAL_SECRET])
     return frozenset([rule_name.LITERAL_SECRET, rule_name.POSSIBLE_SECRET])
 
 
-def _runs(planner: Planner) -> dict[str, str]:
+def fingerprints(planner: Planner) -> dict[str, str]:
+    """Of each server's URL or program."""
     root = str(planner.project.root)
     home = str(planner.workspace.home)
     entries = servers_in_project_file(planner.run)
@@ -61,24 +65,20 @@ def follow_renames(planner: Planner) -> None:
     own = ScopeSettings(planner.run, "local", planner.project.root)
     settings = planner.files.data(own.path)
     answered = as_strings(settings.get(ENABLED)) + as_strings(settings.get(REJECTED))
-    before = planner.record.runs or dict.fromkeys(answered, "")  # With no record, the names at least are known.
-    now = _runs(planner)
+    before = planner.record.fingerprints or dict.fromkeys(answered, "")  # With no record, only the names are known.
+    now = fingerprints(planner)
     new_names = [name for name in now if name not in before]
     arrived = [name for name in now if now[name] != before.get(name)]
-    for old, runs in before.items():
-        if runs == now.get(old):
+    for old, old_fingerprint in before.items():
+        if old_fingerprint == now.get(old):
             continue
-        successors = [name for name in arrived if now[name] == runs]
+        successors = [name for name in arrived if now[name] == old_fingerprint]
         for new in successors:
             own.copy_restrictions({old: new})
         if new_names and not successors and old not in now and own.restricts(old):
             planner.notes.append(
                 f"You have restricted {old}, which is gone. If {listed(new_names)} took its place, restrict that too."
             )
-
-
-def record_servers(planner: Planner) -> None:
-    planner.record.keep_runs(_runs(planner))
 
 
 def repair(planner: Planner, moves_secrets: bool) -> list[Variable]:
@@ -97,23 +97,22 @@ def repair(planner: Planner, moves_secrets: bool) -> list[Variable]:
 
 
 def convert(planner: Planner) -> Entry:
-    """Returns the servers that Claude Code will load from the file."""
-    run = planner.run
-    present, _ = read_target(run, planner.project.sources("project", planner.decisions.skipped))
-    servers = planner.merge(run, "project", present).servers
-    path = planner.project.shared_file
-    planner.files.edit_json(path, [Set((CONTAINER, name), entry) for name, entry in servers.items()])
+    """Adds the sources' servers to the file. Returns all that Claude Code will load from it."""
+    sources = planner.sources("project")
+    present, _ = read_target(planner.run, sources)
+    servers = planner.merge(planner.run, "project", present).servers
+    planner.files.edit_json(sources.target.path, [Set((CONTAINER, name), entry) for name, entry in servers.items()])
     if servers:
-        # What a client with no project left unanchored is now a project's, and the next run would anchor it.
+        # A client that has no project leaves paths relative. Anchor them now, or the next run would change the file.
         fixed = {(finding.rule, finding.server) for finding in _fix(planner).findings if finding.applied}
         planner.findings = [each for each in planner.findings if each.applied or (each.rule, each.server) not in fixed]
-    present, _ = read_target(run, planner.project.sources("project", planner.decisions.skipped))
+    present, _ = read_target(planner.run, sources)
     loaded = [name for name in present if not is_reserved(name) and not any(violations(present[name]))]
     return {name: without_our_helper(present[name]) for name in loaded}
 
 
-def arrange(planner: Planner, entries: Entry, shadowed: Collection[str]) -> list[ServerPlan]:
-    """Approves the servers too. One that the user has declined, switched off or overridden is not returned."""
+def approve(planner: Planner, entries: Entry, shadowed: Collection[str]) -> list[ServerPlan]:
+    """Returns a plan for each server, except one that the user has declined, switched off or overridden."""
     session = planner.workspace.session
     conversion = planner.conversions["project"]
     actions: dict[str, Action] = {}
@@ -132,7 +131,7 @@ def arrange(planner: Planner, entries: Entry, shadowed: Collection[str]) -> list
             names.remove(name)
         else:
             waiting.append(name)
-    if _approve(planner, waiting):
+    if _write_approvals(planner, waiting):
         for name in waiting:
             actions.setdefault(name, "approve")
     return [ServerPlan(name, "project", actions.get(name, "keep"), entries[name]) for name in names]
@@ -153,14 +152,13 @@ def _own_approvals(session: Session) -> Approvals:
     return Approvals(session.directory, own, session.state, session.workspace.machine)
 
 
-def _approve(planner: Planner, names: list[str]) -> bool:
-    """Returns whether it wrote the approvals."""
+def _write_approvals(planner: Planner, names: list[str]) -> bool:
+    """Returns whether it could."""
     workspace = planner.workspace
     path = local_settings(workspace.root)
     is_written = False
     if names:
-        document = planner.files.json(path)
-        approved = as_dict(document and document.root.data).get(ENABLED, [])
+        approved = planner.files.data(path).get(ENABLED, [])
         refusal = "so no server is approved there."
         if path in workspace.session.unreadable or not isinstance(approved, list):
             planner.notes.append(NextStep(f"{shown(path)} has a fault, {refusal} See why", "migrate doctor"))
@@ -174,19 +172,19 @@ def _approve(planner: Planner, names: list[str]) -> bool:
     return is_written
 
 
-def deliver(planner: Planner, pointers: OwnEntries, server: ServerPlan) -> ServerPlan:
-    server = pointers.values.settle(server)
+def route_values(planner: Planner, pointers: StateEntries, server: ServerPlan) -> ServerPlan:
+    server = pointers.values.assign(server)
     # The helper is added even where this user needs a relay, so that a teammate's run has nothing to commit.
     if fits_helper(server) and not has_our_helper(servers_in_project_file(planner.run)[server.name]):
         edit = Set((CONTAINER, server.name, "headersHelper"), HEADERS_HELPER)
         planner.files.edit_json(planner.project.shared_file, [edit])
         if server.action == "keep":
             server = server._replace(action="update")
-    return pointers.deliver(server, planner.notes)
+    return pointers.route_values(server)
 
 
-def remove_pointers(planner: Planner, pointers: OwnEntries, entries: Entry, in_use: Collection[str]) -> list[str]:
-    """Removes those of servers that are gone or off, and returns their names. Their values stay in the store."""
+def remove_pointers(planner: Planner, pointers: StateEntries, entries: Entry, in_use: Collection[str]) -> list[str]:
+    """Removes the pointers to servers that are gone or off, and returns their names. Their values stay stored."""
     names = pointers.entries.keys() - in_use
     gone = names - entries.keys()
     elsewhere = servers_elsewhere(planner.project.root) if gone else {}
@@ -196,7 +194,7 @@ def remove_pointers(planner: Planner, pointers: OwnEntries, entries: Entry, in_u
         if name in gone and name in elsewhere and is_pointer(entry):
             pointers.put(name, pointers.pointer(name, entry))
             why_kept = f"{name} is not in this checkout. Its pointer stays, as {elsewhere[name]} still has the server."
-            planner.notes.append(pointers.how_to_remove(name, why_kept))
+            pointers.note_how_to_remove(name, why_kept)
         else:
             pointers.put(name, None)
             removed.append(name)

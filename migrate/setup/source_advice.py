@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 import tomlkit
 
@@ -14,7 +15,7 @@ from migrate.convert.merger import client_of, forwarded_variables
 from migrate.convert.translation import Translation
 from migrate.model.finding import Variable, label
 from migrate.model.machine import Machine
-from migrate.model.node import KeyPath, as_dict, leaves
+from migrate.model.node import KeyPath, dict_at, leaves
 from migrate.model.outcome import ServerPlan
 from migrate.model.text import listed, shown
 from migrate.private.receiver import may_store, names_in
@@ -24,17 +25,16 @@ from migrate.setup.planner import Planner
 from migrate.workspace.git import could_add
 
 
-def exposures(planner: Planner) -> Iterator[str]:
-    """A team that syncs has to commit such a file, so this says what takes the place of each secret."""
-    items = [item for conversion in planner.conversions.values() for item in conversion.items]
-    exposed = [item for item in items if any(variable.replaces for variable in item.variables)]
-    for path in dict.fromkeys(item.path for item in exposed):
+def for_secrets(planner: Planner) -> Iterator[str]:
+    """A team that syncs has to commit a source that holds secrets, so this says what takes the place of each."""
+    changes_by_file: dict[Path, list[str]] = {}
+    for conversion in planner.conversions.values():
+        for item in conversion.items:
+            if any(variable.replaces for variable in item.variables):
+                changes_by_file.setdefault(item.path, []).extend(_changes(item, planner.workspace.machine))
+    for path, changes in changes_by_file.items():
         if not (could_add(path) or planner.workspace.tracking.is_tracked(path)):
             continue
-        changes: list[str] = []
-        for item in exposed:
-            if item.path == path:
-                changes += _changes(item, planner.workspace.machine)
         start = f"{shown(path)} still holds a secret."
         if changes and all(changes):
             steps = masked_message("; ".join(dict.fromkeys(changes)))
@@ -44,7 +44,7 @@ def exposures(planner: Planner) -> Iterator[str]:
 
 
 def _changes(item: Translation, machine: Machine) -> Iterator[str]:
-    """One for each place of a secret. It is empty where the client can have no variable."""
+    """What to write in place of each of the server's secrets. A text is empty where the client has no variables."""
     client = client_of(item)
     if not client or not item.server:
         yield ""
@@ -89,7 +89,7 @@ def with_forwarded_variables(planner: Planner, server: ServerPlan) -> ServerPlan
     Codex starts a server without one, too. So only a missing credential keeps the server from counting as set up.
     """
     conversion = planner.conversions[server.scope]
-    known = {*names_in(str(server.template)), *as_dict(server.template.get("env"))}
+    known = {*names_in(str(server.template)), *dict_at(server.template, "env")}
     exported = planner.workspace.session.environment()
     reasons = {}
     for item in conversion.items:

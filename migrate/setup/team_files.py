@@ -1,17 +1,15 @@
 """What `setup` writes for the team: the choices in `.migrate.toml`, and our hooks in the pre-commit config."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import tomlkit
 
 from migrate.changes.draft import Draft
-from migrate.convert.translation import Translation
-from migrate.lint.run import Run
 from migrate.model.outcome import ServerPlan
 from migrate.model.source import InputError, Source
 from migrate.private.receiver import names_in
 from migrate.secrets.mask import masked_message
+from migrate.setup.planner import Planner
 from migrate.syntax import yaml_parser
 from migrate.syntax.files import read_source
 from migrate.workspace.choices_file import editing_choices
@@ -20,16 +18,16 @@ HOOKS_FILE = ".pre-commit-config.yaml"
 _PACKAGE = Path(__file__).parent.parent
 
 
-def write_choices(run: Run, excluded: Iterable[str], servers: list[ServerPlan], items: list[Translation]) -> None:
+def write_choices(planner: Planner, servers: list[ServerPlan]) -> None:
     """The file also gets what the shared sources say about the shared servers' variables."""
     used = names_in(str([server.template for server in servers]))
-    with editing_choices(run.files, run.choices, run.root) as document:
+    with editing_choices(planner.files, planner.run.choices, planner.project.root) as document:
         document.setdefault("paths", "portable")
         document.setdefault("launcher", "file")
-        for name in excluded:
+        for name in planner.decisions.excluded:
             if name not in document.setdefault("exclude", []):
                 document["exclude"].append(name)
-        for item in items:
+        for item in planner.conversions["project"].items:
             for variable in item.variables:
                 # Where a literal stood is of no use to others.
                 if variable.name in used and not variable.replaces:

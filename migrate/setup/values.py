@@ -1,5 +1,6 @@
-"""Settles where the value of each variable comes from, or that it has to be asked for."""
+"""Decides where the value of each variable comes from, or that it has to be asked for."""
 
+from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from migrate.model.next_step import Message, NextStep
 from migrate.model.outcome import ServerPlan
 from migrate.model.text import shown
 from migrate.private.receiver import is_left_to_bridge, names_in, storable_names
-from migrate.private.store import Store, StoredItem
+from migrate.private.store import Store, StoredItem, key_in
 from migrate.secrets.names import is_secret_name
 
 _SECONDS_TO_UNLOCK = 30
@@ -39,7 +40,6 @@ class Values:
 
     The strongest is what the user typed, then what an old entry held, then a literal in a source, then whatever else
     is stored. A literal that differs from the user's export is not taken, as the export may be its successor.
-    A value's key is its variable's name, or `NAME@server` where one server has a value of its own.
     """
 
     def __init__(self, store: Store, run: Run) -> None:
@@ -47,11 +47,12 @@ class Values:
         self.new: dict[str, StoredItem] = {}
         self.committed: dict[str, FoundValue] = {}  # Possibly someone else's, so taken only if the user says so.
         self.notes: list[Message] = []  # Where two values differ, and which is used.
+        self._items = ChainMap(self.new, store.items)
         self._workspace = run.workspace
         self._choices = run.choices
-        self._origins: dict[str, str] = {}
+        self._origins: dict[str, str] = {}  # Where each new value is from, as the plan says it.
         self._in_sources: dict[str, FoundValue] = {}
-        self._described: dict[str, Variable] = {}
+        self._described: dict[str, Variable] = {}  # What the sources say about a variable that has no value.
 
     def add_sources(self, items: Iterable[Translation]) -> None:
         for item in items:
@@ -71,7 +72,7 @@ class Values:
             # Its variables have been renamed away from those in use, so go by the names that they had first.
             for variable in item.repaired.variables:
                 name = variable.name
-                stored = self._item(name)
+                stored = self._items.get(name)
                 if variable.replaces and stored and not stored.is_typed and self.text(name) != variable.replaces:
                     yield _other_value_in(item.path, name)
 
@@ -87,7 +88,7 @@ class Values:
 
     def add_from_entry(self, name: str, server: str, text: str) -> None:
         """A value that stood in Claude Code's state file. Two servers may have had different ones under one name."""
-        item = self._item(name)
+        item = self._items.get(name)
         if not text or (item and item.is_typed and self._origins.get(name) != _FROM_ENTRY):
             return
         key = name
@@ -95,30 +96,28 @@ class Values:
             key = f"{name}@{server}"
         # The server has been getting this value, and no other file has it. So it has to outlast a source's other one.
         literal = self._in_sources.get(name)
-        is_own = False
+        outlasts_source = False
         if literal and literal.text != text:
-            is_own = True
+            outlasts_source = True
             self.notes.append(_other_value_in(literal.path, name))
         if self._exports_another(name, text):
             self.notes.append(
                 f"Your old entry for {server} held another {name} than you export. An export may beat it."
             )
-        self._put(key, StoredItem(text, is_typed=is_own), _FROM_ENTRY)
+        self._put(key, StoredItem(text, is_typed=outlasts_source), _FROM_ENTRY)
 
     def _exports_another(self, name: str, text: str) -> bool:
         exported = self._workspace.session.environment(with_project=False).get(as_stored(name))
         return bool(exported) and exported != text
 
     def has(self, name: str, server: str) -> bool:
-        return self._item(self.key_for(name, server)) is not None
+        return self.key_for(name, server) in self._items
 
     def can_fill(self, server: ServerPlan) -> bool:
         return any(self.has(name, server.name) for name in self._unset(server))
 
     def key_for(self, name: str, server: str) -> str:
-        if self._item(f"{name}@{server}"):
-            return f"{name}@{server}"
-        return name
+        return key_in(self._items, name, server)
 
     def text(self, key: str) -> str | None:
         if key in self.new:
@@ -127,15 +126,12 @@ class Values:
             return self.store.read(key, _SECONDS_TO_UNLOCK)
         return None
 
-    def _item(self, key: str) -> StoredItem | None:
-        return self.new.get(key) or self.store.items.get(key)
-
     def _put(self, key: str, item: StoredItem, origin: str) -> None:
         if item.is_typed or self.text(key) != item.text:
             self.new[key] = item
             self._origins[key] = origin
 
-    def settle(self, server: ServerPlan) -> ServerPlan:
+    def assign(self, server: ServerPlan) -> ServerPlan:
         """Sorts the server's variables into those with a value, those to ask for and those to export."""
         storable = storable_names(server.template)
         origins = {}
@@ -157,7 +153,7 @@ class Values:
     def _take_value(self, name: str, server: str) -> str | None:
         """Takes a source's literal unless the user typed a value. Returns where the value is from, if there is one."""
         key = self.key_for(name, server)
-        item = self._item(key)
+        item = self._items.get(key)
         literal = self._in_sources.get(name)
         if literal and not (item and item.is_typed):
             where = shown(literal.path)
@@ -166,11 +162,12 @@ class Values:
                 self.notes.append(NextStep(text, f"migrate secret set {name}"))
             else:
                 self._put(key, StoredItem(literal.text), f"from {where}")
-        if self._item(key):
+        if key in self._items:
             return self._origins.get(key, "as stored")
         return None
 
     def _unset(self, server: ServerPlan) -> list[str]:
+        """The variables that Claude Code would leave unfilled, and that nothing else fills in."""
         entry = without_our_helper(server.template)
         session = self._workspace.session
         names = []

@@ -97,11 +97,11 @@ class SetupRecord:
             self._set(("shown", owner, server, variable), [*known, receiver])
 
     @property
-    def runs(self) -> Entry:
+    def fingerprints(self) -> Entry:
         return as_dict(self._get(self._keys("project", "runs")))
 
-    def keep_runs(self, runs: Mapping[str, str]) -> None:
-        self._set(self._keys("project", "runs"), dict(runs))
+    def keep_fingerprints(self, fingerprints: Mapping[str, str]) -> None:
+        self._set(self._keys("project", "runs"), dict(fingerprints))
 
     @property
     def declined(self) -> set[tuple[Path, str]]:

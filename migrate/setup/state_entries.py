@@ -3,55 +3,61 @@
 A server gets its stored values through a pointer, or through our headers helper. This module chooses which.
 """
 
-import json
-import re
-from pathlib import Path
+from collections.abc import Collection
 
 from migrate.claude import credentials
 from migrate.claude.expansion import filled, values_in
-from migrate.claude.places import CONTAINER, Scope, config_dir, project_key, servers_place
+from migrate.claude.names import normalised
+from migrate.claude.places import Scope, config_dir, servers_place
+from migrate.claude.schema import violations
 from migrate.command.launcher.wrappers import find_wrapper, unwrapped
 from migrate.command.pointer import HEADERS_HELPER, OWN_FIELDS, is_pointer, own_fields, pointer_to, without_our_helper
-from migrate.convert.plan import read_target
+from migrate.convert.plan import conversion_run, read_target
 from migrate.convert.sources import Sources
-from migrate.lint.run import Run
+from migrate.lint.run import Options
 from migrate.model.edit import Remove, Set
-from migrate.model.next_step import Message, NextStep
+from migrate.model.next_step import NextStep
 from migrate.model.node import Entry, as_dict
 from migrate.model.outcome import Route, ServerPlan
 from migrate.model.server import argv_of, is_remote
 from migrate.model.text import shell_word
 from migrate.private.pointers import helper_is_on_path, script_path
 from migrate.private.receiver import names_in, receiver_of, unusual_interpreter
-from migrate.setup.values import Values
-from migrate.workspace.setup_record import SetupRecord
-from migrate.workspace.workspace import Workspace
+from migrate.setup.planner import Planner
+
+_FROM_SOURCE = ("type", "command", "args", "env", "url", "headers")
 
 
-class OwnEntries:
-    """The entries that stand for the servers of one scope. A template is a server's entry, with its references."""
+class StateEntries:
+    """The entries that stand for the servers of one scope. For project scope, those are pointers in local scope.
 
-    def __init__(self, run: Run, scope: Scope, record: SetupRecord, values: Values) -> None:
+    A server's template is its entry with `${NAME}` wherever a private value goes.
+    """
+
+    def __init__(self, planner: Planner, scope: Scope) -> None:
         self.scope = scope
-        self.values = values
-        self._workspace = run.workspace
-        self._record = record
-        self._place = servers_place("user" if scope == "user" else "local", run.root, run.workspace.machine)
-        entries, _ = read_target(run, Sources([], run.root, scope, self._place))
+        self.values = planner.values_of(scope)
+        self._planner = planner
+        self._workspace = planner.workspace
+        self._record = planner.record
+        self._entry_scope: Scope = "user" if scope == "user" else "local"
+        root = planner.project.root
+        self._place = servers_place(self._entry_scope, root, self._workspace.machine)
+        entries, _ = read_target(planner.run, Sources([], root, scope, self._place))
         self.entries = {name: as_dict(entry) for name, entry in entries.items()}
         self.templates: dict[str, Entry] = {}
-        for name, template in record.templates(scope).items():
+        for name, template in self._record.templates(scope).items():
             self.adopt(name, template)
 
     def adopt(self, name: str, template: Entry) -> None:
-        """An entry that does not fit its template has been edited, and is the user's."""
+        """Takes the entry as ours. One that does not fit its template has been edited, and stays the user's."""
         entry = self.entries.get(name, {})
         if is_pointer(entry) and self.scope != "project":
             self.templates[name] = template | own_fields(entry)
         elif _values_in(entry, without_our_helper(template)) is not None:
             self.templates[name] = without_our_helper(template)
 
-    def plain_values(self, name: str) -> dict[str, str]:
+    def filled_in_values(self, name: str) -> dict[str, str]:
         """What stands in the entry in place of its template's references. Format 1 of the record kept values so."""
         if name not in self.templates:
             return {}
@@ -70,22 +76,21 @@ class OwnEntries:
         keys = (*self._place.keys, name)
         edit = Remove(keys) if entry is None else Set(keys, entry)
         # Kept for `undo`, the old text would put the value into the journal.
-        self._workspace.files.edit_json(self._place.path, [edit], keep_old=not self.plain_values(name))
+        self._workspace.files.edit_json(self._place.path, [edit], keep_old=not self.filled_in_values(name))
 
-    def how_to_remove(self, name: str, why_kept: str) -> NextStep:
-        scope = "user" if self.scope == "user" else "local"
-        command = f"claude mcp remove {shell_word(name)} --scope {scope}"
-        return NextStep(f"{why_kept} If you no longer need it, run", command)
+    def note_how_to_remove(self, name: str, why_kept: str) -> None:
+        command = f"claude mcp remove {shell_word(name)} --scope {self._entry_scope}"
+        self._planner.notes.append(NextStep(f"{why_kept} If you no longer need it, run", command))
 
-    def deliver(self, server: ServerPlan, notes: list[Message]) -> ServerPlan:
-        """Drafts the server's entry in the state file, and records what the user is shown."""
+    def route_values(self, server: ServerPlan) -> ServerPlan:
+        """Drafts the entry through which the server gets its values, and records who receives each of them."""
         name = server.name
         server = server._replace(route=self._route(server))
         obstacle = self._pointer_obstacle(server)
-        if obstacle and self.plain_values(name):
+        if obstacle and self.filled_in_values(name):
             # Nothing else would keep the server working, so from now on its entry is the user's own.
             del self.templates[name]
-            notes.append(f"Your entry for {name} keeps its values in plain text. {obstacle}")
+            self._planner.notes.append(f"Your entry for {name} keeps its values in plain text. {obstacle}")
             return server._replace(route=None)
         if obstacle:
             exported = self._workspace.session.environment()
@@ -105,7 +110,7 @@ class OwnEntries:
     def _is_redirected(self, server: ServerPlan) -> bool:
         """Whether one of the server's values last went to another program or host."""
         earlier = {name: self._record.receivers(self.values.store.owner, server.name, name) for name in server.values}
-        for name in self.plain_values(server.name):
+        for name in self.filled_in_values(server.name):
             earlier[name] = [receiver_of(self.templates[server.name], name)]
         return any(known and receiver_of(server.template, name) not in known for name, known in earlier.items())
 
@@ -131,7 +136,7 @@ class OwnEntries:
             return ""
         entry = server.template
         if server.route == "relay":
-            url = filled(entry, self.plain_values(server.name))["url"]
+            url = filled(entry, self.filled_in_values(server.name))["url"]
             if "oauth" in entry or credentials.is_signed_in(config_dir(self._workspace.machine), server.name, url):
                 return "It signs in by OAuth, which a relay cannot do."
         if ban := self._workspace.session.ban_on(server.name, self.pointer(server.name, entry), "local"):
@@ -146,6 +151,58 @@ class OwnEntries:
         if server.route == "helper":
             return server.template | {"headersHelper": HEADERS_HELPER}
         return server.template
+
+
+class OwnServers(StateEntries):
+    """The servers of local or user scope. They come from git-ignored and user-level sources."""
+
+    def convert(self, shared: Entry) -> dict[str, ServerPlan]:
+        """A source's server that is the same as a `shared` one is not returned. It only lends that one its secrets."""
+        run = conversion_run(self._workspace, Options(fixing=True, asks_for_values=True), self.scope)
+        present = {name: without_our_helper(entry) for name, entry in (self.entries | self.templates).items()}
+        # What an earlier run wrote, and nobody has edited, follows its source.
+        conversion = self._planner.merge(run, self.scope, shared | present, replacing={*shared, *self.templates})
+        servers = {}
+        for item in conversion.items:
+            name = conversion.keys[item.name]
+            old = present.get(name, {})
+            if item.is_arriving:
+                users_fields = {key: value for key, value in old.items() if key not in _FROM_SOURCE}
+                servers[name] = ServerPlan(name, self.scope, "replace" if old else "add", users_fields | item.entry)
+            elif item.status == "already there" and old and not is_pointer(old) and not any(violations(old)):
+                if name not in self.templates:
+                    self.adopt(name, old | item.entry)
+                servers[name] = ServerPlan(name, self.scope, "keep", self.templates.get(name, old))
+        return servers
+
+    def draft(self, converted: dict[str, ServerPlan]) -> list[ServerPlan]:
+        """Drafts every server's entry. One that was not `converted` is returned only if it changes or lacks a value."""
+        self._note_left_behind(converted)
+        servers = dict(converted)
+        for name, template in self.templates.items():
+            servers.setdefault(name, ServerPlan(name, self.scope, "keep", template))
+        for name, entry in self.entries.items():
+            # An entry that the user wrote is taken over only if it cannot work without a value that they have stored.
+            server = ServerPlan(name, self.scope, "keep", without_our_helper(entry))
+            if name not in servers and not any(violations(entry)) and self.values.can_fill(server):
+                servers[name] = server
+        drafted = [self.route_values(self.values.assign(server)) for server in servers.values()]
+        self._record.keep_templates(self.scope, self.templates)
+        return [server for server in drafted if server.name in converted or server.missing or server.action != "keep"]
+
+    def _note_left_behind(self, converted: Collection[str]) -> None:
+        """A server that was renamed or deleted in its client stays, as the user may have meant to move it here."""
+        project = self._planner.project
+        if project.named or project.unread:
+            return  # Its source may be among those that were not read.
+        in_sources = set()
+        for found in project.found:
+            if project.store_of(found.scope) is self.values.store:
+                in_sources |= {normalised(server.name) for server in found.reading.servers}
+        for name in self.templates:
+            if name not in converted and normalised(name) not in in_sources:
+                why_kept = f"No other client's config here has your server {name}. Claude Code keeps it as it was."
+                self.note_how_to_remove(name, why_kept)
 
 
 def _values_in(entry: Entry, template: Entry) -> dict[str, str] | None:
@@ -163,6 +220,7 @@ def _without_wrapper(entry: Entry) -> Entry:
 
 
 def fits_helper(server: ServerPlan) -> bool:
+    """Whether our headers helper can give the server all its stored values."""
     entry = server.template
     names = set(server.variables)
     if not names or not is_remote(entry) or entry.get("headersHelper") or not names.isdisjoint(names_in(entry["url"])):
@@ -170,35 +228,3 @@ def fits_helper(server: ServerPlan) -> bool:
     # Claude Code hides most exports from a helper, so it can fill in a header only if all of that is stored.
     headers = [set(names_in(text)) for text in entry.get("headers", {}).values()]
     return all(used <= names or used.isdisjoint(names) for used in headers)
-
-
-def follow_renamed_folder(workspace: Workspace, owner: str) -> None:
-    """Brings pointers and local servers along when a clone was renamed. Claude Code keeps them by path."""
-    files = workspace.files
-    root = workspace.root
-    record = SetupRecord(files, root, workspace.machine)
-    old_folder = record.last_folder(owner)
-    if not old_folder:
-        return
-    old_record = SetupRecord(files, Path(old_folder), workspace.machine)
-    templates = old_record.templates("local")
-    path, keys = servers_place("local", root, workspace.machine)
-    old_keys = ("projects", old_folder, CONTAINER)
-    state = files.parse(path).root
-    old_entries = state.find(*old_keys)
-    moved = {}
-    for name, entry in as_dict(old_entries and old_entries.data).items():
-        is_ours = name in templates or is_pointer(as_dict(entry))
-        if is_ours and not state.find(*keys, name):
-            files.edit_json(path, [Remove((*old_keys, name)), Set((*keys, name), _rebased(entry, old_folder, root))])
-            if name in templates:
-                moved[name] = _rebased(templates.pop(name), old_folder, root)
-    old_record.keep_templates("local", templates)
-    record.keep_templates("local", record.templates("local") | moved)
-
-
-def _rebased(entry: Entry, old_folder: str, root: Path) -> Entry:
-    old = json.dumps(old_folder)[1:-1]
-    new = json.dumps(project_key(root))[1:-1]
-    text = re.sub(rf'(?<![\w/.-]){re.escape(old)}(?=[/"])', lambda _: new, json.dumps(entry))
-    return as_dict(json.loads(text))
