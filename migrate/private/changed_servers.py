@@ -8,14 +8,13 @@ from typing import NamedTuple, get_args
 from migrate.changes.draft import parse_json
 from migrate.claude.places import PROJECT_FILE, Scope, is_state_file
 from migrate.claude.schema import violations
-from migrate.command.pointer import has_our_helper
 from migrate.model.next_step import NextStep
-from migrate.model.node import as_dict
+from migrate.model.node import as_dict, dict_at
 from migrate.model.outcome import Change
 from migrate.model.source import RefusedError
 from migrate.model.text import listed
 from migrate.private.receiver import storable_names
-from migrate.private.values import stored_values
+from migrate.private.values import has_route, stored_values
 from migrate.workspace.session import Definition
 from migrate.workspace.workspace import Workspace
 
@@ -38,7 +37,7 @@ def stored_after(workspace: Workspace, changes: Sequence[Change]) -> StoredAfter
             stored.update(values.granted, values.withheld)
             unstored.update(set(storable_names(definition.entry)).difference(values.granted, values.withheld))
             held_back = list(values.withheld)
-            if not (session.pointer_to(definition) or has_our_helper(definition.entry)):
+            if not has_route(definition, session):
                 held_back += values.granted
             if held_back:
                 cause = f"The stored {listed(held_back)} is held back from {definition.name} in its new form."
@@ -57,8 +56,7 @@ def _changed_definitions(workspace: Workspace, changes: Sequence[Change]) -> Ite
             table = document.root.find(*server_map.keys)
             if not table or server_map.loader not in get_args(Scope):
                 continue
-            old_table = on_disk.find(*server_map.keys)
-            old_entries = as_dict(old_table and old_table.data)
+            old_entries = dict_at(on_disk.data, *server_map.keys)
             for name, node in table.members().items():
                 is_changed = old_entries.get(name) != node.data
                 if is_changed and not any(violations(node.data)) and storable_names(as_dict(node.data)):

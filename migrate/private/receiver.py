@@ -72,10 +72,11 @@ def storable_names(entry: Entry) -> list[str]:
 
 
 def receiver_of(entry: Entry, variable: str) -> list[str]:
+    """The record of `setup` keeps these words, so a change to them withholds values that users have agreed to."""
     if is_remote(entry):
         return [origin_of(_with_defaults(entry["url"]))]
     launch = unwrapped(entry)
-    programs = list(_programs(parse(launch.argv)))
+    programs = _programs(parse(launch.argv))
     settings = _settings(launch.argv, launch.env)
     words = unusual_interpreter(entry)
     words += map(_without_versions, programs)
@@ -89,7 +90,7 @@ def receiver_of(entry: Entry, variable: str) -> list[str]:
 
 
 def _surrounds(text: str, variable: str) -> bool:
-    """Only its origin says where a web address leads, so the rest of one may change."""
+    """Whether the text has more than the variable. A web address does not count: only its origin is compared."""
     return variable in names_in(text) and not REFERENCE.fullmatch(text) and not _WEB_URL.fullmatch(text)
 
 
@@ -117,7 +118,7 @@ def unusual_interpreter(entry: Entry) -> list[str]:
     return list(wrapped.wrapper.program)
 
 
-def _programs(command: Command) -> Iterator[str]:
+def _programs(command: Command) -> list[str]:
     """All that decides which code runs."""
     words = [step.program.text for step in command.steps]
     options = list(command.options("package", "directory", "project", "member", "env_file"))
@@ -130,9 +131,9 @@ def _programs(command: Command) -> Iterator[str]:
         words.append(command.target.text)
     words += [command.argv[position] for position in sorted(command.code)]
     words += _programs_among_arguments(command)
-    yield from words
     if command.inner and command.inner.target:
-        yield from _programs(command.inner)
+        words += _programs(command.inner)
+    return words
 
 
 def _programs_among_arguments(command: Command) -> list[str]:

@@ -7,13 +7,12 @@ from pathlib import Path
 
 from migrate.claude.places import PROJECT_FILE, git_top
 from migrate.claude.variables import NAME, as_stored
-from migrate.command.pointer import has_our_helper
 from migrate.model.next_step import Message, NextStep
 from migrate.model.source import RefusedError
 from migrate.model.text import listed, shown_from_home, suggestion
 from migrate.private.receiver import may_store, storable_names
 from migrate.private.store import Store, StoredItem, key_in
-from migrate.private.values import stored_values
+from migrate.private.values import has_route, stored_values
 from migrate.workspace.session import Definition
 from migrate.workspace.workspace import Workspace
 
@@ -42,16 +41,11 @@ class Secrets:
         if root := _project_root(self._session.directory, workspace.home):
             self._stores.insert(0, Store(root, workspace.machine))
 
-    def _scope_of(self, store: Store) -> str:
-        if store is self._user:
-            return "user"
-        return "project"
-
     def _servers(self, store: Store) -> dict[str, list[Definition]]:
         """By variable, the servers that refer to it."""
         servers: dict[str, list[Definition]] = {}
         for definition in chain.from_iterable(self._session.definitions.values()):
-            if definition.scope in _SERVED_SCOPES[self._scope_of(store)] and not definition.faults:
+            if definition.scope in _SERVED_SCOPES[store.scope] and not definition.faults:
                 for name in storable_names(definition.entry):
                     servers.setdefault(name, []).append(definition)
         return servers
@@ -62,7 +56,7 @@ class Secrets:
             for key in sorted({*store.items, *servers}):
                 name = key.partition("@")[0]
                 users = [each.name for each in servers.get(name, ()) if key_in(store.items, name, each.name) == key]
-                yield [name, self._scope_of(store), ", ".join(users) or "-", self._where_kept(store, key)]
+                yield [name, store.scope, ", ".join(users) or "-", self._where_kept(store, key)]
 
     def _where_kept(self, store: Store, key: str) -> str:
         is_exported = as_stored(key.partition("@")[0]) in self._exported
@@ -88,7 +82,7 @@ class Secrets:
         of_one_server = [key for key in store.keys_of(name) if key != name]
         if of_one_server:
             store.remove(of_one_server)
-        yield f"Stored {name} for {_OWNERS[self._scope_of(store)]}: {self._where_kept(store, name)}."
+        yield f"Stored {name} for {_OWNERS[store.scope]}: {self._where_kept(store, name)}."
         yield self._who_gets(name, store)
         if as_stored(name) in self._exported:
             yield f"{name} is also exported here. Where Claude Code passes that on, the export is used."
@@ -108,8 +102,7 @@ class Secrets:
         return f"{listed([server.name for server in servers])} will get it at the next start."
 
     def _gets(self, definition: Definition, name: str) -> bool:
-        has_route = self._session.pointer_to(definition) or has_our_helper(definition.entry)
-        return bool(has_route) and name in stored_values(definition, self._session, {}).granted
+        return has_route(definition, self._session) and name in stored_values(definition, self._session, {}).granted
 
     def remove(self, name: str, *, user: bool) -> str:
         stores = self._stores
@@ -126,6 +119,7 @@ class Secrets:
 
 
 def _project_root(directory: Path, home: Path) -> Path | None:
+    """None in the home folder, unless that is a project too."""
     if top := git_top(directory):
         return top
     for folder in (directory, *directory.parents):

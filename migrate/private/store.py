@@ -26,7 +26,6 @@ from migrate.model.text import shown
 from migrate.workspace.git import could_add
 
 FORMAT = 1
-USER = "user"
 _MARKER = "migrate-id"
 
 
@@ -49,9 +48,11 @@ class Store:
         """With no `root`, it is the store of user scope."""
         self._machine = machine
         self.root = root or machine.home
-        self.owner = USER
+        self.scope = "user"
+        self.owner = "user"  # Names the store's file and its items in the keychain.
         self._markers: list[Path] = []
         if root:
+            self.scope = "project"
             self._markers = _markers(root.resolve())
             self.owner = os.urandom(16).hex()  # For a clone that has no id yet.
         self._from_keychain: dict[str, str] = {}
@@ -141,7 +142,7 @@ class Store:
         with our_turn([], self._machine):
             self._open()  # Another run may have marked this clone since we looked.
             if self._markers and _id_in(self._markers[0]) != self.owner:
-                # The clone gets its name first, so that a kill strands no value under another.
+                # The clone gets its id first, so that a kill leaves no value under an id that nothing has.
                 self._write()
                 _replace(self._markers[0], self.owner)
                 for earlier in self._markers[1:]:
@@ -159,7 +160,7 @@ class Store:
 
 
 def _markers(root: Path) -> list[Path]:
-    """The files that may name the clone. They move with its folder, and its worktrees share the one in `.git`."""
+    """The files that may hold the clone's id. They move with its folder, and worktrees share the one in `.git`."""
     outside_git = root / ".claude" / _MARKER
     top = git_top(root)
     if not top:

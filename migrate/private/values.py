@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from migrate.claude.timers import Timers
 from migrate.claude.variables import as_stored
+from migrate.command.pointer import has_our_helper
 from migrate.model.next_step import NextStep
 from migrate.model.server import is_remote
 from migrate.model.source import RefusedError
@@ -47,7 +48,7 @@ class StoredValues(NamedTuple):
 
 
 def stored_values(definition: Definition, session: Session, exported: Mapping[str, str]) -> StoredValues:
-    """An exported variable beats a stored one, so it is not among them."""
+    """A variable that is `exported` is left out, as an export beats a stored value."""
     root = None
     if definition.scope != "user":
         root = definition.server_map.root
@@ -64,6 +65,11 @@ def stored_values(definition: Definition, session: Session, exported: Mapping[st
         else:
             withheld.append(name)
     return StoredValues(store, granted, withheld, is_remote(entry))
+
+
+def has_route(definition: Definition, session: Session) -> bool:
+    """Whether a pointer or our headers helper is there to hand the server its stored values."""
+    return bool(session.pointer_to(definition)) or has_our_helper(definition.entry)
 
 
 def seconds_to_read(session: Session) -> float:

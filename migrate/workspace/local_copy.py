@@ -14,11 +14,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from migrate.claude.approval import confirmed_key
+from migrate.claude.approval import REJECTED, confirmed_key
 from migrate.claude.names import normalised, tool_name
 from migrate.claude.places import CONTAINER, LOCAL_SETTINGS, PROJECT_FILE, SHARED_SETTINGS
 from migrate.model.edit import Set, WriteOrder, edited
-from migrate.model.node import Entry, as_dict, as_strings
+from migrate.model.node import Entry, as_strings, dict_at
 from migrate.workspace.git import could_add, exclude_file, git_output, split_names
 from migrate.workspace.restrictions import DENY, OFF, list_at, recorded, write_record
 from migrate.workspace.workspace import Workspace
@@ -45,9 +45,9 @@ class SettingsRestriction(NamedTuple):
 
 
 def restrictions_in(settings: Entry) -> list[SettingsRestriction]:
-    rules = as_strings(as_dict(settings.get(DENY[0])).get(DENY[1]))
+    rules = as_strings(dict_at(settings, "permissions").get("deny"))
     denied = [SettingsRestriction(DENY, rule) for rule in rules if rule.startswith("mcp__")]
-    off = [SettingsRestriction(OFF, name) for name in as_strings(settings.get(OFF[0]))]
+    off = [SettingsRestriction(OFF, name) for name in as_strings(settings.get(REJECTED))]
     return list(dict.fromkeys(denied + off))
 
 
@@ -82,11 +82,11 @@ class LocalCopy:
         self._top = workspace.tracking.top(root) or root
         self.path = local_settings(self._top)
         # Outside a repository the local file holds no further than the shared one. A link leads to someone else's file.
-        self.is_possible = bool(workspace.tracking.top(root)) and not os.path.islink(self.path)
+        self._is_possible = bool(workspace.tracking.top(root)) and not os.path.islink(self.path)
 
     @property
     def is_broken(self) -> bool:
-        if not self.is_possible or not self._files.exists(self.path):
+        if not self._is_possible or not self._files.exists(self.path):
             return False
         return any(list_at(self._files, self.path, keys) is None for keys in (DENY, OFF))
 
@@ -97,7 +97,7 @@ class LocalCopy:
         return restrictions_in(self._files.data(folder / SHARED_SETTINGS))
 
     def _servers(self, folder: Path) -> list[str]:
-        return list(as_dict(self._files.data(folder / PROJECT_FILE).get(CONTAINER)))
+        return list(dict_at(self._files.data(folder / PROJECT_FILE), CONTAINER))
 
     @property
     def _record(self) -> Entry:
@@ -112,15 +112,19 @@ class LocalCopy:
         names.add(self._root.relative_to(self._top).as_posix())
         return sorted(names - {"."})
 
+    def _folders(self, checkout: Path) -> list[Path]:
+        """The top of a checkout, and its packages."""
+        return [checkout, *(checkout / package for package in self._packages)]
+
     def _of_package(self, package: str) -> list[SettingsRestriction]:
         """The copy holds everywhere, so it leaves out what would also restrict another folder's server of that name."""
         folder = self._top / package
         items = [item for item in self._shared(folder) if any(map(item.restricts, self._servers(folder)))]
-        for name in (".", *self._packages):
+        for other in self._folders(self._top):
             if not items:
                 break
-            servers = self._servers(self._top / name)
-            restricted = self._shared(self._top / name)
+            servers = self._servers(other)
+            restricted = self._shared(other)
             items = [item for item in items if item in restricted or not any(map(item.restricts, servers))]
         return items
 
@@ -130,46 +134,44 @@ class LocalCopy:
             items += self._of_package(package)
         return list(dict.fromkeys(items))
 
-    def _other_checkouts(self) -> list[Path]:
+    def _other_checkout_with(self, item: SettingsRestriction) -> Path | None:
         main = self.path.parent.parent
         checkouts = [main]
         for link in main.glob(".git/worktrees/*/gitdir"):
             checkouts.append((link.parent / link.read_text(errors="replace").strip()).resolve().parent)
-        return [checkout for checkout in checkouts if checkout != self._top.resolve()]
-
-    def _checkout_with(self, item: SettingsRestriction) -> Path | None:
-        for checkout in self._other_checkouts():
-            if any(item in self._shared(checkout / name) for name in (".", *self._packages)):
+        for checkout in checkouts:
+            is_other = checkout != self._top.resolve()
+            if is_other and any(item in self._shared(folder) for folder in self._folders(checkout)):
                 return checkout
         return None
 
     def _lifted(self) -> list[SettingsRestriction]:
         """The copies that no shared file asks for. A file with a fault lifts nothing: it may be in a merge."""
         kept = set(self._local())
-        for name in (".", *self._packages):
-            if list_at(self._files, self._top / name / SHARED_SETTINGS, DENY) is None:
+        for folder in self._folders(self._top):
+            if list_at(self._files, folder / SHARED_SETTINGS, DENY) is None:
                 return []
-            kept -= set(self._shared(self._top / name))
+            kept -= set(self._shared(folder))
         return [item for item in restrictions_in(self._record) if item in kept]
 
     def missing(self) -> list[SettingsRestriction]:
         """What a refresh would add."""
-        if not self.is_possible:
+        if not self._is_possible:
             return []
         present = set(self._local())
         return [item for item in self._wanted() if item not in present]
 
     def stale(self) -> list[SettingsRestriction]:
         """What a refresh would take out."""
-        if not self.is_possible:
+        if not self._is_possible:
             return []
-        return [item for item in self._lifted() if not self._checkout_with(item)]
+        return [item for item in self._lifted() if not self._other_checkout_with(item)]
 
     def kept_for_others(self) -> dict[Path, list[SettingsRestriction]]:
         """What this checkout has lifted, by the worktree that still needs it."""
         kept: dict[Path, list[SettingsRestriction]] = {}
         for item in self._lifted():
-            if checkout := self._checkout_with(item):
+            if checkout := self._other_checkout_with(item):
                 kept.setdefault(checkout, []).append(item)
         return kept
 
@@ -182,7 +184,7 @@ class LocalCopy:
 
     def refresh(self) -> bool:
         """Returns whether the local file changes."""
-        if not self.is_possible or self.is_broken:
+        if not self._is_possible or self.is_broken:
             return False
         missing = self.missing()
         stale = self.stale()

@@ -12,7 +12,8 @@ from migrate.claude import credentials, places
 from migrate.claude.approval import confirmed_key
 from migrate.claude.schema import violations
 from migrate.claude.settings import Key, SettingsScope, as_text
-from migrate.model.node import Document, Entry, Json, Node, as_dict
+from migrate.model.edit import Set, edited
+from migrate.model.node import Document, Entry, Json, Node, as_dict, dict_at, leaves
 from migrate.model.server import texts_of
 from migrate.model.source import InputError, Source
 from migrate.syntax.jsonc import strictness_error
@@ -77,10 +78,8 @@ class Plugin:
         if self._files.exists(root / places.PLUGIN_MANIFEST):
             self.manifest = read_strictly(self._files, root / places.PLUGIN_MANIFEST, self.unreadable)
         self._declared = as_dict(self.manifest and self.manifest.root.data)
-        if self.manifest:
-            fault = _manifest_fault(self.manifest)
-            if fault:
-                self.unreadable.setdefault(self.manifest.source.path, fault)
+        if self.manifest and (fault := _manifest_fault(self.manifest)):
+            self.unreadable.setdefault(self.manifest.source.path, fault)
         self.fault = next(iter(self.unreadable.values()), None)
         if self.fault and self.is_loaded:
             self.status = "broken"
@@ -122,17 +121,16 @@ class Plugin:
 
     def option(self, name: str) -> Entry:
         """An option, as the manifest declares it."""
-        return as_dict(as_dict(self._declared.get("userConfig")).get(name))
+        return dict_at(self._declared, "userConfig", name)
 
     @cached_property
     def _option_values(self) -> dict[str, str]:
-        options = {name: self.option(name) for name in as_dict(self._declared.get("userConfig"))}
+        options = {name: self.option(name) for name in dict_at(self._declared, "userConfig")}
         values = {name: "" for name, option in options.items() if not option.get("required")}
         values |= {name: option["default"] for name, option in options.items() if "default" in option}
         for settings in reversed(self._session.settings):
-            node = settings.document.root.find("pluginConfigs", self.id, "options")
-            if node and not settings.is_project:  # A repository cannot set a plugin's options.
-                values |= as_dict(node.data)
+            if not settings.is_project:  # A repository cannot set a plugin's options.
+                values |= dict_at(settings.data, "pluginConfigs", self.id, "options")
         if any(option.get("sensitive") for option in options.values()):
             values |= credentials.plugin_secrets(places.config_dir(self._session.workspace.machine), self.id)
         return {name: as_text(value) for name, value in values.items()}
@@ -146,25 +144,17 @@ class Plugin:
         names = (name for _, text in texts_of(entry) for name in _OPTION.findall(text))
         return [name for name in dict.fromkeys(names) if name not in self._option_values]
 
-    def filled(self, text: str, *, with_options: bool = True) -> str:
-        """Claude Code fills in the plugin's paths and options before any variable of the environment."""
-        text = _PATH_VARIABLE.sub(lambda variable: self.paths[variable[1]], text)
-        if not with_options:
-            return text
-        return _OPTION.sub(lambda option: self._option_values.get(option[1], option[0]), text)
-
     def filled_entry(self, entry: Entry) -> Entry:
-        def fill(field: str, data: Json) -> Json:
-            if isinstance(data, dict):
-                return {key: fill(field, value) for key, value in data.items()}
-            if isinstance(data, list):
-                return [fill(field, item) for item in data]
-            if isinstance(data, str):
-                # A shell reads the helper, so no option's value goes into it.
-                return self.filled(data, with_options=field != "headersHelper")
-            return data
-
-        return {field: fill(field, data) for field, data in entry.items()}
+        """Claude Code fills in the plugin's paths and options before any variable of the environment."""
+        edits = []
+        for field, text in leaves(entry):
+            if not isinstance(text, str):
+                continue
+            text = _PATH_VARIABLE.sub(lambda variable: self.paths[variable[1]], text)
+            if field[0] != "headersHelper":  # A shell reads the helper, so no option's value goes into it.
+                text = _OPTION.sub(lambda option: self._option_values.get(option[1], option[0]), text)
+            edits.append(Set(field, text))
+        return dict(edited(entry, edits))
 
 
 def _server_parts(manifest: Document) -> tuple[Node, ...]:
@@ -229,12 +219,12 @@ def _from_marketplace(session: "Session", plugin_id: str, installs: list[Entry])
     market = as_dict(markets.get(market_name))
     catalogue, listing = _listing(files, market, name)
     in_market = _path(market.get("installLocation"), as_dict(listing and listing.root.data).get("source"))
-    is_used_in_place = in_market and as_dict(market.get("source")).get("source") in ("directory", "file")
+    is_used_in_place = in_market and dict_at(market, "source").get("source") in ("directory", "file")
 
     installs_here = [install for install in installs if _applies_in(install, session.directory)]
     roots = [in_market]
     if not is_used_in_place:
-        roots = _copies(installs_here) + _copies(installs) + roots
+        roots = _install_folders(installs_here) + _install_folders(installs) + roots
     root = next(filter(os.path.isdir, filter(None, roots)), None)
     if not root:
         return None
@@ -247,12 +237,12 @@ def _from_marketplace(session: "Session", plugin_id: str, installs: list[Entry])
         status = "off"
     elif (catalogue and not listing) or (markets and not market):
         status = "unlisted"
-    elif not is_used_in_place and root not in _copies(installs_here):
+    elif not is_used_in_place and root not in _install_folders(installs_here):
         status = "not installed"
     return Plugin(session, plugin_id, root, scope, status, key, listing)
 
 
-def _copies(installs: list[Entry]) -> list[Path | None]:
+def _install_folders(installs: list[Entry]) -> list[Path | None]:
     return [_path(install.get("installPath")) for install in installs]
 
 
@@ -274,12 +264,10 @@ def _listing(files: Draft, market: Entry, name: str) -> tuple[Document | None, D
     if not folder:
         return None, None
     catalogue = files.json(folder / MARKETPLACE)
-    if catalogue:
-        plugins = catalogue.root.find("plugins")
-        if plugins:
-            for node in plugins.children:
-                if as_dict(node.data).get("name") == name:
-                    return catalogue, Document(catalogue.source, node)
+    if catalogue and (plugins := catalogue.root.find("plugins")):
+        for node in plugins.children:
+            if as_dict(node.data).get("name") == name:
+                return catalogue, Document(catalogue.source, node)
     return catalogue, None
 
 

@@ -39,7 +39,7 @@ def list_at(files: Draft, path: Path, keys: tuple[str, ...]) -> list[Json] | Non
     document = files.json(path)
     if not document or strictness_error(document):
         return None
-    if document.root.start == document.root.end:
+    if document.root.start == document.root.end:  # The file is empty.
         return []
     if not is_state_file(path) and Settings("project", document).fault():
         return None

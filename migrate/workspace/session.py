@@ -210,7 +210,7 @@ class Session:
         name = definition.name
         if _is_own_pointer(definition):
             self.pointers[definition.scope, name] = definition
-            # A server of the user's own is defined in the record. A shared one follows, from its own file.
+            # The record of `setup` defines a server of the user's own. A shared one is added later, from .mcp.json.
             node = self.setup_record.template_nodes(definition.scope).get(name)
             if not node:
                 return
@@ -218,6 +218,7 @@ class Session:
         self.definitions.setdefault(name, []).append(definition)
 
     def _add_plugins(self) -> None:
+        """Claude Code drops a plugin's server whose command or URL another server in use has."""
         if not self.plugins:
             return
         variables = self.environment(with_project=False)

@@ -37,10 +37,11 @@ class SetupRecord:
         if as_dict(self._root.data).get("version", FORMAT) not in (1, FORMAT):
             raise InputError(self.source, 0, "A newer version of migrate wrote this. Upgrade migrate.")
 
-    def _keys(self, scope: str, key: str) -> tuple[str, ...]:
-        if scope == "user":
-            return self._state_file, _EVERY_PROJECT, key
-        return self._state_file, self._project, key
+    def _keys(self, part: str) -> tuple[str, ...]:
+        """A part is a scope's templates, `runs` or `declined`."""
+        if part == "user":
+            return self._state_file, _EVERY_PROJECT, part
+        return self._state_file, self._project, part
 
     def _get(self, keys: tuple[str, ...]) -> Json:
         node = self._root.find(*keys)
@@ -53,7 +54,7 @@ class SetupRecord:
             self._files.edit_json(self.source.path, [Remove(keys)])
 
     def template_nodes(self, scope: str) -> dict[str, Node]:
-        node = self._root.find(*self._keys(scope, scope))
+        node = self._root.find(*self._keys(scope))
         if not node:
             return {}
         return node.members()
@@ -69,10 +70,10 @@ class SetupRecord:
         return name in templates and bool(values_in(entry, templates[name]))
 
     def keep_templates(self, scope: str, templates: Mapping[str, Entry]) -> None:
-        self._set(self._keys(scope, scope), dict(templates))
+        self._set(self._keys(scope), dict(templates))
 
     def last_folder(self, owner: str) -> str | None:
-        """The project under which a clone was last set up, if that folder is gone."""
+        """The project under which a clone was last set up, if that folder is gone. `owner` is the id of its store."""
         folder = self._get(("folders", owner))
         if isinstance(folder, str) and not os.path.exists(folder):
             return folder
@@ -98,18 +99,18 @@ class SetupRecord:
 
     @property
     def fingerprints(self) -> Entry:
-        return as_dict(self._get(self._keys("project", "runs")))
+        return as_dict(self._get(self._keys("runs")))
 
     def keep_fingerprints(self, fingerprints: Mapping[str, str]) -> None:
-        self._set(self._keys("project", "runs"), dict(fingerprints))
+        self._set(self._keys("runs"), dict(fingerprints))
 
     @property
     def declined(self) -> set[tuple[Path, str]]:
-        files = as_dict(self._get(self._keys("project", "declined")))
+        files = as_dict(self._get(self._keys("declined")))
         return {(Path(path), name) for path, names in files.items() for name in as_strings(names)}
 
-    def keep_declined(self, picks: Collection[tuple[Path, str]]) -> None:
+    def keep_declined(self, servers: Collection[tuple[Path, str]]) -> None:
         files: dict[str, list[str]] = {}
-        for path, name in sorted(picks):
+        for path, name in sorted(servers):
             files.setdefault(str(path), []).append(name)
-        self._set(self._keys("project", "declined"), files)
+        self._set(self._keys("declined"), files)
