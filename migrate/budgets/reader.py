@@ -160,12 +160,18 @@ class SdkOptions:
             if found := re.match(pattern, argument.data, re.DOTALL):
                 start, end = found.span(found.lastindex or 0)
                 written = Node(found.string[start:end], argument.start + start, argument.start + end)
-                value = self.code.number(written.data)
-                if name == "timeout":  # The SDKs disagree on what 0 means.
-                    value = round(value * self.code.language.unit_seconds, 6) if value else None
+                value = self._value(name, written.data)
                 self.settings[name] = Setting(value, self, written, is_shorthand=written == argument)
                 return True
         return False
+
+    def _value(self, name: str, text: str) -> float | None:
+        number = self.code.number(text)
+        if name == "timeout" and number:  # The SDKs disagree on what a timeout of 0 means.
+            return round(number * self.code.language.unit_seconds, 6)
+        if name == "retries" and number is not None and math.isfinite(number):  # Python's `None` reads as infinite.
+            return number
+        return None
 
 
 class SdkFile(Code):

@@ -129,6 +129,7 @@ UNKNOWN = {
     "mapped_caller.py": (f"{HELPER}def judge(x):\n    ask()\npool.map(judge, files)\n", "ask again"),
     "computed.py": (SILENT["computed.py"], "computed"),
     "shadowed.py": (SILENT["shadowed.py"], "computed"),
+    "no_retry_limit.py": (f"{IMPORT}Anthropic(timeout=5, max_retries=None).{ASK}\n", "computed"),
     "loop_variable.py": (f"{IMPORT}T = 5\nfor T in x:\n    pass\nAnthropic(timeout=T).{ASK}\n", "computed"),
     "options.js": (f"{JS_IMPORT}new Anthropic(options).{JS_ASK};\n", "computed"),
     "overridden.js": (f"{JS_IMPORT}new Anthropic({{ timeout: 5000, ...rest }}).{JS_ASK};\n", "computed"),
