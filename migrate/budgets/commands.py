@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from migrate.budgets.languages import LANGUAGES, language_of
-from migrate.budgets.scripts import Script, first_file, nearest, sources_below
+from migrate.budgets.scripts import COMPUTED, Script, first_file, nearest, sources_below
 from migrate.changes.draft import Draft
 from migrate.command.model import Command
 from migrate.command.parser import parse, program_name
 from migrate.model.source import InputError, Source
-from migrate.model.windows import is_windows_path
 from migrate.syntax.trees import parts, recovered_tree
 from migrate.workspace.discovery import INSTALLED_FOLDERS
 
@@ -27,7 +26,6 @@ _SYSTEM_FOLDERS = ("/usr/", "/bin/", "/opt/homebrew/")
 _INSTALLED = INSTALLED_FOLDERS - {".git"}  # A script in .git/hooks is the project's own.
 _SHELL_SHEBANG = re.compile(r"#!.{0,200}\b(?:ba|z|da|k)?sh\b")
 
-COMPUTED = "\0"  # Stands in a word for text that exists only at run time.
 _LONGEST_VALUE = 4096
 _PLAIN_LINE = re.compile(r"[\w./-][\w./@:+-]*(?: [\w ./@:+=-]*)?")
 _EXPANSION = re.compile(r"\$\{?(\w+)(?:\[0\])?(:?[-=?]|%/\*)?(?(2).*|\}?)", re.DOTALL)
@@ -54,10 +52,10 @@ class ScriptFinder:
             self._give_up(caller, "some of its shell code cannot be read")
 
     def command(self, command: Command, caller: Script) -> None:
-        caller = _inside(command, caller)
+        caller = _behind_runners(command, caller)
         runner = command.runner.name.partition(" ")[0] if command.runner else ""
         target = command.target.text if command.target else ""
-        path = Path(joined(caller.directory, re.sub(r"(?<=\.py):\w+$", "", target)))
+        path = Path(caller.locate(re.sub(r"(?<=\.py):\w+$", "", target)))  # `server.py:app` names an object too.
         if command.kind == "code" and runner == "sh":
             self.shell(target, caller)
         elif command.runs_elsewhere or command.kind in ("code", "line", "nothing") or target == "-":
@@ -72,10 +70,10 @@ class ScriptFinder:
     def _by_name(self, command: Command, runner: str, target: str, caller: Script) -> None:
         """The target is no file, but something that a project defines."""
         projects = (option.value.text for option in command.options("project", "package") if option.value)
-        project = Path(joined(caller.directory, next(projects, ".")))
+        project = Path(caller.locate(next(projects, ".")))
         operand = target or next(iter(command.argv[command.rest :]), "")
         if runner == "dotnet" and operand.endswith(".cs") and not any(command.options("project")):
-            self._file(Path(joined(caller.directory, operand)), caller)
+            self._file(Path(caller.locate(operand)), caller)
         elif command.kind == "program" or any(command.options("package")):
             self._console_script(program_name(target), project, caller)
         elif runner in ("npm", "pnpm", "yarn", "bun", "deno") and command.kind != "package":
@@ -93,7 +91,7 @@ class ScriptFinder:
             self._give_up(caller, "a path in it is worked out at run time")
         if not _is_own(path, caller) or not os.path.isfile(path):
             return
-        caller = caller.then(path)
+        caller = caller.leading_to(path)
         if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(caller.top)):
             self._give_up(caller, "it is outside the project")
             return
@@ -110,9 +108,8 @@ class ScriptFinder:
             self._give_up(caller, "it is not a script in a language that has an Anthropic SDK")
 
     def _python_module(self, name: str, project: Path, caller: Script) -> None:
-        for path in first_file(
-            [project, project / "src"], name.replace(".", "/"), (".py", "/__main__.py", "/__init__.py")
-        ):
+        endings = (".py", "/__main__.py", "/__init__.py")
+        for path in first_file([project, project / "src"], name.replace(".", "/"), endings):
             self._file(path, caller)
 
     def _console_script(self, name: str, project: Path, caller: Script) -> None:
@@ -120,25 +117,28 @@ class ScriptFinder:
         for manifest in nearest("pyproject.toml", project, caller.top):
             with suppress(InputError):
                 for module in re.findall(declared, self.files.read(manifest).text):
-                    self._python_module(module, manifest.parent, caller.then(manifest))
+                    self._python_module(module, manifest.parent, caller.leading_to(manifest))
 
     def _task(self, name: str, project: Path, caller: Script) -> None:
         for file_name, key in (("package.json", "scripts"), ("deno.json", "tasks")):
             for manifest in nearest(file_name, project, caller.top):
                 document = self.files.json(manifest)
+                in_package = caller.leading_to(manifest)._replace(directory=manifest.parent.as_posix())
                 for task in (f"pre{name}", name, f"post{name}"):
                     line = document and document.root.find(key, task)
                     if line and isinstance(line.data, str):
-                        self.shell(line.data, caller.then(manifest)._replace(directory=manifest.parent.as_posix()))
+                        self.shell(line.data, in_package)
 
     def _sources(self, runner: str, target: str, project: Path, caller: Script) -> None:
         """A compiled program is named by its folder or its main class. Any of its files leads to the others."""
         suffix = next(each.suffixes.split()[0] for each in LANGUAGES if re.fullmatch(each.runners, runner))
-        folder = Path(joined(project.as_posix(), target))
         if runner == "java":
             paths = first_file([project, project / "src/main/java", project / "src"], target.replace(".", "/") + suffix)
         else:
-            paths = sources_below(folder.parent if folder.suffix == ".csproj" else folder, suffix)
+            folder = Path(caller._replace(directory=project.as_posix()).locate(target))
+            if folder.suffix == ".csproj":
+                folder = folder.parent
+            paths = sources_below(folder, suffix)
         if first := next((path for path in paths if not path.stem.endswith("_test")), None):
             self._file(first, caller)
 
@@ -146,18 +146,19 @@ class ScriptFinder:
         self.scripts.append(caller._replace(doubt=doubt))
 
 
-def _inside(command: Command, caller: Script) -> Script:
+def _behind_runners(command: Command, caller: Script) -> Script:
     """Adds the directory, the variables and the time limit that the command's runners set."""
     if command.step("xargs"):
-        caller = caller._replace(loop_seconds=caller.loop_seconds or caller.seconds)
+        caller = caller.in_loop()
     for word in command.directories:
-        caller = caller._replace(directory=joined(caller.directory, word.text))
+        caller = caller.after_cd(word.text)
     caller = caller.with_variables(dict(word.text.split("=", 1) for word in command.environment))
-    words = " ".join((caller.words, *command.argv[: command.rest]))
-    return caller._replace(seconds=min(caller.seconds, _time_limit(command)), words=words)
+    words = " ".join((caller.runner_words, *command.argv[: command.rest]))
+    return caller._replace(time_limit=min(caller.time_limit, _time_limit(command)), runner_words=words)
 
 
 def _is_own(path: Path, caller: Script) -> bool:
+    """Whether the file is neither part of an installed package nor a program of the system."""
     if path.is_relative_to(caller.top) and caller.top != Path(caller.top.anchor):
         return _INSTALLED.isdisjoint(path.relative_to(caller.top).parent.parts)
     return _INSTALLED.isdisjoint(path.parent.parts) and not path.as_posix().startswith(_SYSTEM_FOLDERS)
@@ -169,14 +170,9 @@ def _time_limit(command: Command) -> float:
         later_programs = [each.position for each in command.programs if each.position > step.program.position]
         limit = command.argv[min(later_programs, default=command.rest) - 1]
         if found := re.fullmatch(r"(\d{1,9}(?:\.\d+)?)([smh]?)", limit):
-            return float(found[1]) * {"m": 60, "h": 3600}.get(found[2], 1) or math.inf
+            unit = {"m": 60, "h": 3600}.get(found[2], 1)
+            return float(found[1]) * unit or math.inf  # `timeout 0` sets no limit.
     return math.inf
-
-
-def joined(directory: str, path: str) -> str:
-    if is_windows_path(path) or path.startswith(COMPUTED):
-        return posixpath.normpath(path)
-    return posixpath.normpath(posixpath.join(directory, path))
 
 
 class _Shell:
@@ -213,9 +209,9 @@ class _Shell:
             return self._command(argv, self._assigned(parts(code)))
         before = self.caller
         if code.kind() in _LOOPS:
-            self.caller = before._replace(loop_seconds=before.loop_seconds or before.seconds)
+            self.caller = before.in_loop()
         printed = [self._run(part) for part in parts(code)] or [COMPUTED]
-        self.caller = self.caller._replace(loop_seconds=before.loop_seconds)
+        self.caller = self.caller._replace(loop_time_limit=before.loop_time_limit)
         if code.kind() in _SUBSHELLS:
             self.caller = before
         if code.kind() == "redirected_statement" or any(child.kind() == "||" for child in code.children()):
@@ -226,13 +222,13 @@ class _Shell:
         name = argv[0]
         last = argv[-1]
         if name in ("cd", "pushd"):
-            self.caller = self.caller._replace(directory=joined(self.caller.directory, last))
+            self.caller = self.caller.after_cd(last)
         elif name == "dirname":
             return posixpath.dirname(last) or "."
         elif name == "pwd":
-            return joined(self.caller.directory, ".")
+            return self.caller.locate(".")
         elif name in ("realpath", "readlink"):
-            return joined(self.caller.directory, last)
+            return self.caller.locate(last)
         elif name in ("echo", "which") or argv[:2] == ["command", "-v"]:
             return last
         elif name == "git" and "--show-toplevel" in argv:
@@ -268,11 +264,12 @@ class _Shell:
         found = _EXPANSION.fullmatch(text.strip())
         if not found:
             return self._run(code)
-        value = {**self.caller.variables, "PWD": self.caller.directory}.get(found[1])
-        if value is None and found[2] in ("-", ":-", "=", ":="):
+        name, operator = found.groups()
+        value = {**self.caller.variables, "PWD": self.caller.directory}.get(name)
+        if value is None and operator in ("-", ":-", "=", ":="):
             return "".join(map(self._word, parts(code)[1:]))
         if value is None or len(value) > _LONGEST_VALUE:
             return COMPUTED
-        if found[2] == "%/*":
+        if operator == "%/*":
             return posixpath.dirname(value)
         return value

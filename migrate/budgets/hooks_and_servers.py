@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from migrate.budgets.calls import Program
-from migrate.budgets.commands import COMPUTED, ScriptFinder, joined
-from migrate.budgets.scripts import Script, folders_above
+from migrate.budgets.commands import ScriptFinder
+from migrate.budgets.scripts import COMPUTED, Script, folders_above
 from migrate.changes.draft import Draft
 from migrate.claude import hooks, places
 from migrate.claude.timers import Timers
@@ -47,7 +47,7 @@ class Budget(NamedTuple):
 
     @property
     def seconds(self) -> float:
-        return self.limit.ms / 1000 if self.limit.ms else math.inf
+        return (self.limit.ms or math.inf) / 1000
 
 
 class HookOrServer(NamedTuple):
@@ -74,7 +74,7 @@ class StartContext(NamedTuple):
             finder = ScriptFinder(self.files)
             data = hook.node.data
             path = hook.source.path
-            caller = self._config(path)
+            caller = self._caller(path)
             name = path.name
             if name == "SKILL.md":
                 caller = caller.with_variables({"CLAUDE_SKILL_DIR": path.parent.as_posix()})
@@ -93,12 +93,12 @@ class StartContext(NamedTuple):
     def server(self, name: str, entry: Entry, path: Path) -> HookOrServer:
         finder = ScriptFinder(self.files)
         launch = unwrapped(entry)
-        caller = self._config(path)
+        caller = self._caller(path)
         code = parse(launch.argv).code  # A shell fills in these words itself.
         argv = [word if position in code else _filled(word, caller) for position, word in enumerate(launch.argv)]
         variables = {key: _filled(str(value), caller) for key, value in as_dict(launch.env).items()}
-        directory = joined(caller.directory, _filled(launch.cwd or ".", caller))
-        finder.command(parse(argv), caller._replace(directory=directory).with_variables(variables))
+        directory = _filled(launch.cwd or ".", caller)
+        finder.command(parse(argv), caller.after_cd(directory).with_variables(variables))
         return HookOrServer(_server_budget(name, entry, self.timers), finder.scripts, caller.variables)
 
     def hook_files_in_folder(self, folder: Path) -> Iterator[Document]:
@@ -131,7 +131,7 @@ class StartContext(NamedTuple):
                     source = self.files.read(path)
                     yield Document(source, front_matter.parse(source, lambda key: key == "hooks"))
 
-    def _config(self, config: Path) -> Script:
+    def _caller(self, config: Path) -> Script:
         directory = self.directory.as_posix()
         return Script(config, self.top, directory, {"CLAUDE_PROJECT_DIR": directory, **self.variables})
 
@@ -163,19 +163,22 @@ def programs_for(workspace: Workspace, paths: list[Path], served: Iterable[Path]
         if not named.isdisjoint(map(os.path.realpath, related)):
             chosen.add(script.path)
     for _, script, budget in started:
-        if script.path in chosen and budget.seconds <= script.seconds:
+        if script.path in chosen and budget.seconds <= script.time_limit:
             yield programs[script.path], budget
     for path in dict.fromkeys([*paths, *served]):
         if path.suffix == ".py":
             with suppress(InputError):
-                yield from _http_server(workspace, path, path in chosen or os.path.realpath(path) not in named)
+                needs_entry = path in chosen or os.path.realpath(path) not in named
+                yield from _http_server(workspace, path, needs_entry)
 
 
 def _started_scripts(workspace: Workspace, paths: list[Path]) -> Iterator[tuple[Path, Script, Budget]]:
     """The scripts that each project above the paths starts, with that project's root."""
     for root in dict.fromkeys(root for path in paths for root in _roots_above(workspace, path)):
         for owner in _hooks_and_servers(workspace, root):
-            yield from ((root, script, owner.budget) for script in owner.scripts if not script.doubt)
+            for script in owner.scripts:
+                if not script.doubt:
+                    yield root, script, owner.budget
 
 
 def _roots_above(workspace: Workspace, path: Path) -> list[Path]:
@@ -204,6 +207,7 @@ def _hooks_and_servers(workspace: Workspace, root: Path) -> Iterator[HookOrServe
 
 
 def _http_server(workspace: Workspace, path: Path, needs_entry: bool) -> Iterator[tuple[Program, Budget]]:
+    """The file, if it serves HTTP, with the budget of each entry that reaches it, or else the default one."""
     source = workspace.files.read(path)
     if not _SERVES_HTTP.search(source.text):
         return

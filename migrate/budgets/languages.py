@@ -27,9 +27,9 @@ class Language(NamedTuple):
     retries: str
     import_statement: str = NEVER
     imported_name: str = r"\w+"  # Found in an `import_statement`. Its last word is the name.
-    harmless: str = NEVER  # Any other argument may hide a timeout, which is then unknown.
+    harmless: str = NEVER  # An argument that sets no timeout. Any other may hide one, which is then unknown.
     nested: str = NEVER  # An argument that holds more options, up to their opening bracket.
-    harmless_nested: str = ""
+    harmless_nested: str = ""  # As `harmless`, inside a `nested` argument.
     copy: str = NEVER  # A method that gives a client with other options.
     separators: str = ","
     parameters: int = 0  # How many of a request's arguments come before its options.
@@ -178,7 +178,8 @@ CSHARP = Language(
     runners="dotnet",
     text_kinds="comment string_literal verbatim_string_literal raw_string_literal interpolated_string_expression",
     imports=scripts.project_files,
-    uses_sdk=rf"(?s)\A(?!.*\busing Anthropic\.SDK\b).*?\bAnthropic{_CLOUD}Client\b",  # That is another library.
+    # `Anthropic.SDK` is another library.
+    uses_sdk=rf"(?s)\A(?!.*\busing Anthropic\.SDK\b).*?\bAnthropic{_CLOUD}Client\b",
     import_statement=rf"\bAnthropic{_CLOUD}Client\??\s+\w+",  # What is declared so can be given a bare `new()`.
     imported_name=r"\s\w+(?![\w?])",
     client=rf"\bnew\s+[\w.]*Anthropic{_CLOUD}Client\b|\b(?:NAMES)\s*=\s*new(?=\s*\()",
@@ -204,7 +205,8 @@ RUBY = Language(
     runners="ruby",
     text_kinds="comment string heredoc_body regex",
     imports=scripts.required_files,
-    uses_sdk=r"(?s)\A(?!.*\.messages\(\s*parameters).*?\bAnthropic::\w*Client\b",  # That is another gem.
+    # `.messages(parameters: ...)` belongs to another gem.
+    uses_sdk=r"(?s)\A(?!.*\.messages\(\s*parameters).*?\bAnthropic::\w*Client\b",
     client=rf"\bAnthropic::{_CLOUD}Client\.new\b",
     nested=r":?request_options(?::|\s*=>)\s*\{",
     timeout=r":?timeout(?::|\s*=>)\s*(.*)",
@@ -247,5 +249,7 @@ def language_of(source: Source) -> Language | None:
     for language in LANGUAGES:
         if source.path.suffix in language.suffixes.split():
             return language
-    by_shebang = (each for each in LANGUAGES if re.match(rf"#!.{{0,200}}\b(?:{each.runners})\b", source.text))
-    return next(by_shebang, None)
+    for language in LANGUAGES:
+        if re.match(rf"#!.{{0,200}}\b(?:{language.runners})\b", source.text):
+            return language
+    return None

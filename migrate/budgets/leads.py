@@ -18,27 +18,22 @@ def servers_below(workspace: Workspace, path: Path) -> list[Path]:
     document = workspace.files.json(path)
     if not document or '"url"' not in document.source.text or path.parent == workspace.home:
         return []
-    return [
-        found
-        for found in files_below(path.parent, workspace.root, workspace.machine, ending=".py")
-        if found.suffix == ".py"
-    ]
+    files = files_below(path.parent, workspace.root, workspace.machine, ending=".py")
+    return [file for file in files if file.suffix == ".py"]
 
 
 def may_lead_to_script(files: Draft, path: Path) -> bool:
     if path.name == places.PROJECT_FILE:
         return _may_run_own_code(files, path)
     if places.is_settings_file(path):
-        document = files.json(path)
-        has_hooks = bool(document and document.root.find("hooks"))
-        return has_hooks or _may_run_own_code(files, path.parent.parent / places.PROJECT_FILE)
+        return "hooks" in files.data(path) or _may_run_own_code(files, path.parent.parent / places.PROJECT_FILE)
     is_hook_file = path.name in ("package.json", "hooks.json") or path.parent.name == ".claude-plugin"
-    return is_hook_file or not path.name.endswith((".json", ".jsonc", ".yml", ".yaml", ">"))
+    is_other_config = path.name.endswith((".json", ".jsonc", ".yml", ".yaml", ">"))  # The last is for `<stdin>`.
+    return is_hook_file or not is_other_config
 
 
 def _may_run_own_code(files: Draft, path: Path) -> bool:
-    document = files.json(path)
-    root = as_dict(document and document.root.data)
+    root = files.data(path)
     for entry in as_dict(root.get(places.CONTAINER, root)).values():
         command = parse(argv_of(as_dict(entry)))
         may_be_folder = command.step("go") or any(command.options("package"))

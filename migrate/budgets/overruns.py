@@ -20,8 +20,7 @@ from migrate.syntax.brackets import BracketEditor
 
 LEAST_ATTEMPT_SECONDS = 5
 LEAST_BUDGET = LEAST_ATTEMPT_SECONDS + 2
-# For each setting, its new value and the form of the whole option, such as `13.0` and `timeout={}`.
-Changes = Mapping[Setting, tuple[str, str]]
+NewTexts = Mapping[Setting, str]  # What a fix writes for each setting, such as `13.0` or `timeout=13.0`.
 
 
 class Overrun(NamedTuple):
@@ -67,35 +66,60 @@ def _fitting_values(overrun: Overrun) -> tuple[int, int] | None:
     return None
 
 
-def _lowered(overruns: Sequence[Overrun], timeout: int, retries: int) -> Changes:
-    """The changes that make the calls fit. Empty unless all of them can be written."""
-    changes = {}
+def _lowered(overruns: Sequence[Overrun], timeout: int, retries: int) -> NewTexts:
+    """What makes the calls fit. Empty unless all of it can be written."""
+    texts = {}
     for call, _, _, is_imported in overruns:
         if is_imported and call.timeout.written:  # It may have been chosen for another program.
             return {}
+        timeout_form, retries_form = call.language.write
         if (call.timeout.value or 0) > timeout:
-            changes[call.timeout] = call.language.write_seconds(timeout), call.language.write[0]
+            texts[call.timeout] = _new_text(call.timeout, timeout_form, call.language.write_seconds(timeout))
         if (call.retries.value or 0) > retries:
-            changes[call.retries] = str(retries), call.language.write[1]
-    if all(_can_write(setting, form) for setting, (_, form) in changes.items()):
-        return changes
+            texts[call.retries] = _new_text(call.retries, retries_form, str(retries))
+    if all(texts.values()):
+        return texts
     return {}
 
 
-def _remedy(overruns: Sequence[Overrun]) -> tuple[str, Changes]:
+def _new_text(setting: Setting, form: str, value: str) -> str:
+    """The value, with the option's name if that is not written yet. Empty if a fix cannot write it."""
+    _, place, written, is_shorthand = setting
+    if not re.search(place.language.fix_needs, place.code.text):
+        return ""
+    if written and not re.match(place.language.replaceable, written.data):
+        return ""
+    if written and not is_shorthand:
+        return value
+    if written or _takes_more_options(place):
+        return form.format(value)
+    return ""
+
+
+def _takes_more_options(place: SdkOptions) -> bool:
+    has_room = place.brackets and not any("<<" in last.data for last in place.brackets.children[-1:])  # A heredoc.
+    return not place.unread and bool(has_room or _first_options(place, ""))
+
+
+def _remedy(overruns: Sequence[Overrun]) -> tuple[str, NewTexts]:
     """The values are for the tightest budget that any values fit."""
     language = overruns[0].call.language
     sentences = []
     fitting = [values for values in map(_fitting_values, overruns) if values]
-    changes: Changes = {}
+    texts: NewTexts = {}
     if fitting:
         timeout, retries = min(fitting, key=lambda values: values[0] * (1 + values[1]))
-        line = language.write_by_hand or ", ".join(language.write).replace(", .", ".")
+        line = language.write_by_hand or _side_by_side(language.write)
         sentences.append(f"Use `{line.format(language.write_seconds(timeout), retries)}`.")
-        changes = _lowered(overruns, timeout, retries)
+        texts = _lowered(overruns, timeout, retries)
     for budget in dict.fromkeys(overrun.budget for overrun in overruns if not _fitting_values(overrun)):
         sentences.append(f"For {budget.owner}, raise the budget to {LEAST_BUDGET} s or more by {budget.limit.setting}.")
-    return " ".join(sentences), changes
+    return " ".join(sentences), texts
+
+
+def _side_by_side(options: Iterable[str]) -> str:
+    """The calls of a builder, such as `.timeout(...)`, take no comma."""
+    return ", ".join(options).replace(", .", ".")
 
 
 def _message(overruns: Sequence[Overrun]) -> str:
@@ -117,14 +141,14 @@ def _message(overruns: Sequence[Overrun]) -> str:
 def sdk_timeout(places: Places) -> Iterator[Problem]:
     """The places are one file's, each with its tightest budget first. They share one fix."""
     remedies = {place: _remedy(overruns) for place, overruns in places.items()}
-    edits = _edits_for({setting: new for _, changes in remedies.values() for setting, new in changes.items()})
-    fix = Fix(safe=False, files=tuple(FileEdit(source.path, Revision(source, each)) for source, each in edits.items()))
+    fix = _fix({setting: text for _, texts in remedies.values() for setting, text in texts.items()})
     for place, overruns in places.items():
-        remedy, changes = remedies[place]
+        remedy, texts = remedies[place]
         server = overruns[0].budget.server
-        problem = problem_at(place.start, _message(overruns), remedy, fix if changes else None, "warning", server)
-        if event := next((overrun.budget.event for overrun in overruns if overrun.budget.event), ""):
-            command = f"migrate timeouts --measure {event}"
+        problem = problem_at(place.start, _message(overruns), remedy, fix if texts else None, "warning", server)
+        events = [overrun.budget.event for overrun in overruns if overrun.budget.event]
+        if events:
+            command = f"migrate timeouts --measure {events[0]}"
             problem = problem._replace(remedy=f"{remedy} To see what the hook does, run: {command}", command=command)
         yield problem
 
@@ -134,50 +158,39 @@ class _OptionEditor(BracketEditor):
         return str(value)  # An option is code already.
 
 
-def _can_write(setting: Setting, form: str) -> bool:
-    place = setting.place
-    if not re.search(place.code.language.fix_needs, place.code.text):
-        return False
-    if setting.written:
-        return bool(re.match(place.code.language.replaceable, setting.written.data))
-    has_room = place.brackets and not any("<<" in last.data for last in place.brackets.children[-1:])  # A heredoc.
-    return bool(form and not place.unread and (has_room or _first_options(place, "")))
-
-
-def _edits_for(changes: Changes) -> dict[Source, list[TextEdit]]:
-    """Each of the settings has passed `_can_write`."""
+def _fix(texts: NewTexts) -> Fix:
     edits: dict[Source, list[TextEdit]] = defaultdict(list)
-    added: dict[SdkOptions, dict[str, str]] = defaultdict(dict)
-    for (_, place, written, is_shorthand), (value, form) in changes.items():
-        if not written:
-            added[place][form] = form.format(value)
-        elif is_shorthand:
-            edits[place.code.source].append(TextEdit(written.start, written.end, form.format(value)))
-        else:
-            edits[place.code.source].append(TextEdit(written.start, written.end, value))
+    added: dict[SdkOptions, list[str]] = defaultdict(list)
+    for (_, place, written, _), text in texts.items():
+        if written:
+            edits[place.code.source].append(TextEdit(written.start, written.end, text))
+        elif text not in added[place]:
+            added[place].append(text)
     for place, options in added.items():
-        edits[place.code.source] += _additions(place, list(options.values()))
-    return edits
+        edits[place.code.source] += _additions(place, options)
+    files = [FileEdit(source.path, Revision(source, each)) for source, each in edits.items()]
+    return Fix(safe=False, files=tuple(files))
 
 
 def _additions(place: SdkOptions, options: list[str]) -> Iterable[TextEdit]:
-    if edit := _first_options(place, ", ".join(options).replace(", .", ".")):
+    if edit := _first_options(place, _side_by_side(options)):
         return [edit]
     brackets = place.brackets
     assert brackets
-    if place.code.language.title == "Python":
+    if place.language.title == "Python":
         from migrate.syntax.python_code import last_argument
 
         with suppress(InputError, RecursionError):
             brackets = brackets._replace(children=last_argument(place.code.source, brackets))
-    if place.code.language.only_requests_take_timeout and place.code.text[brackets.start] == "(":
+    if place.language.only_requests_take_timeout and place.code.text[brackets.start] == "(":
         options = [f"request_options: {{{', '.join(options)}}}"]
     inserted = {len(brackets.children): [(None, option) for option in options]}
     return _OptionEditor(place.code.source).text_edits(Splice(brackets, frozenset(), inserted))
 
 
 def _first_options(place: SdkOptions, options: str) -> TextEdit | None:
-    for pattern, replacement in place.code.language.write_first.items():
+    """Adds options to a client that has no brackets for them yet, as in `new Anthropic()`."""
+    for pattern, replacement in place.language.write_first.items():
         if found := re.compile(pattern).match(place.code.text, place.end):
             return TextEdit(found.start(), found.end(), found.expand(replacement).replace("OPTIONS", options))
     return None

@@ -57,7 +57,7 @@ class Code:
     def arguments(self, start: int) -> Node:
         """What is inside the bracket at `start`. With no bracket there, the rest of the statement."""
         has_brackets = self.text.startswith(("(", "[", "{"), start)
-        begin = end = start + has_brackets
+        begin = end = start + int(has_brackets)
         depth = 0
         found = []
         for mark in _MARK.finditer(self.text + ";", begin):
@@ -84,7 +84,9 @@ class Code:
             return float(text.rstrip("Lfd").replace("_", ""))
         for pattern, factor in {**self.language.units, r"\(([^()]*)\)": 1}.items():
             if unit := re.fullmatch(pattern, text, re.DOTALL):
-                count = self.number(unit[1], depth + 1) if unit.lastindex else 1
+                if not unit.lastindex:
+                    return factor
+                count = self.number(unit[1], depth + 1)
                 return count and count * factor
         if re.fullmatch(r"\$?\w+", text):
             return self.number(self._constant(text), depth + 1)
@@ -103,7 +105,7 @@ class Code:
         return "".join(values[0])
 
 
-def around(text: str, offset: int) -> str:
+def enclosing_lines(text: str, offset: int) -> str:
     """The line of an offset, and the first line of each block that it is in, as the indentation shows them."""
     found = []
     least_indent = math.inf
@@ -131,6 +133,7 @@ class SdkOptions:
 
     def __init__(self, code: Code, start: int, end: int) -> None:
         self.code = code
+        self.language = code.language
         self.start = start
         self.end = end
         self.settings: dict[str, Setting] = {}
@@ -141,22 +144,23 @@ class SdkOptions:
 
     def setting(self, name: str, default: float) -> Setting:
         """A setting that is not written has its default, unless an argument may hide it."""
-        return self.settings.get(name, Setting(None if self.unread else default, self))
+        if self.unread:
+            return self.settings.get(name, Setting(None, self))
+        return self.settings.get(name, Setting(default, self))
 
     def read(self, arguments: Sequence[Node], harmless: str) -> None:
         """Later options win over earlier ones."""
-        language = self.code.language
         for argument in arguments:
-            if inner := re.match(language.nested, argument.data):
+            if inner := re.match(self.language.nested, argument.data):
                 self.brackets = self.code.arguments(argument.start + inner.end() - 1)
-                self.read(self.brackets.children, language.harmless_nested)
+                self.read(self.brackets.children, self.language.harmless_nested)
             elif self._read_setting(argument):
                 continue
             elif argument.data.startswith(("*", "...")) or not re.match(harmless, argument.data, re.DOTALL):
                 self.unread = _first(r"\A\W*\w*", argument.data)
 
     def _read_setting(self, argument: Node) -> bool:
-        for name, pattern in (("timeout", self.code.language.timeout), ("retries", self.code.language.retries)):
+        for name, pattern in (("timeout", self.language.timeout), ("retries", self.language.retries)):
             if found := re.match(pattern, argument.data, re.DOTALL):
                 start, end = found.span(found.lastindex or 0)
                 written = Node(found.string[start:end], argument.start + start, argument.start + end)
@@ -168,7 +172,7 @@ class SdkOptions:
     def _value(self, name: str, text: str) -> float | None:
         number = self.code.number(text)
         if name == "timeout" and number:  # The SDKs disagree on what a timeout of 0 means.
-            return round(number * self.code.language.unit_seconds, 6)
+            return round(number * self.language.unit_seconds, 6)
         if name == "retries" and number is not None and math.isfinite(number):  # Python's `None` reads as infinite.
             return number
         return None
@@ -180,29 +184,32 @@ class SdkFile(Code):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self.deadline = _first(self.language.deadline, self.text)
-        # The options of each call such as `.with_options(...)`, and the ends of those that nothing has claimed yet.
+        # The options of each call such as `.with_options(...)`, by where it starts.
         self._copies = {each.start(): self.arguments(each.end()) for each in re.finditer(self.language.copy, self.text)}
+        # Where each of those ends, until a client or a request is found that it belongs to.
         self._loose_copies = {self.after_space(brackets.end) for brackets in self._copies.values()}
         self.requests = [self._request(found) for found in REQUEST.finditer(self.text)]
         self.clients = [self._client(found) for found in self._constructors()]
         # Code that sets options which are tied to no client and no request.
-        self.loose_options = _first(self.language.copy if self._loose_copies else _SET_LATER, self.text)
+        self.loose_options = _first(_SET_LATER, self.text)
+        if self._loose_copies:
+            self.loose_options = _first(self.language.copy, self.text)
 
-    def rest(self) -> str:
+    def without_known_calls(self) -> str:
         """The code with a NUL in place of the name of each client's class and of each request."""
         text = self.text
         for each in sorted([*self.clients, *self.requests], key=lambda each: -each.start):
             text = f"{text[: each.start]}\0{text[each.end :]}"
         return text
 
-    def long_timeout(self, budget: float) -> str:
-        """A timeout that belongs to no client or request, unless it is known to be shorter than the budget."""
+    def has_stray_timeout(self, budget: float) -> bool:
+        """Whether a timeout belongs to no client or request, and is not known to be shorter than the budget."""
         for found in re.finditer(rf"(?<![\w$])(?:{self.language.timeout})", self.text):
             value = self.number(_first(r"[^,;()}]*(?:\([^()]*\))?", found[found.lastindex or 0]))
             is_short = value is not None and value * self.language.unit_seconds < budget
             if not is_short and not any(found.start() in span for span in self._read_spans):
-                return "timeout"
-        return ""
+                return True
+        return False
 
     def _constructors(self) -> list[re.Match[str]]:
         if not re.search(self.language.uses_sdk, self.text):
@@ -237,7 +244,8 @@ class SdkFile(Code):
 
         arguments = self.text[brackets.start : brackets.end]
         is_handed_one = self.deadline and re.search(self.language.takes_deadline, arguments)
-        request.has_deadline = bool(is_handed_one or _first(self.language.deadline, around(self.text, request.start)))
+        is_inside_one = re.search(self.language.deadline, enclosing_lines(self.text, request.start))
+        request.has_deadline = bool(is_handed_one or is_inside_one)
         request.streams = bool(re.search("(?i)stream|runner", found[0]) or re.search(r"(?i)stream\W+true", arguments))
         return request
 

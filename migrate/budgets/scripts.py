@@ -2,14 +2,17 @@
 
 import math
 import os
+import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from migrate.model.source import Source
+from migrate.model.windows import is_windows_path
 from migrate.workspace.discovery import NOT_SOURCE_FOLDERS
 
+COMPUTED = "\0"  # Stands in a word for text that exists only at run time.
 _NOT_SOURCE = NOT_SOURCE_FOLDERS | {"bin", "obj"}
 _PROJECT_FILES = ("*.csproj", "composer.json", "pom.xml", "build.gradle*")
 _JAVASCRIPT_ENDINGS = ("", ".ts", ".tsx", ".js", ".mjs", ".cjs", ".jsx", "/index.ts", "/index.js")
@@ -25,13 +28,25 @@ class Script(NamedTuple):
     directory: str  # Where it starts.
     variables: Mapping[str, str] = {}  # Those that are set on the way to it.
     via: tuple[Path, ...] = ()  # The config, then each shell script and manifest on the way.
-    seconds: float = math.inf  # What `timeout` in a command line leaves it.
-    loop_seconds: float = 0  # What `timeout` leaves the outermost shell loop that it is in.
-    words: str = ""  # The runners in front of it, with their options.
-    doubt: str = ""
+    time_limit: float = math.inf  # The seconds that `timeout` in a command line leaves it.
+    loop_time_limit: float = 0  # The same for the outermost shell loop that it is in. 0 outside a loop.
+    runner_words: str = ""  # The runners in front of it, with their options.
+    doubt: str = ""  # Why the command could be followed no further.
 
-    def then(self, path: Path) -> "Script":
+    def leading_to(self, path: Path) -> "Script":
         return self._replace(path=path, via=(*self.via, self.path))
+
+    def in_loop(self) -> "Script":
+        return self._replace(loop_time_limit=self.loop_time_limit or self.time_limit)
+
+    def after_cd(self, path: str) -> "Script":
+        return self._replace(directory=self.locate(path))
+
+    def locate(self, path: str) -> str:
+        """Where a path leads from the script's directory."""
+        if is_windows_path(path) or path.startswith(COMPUTED):
+            return posixpath.normpath(path)
+        return posixpath.normpath(posixpath.join(self.directory, path))
 
     def with_variables(self, variables: Mapping[str, str]) -> "Script":
         return self._replace(variables={**self.variables, **variables})
