@@ -1,4 +1,4 @@
-"""What `convert` and `setup` learn from the record, and what they add to it."""
+"""What `convert` and `setup` learn from the sync record, and what they add to it."""
 
 import json
 from collections.abc import Container, Iterable
@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from migrate.claude.places import CONTAINER, Scope, servers_place, settings_file
+from migrate.claude.places import CONTAINER, Scope, settings_file
 from migrate.clients.client import Client
 from migrate.clients.fields.restrictions import DENIED
 from migrate.clients.reader import read
@@ -20,6 +20,7 @@ from migrate.lint.run import Run
 from migrate.model.node import dict_at
 from migrate.workspace.git import is_being_merged
 from migrate.workspace.sync_record import UNKNOWN, Agreement, Records, by_side
+from migrate.workspace.workspace import Workspace
 
 
 class Drift(NamedTuple):
@@ -61,23 +62,22 @@ def doubt_merged_files(
 
 
 class Agreements:
-    def __init__(self, run: Run, scope: Scope) -> None:
-        self._workspace = run.workspace
+    def __init__(self, workspace: Workspace, scope: Scope, records: Records) -> None:
+        self.records = records
+        self._workspace = workspace
         self._scope: Scope = "user" if scope == "user" else "project"
-        self.records = Records(run.workspace, self._scope)
+        self._settings_file = settings_file(self._scope, workspace.root, workspace.machine)
         self._sources: dict[Path, tuple[dict[str, Agreement], dict[str, Snapshot]]] = {}
 
     @cached_property
     def _claude(self) -> dict[str, Snapshot]:
-        workspace = self._workspace
-        source = workspace.files.parse(self.records.claude_file).source
-        settings = settings_in(workspace, settings_file(self._scope, workspace.root, workspace.machine))
-        return snapshots(workspace, self._scope, source, claude_reading(source, settings, self._scope), CLAUDE_CODE)
+        source = self._workspace.files.parse(self.records.claude_file).source
+        reading = claude_reading(source, settings_in(self._workspace, self._settings_file), self._scope)
+        return snapshots(self._workspace, self._scope, source, reading, CLAUDE_CODE)
 
     @cached_property
     def _is_claude_merged(self) -> bool:
-        settings = settings_file(self._scope, self._workspace.root, self._workspace.machine)
-        return is_being_merged(self.records.claude_file) or is_being_merged(settings)
+        return is_being_merged(self.records.claude_file) or is_being_merged(self._settings_file)
 
     def _recorded_client(self, path: Path) -> Client | None:
         """Only a client's own file has a record, and only at the level of Claude Code's file."""
@@ -109,8 +109,6 @@ class Agreements:
 
     def drift(self, item: Translation) -> Drift | None:
         """None where the record cannot tell."""
-        if not self.records.exist:
-            return None
         table = self._workspace.files.parse(self.records.claude_file).root.find(CONTAINER)
         agreements, now = self._of_source(item)
         if not table or item.name not in now or is_pointer(dict_at(table.data, item.name)):
@@ -135,7 +133,7 @@ class Agreements:
 
     def old_name(self, item: Translation) -> str | None:
         """The name under which Claude Code's file still has a server that the source has renamed."""
-        if not self.records.exist or item.name in self._claude:
+        if item.name in self._claude:
             return None
         agreements, now = self._of_source(item)
         _, recorded = by_side(agreements)
@@ -189,14 +187,13 @@ def _blocked(snapshot: Snapshot) -> set[str]:
 
 def record_conversion(run: Run, sources: Sources, items: Iterable[Translation], *, create: bool = False) -> None:
     """Drafts the record, once the draft holds the converted servers. Without `create`, only where there is one."""
-    if sources.target != servers_place(sources.scope, sources.root, run.workspace.machine):
+    records = Records(run.workspace, sources.scope)
+    if not (create or records.exist):
         return
-    agreements = Agreements(run, sources.scope)
-    if not (create or agreements.records.exist):
-        return
+    agreements = Agreements(run.workspace, sources.scope, records)
     for item in items:
         if item.repaired and (item.is_in_target or item.status == "duplicate"):
             agreements.add(item, is_in_claude_file=sources.scope != "local")
         elif item.status == "outdated":
             agreements.add_outdated(item)
-    agreements.records.save()
+    records.save()

@@ -9,16 +9,13 @@ wins.
 from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from migrate.claude.names import normalised
 from migrate.claude.variables import REFERENCE
 from migrate.clients.client import Client
 from migrate.clients.registry import CLIENTS
-from migrate.command.comparison import Comparison, compare, meaning, other_roots
 from migrate.command.pointer import HEADERS_HELPER, has_our_helper, is_pointer
-from migrate.convert.agreements import Agreements
-from migrate.convert.copies import RESTRICTION_FIELDS, restrictions_of
 from migrate.convert.privacy import variables_in
 from migrate.convert.sources import Sources
 from migrate.convert.translation import OUR_PREFIX, Translation, translate
@@ -29,6 +26,11 @@ from migrate.model.node import Entry, Json, as_dict
 from migrate.model.outcome import Conflict, Difference
 from migrate.model.text import listed, shown
 from migrate.rules.context import Context
+from migrate.workspace.sync_record import Records
+
+if TYPE_CHECKING:  # A first conversion has nothing to compare, and does not load these.
+    from migrate.command.comparison import Comparison
+    from migrate.convert.agreements import Agreements
 
 OnConflict = Literal["keep", "replace"]
 
@@ -54,8 +56,14 @@ class Merger:
         self._better_names: dict[str, str] = {}  # What the target, or the user, already calls a made-up variable.
 
     @cached_property
-    def agreements(self) -> Agreements:
-        return Agreements(self.run, self.scope)
+    def agreements(self) -> "Agreements | None":
+        """None where there is no sync record."""
+        records = Records(self.run.workspace, self.scope)
+        if not records.exist:
+            return None
+        from migrate.convert.agreements import Agreements
+
+        return Agreements(self.run.workspace, self.scope, records)
 
     def key_of(self, name: str) -> str:
         """The name that a server has, or will have, in the target."""
@@ -133,7 +141,9 @@ class Merger:
             return _with_our_helper(item)
         return item
 
-    def _compare(self, ours: Json, theirs: Json, root: str) -> Comparison:
+    def _compare(self, ours: Json, theirs: Json, root: str) -> "Comparison":
+        from migrate.command.comparison import compare, meaning
+
         made_up = self._made_up
         if not any(name.startswith(OUR_PREFIX) for name in variables_in(ours) - made_up):
             # An earlier run made these up, from another editor's file.
@@ -141,7 +151,9 @@ class Merger:
         home = str(self.run.workspace.home)
         return compare(meaning(ours, root, home), meaning(theirs, root, home), made_up)
 
-    def _compare_with_target(self, item: Translation, context: Context) -> Comparison:
+    def _compare_with_target(self, item: Translation, context: Context) -> "Comparison":
+        from migrate.command.comparison import meaning, other_roots
+
         present = self.entry_in_target(item)
         entry = _with_forwarded(item, as_dict(present))
         if context.dialect.falls_back_to_sse and entry.get("type") == "http" and as_dict(present).get("type") == "sse":
@@ -159,6 +171,8 @@ class Merger:
 
     def _stale(self, item: Translation, context: Context) -> Translation | None:
         """Holds the server back if the record shows that it would undo a rename, a removal or a change."""
+        if not self.agreements:
+            return None
         claude_file = self.agreements.records.claude_file
         if self.scope == "project" and self.path != claude_file:
             return None
@@ -193,6 +207,8 @@ class Merger:
 
     def _would_undo(self, item: Translation, context: Context, changed: set[str]) -> bool:
         """Whether to convert the server would undo a change of these fields."""
+        from migrate.convert.copies import RESTRICTION_FIELDS, restrictions_of
+
         if not changed:
             return False
         if not changed.isdisjoint(restrictions_of(item)):
@@ -260,14 +276,12 @@ def forwarded_variables(item: Translation) -> Entry:
 
 def _with_forwarded(item: Translation, other: Entry) -> Entry:
     """The server's entry, with each variable that its source only forwards and the other entry spells out."""
-    wanted = as_dict(other.get("env"))
-    forwarded = {name: reference for name, reference in forwarded_variables(item).items() if name in wanted}
-    if not forwarded:
-        return item.entry
-    return item.entry | {"env": forwarded | as_dict(item.entry.get("env"))}
+    from migrate.convert.copies import with_implied
+
+    return with_implied(item.entry, {"env": forwarded_variables(item)}, other)
 
 
-def _counterparts(comparison: Comparison, names: Collection[str]) -> dict[str, str]:
+def _counterparts(comparison: "Comparison", names: Collection[str]) -> dict[str, str]:
     """For each of these variables, the one that the other side has in its place."""
     found = {}
     for name in names:

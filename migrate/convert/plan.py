@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from migrate.changes.state import secrets_directory
 from migrate.claude.names import normalised
-from migrate.claude.places import CONTAINER, PROJECT_FILE, Scope, has_solution, is_state_file
+from migrate.claude.places import CONTAINER, PROJECT_FILE, Scope, has_solution, is_state_file, servers_place
 from migrate.clients.fields.restrictions import DISABLED
 from migrate.clients.shapes import meant_entries
 from migrate.command.launcher.wrappers import command_index, run_one_launcher_file
 from migrate.convert import restrictions
 from migrate.convert.advice import Advice, Invocation, variables_to_set
-from migrate.convert.agreements import record_conversion
 from migrate.convert.merger import Merger, MergeRules
 from migrate.convert.privacy import share
 from migrate.convert.sources import Sources
@@ -34,6 +33,7 @@ from migrate.rules.registry import rule_names
 from migrate.syntax.jsonc import strictness_error
 from migrate.workspace.choices import Choices, choices_for
 from migrate.workspace.links import refuse_escapes
+from migrate.workspace.sync_record import Records
 from migrate.workspace.workspace import Workspace
 
 
@@ -70,7 +70,9 @@ def convert(workspace: Workspace, sources: Sources, request: Request, invocation
     conversion = merge(run, sources, request, present, invocation.is_check)
     if request.reads_target:
         run.files.edit_json(path, [Set((*keys, name), entry) for name, entry in conversion.servers.items()])
-    if not (invocation.is_preview or request.entries_only):
+    if not (invocation.is_preview or request.entries_only) and _has_sync_record(run, sources):
+        from migrate.convert.agreements import record_conversion
+
         record_conversion(run, sources, conversion.items)
     changes = run.files.changes()
     refuse_escapes(changes, sources.root, [path] if request.named_target else [], workspace.machine)
@@ -92,6 +94,12 @@ def convert(workspace: Workspace, sources: Sources, request: Request, invocation
         outcome = outcome._replace(variables=[each for each in outcome.variables if each.name not in stored])
     advice = Advice(run.workspace, sources, conversion.items, present, outcome, invocation)
     return outcome._replace(notes=[*advice.next_steps(held_back), *run.notes])
+
+
+def _has_sync_record(run: Run, sources: Sources) -> bool:
+    """The record describes only the file in which Claude Code looks for this scope's servers."""
+    is_usual_target = sources.target == servers_place(sources.scope, sources.root, run.workspace.machine)
+    return is_usual_target and Records(run.workspace, sources.scope).exist
 
 
 def conversion_run(workspace: Workspace, options: Options, scope: Scope) -> Run:
@@ -223,7 +231,7 @@ def _follow_switches(
     followed = []
     for item, switched_off in zip(items, with_disabled, strict=True):
         if item.status == "disabled" and normalised(item.name) in running:
-            drift = merger.agreements.drift(item)
+            drift = merger.agreements and merger.agreements.drift(item)
             if drift and DISABLED in drift.in_source and switched_off.repaired:
                 item = switched_off._replace(is_newly_off=True)
             else:

@@ -10,7 +10,7 @@ from migrate.claude.places import PROJECT_FILE, Place, Scope, is_state_file, ser
 from migrate.clients import discovery
 from migrate.clients.client import Client, Reading
 from migrate.clients.registry import CLIENTS, locate
-from migrate.convert.inputs.received import ARGUMENT, MANIFEST, is_bundle_folder, is_pasted, read_file, read_text
+from migrate.convert.inputs import received
 from migrate.model.machine import Machine
 from migrate.model.source import RefusedError, Source
 from migrate.model.text import shown, typed
@@ -58,7 +58,7 @@ def gather(
         if not root.is_dir():
             raise RefusedError(f"--root {shown(root)} is not a directory.")
     here = root or workspace.root
-    names = [Path(word) for word in words if not is_pasted(word)]
+    names = [Path(word) for word in words if not received.is_pasted(word)]
     if project is not None:
         readings = _read_local_servers(workspace, project, names)
         scope = scope or "local"
@@ -71,10 +71,10 @@ def gather(
         if scope != "user":
             in_packages = [path for path, _ in package_files(here, client, _MOST_FOLDERS, machine)]
         files = _discover(client, here, scope, in_packages, machine)
-    readings = [read_file(path, owner, here, pick, workspace=workspace) for path, owner in files.items()]
-    for word in filter(is_pasted, words):
-        source = Source(ARGUMENT, word)
-        readings.append((source, read_text(source, client, here, pick, workspace=workspace)))
+    readings = [received.read_file(path, owner, here, pick, workspace=workspace) for path, owner in files.items()]
+    for word in filter(received.is_pasted, words):
+        source = Source(received.ARGUMENT, word)
+        readings.append((source, received.read_text(source, client, here, pick, workspace=workspace)))
     if root:
         readings = [(source, reading._replace(root=root)) for source, reading in readings]
     return _with_target(machine, readings, here, scope, output)._replace(in_packages=_unconverted(in_packages, machine))
@@ -112,11 +112,9 @@ def _target(machine: Machine, scope: Scope, root: Path, output: Path | None) -> 
 
 def _read_local_servers(workspace: Workspace, project: str, names: Sequence[Path]) -> list[tuple[Source, Reading]]:
     """The local servers of another project, which lie in the very file that they may go to."""
-    from migrate.convert.inputs.received import state_reading
-
     paths = names or [state_file(workspace.machine)]
     documents = [workspace.files.parse(named_path(path, workspace.machine)) for path in paths]
-    return [(document.source, state_reading(document, project)) for document in documents]
+    return [(document.source, received.state_reading(document, project)) for document in documents]
 
 
 def _discover(
@@ -157,8 +155,8 @@ def named_files(names: Sequence[Path], client: Client | None, machine: Machine) 
         path = named_path(name, machine)
         if not path.is_dir():
             files[path] = client
-        elif is_bundle_folder(path):
-            files[path / MANIFEST] = client
+        elif received.is_bundle_folder(path):
+            files[path / received.MANIFEST] = client
         else:
             files |= _files_in(path, client, machine)
     return files

@@ -104,6 +104,8 @@ class Translation(NamedTuple):
 
     def with_variables_renamed(self, names: Mapping[str, str]) -> "Translation":
         item = self._replace(final_names={old: new for old, new in names.items() if old != new})
+        if not item.final_names:
+            return item
         findings = [finding._replace(remedy=item._with_final_names(finding.remedy)) for finding in self.findings]
         return item._replace(findings=findings)
 

@@ -8,12 +8,12 @@ from migrate.claude.approval import SWITCHED_OFF
 from migrate.claude.places import CONTAINER
 from migrate.clients import documents
 from migrate.clients.client import Client, Reading
-from migrate.clients.documents import is_manifest
 from migrate.clients.reader import read_document
 from migrate.clients.registry import locate
 from migrate.command.pointer import is_pointer
 from migrate.model.finding import Finding
 from migrate.model.node import Document, Node, as_dict, as_strings, dict_at
+from migrate.model.patterns import lazy
 from migrate.model.server import Dialect, Server
 from migrate.model.source import STDIN, InputError, RefusedError, Source
 from migrate.model.text import shown, suggestion
@@ -23,7 +23,7 @@ from migrate.workspace.workspace import Workspace
 
 ARGUMENT = Path("<argument>")
 MANIFEST = "manifest.json"
-FRONT_MATTER = re.compile(r"(?ms)---[ \t]*+\r?\n.*?^---")
+FRONT_MATTER = lazy(r"(?ms)---[ \t]*+\r?\n.*?^---")
 _SERVER_JSON_SIGNS = ('"packages"', '"remotes"', "server.schema")
 _BUNDLES = (".mcpb", ".dxt")
 _CONFIGS = (".json", ".jsonc", ".toml", ".yaml", ".yml")
@@ -37,7 +37,7 @@ def is_pasted(word: str) -> bool:
 
 def is_bundle_folder(folder: Path) -> bool:
     try:
-        return is_manifest(documents.parse(read_source(folder / MANIFEST)).root)
+        return documents.is_manifest(documents.parse(read_source(folder / MANIFEST)).root)
     except InputError as error:
         return '"mcp_config"' in error.source.text
 
