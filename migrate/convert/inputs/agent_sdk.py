@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from migrate.claude.names import normalised
+from migrate.claude.names import normalised, tool_name
 from migrate.clients.client import Reading
 from migrate.clients.config import ImportedServer
 from migrate.clients.fields.restrictions import APPROVED, DENIED
+from migrate.clients.tool_lists import ToolNames
 from migrate.lint.formats.agent_sdk import AGENT_SDK, blocks_of, parsed
 from migrate.model.finding import Finding, label
 from migrate.model.node import as_strings, leaves
@@ -57,6 +58,7 @@ def _computed_deny_lists(source: Source, blocks: list[Block]) -> list[Finding]:
 
 def _add_tool_lists(servers: list[ImportedServer], references: Iterable[Reference]) -> None:
     by_name = {normalised(server.name): [server] for server in servers}
+    tool_names = ToolNames(servers, lambda name: tool_name(name, ""))
     for reference in references:
         if reference.role not in _FIELDS:
             continue
@@ -69,6 +71,8 @@ def _add_tool_lists(servers: list[ImportedServer], references: Iterable[Referenc
                 named = by_name.get(normalised(rule["server"]), [])
             for server in named:
                 server.add_tools(_FIELDS[reference.role], [rule["tool"] or "*"])
+            if not named and reference.role == "restriction":
+                tool_names.add(DENIED, [item])  # The rule may have a glob for the server, or a name with `__` in it.
 
 
 def _report_if_computed(server: ImportedServer) -> None:

@@ -35,6 +35,16 @@ def test_blocked_tools_are_denied_under_the_new_name_and_none_is_allowed(project
 
 
 @pytest.mark.parametrize(
+    ("server", "rule", "denied"),
+    [("github", "mcp__git*", "mcp__github__*"), ("my__db", "mcp__my__db__drop", "mcp__my__db__drop")],
+)
+def test_a_blocked_tool_stays_blocked_however_its_rule_names_the_server(project, server, rule, denied):
+    servers = {server: {"command": "first"}, "notes": {"command": "notes"}}
+    assert convert(project, f"mcp_servers={servers}, disallowed_tools={[rule, 'mcp__other__rm']}").code == 0
+    assert project.read(".claude/settings.json") == {"permissions": {"deny": [denied]}}
+
+
+@pytest.mark.parametrize(
     ("more", "after"), [("disallowed_tools=load()", ""), ("**more", ""), ("", "options.disallowed_tools += more")]
 )
 def test_a_computed_deny_list_is_reported(project, more, after):
