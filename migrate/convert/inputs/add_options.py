@@ -10,7 +10,7 @@ from migrate.model.node import Entry
 Options = dict[str, list[str]]  # The values of each option that was given, by its first spelling.
 
 _URL = re.compile(r"(?:https?|wss?)://")
-_SKETCH = re.compile(
+_OMISSION = re.compile(
     r"(?i)(?:\[[\w<>=-]++ ?|<[\w-]++>)?(?:\.\.\.|\u2026)\]*|\[(?:options|flags|args)\W*\]|\[--[\w-]++\]?"
 )
 _CHOICES = {
@@ -30,7 +30,7 @@ class UsageError(Exception):
     """The command cannot be read, for the reason in the message."""
 
 
-class SketchError(UsageError):
+class IncompleteError(UsageError):
     """The command only shows how one is written, and names no server."""
 
 
@@ -125,7 +125,7 @@ def _refuse_greedy(flag: str, lacks_words: bool) -> None:
 
 def _take_values(option: str, rest: list[str]) -> list[str]:
     if not rest or rest[0] == "--":
-        raise SketchError(f"Expected a value after `{option}`.")
+        raise IncompleteError(f"Expected a value after `{option}`.")
     values = [rest.pop(0)]
     if option in _CHOICES and values[0] not in _CHOICES[option]:
         raise UsageError(f"Expected one of {', '.join(_CHOICES[option])} after `{option}`.")
@@ -134,9 +134,10 @@ def _take_values(option: str, rest: list[str]) -> list[str]:
     return values
 
 
-def refuse_sketch(words: list[str]) -> None:
-    if any(map(_SKETCH.fullmatch, words)):
-        raise SketchError("Part of it is left out. Write it in full.")
+def refuse_omissions(words: list[str]) -> None:
+    """Refuses a command with a word such as `...` or `[options]`."""
+    if any(map(_OMISSION.fullmatch, words)):
+        raise IncompleteError("Part of it is left out. Write it in full.")
 
 
 def entry_of(syntax: AddSyntax, options: Options, target: list[str]) -> Entry:
@@ -170,7 +171,7 @@ def _launch(last: dict[str, str], target: list[str]) -> Entry:
     if "--url" in last:
         target = [last["--url"], *target]
     if not target or re.fullmatch(r"(?i)<(?:command|url)[^<>]*>", target[0]):
-        raise SketchError("Expected a name, then a command or a URL.")
+        raise IncompleteError("Expected a name, then a command or a URL.")
     first, *others = target
     if not ("--url" in last or _URL.match(first) or last.get("--transport", "stdio") != "stdio"):
         return {"command": first, "args": others}

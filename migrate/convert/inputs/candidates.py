@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from migrate.claude.entries import host_of
-from migrate.clients.client import Reading
+from migrate.clients.client import Client, Reading
 from migrate.clients.reader import read_document
 from migrate.clients.registry import CLIENTS
 from migrate.clients.shapes import is_entry
@@ -53,10 +53,17 @@ def refused(kind: str, reason: InputError) -> Candidate:
     return Candidate(kind, reason.offset, Reading(Dialect(), None, False, [], []), reason)
 
 
-def read_as(client: str, config: Json, source: Source, offset: int, machine: Machine) -> Reading:
-    """Reads the config that a link or a command stands for, as that client's. All of it points at `offset`."""
-    root = grafted(Node(None, offset, offset, key_start=offset), config)
-    return read_document(Document(source, root), CLIENTS[client], machine=machine)
+class Page(NamedTuple):
+    """A text that may offer several ways to run a server: a README, a paste or a `server.json`."""
+
+    source: Source
+    client: Client | None  # The client that the user has named for the page's configs.
+    machine: Machine
+
+    def candidate(self, kind: str, offset: int, client_name: str, config: Json) -> Candidate:
+        """Reads the config that a link or a command stands for, as that client's. All of it points at `offset`."""
+        document = Document(self.source, grafted(Node(None, offset, offset, key_start=offset), config))
+        return Candidate(kind, offset, read_document(document, CLIENTS[client_name], machine=self.machine))
 
 
 def editor_config(described: Json, name: str = "", inputs: Json = None) -> Json:
@@ -93,7 +100,7 @@ def choose(source: Source, candidates: Sequence[Candidate], pick: int | None, wo
 
 
 def _distinct(candidates: Sequence[Candidate], workspace: Workspace) -> list[_Choice]:
-    """Of the candidates that run the same servers, the first one that is no link stands for all."""
+    """Of the candidates that run the same servers, the first is kept. Install links count as last."""
     choices: dict[str, _Choice] = {}
     for candidate in sorted(candidates, key=lambda candidate: (candidate.kind == INSTALL_LINK, candidate.offset)):
         entries = _repaired_entries(candidate.reading, workspace)

@@ -1,6 +1,6 @@
 """The commands by which a client adds a server, read as text. Nothing is run.
 
-The commands of one paste or code block are one way, with all their servers. That way is refused if a command holds
+The commands of one paste or code block make one candidate, with all their servers. It is refused if a command holds
 what only a running shell could know, stands in a loop or inside another command, or would be cut short by a shell.
 """
 
@@ -15,25 +15,24 @@ from migrate.command.parser import parse
 from migrate.command.paths import relative_paths
 from migrate.convert.inputs.add_options import (
     SYNTAXES,
+    IncompleteError,
     Options,
-    SketchError,
     UsageError,
     entry_of,
     parse_options,
-    refuse_sketch,
+    refuse_omissions,
 )
-from migrate.convert.inputs.candidates import Candidate, editor_config, read_as, refused
+from migrate.convert.inputs.candidates import Candidate, Page, editor_config, refused
 from migrate.convert.inputs.paste_faults import (
     mistyped_commands,
-    refuse_idle_runner,
     refuse_placeholder_name,
+    refuse_runner_without_target,
     refuse_second_command,
     refuse_split_path,
     splits_secret,
     without_link_marks,
 )
 from migrate.convert.inputs.shell import COMPUTED, ShellCommand, ShellScript
-from migrate.model.machine import Machine
 from migrate.model.node import Json, as_dict
 from migrate.model.server import Prompt, argv_of
 from migrate.model.source import InputError, Source
@@ -72,33 +71,33 @@ def has_command(text: str) -> bool:
     return bool(VERB.search(text) or list(mistyped_commands(text)))
 
 
-def command_lines_in(source: Source, start: int, text: str, machine: Machine) -> Iterator[Candidate | InputError]:
-    """The ways that one piece of shell code offers. `text` has the lines of the source from `start` on."""
+def command_lines_in(page: Page, start: int, text: str) -> Iterator[Candidate | InputError]:
+    """The candidates that one piece of shell code offers. `text` has the lines of the source from `start` on."""
     if not has_command(text):
         return
     text = re.sub(r"\r\n?", "\n", text).replace("\u200b", "")
     if re.search(r"(?m)^[$>] .*(?:mcp add|--add-mcp)", text):
         text = re.sub(r"(?m)^(?:> ?)+", lambda quote: " " * len(quote[0]), text)  # A quotation, or the second prompt.
     try:
-        yield from _Snippet(source, start, ShellScript(text), machine).ways()
+        yield from _CodeBlock(page, start, ShellScript(text)).candidates()
     except RecursionError:
-        yield InputError(source, start, "This shell code is nested too deeply to be read.")
+        yield InputError(page.source, start, "This shell code is nested too deeply to be read.")
 
 
-class _Snippet:
+class _CodeBlock:
     """Commands that are run together. If one of them cannot be read, all are refused, so that no server is lost."""
 
-    def __init__(self, source: Source, start: int, script: ShellScript, machine: Machine) -> None:
-        self.source = source
+    def __init__(self, page: Page, start: int, script: ShellScript) -> None:
+        self.page = page
+        self.source = page.source
         self.start = start
         self.script = script
-        self.machine = machine
         self.added: list[Candidate] = []
         self.refusals: list[InputError] = []
-        self.sketches: list[InputError] = []  # They are reported only if the text offers nothing else.
-        self.unfinished: list[InputError] = []  # The sketches that count as refusals beside a whole command.
+        self.examples: list[InputError] = []  # Incomplete commands, reported only if the page offers nothing else.
+        self.unfinished: list[InputError] = []  # The examples that count as refusals beside a whole command.
 
-    def ways(self) -> Iterator[Candidate | InputError]:
+    def candidates(self) -> Iterator[Candidate | InputError]:
         read = [command for command in self.script.commands if self._read(command)]
         if self.added:
             self.refusals += self.unfinished
@@ -109,7 +108,7 @@ class _Snippet:
         if self.refusals:
             yield refused("command", min(self.refusals, key=lambda error: error.offset))
             return
-        yield from self.sketches
+        yield from self.examples
         for title in dict.fromkeys(each.reading.dialect.title for each in self.added):
             yield from _together([each for each in self.added if each.reading.dialect.title == title])
 
@@ -136,13 +135,13 @@ class _Snippet:
         if words[-1] in ("-h", "--help") and len(words) == 4:
             return True
         try:
-            refuse_sketch(words)
+            refuse_omissions(words)
             refuse_second_command(words)
             if command.fault:
                 raise UsageError(command.fault)
             if COMPUTED in "".join(words):
                 raise UsageError(_COMPUTED)
-            refuse_split_path(words[3:], command.directory, self.machine)
+            refuse_split_path(words[3:], command.directory, self.page.machine)
             if self._ends_sentence(command):
                 words[-1] = words[-1][:-1]
             words = list(map(without_link_marks, words))
@@ -150,16 +149,16 @@ class _Snippet:
                 self._add_for_editor(command, program[1], words)
             else:
                 self._add(command, program[1], words[2], words[3:])
-        except SketchError as reason:
-            self.sketches.append(self._error(command.start, reason))
+        except IncompleteError as reason:
+            self.examples.append(self._error(command.start, reason))
             if not any(map(_ANY_NAME.fullmatch, words)):  # A usage line stands for no server that could be lost.
-                self.unfinished.append(self.sketches[-1])
+                self.unfinished.append(self.examples[-1])
         except (UsageError, InputError) as reason:
             self.refusals.append(self._error(command.start, reason))
         return True
 
     def _ends_sentence(self, command: ShellCommand) -> bool:
-        """Whether its last character is an unquoted stop after a URL, or after any word of `Run: ...`."""
+        """Whether the command ends in unquoted punctuation, after a URL or in a line such as `Run: ...`."""
         text = self.script.text
         last = command.words[-1]
         if not last.endswith(text[command.end - 1]):
@@ -179,11 +178,11 @@ class _Snippet:
                 continue
             line = self.script.text[:index].rpartition("\n")[2]
             error = self._error(index, "It is part of other text or of another command, or its client is not known.")
-            is_remark = self.script.covered[index] == " "
-            if is_remark and self.added and "#" not in line:
+            is_prose = self.script.simplified[index] == " "  # A comment or a sentence, which the grammar never saw.
+            if is_prose and self.added and "#" not in line:
                 self.refusals.append(error)
-            elif is_remark or not (self.added or any(client in line for client in SYNTAXES)):
-                self.sketches.append(error)
+            elif is_prose or not (self.added or any(client in line for client in SYNTAXES)):
+                self.examples.append(error)
             else:
                 self.refusals.append(error)
 
@@ -191,7 +190,7 @@ class _Snippet:
         values = [word.removeprefix("--add-mcp=") for word in words if word.startswith("--add-mcp=")]
         values += [value for flag, value in pairwise(words) if flag == "--add-mcp"]
         if not values:
-            raise SketchError("Expected an entry's JSON after `--add-mcp`.")
+            raise IncompleteError("Expected an entry's JSON after `--add-mcp`.")
         for value in values:
             self._keep(command, f"{editor} --add-mcp", "vscode", editor_config(_json(self.source, value)), {})
 
@@ -203,34 +202,35 @@ class _Snippet:
             words = [_DOLLAR_NAME.sub(r"${\1}", word) for word in words]
         options, positional = parse_options(syntax, words)
         if not positional:
-            raise SketchError("Expected a name, then a command or a URL.")
+            raise IncompleteError("Expected a name, then a command or a URL.")
         name, *target = positional
         if verb == "add":
             entry = entry_of(syntax, options, target)
         elif len(target) == 1:
             entry = _json(self.source, target[0])
         else:
-            raise SketchError("Expected a name, then an entry's JSON in quotes.")
+            raise IncompleteError("Expected a name, then an entry's JSON in quotes.")
+        argv = argv_of(as_dict(entry))
         refuse_placeholder_name(name)
-        refuse_idle_runner(argv_of(as_dict(entry)))
+        refuse_runner_without_target(argv)
         if splits_secret(as_dict(entry), expanded):
             raise UsageError(f"`{client}` reads a `$` inside a secret as a variable. Write `${{NAME}}` for all of it.")
-        if command.directory and _needs_directory(argv_of(as_dict(entry))):
+        if command.directory and _needs_directory(argv):
             if COMPUTED in command.directory:
                 raise UsageError("Only a running shell could know which directory `cd` leads to. Write it out.")
             entry = {"cwd": command.directory} | entry
         self._keep(command, f"{client} mcp {verb}", "claude-code", {"mcpServers": {name: entry}}, options)
 
     def _keep(self, command: ShellCommand, kind: str, client: str, config: Json, options: Options) -> None:
-        offset = self._offset(command.start)
-        reading = read_as(client, config, self.source, offset, self.machine)
+        candidate = self.page.candidate(f"`{kind}`", self._offset(command.start), client, config)
+        reading = candidate.reading
         if not any(is_entry(server.entry) for server in reading.servers):
             raise UsageError("Expected an entry with a `command` or a `url`.")
         if any(splits_secret(server.entry, self.script.unbraced) for server in reading.servers):
             raise UsageError(_SPLIT_SECRET)
         scope = options.get("--scope", [])[-1:]
         reading = reading._replace(is_user_level=scope == ["user"] or "--global" in options)
-        candidate = Candidate(f"`{kind}`", offset, reading)
+        candidate = candidate._replace(reading=reading)
         for option, (message, remedy) in _WARNINGS.items():
             if option in options:
                 candidate.say(message, remedy)
@@ -238,7 +238,7 @@ class _Snippet:
             candidate.say("The command adds this server for you alone.", "For the same, pass `--scope local`.")
         if self._ends_sentence(command):
             candidate.say("The command's last character is read as the end of a sentence.", "To keep it, quote it.")
-        if command.is_retyped:
+        if command.has_typographic_dash:
             candidate.say("The command has typographic dashes, which are read as hyphens.", "Check its options.")
         if unused := [name for name in command.unused if name != "MCP_CLIENT_SECRET"]:
             message = f"The shell code sets {listed(unused)}, which the command does not store with the server."
@@ -260,7 +260,7 @@ def _json(source: Source, word: str) -> Json:
     if re.match(r'\s*\{\s*\\"', word):
         word = word.replace('\\"', '"')
     if word.startswith("<"):
-        raise SketchError("Expected an entry's JSON in place of the placeholder.")
+        raise IncompleteError("Expected an entry's JSON in place of the placeholder.")
     try:
         root = jsonc.parse(source.with_text(word)).root
     except InputError as error:
@@ -272,7 +272,7 @@ def _json(source: Source, word: str) -> Json:
 
 
 def _together(added: list[Candidate]) -> Iterator[Candidate]:
-    """One way with all the servers. Commands for the same name are alternatives, so each makes a further way."""
+    """One candidate with all the servers. Commands for the same name are alternatives, so each makes another."""
     by_name: dict[str, list[Candidate]] = {}
     for candidate in added:
         by_name.setdefault(candidate.reading.servers[0].name, []).append(candidate)

@@ -84,7 +84,7 @@ def refuse_placeholder_name(name: str) -> None:
         raise UsageError("The server's name is a placeholder. Write the name that you want.")
 
 
-def refuse_idle_runner(argv: list[str]) -> None:
+def refuse_runner_without_target(argv: list[str]) -> None:
     command = parse(argv)
     step = command.runner
     if not step or command.target or command.unknown or step.runner.runs in ("task", "project", "line"):

@@ -72,22 +72,22 @@ def read_text(
     machine = workspace.machine
     is_prose = source.path.suffix.lower() in _PROSE and not locate(source.path, machine)
     try:
-        document, slips = parse_source(source)
+        document, warnings = parse_source(source)
         reading = _read_server_json(document, pick, workspace)
         reading = reading or read_document(document, client, machine=machine, here=here)
-        reading.findings.extend(slips)
-        is_page = is_prose and FRONT_MATTER.match(source.text)
-        if not is_page and (reading.servers or not (is_prose or "```" in source.text)):
+        reading.findings.extend(warnings)
+        has_front_matter = is_prose and FRONT_MATTER.match(source.text)  # Its body may have servers too.
+        if not has_front_matter and (reading.servers or not (is_prose or "```" in source.text)):
             return reading
         error = InputError(source, 0, "")
     except InputError as fault:
         error = fault
     if _is_meant_as_config(source, workspace):
         raise error
-    from migrate.convert.inputs.candidates import choose
+    from migrate.convert.inputs.candidates import Page, choose
     from migrate.convert.inputs.text import EXPECTED, candidates_in
 
-    if candidates := candidates_in(source, client, machine):
+    if candidates := candidates_in(Page(source, client, machine)):
         return choose(source, candidates, pick, workspace)
     if is_prose:
         raise InputError(source, 0, EXPECTED) from error
@@ -97,7 +97,7 @@ def read_text(
 
 
 def parse_source(source: Source) -> tuple[Document, list[Finding]]:
-    """Reads past the slips in JSON that `fix` would repair, with a warning for each."""
+    """Reads past the small syntax errors in JSON that `fix` would repair, with a warning for each."""
     try:
         return documents.parse(source), []
     except InputError as error:
@@ -111,10 +111,10 @@ def parse_source(source: Source) -> tuple[Document, list[Finding]]:
 def _read_server_json(document: Document, pick: int | None, workspace: Workspace) -> Reading | None:
     if not any(sign in document.source.text for sign in _SERVER_JSON_SIGNS):
         return None
-    from migrate.convert.inputs.candidates import choose
-    from migrate.convert.inputs.server_json import described_candidates
+    from migrate.convert.inputs.candidates import Page, choose
+    from migrate.convert.inputs.server_json import server_json_candidates
 
-    if candidates := described_candidates(document, workspace.machine):
+    if candidates := server_json_candidates(Page(document.source, None, workspace.machine), document.root):
         return choose(document.source, candidates, pick, workspace)
     return None
 

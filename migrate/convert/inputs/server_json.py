@@ -8,11 +8,10 @@ import re
 
 from migrate.claude.entries import folded
 from migrate.command.parser import parse
-from migrate.convert.inputs.candidates import Candidate, read_as
-from migrate.model.machine import Machine
-from migrate.model.node import Document, Entry, Json, Node, as_dict, as_dicts
+from migrate.convert.inputs.candidates import Candidate, Page
+from migrate.model.node import Entry, Json, Node, as_dict, as_dicts
 from migrate.model.rule_name import NOTHING_TO_LAUNCH
-from migrate.model.source import InputError, Source
+from migrate.model.source import InputError
 
 # For each registry: the programs that run its packages, the usual one first; and their option for another index.
 _RUNNERS = {
@@ -27,17 +26,17 @@ _SWITCH_KEYS = {"type", "name"}  # An option that says any more about itself tak
 _USUAL_OPTIONS = {"npm": ("-y", "--yes"), "nuget": ("-y", "--yes"), "oci": ("run", "-i", "--interactive", "--rm")}
 
 
-def described_candidates(document: Document, machine: Machine) -> list[Candidate]:
+def server_json_candidates(page: Page, root: Node) -> list[Candidate]:
     """Each package and remote of a `server.json`, or of those that the registry's API wraps. Other files have none."""
-    nodes = [document.root]
-    many = document.root.find("servers")
+    nodes = [root]
+    many = root.find("servers")
     if many and isinstance(many.data, list):
         nodes = list(many.children)
     candidates: list[Candidate] = []
     for node in nodes:
         description = node.find("server") or node
         if _is_description(as_dict(description.data)):
-            candidates += _candidates(document.source, description, machine)
+            candidates += _candidates(page, description)
     return candidates
 
 
@@ -48,18 +47,18 @@ def _is_description(data: Entry) -> bool:
     return any(ways) or "server.schema.json" in str(data.get("$schema"))
 
 
-def _candidates(source: Source, description: Node, machine: Machine) -> list[Candidate]:
+def _candidates(page: Page, description: Node) -> list[Candidate]:
     owner, _, name = description.data["name"].rpartition("/")
     if owner and name in ("mcp", "server", "mcp-server"):
         name = owner.rpartition(".")[2]
     candidates = []
     if packages := description.find("packages"):
-        candidates += [_Way(source, node, name, machine).package() for node in packages.children]
+        candidates += [_EntryBuilder(page, node, name).package() for node in packages.children]
     if remotes := description.find("remotes"):
-        candidates += [_Way(source, node, name, machine).remote() for node in remotes.children]
+        candidates += [_EntryBuilder(page, node, name).remote() for node in remotes.children]
     if not candidates:
         message = "Expected `packages` or `remotes`, which say how to run the server."
-        raise InputError(source, description.start, message)
+        raise InputError(page.source, description.start, message)
     return candidates
 
 
@@ -74,23 +73,20 @@ def _text(value: Json) -> str:
     return str(value)
 
 
-class _Way:
+class _EntryBuilder:
     """One package or remote while it becomes an entry."""
 
-    def __init__(self, source: Source, node: Node, name: str, machine: Machine) -> None:
-        self.source = source
+    def __init__(self, page: Page, node: Node, name: str) -> None:
+        self.page = page
         self.offset = node.start
         self.name = name
-        self.machine = machine
         self.fields = _fields(node.data)
         self.inputs: list[Entry] = []  # What the user has to supply, as VS Code would declare it.
         self.settings: dict[str, str] = {}  # What the file calls each of those.
         self.left_out: list[str] = []  # Optional settings that have no value.
 
     def remote(self) -> Candidate:
-        candidate = self._candidate("remote", self._remote_entry(self.fields))
-        self._report_left_out(candidate)
-        return candidate
+        return self._noting_left_out(self._candidate("remote", self._remote_entry(self.fields)))
 
     def package(self) -> Candidate:
         registry = str(self.fields.get("registrytype") or self.fields.get("registryname"))
@@ -117,20 +113,21 @@ class _Way:
         if listens:
             message = "This package serves over HTTP, and Claude Code only connects to it."
             candidate.say(message, "Start it yourself, as its own instructions say.")
-        self._report_left_out(candidate)
-        return candidate
+        return self._noting_left_out(candidate)
 
     def _candidate(self, kind: str, entry: Entry) -> Candidate:
         entry = {key: value for key, value in entry.items() if value}
         config = {"mcpServers": {self.name: entry}, "inputs": self.inputs}
-        reading = read_as("generic", config, self.source, self.offset, self.machine)
-        prompts = {key: prompt._replace(setting=self.settings[key]) for key, prompt in reading.dialect.prompts.items()}
-        return Candidate(kind, self.offset, reading._replace(dialect=reading.dialect._replace(prompts=prompts)))
+        candidate = self.page.candidate(kind, self.offset, "generic", config)
+        dialect = candidate.reading.dialect
+        prompts = {key: prompt._replace(setting=self.settings[key]) for key, prompt in dialect.prompts.items()}
+        return candidate._replace(reading=candidate.reading._replace(dialect=dialect._replace(prompts=prompts)))
 
-    def _report_left_out(self, candidate: Candidate) -> None:
+    def _noting_left_out(self, candidate: Candidate) -> Candidate:
         if self.left_out:
             message = f"These optional settings have no value, and are left out: {', '.join(self.left_out)}."
             candidate.say(message, "Add those that you need.")
+        return candidate
 
     def _remote_entry(self, remote: Entry) -> Entry:
         transport = remote.get("type") or remote.get("transporttype")

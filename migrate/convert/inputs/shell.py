@@ -1,7 +1,7 @@
 """The commands in pasted shell code, with the words that a shell would pass them. Nothing is run.
 
-The grammar says where commands and words begin and end. It reads a copy of the text in which whatever is not quite
-shell, or is known to mislead it, is covered by as many harmless characters. Values come from the text itself.
+The bash grammar says where commands and words begin and end. It reads a copy of the text in which whatever is not quite
+shell, or is known to mislead it, is replaced by as many harmless characters. Values come from the text itself.
 """
 
 import re
@@ -22,7 +22,7 @@ _QUOTED = "\2"  # Marks quotes, which make a word even if they are empty.
 _LONGEST_VALUE = 65536
 _SEQUENCES = ("program", "list", "pipeline", "redirected_statement", "compound_statement", "negated_command")
 
-# With PowerShell's and cmd's, and with spaces that were copied after one.
+# A line continuation of a POSIX shell, PowerShell or cmd, with any spaces that were copied after it.
 _CONTINUATION = r"(?:\\\n| [\\`^][ \t]*+\n)++"
 _SINGLE = r"'[^']*+'"
 _DOUBLE = r'"(?:\\.|[^"\\])*+"'
@@ -58,7 +58,7 @@ _REMARK = re.compile(
     r"(?<=\s)(?://(?=\w*+(?:\s|\Z))|/\*(?= \w)|<!--|(?:<[-=]++|[-=]++>|::|REM)(?=\s)|\(|-(?= [A-Za-z]++ [A-Za-z])"
     r"|[\u2022\u2190-\u2211\u2213-\u2bff\uff03\uff08\U0001f000-\U0001faff])"
 )
-# These three judge the line below a command. The first is a line of its own however far it is indented.
+# These three judge whether the line below a command continues it. `_OWN_LINE` never does, however far it is indented.
 _OWN_LINE = re.compile(
     rf"{_PROMPT}|{_WINDOWS_PROMPT}|{_LEAD_IN}|\S++ mcp |[\"']?[A-Z][a-z']*+(?:,? \w|[.!?:]*+\Z(?<=\W))|[A-Z]++ [a-z]"
     r"|[^\x00-\x7f]|[#*|`()}[!>&;]|//\s|</|---"
@@ -79,7 +79,7 @@ class ShellCommand(NamedTuple):
     words: list[str]
     directory: str  # Where `cd` has led, or empty.
     unused: list[str]  # The variables that it would inherit from the code, though no word refers to them.
-    is_retyped: bool  # A typographic dash was read as hyphens.
+    has_typographic_dash: bool  # A typographic dash was read as hyphens.
     fault: str  # Why its words cannot be trusted, or empty.
 
 
@@ -88,13 +88,13 @@ class ShellScript:
 
     def __init__(self, text: str) -> None:
         self.text = re.sub("[\u00a0\u202f]", " ", text)  # Web pages put these between words.
-        self.covered = _PIECE.sub(_cover, self.text)
-        self.unbraced: set[str] = set()  # The variables that it does not set, and refers to as `$name`.
+        self.simplified = _PIECE.sub(_harmless, self.text)
+        self.unbraced: set[str] = set()  # The variables that the code does not set, and refers to as `$name`.
         self._directory = ""
         self._variables: dict[str, str] = {}
         self._powershell_variables: dict[str, str] = {}  # In lower case. PowerShell splits no value into words.
         self._unused: dict[str, None] = {}
-        code = _ASSIGNMENTS_LINE.sub(r"\1;", re.sub(r"[^\t\n -~]", "_", self.covered))
+        code = _ASSIGNMENTS_LINE.sub(r"\1;", re.sub(r"[^\t\n -~]", "_", self.simplified))
         root, error = recovered_tree(Source(Path(), f"{code}\n"), "bash")
         self._first_error = len(text) + 1
         if error:
@@ -164,7 +164,7 @@ class ShellScript:
 
     def _fault(self, start: int, end: int) -> str:
         """What follows a command may show that a shell would cut it short."""
-        rest_of_line, _, below = self.covered[end:].partition("\n")
+        rest_of_line, _, below = self.simplified[end:].partition("\n")
         own_end = end + len(re.split("[;&|]", rest_of_line)[0].rstrip())
         if remark := _REMARK.search(_QUOTATION.sub("_", self.text[start:own_end]) + " "):
             return _remark_fault(f"`{remark[0]}`")
@@ -266,7 +266,7 @@ def _indentation(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def _cover(piece: re.Match[str]) -> str:
+def _harmless(piece: re.Match[str]) -> str:
     text = piece[0]
     if piece["blank"]:
         return re.sub(".", " ", text)

@@ -7,13 +7,11 @@ from html import unescape
 from urllib.parse import unquote, unquote_plus
 
 from migrate.claude.entries import host_of, transport_for
-from migrate.clients.client import Client
 from migrate.command.suggested_name import name_of
-from migrate.convert.inputs.candidates import INSTALL_LINK, Candidate, editor_config, read_as
+from migrate.convert.inputs.candidates import INSTALL_LINK, Candidate, Page, editor_config
 from migrate.convert.inputs.command_lines import command_lines_in, has_command
-from migrate.convert.inputs.configs import FENCE, DoubtError, blocks, configs_in
+from migrate.convert.inputs.configs import FENCE, PossibleServerError, blocks, configs_in
 from migrate.model.finding import Finding
-from migrate.model.machine import Machine
 from migrate.model.node import Json
 from migrate.model.rule_name import CLIENT_SETTING
 from migrate.model.source import InputError, Source
@@ -25,7 +23,7 @@ EXPECTED = (
 )
 _INLINE_CODE = re.compile(r"(`{1,8}+)(?=\S)(?P<code>(?:[^`\r\n]|\r?\n(?![\r\n]))++)\1|<code>(?P<html>[^<]*+)</code>")
 _ADDRESS = re.compile(r"\s*+((?:https?|wss?)://\S++)\s*+")
-_A_PAGE = ("github.com", "gitlab.com", "www.npmjs.com", "pypi.org")
+_PAGE_HOSTS = ("github.com", "gitlab.com", "www.npmjs.com", "pypi.org")
 # The install links of Cursor and VS Code, and their forms for the web.
 _LINK = re.compile(
     r"(?:(?P<cursor>cursor://anysphere\.cursor-deeplink/mcp/install"
@@ -36,13 +34,13 @@ _LINK = re.compile(
 )
 
 
-def _in_commands(source: Source, machine: Machine) -> Iterator[Candidate | InputError]:
+def _in_commands(page: Page) -> Iterator[Candidate | InputError]:
     """Each fence and each span of inline code is shell code of its own, and so is all the rest of the text."""
     pieces = []
-    for start, end, language in blocks(source.text):
-        piece = source.text[start:end]
+    for start, end, language in blocks(page.source.text):
+        piece = page.source.text[start:end]
         if language is not None:
-            yield from command_lines_in(source, start, piece, machine)
+            yield from command_lines_in(page, start, piece)
             piece = _blanked(piece)
         pieces.append(piece)
     rest = FENCE.sub(lambda fence: _blanked(fence[0]), "".join(pieces))
@@ -51,10 +49,10 @@ def _in_commands(source: Source, machine: Machine) -> Iterator[Candidate | Input
     for span in _INLINE_CODE.finditer(rest):
         code = span["code"] or unescape(span["html"])
         if has_command(code):
-            yield from command_lines_in(source, span.start(span.lastgroup or 0), code, machine)
+            yield from command_lines_in(page, span.start(span.lastgroup or 0), code)
             pieces += [rest[end : span.start()], _blanked(span[0])]
             end = span.end()
-    yield from command_lines_in(source, 0, "".join(pieces) + rest[end:], machine)
+    yield from command_lines_in(page, 0, "".join(pieces) + rest[end:])
 
 
 def _blanked(text: str) -> str:
@@ -94,7 +92,7 @@ def _link_config(source: Source, query: str) -> Json:
         query = inner_link.partition("?")[2]
     if query.startswith(("{", "%")):
         return editor_config(_decode(source, query))
-    given = {}
+    given = {}  # `parse_qs` would read a `+` of the base64 as a space.
     for pair in query.split("&"):
         key, _, value = pair.partition("=")
         given[key] = value
@@ -105,7 +103,8 @@ def _link_config(source: Source, query: str) -> Json:
     return editor_config(_decode(source, given["config"]), name, inputs)
 
 
-def _in_links(source: Source, machine: Machine) -> Iterator[Candidate | InputError]:
+def _in_links(page: Page) -> Iterator[Candidate | InputError]:
+    source = page.source
     for link in _LINK.finditer(source.text):
         if link["cursor"]:
             client = "cursor"
@@ -115,39 +114,38 @@ def _in_links(source: Source, machine: Machine) -> Iterator[Candidate | InputErr
             form = "an entry's JSON, URL-encoded"
         try:
             config = _link_config(source, _link_query(source.text, link))
-            yield Candidate(INSTALL_LINK, link.start(), read_as(client, config, source, link.start(), machine))
+            yield page.candidate(INSTALL_LINK, link.start(), client, config)
         except (ValueError, KeyError, InputError):
             yield InputError(source, link.start(), f"This install link is cut short or damaged. Expected {form}.")
 
 
-def _as_address(source: Source, machine: Machine) -> list[Candidate]:
-    address = _ADDRESS.fullmatch(source.text)
+def _as_address(page: Page) -> list[Candidate]:
+    address = _ADDRESS.fullmatch(page.source.text)
     if not address:
         return []
     url = address[1].rstrip(".,")
     offset = address.start(1)
-    page, _, query = url.partition("?")
-    if host_of(url) in _A_PAGE or page.endswith((".json", ".md", ".mcpb", ".dxt", ".html")):
+    base, _, query = url.partition("?")
+    if host_of(url) in _PAGE_HOSTS or base.endswith((".json", ".md", ".mcpb", ".dxt", ".html")):
         message = "This is the address of a page or a file, and nothing is fetched. Save it or paste its text."
-        raise InputError(source, offset, message)
-    if re.search(r"(?i)(?:install|add)[\w-]{0,60}+/?$", page) and re.search(r"(?i)(?:^|&)config=", query):
-        raise InputError(source, offset, "This is an install link of a client other than Cursor and VS Code.")
+        raise InputError(page.source, offset, message)
+    if re.search(r"(?i)(?:install|add)[\w-]{0,60}+/?$", base) and re.search(r"(?i)(?:^|&)config=", query):
+        raise InputError(page.source, offset, "This is an install link of a client other than Cursor and VS Code.")
     entry = {"type": transport_for(url), "url": url}
-    config = {"mcpServers": {name_of(entry): entry}}
-    return [Candidate("URL", offset, read_as("generic", config, source, offset, machine))]
+    return [page.candidate("URL", offset, "generic", {"mcpServers": {name_of(entry): entry}})]
 
 
-def candidates_in(source: Source, client: Client | None, machine: Machine) -> list[Candidate]:
-    """A sketch or a damaged link counts only where nothing else is found: a README has many besides its config."""
-    found = [*configs_in(source, client, machine), *_in_links(source, machine), *_in_commands(source, machine)]
+def candidates_in(page: Page) -> list[Candidate]:
+    """An incomplete example or a damaged link is an error only where nothing else is found, as a README has many."""
+    found = [*configs_in(page), *_in_links(page), *_in_commands(page)]
     if not found:
-        return _as_address(source, machine)
+        return _as_address(page)
     candidates = [each for each in found if isinstance(each, Candidate) and (each.reading.servers or each.refusal)]
     errors = [each for each in found if isinstance(each, InputError)]
     if errors and not candidates:
         raise errors[0]
-    doubts = [error for error in errors if isinstance(error, DoubtError)]
-    warnings = [Finding(CLIENT_SETTING, "warning", source, doubt.offset, str(doubt), "") for doubt in doubts]
+    skipped = [error for error in errors if isinstance(error, PossibleServerError)]
+    warnings = [Finding(CLIENT_SETTING, "warning", page.source, error.offset, str(error)) for error in skipped]
     for candidate in candidates:
         candidate.reading.findings.extend(warnings)
     return candidates
