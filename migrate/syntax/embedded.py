@@ -53,8 +53,11 @@ class EmbeddedServers(NamedTuple):
     text_edits: Callable[[NodeEdit], Iterable[TextEdit]]
 
 
-class CarefulEditor(BracketEditor):
+class EmbeddedEditor(BracketEditor):
     """Never loses a comment, and never writes inside a `shared` span, which holds a value that is used elsewhere."""
+
+    usual_quote = ""  # For a new string with no quoted text near it.
+    quote = ""  # For the strings of the edit at hand.
 
     def __init__(self, source: Source, comments: Iterable[Span], shared: Iterable[Span]) -> None:
         super().__init__(source)
@@ -68,6 +71,7 @@ class CarefulEditor(BracketEditor):
         spans_before = bisect_right(self._shared_starts, at)
         if spans_before and at < self._shared_ends[spans_before - 1]:
             raise UnwritableError(SHARED)
+        self.quote = self._quote_near(edit) or self.usual_quote
         changes = list(self.changes(edit))
         written = "".join(change.text for change in changes)
         for change in changes:
@@ -81,7 +85,7 @@ class CarefulEditor(BracketEditor):
         """The text edits before they are checked. A language overrides this."""
         return super().text_edits(edit)
 
-    def quote_near(self, edit: NodeEdit) -> str:
+    def _quote_near(self, edit: NodeEdit) -> str:
         """The quotation mark of the text that is replaced, or else of the last key or item beside the new one."""
         node = edit.node
         if isinstance(edit, Rekey):

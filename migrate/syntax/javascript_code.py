@@ -23,8 +23,17 @@ _CONSTANTS = {"true": True, "false": False, "null": None}
 _NUMBER = re.compile(r"[\d_]{1,15}(?:\.\d*)?(?:[eE]\d)?")
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|u\{([0-9a-fA-F]{1,5})\}|(\r\n|.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": "", "\r\n": ""}
-_READERS = ("pair", "array", "object", "spread_element", "for_in_statement", "template_substitution", "type_query")
-_ONLY_READ = re.compile(r"Object\.keys|JSON\.stringify|console\.\w+")
+# A constant that stands in one of these, or is passed to one of these functions, is only read.
+_READ_IN = (
+    "pair",
+    "array",
+    "object",
+    "spread_element",
+    "for_in_statement",
+    "template_substitution",
+    "type_query",
+)
+_READ_BY = re.compile(r"Object\.keys|JSON\.stringify|console\.\w+")
 _NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
 
 _SERVERS = "mcpServers"
@@ -159,9 +168,9 @@ def _is_no_binding(use: SgNode) -> bool:
 
 
 def _only_reads(use: SgNode) -> bool:
-    if _ONLY_READ.fullmatch(_function_called_with(use)):
+    if _READ_BY.fullmatch(_function_called_with(use)):
         return True
-    return _parent_of(use).kind() in _READERS and _is_no_binding(use)
+    return _parent_of(use).kind() in _READ_IN and _is_no_binding(use)
 
 
 class JavaScriptEditor(CodeEditor):
@@ -172,7 +181,6 @@ class JavaScriptEditor(CodeEditor):
     def __init__(self, reader: _JavaScriptReader) -> None:
         super().__init__(reader, map(span_of, _all_of(reader.root, "comment")))
         self.usual_quote = max("\"'", key=self.text.count)
-        self.quote = self.usual_quote
         # In an object with no declared type, TypeScript would take a `type` that we write for any string.
         self.untyped: list[Span] = []
         self.is_untyped = False
@@ -184,17 +192,13 @@ class JavaScriptEditor(CodeEditor):
 
     def changes(self, edit: NodeEdit) -> Iterable[TextEdit]:
         node = edit.node
-        self.quote = self.quote_near(edit) or self.usual_quote
         self.is_untyped = isinstance(edit, Splice) and any(start <= node.start < end for start, end in self.untyped)
         if isinstance(edit, Rekey) and node.key_start == node.start:  # A shorthand, as in `{ docs }`.
             return [TextEdit(node.key_start, node.key_end, f"{self.key(edit.key)}: {node.key}")]
         return super().changes(edit)
 
-    def constant(self, value: Json) -> str:
-        return json_text(value)
-
-    def string(self, value: str) -> str:
-        if self.quote == '"' or "'" in value:
+    def literal(self, value: Json) -> str:
+        if not isinstance(value, str) or self.quote == '"' or "'" in value:
             return json_text(value)
         return "'" + json_text(value)[1:-1].replace('\\"', '"') + "'"
 
@@ -213,7 +217,7 @@ class JavaScriptEditor(CodeEditor):
 def read(source: Source) -> tuple[list[ServersOption], JavaScriptEditor]:
     try:
         reader = _JavaScriptReader(source)
-        return _OptionsFinder(reader).options(), JavaScriptEditor(reader)
+        return _OptionsFinder(reader).find(), JavaScriptEditor(reader)
     except (RecursionError, MemoryError) as error:
         raise InputError(source, 0, TOO_DEEP) from error
 
@@ -245,9 +249,11 @@ def _all_of(root: SgNode, *kinds: str) -> list[SgNode]:
     return root.find_all(any=[{"kind": kind} for kind in kinds])
 
 
-class _OptionsFinder:
+class _OptionsFinder(OptionsCollector[SgNode]):
+    reader: _JavaScriptReader
+
     def __init__(self, reader: _JavaScriptReader) -> None:
-        self.reader = reader
+        super().__init__(reader, _SERVERS, _ROLES)
         self.session_functions = self._imported("query|startup|prewarm")
         self.option_types = self._imported("Options")
 
@@ -279,30 +285,29 @@ class _OptionsFinder:
             return any(self._are_options(use, depth + 1) for use in self.reader.uses(parent))
         return parent.kind() == "spread_element" and self._are_options(_parent_of(parent), depth + 1)
 
-    def options(self) -> list[ServersOption]:
+    def find(self) -> list[ServersOption]:
         reader = self.reader
-        collector = OptionsCollector(reader, _SERVERS, _ROLES)
         for code in _all_of(reader.root, "object"):
-            self._collect(code, collector)
+            self._collect(code)
         for access in _all_of(reader.root, "member_expression"):
             if text_of(access.field("property")) in _KEYS:
-                collector.common.append(Reference(reader.computed(access), "restriction"))
+                self.common.append(Reference(reader.computed(access), "restriction"))
         strings = [(span_of(each), each.text()) for each in _all_of(reader.root, *_TEXTS) if "mcp__" in each.text()]
-        return collector.options(strings, also_read=collector.common)
+        return self.options(strings, also_read=self.common)
 
-    def _collect(self, code: SgNode, collector: OptionsCollector[SgNode]) -> None:
+    def _collect(self, code: SgNode) -> None:
         given = {text_of(part.field("key") or part): part.field("value") or part for part in parts(code)}
         if _KEYS.isdisjoint(given):
             return
         if "prompt" in given and "description" in given:  # A subagent.
-            collector.common += tool_lists(given, _IN_AGENTS, self.reader.value)
+            self.common += tool_lists(given, _IN_AGENTS, self.reader.value)
             return
         are_options = self._are_options(code)
         spreads = [part for part in parts(code) if part.kind() == "spread_element"]
         if not are_options or (spreads and _SERVERS not in given):  # It cannot be seen which servers the lists are for.
-            collector.common += tool_lists(given, _ROLES, self.reader.computed)
+            self.common += tool_lists(given, _ROLES, self.reader.computed)
         if are_options:
-            collector.add(code, given, spreads)
+            self.add(code, given, spreads)
 
 
 def _function_called_with(code: SgNode) -> str:

@@ -1,4 +1,7 @@
-"""JSON that does not parse: slips that can be read past, and brackets that the indentation shows to be at fault."""
+"""JSON that does not parse: slips that can be read past, and brackets that the indentation shows to be at fault.
+
+A slip is a missing or doubled comma, a curly quote or a missing last brace.
+"""
 
 import re
 from json.decoder import scanstring  # type: ignore[attr-defined]
@@ -118,7 +121,7 @@ class _LenientParser(Parser):
         try:
             text, _ = scanstring(self.text[at + 1 : end] + '"', 0)
         except ValueError:
-            return super().string(at)  # It names the cause.
+            return super().string(at)  # The strict parser names the cause.
         self.slips.quotes.extend(TextEdit(quote, quote + 1, '"') for quote in (at, end) if self.text[quote] != '"')
         return text, end + 1
 
@@ -154,11 +157,10 @@ def bracket_fault(source: Source) -> InputError | None:
         return None
     if parser.slips.last_brace:
         return None
+    fault = f"this `{source.text[edit.start : edit.end]}` is one too many"
     if edit.text:
-        return InputError(source, edit.start, f"Going by the indentation, a `{edit.text}` is missing here.")
-    return InputError(
-        source, edit.start, f"Going by the indentation, this `{source.text[edit.start]}` is one too many."
-    )
+        fault = f"a `{edit.text}` is missing here"
+    return InputError(source, edit.start, f"Going by the indentation, {fault}.")
 
 
 def is_well_indented(source: Source) -> bool:

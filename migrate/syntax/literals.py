@@ -10,7 +10,7 @@ from migrate.model.node import Json, Node
 from migrate.model.source import InputError, Source
 from migrate.syntax.embedded import (
     STAND_IN,
-    CarefulEditor,
+    EmbeddedEditor,
     Reference,
     ReferenceRole,
     ServersOption,
@@ -104,7 +104,7 @@ def tool_lists(
     return [Reference(read(given[key]), role) for key, role in roles.items() if key in given]
 
 
-class CodeEditor(CarefulEditor):
+class CodeEditor(EmbeddedEditor):
     """Edits the values that a reader has read so far. An edit to a constant's name is made where it is assigned."""
 
     keeps_wrappers = False  # Whether a value is replaced inside what wraps it, such as `as const`.
@@ -125,18 +125,13 @@ class CodeEditor(CarefulEditor):
         return super().text_edits(edit._replace(node=node))
 
     def scalar(self, value: Json) -> str:
-        if not isinstance(value, str):
-            return self.constant(value)
-        if STAND_IN.search(value):
+        if isinstance(value, str) and STAND_IN.search(value):
             raise UnwritableError("a computed value would have to move")
-        return self.string(value)
+        return self.literal(value)
 
     @abstractmethod
-    def constant(self, value: Json) -> str:
-        """A number, a boolean or null."""
-
-    @abstractmethod
-    def string(self, value: str) -> str: ...
+    def literal(self, value: Json) -> str:
+        """A string, a number, a boolean or null, as the language spells it."""
 
 
 def keyed(node: Node, key: str, span: Span) -> Node:

@@ -24,7 +24,7 @@ _INVALID = "This is not valid Python."
 _CONSTANTS = {"None": None, "True": True, "False": False}
 
 # A constant that stands in one of these is only read.
-_READERS = (
+_READ_IN = (
     cst.BaseElement,
     cst.BaseDictElement,
     cst.For,
@@ -48,8 +48,8 @@ _AGENTS = _exported("AgentDefinition")
 _DICTIONARIES = _exported("McpStdioServerConfig", "McpSSEServerConfig", "McpHttpServerConfig", "McpSdkServerConfig")
 _DICTIONARIES.add("builtins.dict")
 # A constant that is passed to one of these stays as it is.
-_ONLY_READ = {"builtins.len", "builtins.list", "builtins.sorted", "builtins.print", "json.dumps"}
-_ONLY_READ |= _DICTIONARIES | _OPTIONS
+_READ_BY = {"builtins.len", "builtins.list", "builtins.sorted", "builtins.print", "json.dumps"}
+_READ_BY |= _DICTIONARIES | _OPTIONS
 _ROLES: dict[str, ReferenceRole] = {"allowed_tools": "grant", "disallowed_tools": "restriction"}
 
 
@@ -197,16 +197,16 @@ class _PythonReader(LiteralReader[cst.CSTNode]):
 
     def _only_reads(self, use: cst.CSTNode) -> bool:
         if isinstance(use, cst.Arg):
-            return self.calls(self.parents[use], _ONLY_READ)
+            return self.calls(self.parents[use], _READ_BY)
         if isinstance(use, cst.Attribute):
             return use.attr.value == "keys"
-        return isinstance(use, _READERS)
+        return isinstance(use, _READ_IN)
 
 
 class PythonEditor(CodeEditor):
     """Writes in the quotes and the layout that the literal already has."""
 
-    quote = '"'
+    usual_quote = '"'
     takes_keywords = False
 
     @cached_property
@@ -215,7 +215,6 @@ class PythonEditor(CodeEditor):
 
     def changes(self, edit: NodeEdit) -> Iterable[TextEdit]:
         node = edit.node
-        self.quote = self.quote_near(edit) or '"'
         self.takes_keywords = False
         if isinstance(edit, Rekey) and _ASSIGNS.match(self.text, node.key_end):
             return [TextEdit(node.key_start, node.key_end, _keyword(edit.key))]
@@ -226,10 +225,9 @@ class PythonEditor(CodeEditor):
                 raise UnwritableError("the tuple would have one item")
         return super().changes(edit)
 
-    def constant(self, value: Json) -> str:
-        return repr(value)
-
-    def string(self, value: str) -> str:
+    def literal(self, value: Json) -> str:
+        if not isinstance(value, str):
+            return repr(value)
         quote = self.quote
         if quote in value:
             quote = repr(value)[0]

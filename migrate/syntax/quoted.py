@@ -1,4 +1,4 @@
-"""Text inside quoting, read and written in place: a YAML scalar, and the words that the action splits it into."""
+"""Quoted text, read and written in place: a YAML scalar, and the words that claude-code-action splits it into."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator

@@ -33,8 +33,10 @@ class ActionStep(NamedTuple):
 
     @property
     def configs(self) -> list[QuotedWord]:
-        old = [QuotedWord(text, "single", []) for name, text in self.texts.items() if name == "mcp_config"]
-        return [*self.flags.get("--mcp-config", ()), *self.flags.get("--mcp-config=", ()), *old]
+        configs = [*self.flags.get("--mcp-config", ()), *self.flags.get("--mcp-config=", ())]
+        if "mcp_config" in self.texts:  # The input of the action's earlier versions.
+            configs.append(QuotedWord(self.texts["mcp_config"], "single", []))
+        return configs
 
 
 def steps(source: Source) -> list[ActionStep]:

@@ -9,7 +9,7 @@ from migrate.model.source import Source
 from migrate.model.text import json_text
 from migrate.syntax import quoted
 from migrate.syntax.brackets import Items
-from migrate.syntax.embedded import SHARED, CarefulEditor, Span, UnwritableError
+from migrate.syntax.embedded import SHARED, EmbeddedEditor, Span, UnwritableError
 
 _PLAIN = re.compile(r"(?:[A-Za-z_/]|\.\.?/|--?[A-Za-z])(?:[\w./@=+*()|-]|:(?=[\w/]))*")
 _PLAIN_IN_BLOCK = re.compile(r"[A-Za-z_/$](?:[^#:]|:(?=\S))*(?<!\s)")
@@ -34,7 +34,7 @@ def _comments(text: str, root: Node) -> Iterator[Span]:
         done = max(done, end)
 
 
-class YamlEditor(CarefulEditor):
+class YamlEditor(EmbeddedEditor):
     def __init__(self, source: Source, root: Node) -> None:
         self.root = root  # Keeps alive the nodes that are known by identity.
         self.in_flow: set[int] = set()
@@ -45,7 +45,6 @@ class YamlEditor(CarefulEditor):
             if source.text.startswith(("[", "{"), node.start):
                 self.in_flow.update(id(inner) for inner in node.walk() if inner is not node)
         super().__init__(source, _comments(source.text, root), anchored)
-        self.quote = ""
         self.is_flow = False
 
     def is_block(self, node: Node) -> bool:
@@ -71,7 +70,6 @@ class YamlEditor(CarefulEditor):
 
     def changes(self, edit: NodeEdit) -> Iterable[TextEdit]:
         node = edit.node
-        self.quote = self.quote_near(edit)
         self.is_flow = id(node) in self.in_flow or (isinstance(edit, Splice) and not self.is_block(node))
         if isinstance(edit, Rekey):
             return super().changes(edit)
