@@ -37,7 +37,7 @@ def carry_out(
     outcome = plan()
     if not outcome.changes:
         return outcome, []
-    with writing(_paths(outcome), machine):
+    with writing(_paths(outcome), machine) as journal:
         if any(map(has_changed, outcome.changes)):
             outcome = plan()
         retries = _RETRIES
@@ -45,7 +45,7 @@ def carry_out(
             _note_unfinished(_paths(outcome), machine)
             try:
                 if command is not None and outcome.changes:
-                    return _write_with_record(outcome, machine, command, joins_last)
+                    return _write_with_record(outcome, journal, command, joins_last)
                 write_all(outcome.changes)
                 return outcome, []
             except ChangedError as error:
@@ -57,14 +57,15 @@ def carry_out(
 
 
 @contextmanager
-def writing(paths: Sequence[Path], machine: Machine) -> Iterator[None]:
+def writing(paths: Sequence[Path], machine: Machine) -> Iterator[Journal]:
     """Keeps other runs out, and ends by clearing up after this one and any that was killed."""
+    journal = Journal(machine)
     with our_turn(paths, machine):
         _note_unfinished(paths, machine)
         try:
-            yield
+            yield journal
         finally:
-            _clear_up(paths, machine)
+            _clear_up(paths, journal)
 
 
 def clear_up_after_kill(machine: Machine) -> None:
@@ -73,7 +74,7 @@ def clear_up_after_kill(machine: Machine) -> None:
         for path in filter(is_state_file, _unfinished(machine)):
             with suppress(OSError), claude_codes_lock(path):
                 pass  # Taking Claude Code's lock removes the one that the killed run left.
-        _clear_up([], machine)
+        _clear_up([], Journal(machine))
 
 
 def _paths(outcome: Outcome) -> list[Path]:
@@ -93,23 +94,22 @@ def _unfinished(machine: Machine) -> list[Path]:
     return [Path(name) for name in names.split("\0")[:-1]]
 
 
-def _clear_up(paths: Sequence[Path], machine: Machine) -> None:
-    clear_leftovers({*paths, *_unfinished(machine)})
+def _clear_up(paths: Sequence[Path], journal: Journal) -> None:
+    clear_leftovers({*paths, *_unfinished(journal.machine)})
     with suppress(OSError):
-        Journal(machine).tidy()
+        journal.prune()
     with suppress(OSError):
-        unfinished_file(machine).unlink()
+        unfinished_file(journal.machine).unlink()
 
 
 def _write_with_record(
-    outcome: Outcome, machine: Machine, command: str, joins_last: bool
+    outcome: Outcome, journal: Journal, command: str, joins_last: bool
 ) -> tuple[Outcome, list[Path]]:
-    journal = Journal(machine)
     run = journal.describe(outcome.changes, command, joins_last=joins_last)
     try:
         journal.store(run)  # Before the write, so that a run that is killed half way can be undone too.
     except OSError as error:
-        cause = f"{shown(state_directory(machine))} cannot be written: {error.strerror}."
+        cause = f"{shown(state_directory(journal.machine))} cannot be written: {error.strerror}."
         if any(change.original is not None for change in outcome.changes):
             raise RefusedError(f"{cause} Nothing was changed.") from error
         write_all(outcome.changes)  # New files need no backup, so a read-only home does not stop them.

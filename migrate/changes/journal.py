@@ -30,7 +30,7 @@ from migrate.model.node import Json
 from migrate.model.outcome import Change
 from migrate.model.source import RefusedError
 
-FORMAT = 3  # Format 2 kept whole copies beside its record. Format 1 is a backup folder with no record.
+FORMAT = 3
 KEPT_DAYS = 30
 KEPT_RUNS = 20  # For each directory.
 _RECORD = "run.json"
@@ -81,6 +81,7 @@ class Journal:
         self.machine = machine
         self._folder = state_directory(machine) / "journal"
         self._backups = backup_directory(machine)
+        self._records: dict[str, RecordedRun] = {}  # A write looks through the history twice, and parses it once.
 
     def file_of(self, run: RecordedRun) -> Path:
         return self._folder / run.name / _RECORD
@@ -89,7 +90,9 @@ class Journal:
         history = History([], [])
         for name in _folder_names(self._folder):
             try:
-                history.runs.append(_read(self._folder, name))
+                if name not in self._records:
+                    self._records[name] = _read(self._folder, name)
+                history.runs.append(self._records[name])
             except FileNotFoundError:
                 continue  # The run was killed before it had stored its record.
             except (OSError, ValueError, LookupError, TypeError):
@@ -116,6 +119,7 @@ class Journal:
         return RecordedRun(name, FORMAT, number, time.time(), command, str(directory), files, folders)
 
     def store(self, run: RecordedRun) -> None:
+        self._records.pop(run.name, None)
         self.file_of(run).parent.mkdir(0o700, parents=True, exist_ok=True)
         gitignore = self._folder.with_name(".gitignore")
         if not content_of(gitignore):
@@ -128,6 +132,7 @@ class Journal:
         self.store(run._replace(format=FORMAT, is_undone=True, files=files))
 
     def forget(self, name: str) -> None:
+        self._records.pop(name, None)
         # The record goes first, so that a kill leaves no record without its copies.
         (self._folder / name / _RECORD).unlink(missing_ok=True)
         _remove_folder(self._backups / name)
@@ -152,30 +157,30 @@ class Journal:
             return Patch(before.encoding, [before.text], None, None)
         return patch_between(before, as_text(path, _read_copy(written, file.after)))
 
-    def tidy(self) -> None:
+    def prune(self) -> None:
         """Removes old and half-recorded runs, and from the others all that undoing them does not need."""
         runs, unreadable = self.history()
         kept = {folder.name for folder in unreadable}
         counts: Counter[str] = Counter()
-        # What a run must not keep, no run before it keeps either.
+        # A value that one run's record must not hold is dropped from the earlier records too.
         unrecorded: dict[Path, list[list[str]]] = defaultdict(list)
         for run in runs:
             counts[run.directory] += 1
             if counts[run.directory] <= KEPT_RUNS and time.time() - run.time < KEPT_DAYS * 24 * 3600:
                 kept.add(run.name)
                 with suppress(OSError, RefusedError):  # A record whose copies are damaged stays as it is.
-                    self._reduce(run, unrecorded)
+                    self._drop_needless(run, unrecorded)
             for file in run.files:
                 unrecorded[Path(file.real)] += file.unrecorded
         for name in _folder_names(self._folder):
             if name not in kept:
                 self.forget(name)
 
-    def _reduce(self, run: RecordedRun, unrecorded: dict[Path, list[list[str]]]) -> None:
+    def _drop_needless(self, run: RecordedRun, unrecorded: dict[Path, list[list[str]]]) -> None:
         files = [file.without(unrecorded[Path(file.real)]) for file in self.upgraded(run).files]
-        reduced = run._replace(format=FORMAT, files=files)
-        if reduced != run:
-            self.store(reduced)
+        smaller = run._replace(format=FORMAT, files=files)
+        if smaller != run:
+            self.store(smaller)
         folder = self._folder / run.name
         for name in os.listdir(folder):
             if name != _RECORD:

@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from migrate.changes.draft import parse_json
-from migrate.changes.text_changes import Delta, EditedError, LineChange, delta, line_changes, lines_taken_back, words
-from migrate.changes.value_changes import ValueChange, value_changes, values_taken_back
+from migrate.changes.text_changes import Delta, EditedError, LineChange, delta, line_changes, undo_lines, words
+from migrate.changes.value_changes import ValueChange, undo_values, value_changes
 from migrate.claude.places import is_state_file
 from migrate.model.compare import difference
+from migrate.model.edit import TextEdit, spliced
 from migrate.model.node import Json, Opaque
 from migrate.model.source import InputError, Source
 from migrate.syntax.brackets import BracketEditor
 from migrate.syntax.files import decode
 
 BINARY = "latin-1"  # Reads any bytes, and writes them back as they were.
-_FLAT = ("", ".env")  # Suffixes of files in which no line belongs to the one above it, such as .gitignore.
+_LISTS_OF_LINES = ("", ".env")  # Suffixes of files in which no line belongs to the one above it, such as .gitignore.
 _JSON = (".json", ".jsonc")
 _LONGEST_JSON_BY_LINES = 50_000  # Comparing lines is quadratic at worst, and in JSON only adds comments and layout.
 
@@ -25,7 +26,7 @@ _LONGEST_JSON_BY_LINES = 50_000  # Comparing lines is quadratic at worst, and in
 class Patch(NamedTuple):
     encoding: str  # Of the old file.
     old: Delta | None  # Gives the old file byte for byte, while the new one is as the run left it.
-    values: list[ValueChange] | None  # These two serve once it has been edited.
+    values: list[ValueChange] | None  # `values` and `lines` serve once the new file has been edited.
     lines: list[LineChange] | None
 
     def touches(self, keys: list[str]) -> bool:
@@ -60,22 +61,22 @@ def patch_between(before: Source, after: Source) -> Patch:
     return Patch(before.encoding, old, values, lines)
 
 
-def taken_back(patch: Patch, now: Source) -> str:
+def undo_patch(patch: Patch, now: Source) -> str:
     """The text of `now`, which has been edited since the run, without the run's changes."""
     suffix = now.path.suffix
     if patch.values is None:
         if patch.lines is None or now.encoding == BINARY:
             raise EditedError("it has been edited")
-        return lines_taken_back(patch.lines, now, may_touch=suffix in _FLAT)
+        return undo_lines(patch.lines, now, ignores_neighbours=suffix in _LISTS_OF_LINES)
     try:
         data = _data(now)
     except InputError as error:
         raise EditedError(f"it has a syntax error on line {now.position(error.offset)[0]}") from error
-    wanted = values_taken_back(patch.values, data)
+    wanted = undo_values(patch.values, data)
     if patch.lines:
         # Going by lines also brings back comments and layout.
         with suppress(EditedError, InputError):
-            result = now.with_text(lines_taken_back(patch.lines, now, may_touch=True))
+            result = now.with_text(undo_lines(patch.lines, now, ignores_neighbours=True))
             if _data(result) == wanted:
                 if suffix in _JSON and not now.read_by(parse_json).trailing_commas:
                     return _without_trailing_commas(result)
@@ -115,5 +116,5 @@ def _data(source: Source) -> Json:
 
 def _without_trailing_commas(source: Source) -> str:
     """Removing a last member by lines leaves a trailing comma, which Claude Code rejects."""
-    commas = set(source.read_by(parse_json).trailing_commas)
-    return "".join(character for offset, character in enumerate(source.text) if offset not in commas)
+    commas = source.read_by(parse_json).trailing_commas
+    return spliced(source.text, [TextEdit(comma, comma + 1, "") for comma in commas])

@@ -91,32 +91,32 @@ def old_text(pieces: Delta, new: str) -> str:
 def line_changes(before: Source, after: Source) -> Iterator[LineChange]:
     old = _LINE.findall(before.text)
     new = _LINE.findall(after.text)
-    old_prints = _fingerprints(old)
-    new_prints = _fingerprints(new)
-    matcher = SequenceMatcher(None, old_prints[1:-1], new_prints[1:-1])
+    old_fingerprints = _fingerprints(old)
+    new_fingerprints = _fingerprints(new)
+    matcher = SequenceMatcher(None, old_fingerprints[1:-1], new_fingerprints[1:-1])
     for tag, old_start, old_end, start, end in matcher.get_opcodes():
         if tag != "equal":
-            replaced = old_prints[old_start : old_end + 2]
-            written = new_prints[start : end + 2]
+            replaced = old_fingerprints[old_start : old_end + 2]
+            written = new_fingerprints[start : end + 2]
             pieces = text_delta(_joined(old[old_start:old_end]), _joined(new[start:end]))
-            yield LineChange(start, replaced, written, _matches(written, new_prints), pieces)
+            yield LineChange(start, replaced, written, _matches(written, new_fingerprints), pieces)
 
 
-def lines_taken_back(changes: Sequence[LineChange], now: Source, *, may_touch: bool) -> str:
-    """With `may_touch`, the lines next to the run's may have changed."""
+def undo_lines(changes: Sequence[LineChange], now: Source, *, ignores_neighbours: bool) -> str:
+    """With `ignores_neighbours`, the lines next to the run's may have changed."""
     lines = _LINE.findall(now.text)
-    prints = _fingerprints(lines)
+    fingerprints = _fingerprints(lines)
     result: list[str] = []
     done = 0
     for change in changes:
         above, *written, below = change.after
-        matches = exact = _matches(change.after, prints)
-        if may_touch:
+        matches = exact = _matches(change.after, fingerprints)
+        if ignores_neighbours:
             for pattern in ([above, *written, None], [None, *written, below], [None, *written, None]):
-                matches = matches or _matches(pattern, prints)
+                matches = matches or _matches(pattern, fingerprints)
         # Where lines were only removed, a loose match proves nothing.
         is_still_there = exact or (written and matches)
-        if not is_still_there and _matches(change.before, prints):
+        if not is_still_there and _matches(change.before, fingerprints):
             continue  # The user has taken the change back by hand.
         start = -1
         if len(matches) == len(change.twins):
@@ -143,10 +143,10 @@ def _fingerprints(lines: list[str]) -> list[str]:
     return ["", *(digest(line.rstrip("\r\n"))[:12] for line in lines), ""]
 
 
-def _matches(pattern: Sequence[str | None], prints: list[str]) -> list[int]:
+def _matches(pattern: Sequence[str | None], fingerprints: list[str]) -> list[int]:
     """The lines at which the pattern begins. None in it matches any line."""
-    starts = list(range(len(prints) - len(pattern) + 1))
+    starts = list(range(len(fingerprints) - len(pattern) + 1))
     for index, wanted in enumerate(pattern):
         if wanted is not None:
-            starts = [start for start in starts if prints[start + index] == wanted]
+            starts = [start for start in starts if fingerprints[start + index] == wanted]
     return starts

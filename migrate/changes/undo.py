@@ -18,7 +18,7 @@ from pathlib import Path
 from migrate.changes.commit import carry_out, writing
 from migrate.changes.disk import clear_leftovers, content_of, mode_of, real_path, remove_if_empty
 from migrate.changes.journal import Journal, RecordedFile, RecordedRun, file_digest
-from migrate.changes.patch import BINARY, as_text, taken_back
+from migrate.changes.patch import BINARY, as_text, undo_patch
 from migrate.changes.state import state_directory
 from migrate.changes.text_changes import EditedError, old_text
 from migrate.claude.places import LOCAL_SETTINGS, PROJECT_FILE, STATE_FILE, settings_file
@@ -143,8 +143,13 @@ def _reversed(file: RecordedFile, pending: Change | None) -> Change:
         raise EditedError("it has been replaced by a link or a folder")
 
     text = as_text(path, now)
-    if file_digest(now) == file.after and _is_fully_recorded(file):
-        restored = _as_before(file, text)
+    is_unedited = file_digest(now) == file.after
+    if is_unedited and not file.before and not file.unrecorded:
+        restored = None  # The run made the file.
+    elif is_unedited and file.patch and file.patch.old is not None:
+        restored = Source(path, old_text(file.patch.old, text.text), file.patch.encoding)
+        if file_digest(restored.text.encode(restored.encoding, "replace")) != file.before:
+            raise RefusedError(f"The record of {shown(path)} has been changed, so this run cannot be undone.")
     elif now is None:
         raise EditedError("it has been deleted")
     else:
@@ -163,30 +168,13 @@ def _reversed(file: RecordedFile, pending: Change | None) -> Change:
     return change._replace(before=text)
 
 
-def _is_fully_recorded(file: RecordedFile) -> bool:
-    """Whether the record gives the old file byte for byte, or says that there was none."""
-    was_new = not file.before and not file.unrecorded
-    return was_new or (file.patch is not None and file.patch.old is not None)
-
-
-def _as_before(file: RecordedFile, now: Source) -> Source | None:
-    """The old file, for one that is as the run left it. None if the run made the file."""
-    if not file.before and not file.unrecorded:
-        return None
-    assert file.patch and file.patch.old is not None
-    restored = Source(now.path, old_text(file.patch.old, now.text), file.patch.encoding)
-    if file_digest(restored.text.encode(restored.encoding, "replace")) != file.before:
-        raise RefusedError(f"The record of {shown(now.path)} has been changed, so this run cannot be undone.")
-    return restored
-
-
 def _with_later_edits(file: RecordedFile, now: Source) -> Source | None:
     """The file without the run's changes. None if the run made it, and nothing else is in it."""
     if not file.after:
         raise EditedError("it has been made again")
     if not file.patch:
         raise EditedError("it has been edited")
-    text = taken_back(file.patch, now)
+    text = undo_patch(file.patch, now)
     if not file.before and not text.strip():
         return None
     return now.with_text(text)

@@ -61,12 +61,12 @@ def _describe(old: Json, new: Json, keys: tuple[str, ...]) -> ValueChange:
     return ValueChange(list(keys), digest(_as_json(old)), digest(_as_json(new)), pieces, added, removed)
 
 
-def values_taken_back(changes: Sequence[ValueChange], data: Json) -> Json:
+def undo_values(changes: Sequence[ValueChange], data: Json) -> Json:
     top = {"": copied(data)}  # With a key of its own, the whole document is replaced like any other value.
     for change in changes:
         keys = ["", *change.keys]
         now = reduce(_member, keys, top)
-        value = _taken_back(change, now)
+        value = _undo_value(change, now)
         if value is now:
             continue
         parent = top
@@ -81,7 +81,7 @@ def values_taken_back(changes: Sequence[ValueChange], data: Json) -> Json:
     return top[""]
 
 
-def _taken_back(change: ValueChange, now: Json) -> Json:
+def _undo_value(change: ValueChange, now: Json) -> Json:
     text = _as_json(now)
     if digest(text) == change.after:
         if not change.old:
