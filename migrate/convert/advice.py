@@ -75,16 +75,17 @@ class Advice:
             yield from filter(None, dict.fromkeys(self._on_clients()))
         yield from self._on_packages()
 
-    def _names_root(self, entries: Json) -> bool:
+    def _has_full_paths(self, entries: Json) -> bool:
+        """Whether entries of a project spell out its root on this machine."""
         root = json_text(str(self.sources.root))[1:-1]
         return self.sources.scope == "project" and len(root) > 1 and root in json_text(entries)
 
     def _on_writing(self) -> Iterator[Message]:
         _, is_preview, is_check = self.invocation
-        disputed = {conflict.name for conflict in self.outcome.conflicts if conflict.theirs_in == self.path}
-        coming = [self.outcome.servers, *(item.entry for item in self.items if item.name in disputed)]
+        conflicting = {conflict.name for conflict in self.outcome.conflicts if conflict.theirs_in == self.path}
+        coming = [self.outcome.servers, *(item.entry for item in self.items if item.name in conflicting)]
         # No command that we advise may put this machine's paths into a file that is committed.
-        needs_portable = self._names_root(coming) and (is_check or self.workspace.tracking.is_tracked(self.path))
+        needs_portable = self._has_full_paths(coming) and (is_check or self.workspace.tracking.is_tracked(self.path))
         command = self.command
         if needs_portable:
             command = command.with_options(paths="portable")
@@ -93,8 +94,8 @@ class Advice:
                 yield NextStep("Nothing has been written yet. To apply this, run", _with_write(command))
             else:
                 yield "Nothing has been written yet: add --write to apply this."
-        if disputed:
-            text = f"To overwrite {listed(sorted(disputed))} in {shown(self.path)}, run"
+        if conflicting:
+            text = f"To overwrite {listed(sorted(conflicting))} in {shown(self.path)}, run"
             yield NextStep(text, _with_write(command.with_options(on_conflict="replace")))
         if portable := self._portable_command(is_advised=needs_portable and is_preview):
             yield NextStep("The full paths fit only this machine. For a file to commit, run", portable)
@@ -102,7 +103,7 @@ class Advice:
     def _portable_command(self, is_advised: bool) -> str | None:
         """The command that takes this machine's paths out of the target, if it has or would get any."""
         portable = self.command.with_options(paths="portable")
-        adds_paths = self._names_root(self.outcome.servers)
+        adds_paths = self._has_full_paths(self.outcome.servers)
         if adds_paths and not self.command.options.get("write"):
             if is_advised:
                 return None
@@ -111,7 +112,7 @@ class Advice:
             return str(portable)
         if self.is_project_file:
             kept = [self.present.get(item.name) for item in self.items if item.status == "already there"]
-            if (adds_paths or self._names_root(kept)) and not self.invocation.is_check:
+            if (adds_paths or self._has_full_paths(kept)) and not self.invocation.is_check:
                 return f"migrate fix {typed(self.path)} --write --paths portable"
         elif adds_paths:
             # `fix` would take this file's own folder for the root.

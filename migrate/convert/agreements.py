@@ -18,6 +18,7 @@ from migrate.convert.sources import Sources
 from migrate.convert.translation import Translation
 from migrate.lint.run import Run
 from migrate.model.node import dict_at
+from migrate.model.source import Source
 from migrate.workspace.git import is_being_merged
 from migrate.workspace.sync_record import UNKNOWN, Agreement, Records, by_side
 from migrate.workspace.workspace import Workspace
@@ -93,19 +94,22 @@ class Agreements:
     def _of_source(self, item: Translation) -> tuple[dict[str, Agreement], dict[str, Snapshot]]:
         """What the record says of the servers in this one's file, and what that file has now."""
         if item.path not in self._sources:
-            self._sources[item.path] = {}, {}
-            if client := self._recorded_client(item.path):
-                source = item.result.source
-                reading = read(source, client, alone=self._scope == "project", machine=self._workspace.machine)
-                now = snapshots(self._workspace, self._scope, source, reading, client)
-                agreements = self.records.of(item.path)
-                if agreements:
-                    is_merged = (self._is_claude_merged, is_being_merged(item.path))
-                    if any(is_merged):
-                        agreements = dict(agreements)  # Only `sync` settles a merge, so the record stays as it is.
-                        doubt_merged_files(agreements, self._claude, now, is_merged, () if is_merged[1] else now)
-                self._sources[item.path] = agreements, now
+            self._sources[item.path] = self._read_source(item.result.source)
         return self._sources[item.path]
+
+    def _read_source(self, source: Source) -> tuple[dict[str, Agreement], dict[str, Snapshot]]:
+        client = self._recorded_client(source.path)
+        if not client:
+            return {}, {}
+        reading = read(source, client, alone=self._scope == "project", machine=self._workspace.machine)
+        now = snapshots(self._workspace, self._scope, source, reading, client)
+        agreements = self.records.of(source.path)
+        if agreements:
+            is_merged = (self._is_claude_merged, is_being_merged(source.path))
+            if any(is_merged):
+                agreements = dict(agreements)  # Only `sync` settles a merge, so the record stays as it is.
+                doubt_merged_files(agreements, self._claude, now, is_merged, () if is_merged[1] else now)
+        return agreements, now
 
     def drift(self, item: Translation) -> Drift | None:
         """None where the record cannot tell."""
@@ -149,7 +153,7 @@ class Agreements:
             agreements[item.name] = Agreement(now[item.name].fingerprints(), now[item.name].fingerprints())
 
     def add(self, item: Translation, *, is_in_claude_file: bool) -> None:
-        """What Claude Code's file alone has changed stays unrecorded, so that `sync` can still carry it over."""
+        """Records a server. What Claude Code's file alone has changed stays unrecorded, for `sync` to carry over."""
         agreements, now = self._of_source(item)
         name = item.name
         if name not in now or name not in self._claude:

@@ -22,7 +22,7 @@ from migrate.command.launcher.wrappers import find_wrapper, unwrapped
 from migrate.command.pointer import without_our_helper
 from migrate.convert.privacy import possible_secrets
 from migrate.convert.translation import Translation
-from migrate.model.node import Entry, as_dict, as_strings
+from migrate.model.node import Entry, as_dict, as_strings, dict_at
 from migrate.model.outcome import Difference
 from migrate.model.server import Server
 from migrate.model.source import Source
@@ -107,11 +107,11 @@ def restrictions_of(item: Translation) -> Entry:
 
 
 def with_implied(entry: Entry, implied: Entry, wanted: Entry) -> Entry:
-    """Adds what is implied for the fields that `wanted` has."""
+    """The entry with those `implied` fields, and members of `env`, that the `wanted` entry spells out."""
     result = dict(entry)
     for key, value in implied.items():
         if isinstance(value, dict):
-            members = {name: item for name, item in value.items() if name in as_dict(wanted.get(key))}
+            members = {name: item for name, item in value.items() if name in dict_at(wanted, key)}
             result[key] = members | entry.get(key, {})
         elif key in wanted:
             result.setdefault(key, value)
@@ -134,7 +134,8 @@ def compare_copies(ours: Copy, theirs: Copy, wanted: Copy, wildcards: Collection
         allowed = AllowList(theirs.allowed)
         for meant in (first, second):
             meant[DENIED] = [tool for tool in meant.get(DENIED, ()) if allowed.allows(tool)]
-        if ours.allowed is not None:  # A rule that only keeps a narrower list is no block for the other to take.
+        if ours.allowed is not None:
+            # A deny rule that only enforces our narrower allow list is no block that the other client has to take.
             narrower = AllowList(ours.allowed)
             first[DENIED] = [tool for tool in first[DENIED] if narrower.allows(tool) or tool in second[DENIED]]
         first = without_empty(first)
@@ -168,7 +169,7 @@ def claude_reading(source: Source, settings: Entry, scope: Scope) -> Reading:
 def _denied_tools(settings: Entry) -> list[str]:
     """The deny rules, as patterns of tools. A rule that names only a server covers all of its tools."""
     patterns = []
-    for rule in as_strings(as_dict(settings.get("permissions")).get("deny")):
+    for rule in as_strings(dict_at(settings, "permissions").get("deny")):
         if not rule.startswith("mcp__"):
             continue
         if "__" not in rule.removeprefix("mcp__") and "*" not in rule:

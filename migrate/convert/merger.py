@@ -53,7 +53,7 @@ class Merger:
         self._keys = {normalised(name): name for name in present} | {name: name for name in present}
         self._first_of_name: dict[str, Translation] = {}
         self._made_up: set[str] = set()
-        self._better_names: dict[str, str] = {}  # What the target, or the user, already calls a made-up variable.
+        self._existing_names: dict[str, str] = {}  # What the target, or the user, already calls a made-up variable.
 
     @cached_property
     def agreements(self) -> "Agreements | None":
@@ -94,8 +94,8 @@ class Merger:
         taken = variables_in(self.present)
         names = {}
         for name in sorted(self._made_up):
-            names[name] = self._better_names.get(name, name)
-            if name in taken and name not in self._better_names:
+            names[name] = self._existing_names.get(name, name)
+            if name in taken and name not in self._existing_names:
                 # The target uses this name for something else, which must not reach another server.
                 number = 2
                 while f"{name}_{number}" in taken or f"{name}_{number}" in self._made_up:
@@ -114,10 +114,10 @@ class Merger:
             return item
         context = item.context
         self._made_up.update(item.made_up)
-        if stale := self._stale(item, context):
+        if stale := self._against_record(item, context):
             return stale
         if first := self._first_of_name.get(item.name):
-            return self._repeated(item, first, context)
+            return self._against_first_source(item, first, context)
         if is_present:
             item = self._against_target(item, context)
         self._first_of_name[item.name] = item
@@ -136,7 +136,7 @@ class Merger:
             remedy = "Choose with `--on-conflict keep` or `--on-conflict replace`."
             return self._conflict(item, self.path, comparison.lacking, remedy)
         item = item._replace(counterparts=_counterparts(comparison, item.made_up))
-        self._better_names |= item.counterparts
+        self._existing_names |= item.counterparts
         if has_our_helper(present):
             return _with_our_helper(item)
         return item
@@ -169,7 +169,7 @@ class Merger:
                     return there
         return here
 
-    def _stale(self, item: Translation, context: Context) -> Translation | None:
+    def _against_record(self, item: Translation, context: Context) -> Translation | None:
         """Holds the server back if the record shows that it would undo a rename, a removal or a change."""
         if not self.agreements:
             return None
@@ -218,7 +218,7 @@ class Merger:
         comparison = self._compare_with_target(item, context)
         return bool(comparison.lacking) and any(label(each.field) in changed for each in comparison.differences)
 
-    def _repeated(self, item: Translation, first: Translation, context: Context) -> Translation:
+    def _against_first_source(self, item: Translation, first: Translation, context: Context) -> Translation:
         """A second source has a server of this name."""
         root = context.root
         comparison = self._compare(_with_forwarded(item, first.entry), _with_forwarded(first, item.entry), root)
@@ -233,11 +233,11 @@ class Merger:
             return self._conflict(item, first.path, comparison.lacking, remedy)
         for theirs, ours in _counterparts(self._compare(first.entry, item.entry, root), first.made_up).items():
             if ours not in self._made_up:
-                self._better_names.setdefault(theirs, ours)
+                self._existing_names.setdefault(theirs, ours)
         counterparts = _counterparts(comparison, item.made_up)
         for ours, theirs in counterparts.items():
             if ours != theirs:
-                self._better_names.setdefault(ours, self._better_names.get(theirs, theirs))
+                self._existing_names.setdefault(ours, self._existing_names.get(theirs, theirs))
         reason = f"same as in {shown(first.path)}"
         first_secrets = {variable.name: variable.replaces for variable in first.variables if variable.replaces}
         for variable in item.variables:

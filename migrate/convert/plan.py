@@ -39,14 +39,14 @@ from migrate.workspace.workspace import Workspace
 
 class Request(NamedTuple):
     options: Options
-    servers: Collection[str] = ()
+    servers: Collection[str] = ()  # Only these are converted, if any are named.
     rules: MergeRules = MergeRules()
     keep_secrets: bool = False
     share: Collection[str] = ()  # Variables whose unsure values are written out instead.
     include_disabled: bool = False
     entries_only: bool = False  # The output has no place for a setting.
     reads_target: bool = True
-    named_target: bool = False
+    named_target: bool = False  # The user gave its path.
     keeps_allow_lists: bool = False  # The caller will deny the tools that are not on a server's allow list.
 
 
@@ -156,7 +156,10 @@ def _loading_faults(document: Document, remedy: str) -> list[Finding]:
 
 
 def _with_shared_values(run: Run, sources: Sources, request: Request, present: Entry) -> Request:
-    """A trial shows what the variables stand for. An entry that an earlier run wrote with them is written anew."""
+    """Handles `--share`. A trial conversion shows which value each of the named variables stands for.
+
+    An entry that an earlier run wrote with such a variable is replaced, unless it has been edited since.
+    """
     trial_run = conversion_run(run.workspace.fresh(), request.options, sources.scope)
     trial = merge(trial_run, sources, request, present)
     unsure = unsure_values(trial.items)
@@ -182,11 +185,11 @@ def merge(run: Run, sources: Sources, request: Request, present: Entry, is_check
     merger = Merger(run, sources, present, request.rules)
     context = _context(run, sources, request, settings)
     items = list(translate_all(run, sources.readings, context, present, request.include_disabled))
-    items = _follow_switches(items, sources, context, merger, [settings, local])
+    items = _with_newly_disabled(items, sources, context, merger, [settings, local])
     if not request.servers:
         items = [_unless_excluded(item, run.choices) for item in items]
     items = [restrictions.within_project_limits(item, sources, local, request.entries_only) for item in items]
-    items = restrictions.without_unlisted_twins(items)
+    items = restrictions.without_unrestricted_duplicates(items)
     items = merger.merge(items)
     if request.servers:
         items = _only_named(items, request.servers)
@@ -218,7 +221,7 @@ def _context(run: Run, sources: Sources, request: Request, settings: ScopeSettin
     return context._replace(switches=lambda: switches, launcher=launcher_beside(run, path))
 
 
-def _follow_switches(
+def _with_newly_disabled(
     items: list[Translation], sources: Sources, context: Context, merger: Merger, settings: list[ScopeSettings]
 ) -> list[Translation]:
     """A server that its source has switched off since they last agreed is switched off in Claude Code too."""

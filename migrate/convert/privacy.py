@@ -15,7 +15,7 @@ from migrate.claude.variables import REFERENCE
 from migrate.lint.run import Run
 from migrate.model import rule_name
 from migrate.model.finding import Variable
-from migrate.model.node import Entry, Json, as_dict
+from migrate.model.node import Entry, Json, as_dict, dict_at
 from migrate.secrets.detect import entry_secrets
 from migrate.workspace.git import git_output, is_ignored
 
@@ -70,10 +70,7 @@ class Privacy:
 
 def servers_in_project_file(run: Run) -> Entry:
     """The servers of `.mcp.json`, as the run has left it so far."""
-    document = run.files.json(run.root / PROJECT_FILE)
-    if not document:
-        return {}
-    return as_dict(as_dict(document.root.data).get(CONTAINER))
+    return dict_at(run.files.data(run.root / PROJECT_FILE), CONTAINER)
 
 
 def possible_secrets(entries: Iterable[Json]) -> set[str]:
@@ -91,7 +88,7 @@ def variables_in(data: Json) -> set[str]:
 
 
 def share(run: Run, values: Collection[UnsureValue], *, remember: bool = True) -> None:
-    """From now on the run leaves these values in their entries. To `remember` keeps `check` from warning of them."""
+    """From now on the run leaves these values in their entries. With `remember`, `check` does not warn of them."""
     run.shared_values.update(value.variable.replaces for value in values)
     servers = [value.server for value in values if value.variable.verdict == "likely"]
     if remember and servers:

@@ -12,7 +12,7 @@ from migrate.model.text import shown
 from migrate.workspace.restrictions import AllowList
 
 
-def without_unlisted_twins(items: list[Translation]) -> list[Translation]:
+def without_unrestricted_duplicates(items: list[Translation]) -> list[Translation]:
     """A server that is left out for its allow list must not come in from another source that has none."""
     refused = {item.name: item.path for item in items if item.result.reason == rule_name.ALLOWED_TOOLS}
     kept = []
@@ -62,7 +62,7 @@ def allow_lists_of(run: Run, items: list[Translation]) -> dict[str, AllowList]:
 
 
 def _keep_allow_lists(settings: ScopeSettings, items: list[Translation]) -> None:
-    """Only `setup` brings in a server whose list the settings do not keep yet. It goes on to list the tools."""
+    """Denies all tools of a new server whose allow list the settings lack, until `setup` has listed its tools."""
     arriving = {item.name for item in items if item.is_arriving}
     for name, allowed in allow_lists_of(settings.run, items).items():
         if name in arriving and not settings.keeps(name, allowed.tools):
@@ -71,7 +71,7 @@ def _keep_allow_lists(settings: ScopeSettings, items: list[Translation]) -> None
 
 
 def _applicable(item: Translation, restrictions: list[Restriction]) -> list[Restriction]:
-    """Where another entry of the name won, a tool that this source blocked stays blocked, but an old switch goes."""
+    """Where another entry of the name won, a tool that this source blocked stays blocked, but its `disabled` goes."""
     if item.status in ("duplicate", "conflict") and not item.is_newly_off:
         return [restriction for restriction in restrictions if restriction.tool is not None]
     return restrictions

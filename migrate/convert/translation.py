@@ -152,11 +152,11 @@ def translate_all(
 
     for (source, reading), (names, rename_problems) in zip(readings, new_names, strict=True):
         source_context = _context_for(reading, context)
-        remarks = _findings_by_server(run, reading)
+        reader_findings = _findings_by_server(run, reading)
         last = {server.name: server for server in reading.servers}
         for server in reading.servers:
             result = ServerResult(names[server.name], server.name, source, server.node.lead, "added")
-            item = Translation(result, list(remarks.get(server.name, ())))
+            item = Translation(result, list(reader_findings.get(server.name, ())))
             if last[server.name] is not server:
                 line, _ = source.position(last[server.name].node.lead)
                 yield item.without_entry("duplicate", f"hidden by line {line}")
@@ -167,7 +167,7 @@ def translate_all(
                 if rename := rename_problems.get(server.name):
                     item.findings.append(rename.finding(applied=True))
                 yield translate(run, item, Server(item.name, server.node, source, server), source_context)
-        for name, findings in remarks.items():
+        for name, findings in reader_findings.items():
             if name not in last:
                 result = ServerResult(name, name, source, findings[0].offset, "left out", findings[0].rule)
                 yield Translation(result, findings)
