@@ -10,15 +10,14 @@ from migrate.claude.places import CONTAINER, PROJECT_FILE, Scope, has_solution, 
 from migrate.clients.fields.restrictions import DISABLED
 from migrate.clients.shapes import meant_entries
 from migrate.command.launcher.wrappers import command_index, run_one_launcher_file
-from migrate.convert import restrictions
 from migrate.convert.advice import Advice, Invocation, variables_to_set
 from migrate.convert.merger import Merger, MergeRules
 from migrate.convert.privacy import share
+from migrate.convert.restrictions import TargetSettings, without_unrestricted_duplicates
 from migrate.convert.sources import Sources
 from migrate.convert.translation import Translation, conversion_context, open_errors, translate_all, unsure_values
 from migrate.lint.documents import json_findings, unread
 from migrate.lint.run import Options, Run, launcher_beside
-from migrate.lint.settings import ScopeSettings
 from migrate.model import rule_name
 from migrate.model.edit import Set
 from migrate.model.finding import Finding
@@ -28,7 +27,7 @@ from migrate.model.outcome import Conflict, Outcome
 from migrate.model.server import argv_of
 from migrate.model.source import InputError, RefusedError
 from migrate.model.text import counted, shown, suggestion, typed
-from migrate.rules.context import Context, Layout, Switches, no_switches
+from migrate.rules.context import Context, Layout, no_switches
 from migrate.rules.registry import rule_names
 from migrate.syntax.jsonc import strictness_error
 from migrate.workspace.choices import Choices, choices_for
@@ -180,21 +179,21 @@ def _with_shared_values(run: Run, sources: Sources, request: Request, present: E
 
 def merge(run: Run, sources: Sources, request: Request, present: Entry, is_check: bool = False) -> Conversion:
     """Drafts the settings that the servers need. Writing the servers themselves is left to the caller."""
-    settings = ScopeSettings(run, sources.scope, sources.root)
-    local = ScopeSettings(run, "local", sources.root)
+    settings = TargetSettings(run, sources)
     merger = Merger(run, sources, present, request.rules)
     context = _context(run, sources, request, settings)
     items = list(translate_all(run, sources.readings, context, present, request.include_disabled))
-    items = _with_newly_disabled(items, sources, context, merger, [settings, local])
+    items = _with_newly_disabled(items, sources, context, merger, settings)
     if not request.servers:
         items = [_unless_excluded(item, run.choices) for item in items]
-    items = [restrictions.within_project_limits(item, sources, local, request.entries_only) for item in items]
-    items = restrictions.without_unrestricted_duplicates(items)
+    items = [settings.within_project_limits(item, request.entries_only) for item in items]
+    items = without_unrestricted_duplicates(items)
     items = merger.merge(items)
     if request.servers:
         items = _only_named(items, request.servers)
     if not request.entries_only:
-        restrictions.restrict(settings, local, sources, items, is_check)
+        settings.restrict(items, is_check)
+        settings.rename(items)
         _carry_launcher(run, items, merger)
     _unpack_bundles(run, sources, items, request.entries_only)
     keys = {item.name: merger.key_of(item.name) for item in items}
@@ -207,27 +206,24 @@ def merge(run: Run, sources: Sources, request: Request, present: Entry, is_check
     )
 
 
-def _context(run: Run, sources: Sources, request: Request, settings: ScopeSettings) -> Context:
+def _context(run: Run, sources: Sources, request: Request, settings: TargetSettings) -> Context:
     def keeps_allow_list(server: str, tools: list[str]) -> bool:
-        return (request.keeps_allow_lists and settings.can_deny) or settings.keeps(server, tools)
+        return (request.keeps_allow_lists and settings.of_scope.can_deny) or settings.of_scope.keeps(server, tools)
 
     context = conversion_context(run, sources.scope, run.path_mode(sources.scope == "project") or "absolute")
     context = context._replace(keep_secrets=request.keep_secrets, keeps_allow_list=keeps_allow_list)
     if request.entries_only:
         return context._replace(switches=no_switches)
-    path = sources.target.path
-    is_loaded = sources.scope != "project" or path.name == PROJECT_FILE
-    switches = Switches(settings.can_deny, is_loaded and settings.can_disable)
-    return context._replace(switches=lambda: switches, launcher=launcher_beside(run, path))
+    return context._replace(switches=lambda: settings.switches, launcher=launcher_beside(run, sources.target.path))
 
 
 def _with_newly_disabled(
-    items: list[Translation], sources: Sources, context: Context, merger: Merger, settings: list[ScopeSettings]
+    items: list[Translation], sources: Sources, context: Context, merger: Merger, settings: TargetSettings
 ) -> list[Translation]:
     """A server that its source has switched off since they last agreed is switched off in Claude Code too."""
     running = {normalised(item.name) for item in items if item.status == "disabled"}
     running &= set(map(normalised, merger.present))
-    running = {name for name in running if not any(name in each.disabled for each in settings)}
+    running = {name for name in running if name not in settings.of_scope.disabled | settings.local.disabled}
     if not running:
         return items
     with_disabled = translate_all(merger.run, sources.readings, context, merger.present, include_disabled=True)

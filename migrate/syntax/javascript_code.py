@@ -24,15 +24,7 @@ _NUMBER = re.compile(r"[\d_]{1,15}(?:\.\d*)?(?:[eE]\d)?")
 _ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|u\{([0-9a-fA-F]{1,5})\}|(\r\n|.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": "", "\r\n": ""}
 # A constant that stands in one of these, or is passed to one of these functions, is only read.
-_READ_IN = (
-    "pair",
-    "array",
-    "object",
-    "spread_element",
-    "for_in_statement",
-    "template_substitution",
-    "type_query",
-)
+_READ_IN = ("pair", "array", "object", "spread_element", "for_in_statement", "template_substitution", "type_query")
 _READ_BY = re.compile(r"Object\.keys|JSON\.stringify|console\.\w+")
 _NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
 

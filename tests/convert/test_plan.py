@@ -17,6 +17,14 @@ def servers(**entries):
     return {"mcpServers": entries}
 
 
+def test_a_first_conversion_loads_no_code_for_records_or_settings(project):
+    project.write(".cursor/mcp.json", servers(docs=DOCS, notes={"command": "notes"}))
+    result = project.spawn("convert", "--write", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    loaded = {line.split("|")[-1].strip() for line in result.err.splitlines()}
+    assert (result.code, "migrate.convert.plan" in loaded) == (0, True)
+    assert not loaded & {"migrate.convert.agreements", "migrate.convert.copies", "migrate.lint.settings"}
+
+
 def test_the_example_converts(project):
     shutil.copy(REPOSITORY / "examples" / "cursor.json", project.root)
     source = project.text("cursor.json")

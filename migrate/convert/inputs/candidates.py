@@ -53,7 +53,7 @@ def refused(kind: str, reason: InputError) -> Candidate:
     return Candidate(kind, reason.offset, Reading(Dialect(), None, False, [], []), reason)
 
 
-class Page(NamedTuple):
+class InputPage(NamedTuple):
     """A text that may offer several ways to run a server: a README, a paste or a `server.json`."""
 
     source: Source

@@ -22,7 +22,7 @@ from migrate.convert.inputs.add_options import (
     parse_options,
     refuse_omissions,
 )
-from migrate.convert.inputs.candidates import Candidate, Page, editor_config, refused
+from migrate.convert.inputs.candidates import Candidate, InputPage, editor_config, refused
 from migrate.convert.inputs.paste_faults import (
     mistyped_commands,
     refuse_placeholder_name,
@@ -71,7 +71,7 @@ def has_command(text: str) -> bool:
     return bool(VERB.search(text) or list(mistyped_commands(text)))
 
 
-def command_lines_in(page: Page, start: int, text: str) -> Iterator[Candidate | InputError]:
+def command_lines_in(page: InputPage, start: int, text: str) -> Iterator[Candidate | InputError]:
     """The candidates that one piece of shell code offers. `text` has the lines of the source from `start` on."""
     if not has_command(text):
         return
@@ -87,7 +87,7 @@ def command_lines_in(page: Page, start: int, text: str) -> Iterator[Candidate | 
 class _CodeBlock:
     """Commands that are run together. If one of them cannot be read, all are refused, so that no server is lost."""
 
-    def __init__(self, page: Page, start: int, script: ShellScript) -> None:
+    def __init__(self, page: InputPage, start: int, script: ShellScript) -> None:
         self.page = page
         self.source = page.source
         self.start = start

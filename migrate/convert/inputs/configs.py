@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from migrate.clients import documents
 from migrate.clients.reader import read_document
 from migrate.clients.shapes import is_server_in_page
-from migrate.convert.inputs.candidates import Candidate, Page, refused
+from migrate.convert.inputs.candidates import Candidate, InputPage, refused
 from migrate.convert.inputs.command_lines import VERB, has_command
 from migrate.convert.inputs.received import FRONT_MATTER, parse_source
 from migrate.convert.inputs.server_json import server_json_candidates
@@ -59,7 +59,7 @@ def blocks(text: str) -> Iterator[tuple[int, int, str | None]]:
     yield start, len(text), opener[2] if opener else None
 
 
-def configs_in(page: Page) -> _Found:
+def configs_in(page: InputPage) -> _Found:
     text = page.source.text
     body = 0
     if front_matter := FRONT_MATTER.match(text):
@@ -84,7 +84,7 @@ def _has_servers(found: Candidate | InputError) -> bool:
     return isinstance(found, Candidate) and not found.refusal
 
 
-def _search(page: Page, start: int, end: int) -> _Found:
+def _search(page: InputPage, start: int, end: int) -> _Found:
     text = page.source.text
     while config := _CONFIG.search(text, start, end):
         before = text[start : config.start()]
@@ -137,7 +137,7 @@ def _is_meant_as_server(text: str) -> bool:
     return not all(_LEFT_OUT.match(text, launch.end()) for launch in _LAUNCH_KEY.finditer(text))
 
 
-def _read(page: Page, start: int, end: int) -> _Found:
+def _read(page: InputPage, start: int, end: int) -> _Found:
     if not _LAUNCH_KEY.search(page.source.text, start, end):
         return
     document = None
@@ -156,7 +156,7 @@ def _read(page: Page, start: int, end: int) -> _Found:
         yield each
 
 
-def _read_entries(page: Page, document: Document) -> _Found:
+def _read_entries(page: InputPage, document: Document) -> _Found:
     """A page has many objects with a `url` or a `command`, such as a tool's input, so an entry has to show more."""
     source, root, *_ = document
     entries = documents.entries(document, is_settings=False)

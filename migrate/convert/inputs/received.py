@@ -4,7 +4,6 @@ import os
 import re
 from pathlib import Path
 
-from migrate.claude.approval import SWITCHED_OFF
 from migrate.claude.places import CONTAINER
 from migrate.clients import documents
 from migrate.clients.client import Client, Reading
@@ -84,10 +83,10 @@ def read_text(
         error = fault
     if _is_meant_as_config(source, workspace):
         raise error
-    from migrate.convert.inputs.candidates import Page, choose
+    from migrate.convert.inputs.candidates import InputPage, choose
     from migrate.convert.inputs.text import EXPECTED, candidates_in
 
-    if candidates := candidates_in(Page(source, client, machine)):
+    if candidates := candidates_in(InputPage(source, client, machine)):
         return choose(source, candidates, pick, workspace)
     if is_prose:
         raise InputError(source, 0, EXPECTED) from error
@@ -111,10 +110,10 @@ def parse_source(source: Source) -> tuple[Document, list[Finding]]:
 def _read_server_json(document: Document, pick: int | None, workspace: Workspace) -> Reading | None:
     if not any(sign in document.source.text for sign in _SERVER_JSON_SIGNS):
         return None
-    from migrate.convert.inputs.candidates import Page, choose
+    from migrate.convert.inputs.candidates import InputPage, choose
     from migrate.convert.inputs.server_json import server_json_candidates
 
-    if candidates := server_json_candidates(Page(document.source, None, workspace.machine), document.root):
+    if candidates := server_json_candidates(InputPage(document.source, None, workspace.machine), document.root):
         return choose(document.source, candidates, pick, workspace)
     return None
 
@@ -131,6 +130,8 @@ def _is_meant_as_config(source: Source, workspace: Workspace) -> bool:
 
 def state_reading(document: Document, project: str | None) -> Reading:
     """The servers that Claude Code's state file keeps for one project, or else for the user."""
+    from migrate.claude.approval import SWITCHED_OFF
+
     section: Node | None = document.root
     if project is not None:
         section = document.root.find("projects", project)

@@ -8,7 +8,7 @@ import re
 
 from migrate.claude.entries import folded
 from migrate.command.parser import parse
-from migrate.convert.inputs.candidates import Candidate, Page
+from migrate.convert.inputs.candidates import Candidate, InputPage
 from migrate.model.node import Entry, Json, Node, as_dict, as_dicts
 from migrate.model.rule_name import NOTHING_TO_LAUNCH
 from migrate.model.source import InputError
@@ -26,7 +26,7 @@ _SWITCH_KEYS = {"type", "name"}  # An option that says any more about itself tak
 _USUAL_OPTIONS = {"npm": ("-y", "--yes"), "nuget": ("-y", "--yes"), "oci": ("run", "-i", "--interactive", "--rm")}
 
 
-def server_json_candidates(page: Page, root: Node) -> list[Candidate]:
+def server_json_candidates(page: InputPage, root: Node) -> list[Candidate]:
     """Each package and remote of a `server.json`, or of those that the registry's API wraps. Other files have none."""
     nodes = [root]
     many = root.find("servers")
@@ -47,7 +47,7 @@ def _is_description(data: Entry) -> bool:
     return any(ways) or "server.schema.json" in str(data.get("$schema"))
 
 
-def _candidates(page: Page, description: Node) -> list[Candidate]:
+def _candidates(page: InputPage, description: Node) -> list[Candidate]:
     owner, _, name = description.data["name"].rpartition("/")
     if owner and name in ("mcp", "server", "mcp-server"):
         name = owner.rpartition(".")[2]
@@ -76,7 +76,7 @@ def _text(value: Json) -> str:
 class _EntryBuilder:
     """One package or remote while it becomes an entry."""
 
-    def __init__(self, page: Page, node: Node, name: str) -> None:
+    def __init__(self, page: InputPage, node: Node, name: str) -> None:
         self.page = page
         self.offset = node.start
         self.name = name

@@ -79,7 +79,7 @@ class ShellCommand(NamedTuple):
     words: list[str]
     directory: str  # Where `cd` has led, or empty.
     unused: list[str]  # The variables that it would inherit from the code, though no word refers to them.
-    has_typographic_dash: bool  # A typographic dash was read as hyphens.
+    has_typographic_dash: bool  # It was read as hyphens.
     fault: str  # Why its words cannot be trusted, or empty.
 
 

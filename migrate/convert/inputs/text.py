@@ -8,7 +8,7 @@ from urllib.parse import unquote, unquote_plus
 
 from migrate.claude.entries import host_of, transport_for
 from migrate.command.suggested_name import name_of
-from migrate.convert.inputs.candidates import INSTALL_LINK, Candidate, Page, editor_config
+from migrate.convert.inputs.candidates import INSTALL_LINK, Candidate, InputPage, editor_config
 from migrate.convert.inputs.command_lines import command_lines_in, has_command
 from migrate.convert.inputs.configs import FENCE, PossibleServerError, blocks, configs_in
 from migrate.model.finding import Finding
@@ -34,7 +34,7 @@ _LINK = re.compile(
 )
 
 
-def _in_commands(page: Page) -> Iterator[Candidate | InputError]:
+def _in_commands(page: InputPage) -> Iterator[Candidate | InputError]:
     """Each fence and each span of inline code is shell code of its own, and so is all the rest of the text."""
     pieces = []
     for start, end, language in blocks(page.source.text):
@@ -103,7 +103,7 @@ def _link_config(source: Source, query: str) -> Json:
     return editor_config(_decode(source, given["config"]), name, inputs)
 
 
-def _in_links(page: Page) -> Iterator[Candidate | InputError]:
+def _in_links(page: InputPage) -> Iterator[Candidate | InputError]:
     source = page.source
     for link in _LINK.finditer(source.text):
         if link["cursor"]:
@@ -119,7 +119,7 @@ def _in_links(page: Page) -> Iterator[Candidate | InputError]:
             yield InputError(source, link.start(), f"This install link is cut short or damaged. Expected {form}.")
 
 
-def _as_address(page: Page) -> list[Candidate]:
+def _as_address(page: InputPage) -> list[Candidate]:
     address = _ADDRESS.fullmatch(page.source.text)
     if not address:
         return []
@@ -135,7 +135,7 @@ def _as_address(page: Page) -> list[Candidate]:
     return [page.candidate("URL", offset, "generic", {"mcpServers": {name_of(entry): entry}})]
 
 
-def candidates_in(page: Page) -> list[Candidate]:
+def candidates_in(page: InputPage) -> list[Candidate]:
     """An incomplete example or a damaged link is an error only where nothing else is found, as a README has many."""
     found = [*configs_in(page), *_in_links(page), *_in_commands(page)]
     if not found:
