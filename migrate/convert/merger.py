@@ -9,16 +9,13 @@ wins.
 from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from migrate.claude.names import normalised
 from migrate.claude.variables import REFERENCE
 from migrate.clients.client import Client
 from migrate.clients.registry import CLIENTS
-from migrate.command.comparison import Comparison, compare, meaning, other_roots
 from migrate.command.pointer import HEADERS_HELPER, has_our_helper, is_pointer
-from migrate.convert.agreements import Agreements
-from migrate.convert.copies import RESTRICTION_FIELDS, restrictions_of
 from migrate.convert.privacy import variables_in
 from migrate.convert.sources import Sources
 from migrate.convert.translation import OUR_PREFIX, Translation, translate
@@ -29,6 +26,11 @@ from migrate.model.node import Entry, Json, as_dict
 from migrate.model.outcome import Conflict, Difference
 from migrate.model.text import listed, shown
 from migrate.rules.context import Context
+from migrate.workspace.sync_record import Records
+
+if TYPE_CHECKING:  # A first conversion has nothing to compare, and does not load these.
+    from migrate.command.comparison import Comparison
+    from migrate.convert.agreements import Agreements
 
 OnConflict = Literal["keep", "replace"]
 
@@ -51,11 +53,17 @@ class Merger:
         self._keys = {normalised(name): name for name in present} | {name: name for name in present}
         self._first_of_name: dict[str, Translation] = {}
         self._made_up: set[str] = set()
-        self._better_names: dict[str, str] = {}  # What the target, or the user, already calls a made-up variable.
+        self._existing_names: dict[str, str] = {}  # What the target, or the user, already calls a made-up variable.
 
     @cached_property
-    def agreements(self) -> Agreements:
-        return Agreements(self.run, self.scope)
+    def agreements(self) -> "Agreements | None":
+        """None where there is no sync record."""
+        records = Records(self.run.workspace, self.scope)
+        if not records.exist:
+            return None
+        from migrate.convert.agreements import Agreements
+
+        return Agreements(self.run.workspace, self.scope, records)
 
     def key_of(self, name: str) -> str:
         """The name that a server has, or will have, in the target."""
@@ -86,8 +94,8 @@ class Merger:
         taken = variables_in(self.present)
         names = {}
         for name in sorted(self._made_up):
-            names[name] = self._better_names.get(name, name)
-            if name in taken and name not in self._better_names:
+            names[name] = self._existing_names.get(name, name)
+            if name in taken and name not in self._existing_names:
                 # The target uses this name for something else, which must not reach another server.
                 number = 2
                 while f"{name}_{number}" in taken or f"{name}_{number}" in self._made_up:
@@ -106,10 +114,10 @@ class Merger:
             return item
         context = item.context
         self._made_up.update(item.made_up)
-        if stale := self._stale(item, context):
+        if stale := self._against_record(item, context):
             return stale
         if first := self._first_of_name.get(item.name):
-            return self._repeated(item, first, context)
+            return self._against_first_source(item, first, context)
         if is_present:
             item = self._against_target(item, context)
         self._first_of_name[item.name] = item
@@ -128,12 +136,14 @@ class Merger:
             remedy = "Choose with `--on-conflict keep` or `--on-conflict replace`."
             return self._conflict(item, self.path, comparison.lacking, remedy)
         item = item._replace(counterparts=_counterparts(comparison, item.made_up))
-        self._better_names |= item.counterparts
+        self._existing_names |= item.counterparts
         if has_our_helper(present):
             return _with_our_helper(item)
         return item
 
-    def _compare(self, ours: Json, theirs: Json, root: str) -> Comparison:
+    def _compare(self, ours: Json, theirs: Json, root: str) -> "Comparison":
+        from migrate.command.comparison import compare, meaning
+
         made_up = self._made_up
         if not any(name.startswith(OUR_PREFIX) for name in variables_in(ours) - made_up):
             # An earlier run made these up, from another editor's file.
@@ -141,7 +151,9 @@ class Merger:
         home = str(self.run.workspace.home)
         return compare(meaning(ours, root, home), meaning(theirs, root, home), made_up)
 
-    def _compare_with_target(self, item: Translation, context: Context) -> Comparison:
+    def _compare_with_target(self, item: Translation, context: Context) -> "Comparison":
+        from migrate.command.comparison import meaning, other_roots
+
         present = self.entry_in_target(item)
         entry = _with_forwarded(item, as_dict(present))
         if context.dialect.falls_back_to_sse and entry.get("type") == "http" and as_dict(present).get("type") == "sse":
@@ -157,8 +169,10 @@ class Merger:
                     return there
         return here
 
-    def _stale(self, item: Translation, context: Context) -> Translation | None:
+    def _against_record(self, item: Translation, context: Context) -> Translation | None:
         """Holds the server back if the record shows that it would undo a rename, a removal or a change."""
+        if not self.agreements:
+            return None
         claude_file = self.agreements.records.claude_file
         if self.scope == "project" and self.path != claude_file:
             return None
@@ -193,6 +207,8 @@ class Merger:
 
     def _would_undo(self, item: Translation, context: Context, changed: set[str]) -> bool:
         """Whether to convert the server would undo a change of these fields."""
+        from migrate.convert.copies import RESTRICTION_FIELDS, restrictions_of
+
         if not changed:
             return False
         if not changed.isdisjoint(restrictions_of(item)):
@@ -202,7 +218,7 @@ class Merger:
         comparison = self._compare_with_target(item, context)
         return bool(comparison.lacking) and any(label(each.field) in changed for each in comparison.differences)
 
-    def _repeated(self, item: Translation, first: Translation, context: Context) -> Translation:
+    def _against_first_source(self, item: Translation, first: Translation, context: Context) -> Translation:
         """A second source has a server of this name."""
         root = context.root
         comparison = self._compare(_with_forwarded(item, first.entry), _with_forwarded(first, item.entry), root)
@@ -217,11 +233,11 @@ class Merger:
             return self._conflict(item, first.path, comparison.lacking, remedy)
         for theirs, ours in _counterparts(self._compare(first.entry, item.entry, root), first.made_up).items():
             if ours not in self._made_up:
-                self._better_names.setdefault(theirs, ours)
+                self._existing_names.setdefault(theirs, ours)
         counterparts = _counterparts(comparison, item.made_up)
         for ours, theirs in counterparts.items():
             if ours != theirs:
-                self._better_names.setdefault(ours, self._better_names.get(theirs, theirs))
+                self._existing_names.setdefault(ours, self._existing_names.get(theirs, theirs))
         reason = f"same as in {shown(first.path)}"
         first_secrets = {variable.name: variable.replaces for variable in first.variables if variable.replaces}
         for variable in item.variables:
@@ -260,14 +276,12 @@ def forwarded_variables(item: Translation) -> Entry:
 
 def _with_forwarded(item: Translation, other: Entry) -> Entry:
     """The server's entry, with each variable that its source only forwards and the other entry spells out."""
-    wanted = as_dict(other.get("env"))
-    forwarded = {name: reference for name, reference in forwarded_variables(item).items() if name in wanted}
-    if not forwarded:
-        return item.entry
-    return item.entry | {"env": forwarded | as_dict(item.entry.get("env"))}
+    from migrate.convert.copies import with_implied
+
+    return with_implied(item.entry, {"env": forwarded_variables(item)}, other)
 
 
-def _counterparts(comparison: Comparison, names: Collection[str]) -> dict[str, str]:
+def _counterparts(comparison: "Comparison", names: Collection[str]) -> dict[str, str]:
     """For each of these variables, the one that the other side has in its place."""
     found = {}
     for name in names:

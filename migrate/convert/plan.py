@@ -6,20 +6,18 @@ from typing import NamedTuple
 
 from migrate.changes.state import secrets_directory
 from migrate.claude.names import normalised
-from migrate.claude.places import CONTAINER, PROJECT_FILE, Scope, has_solution, is_state_file
+from migrate.claude.places import CONTAINER, PROJECT_FILE, Scope, has_solution, is_state_file, servers_place
 from migrate.clients.fields.restrictions import DISABLED
 from migrate.clients.shapes import meant_entries
 from migrate.command.launcher.wrappers import command_index, run_one_launcher_file
-from migrate.convert import restrictions
 from migrate.convert.advice import Advice, Invocation, variables_to_set
-from migrate.convert.agreements import record_conversion
 from migrate.convert.merger import Merger, MergeRules
 from migrate.convert.privacy import share
+from migrate.convert.restrictions import TargetSettings, without_unrestricted_duplicates
 from migrate.convert.sources import Sources
 from migrate.convert.translation import Translation, conversion_context, open_errors, translate_all, unsure_values
 from migrate.lint.documents import json_findings, unread
 from migrate.lint.run import Options, Run, launcher_beside
-from migrate.lint.settings import ScopeSettings
 from migrate.model import rule_name
 from migrate.model.edit import Set
 from migrate.model.finding import Finding
@@ -29,24 +27,25 @@ from migrate.model.outcome import Conflict, Outcome
 from migrate.model.server import argv_of
 from migrate.model.source import InputError, RefusedError
 from migrate.model.text import counted, shown, suggestion, typed
-from migrate.rules.context import Context, Layout, Switches, no_switches
+from migrate.rules.context import Context, Layout, no_switches
 from migrate.rules.registry import rule_names
 from migrate.syntax.jsonc import strictness_error
 from migrate.workspace.choices import Choices, choices_for
 from migrate.workspace.links import refuse_escapes
+from migrate.workspace.sync_record import Records
 from migrate.workspace.workspace import Workspace
 
 
 class Request(NamedTuple):
     options: Options
-    servers: Collection[str] = ()
+    servers: Collection[str] = ()  # Only these are converted, if any are named.
     rules: MergeRules = MergeRules()
     keep_secrets: bool = False
     share: Collection[str] = ()  # Variables whose unsure values are written out instead.
     include_disabled: bool = False
     entries_only: bool = False  # The output has no place for a setting.
     reads_target: bool = True
-    named_target: bool = False
+    named_target: bool = False  # The user gave its path.
     keeps_allow_lists: bool = False  # The caller will deny the tools that are not on a server's allow list.
 
 
@@ -70,7 +69,9 @@ def convert(workspace: Workspace, sources: Sources, request: Request, invocation
     conversion = merge(run, sources, request, present, invocation.is_check)
     if request.reads_target:
         run.files.edit_json(path, [Set((*keys, name), entry) for name, entry in conversion.servers.items()])
-    if not (invocation.is_preview or request.entries_only):
+    if not (invocation.is_preview or request.entries_only) and _has_sync_record(run, sources):
+        from migrate.convert.agreements import record_conversion
+
         record_conversion(run, sources, conversion.items)
     changes = run.files.changes()
     refuse_escapes(changes, sources.root, [path] if request.named_target else [], workspace.machine)
@@ -92,6 +93,12 @@ def convert(workspace: Workspace, sources: Sources, request: Request, invocation
         outcome = outcome._replace(variables=[each for each in outcome.variables if each.name not in stored])
     advice = Advice(run.workspace, sources, conversion.items, present, outcome, invocation)
     return outcome._replace(notes=[*advice.next_steps(held_back), *run.notes])
+
+
+def _has_sync_record(run: Run, sources: Sources) -> bool:
+    """The record describes only the file in which Claude Code looks for this scope's servers."""
+    is_usual_target = sources.target == servers_place(sources.scope, sources.root, run.workspace.machine)
+    return is_usual_target and Records(run.workspace, sources.scope).exist
 
 
 def conversion_run(workspace: Workspace, options: Options, scope: Scope) -> Run:
@@ -148,7 +155,10 @@ def _loading_faults(document: Document, remedy: str) -> list[Finding]:
 
 
 def _with_shared_values(run: Run, sources: Sources, request: Request, present: Entry) -> Request:
-    """A trial shows what the variables stand for. An entry that an earlier run wrote with them is written anew."""
+    """Handles `--share`. A trial conversion shows which value each of the named variables stands for.
+
+    An entry that an earlier run wrote with such a variable is replaced, unless it has been edited since.
+    """
     trial_run = conversion_run(run.workspace.fresh(), request.options, sources.scope)
     trial = merge(trial_run, sources, request, present)
     unsure = unsure_values(trial.items)
@@ -169,21 +179,21 @@ def _with_shared_values(run: Run, sources: Sources, request: Request, present: E
 
 def merge(run: Run, sources: Sources, request: Request, present: Entry, is_check: bool = False) -> Conversion:
     """Drafts the settings that the servers need. Writing the servers themselves is left to the caller."""
-    settings = ScopeSettings(run, sources.scope, sources.root)
-    local = ScopeSettings(run, "local", sources.root)
+    settings = TargetSettings(run, sources)
     merger = Merger(run, sources, present, request.rules)
     context = _context(run, sources, request, settings)
     items = list(translate_all(run, sources.readings, context, present, request.include_disabled))
-    items = _follow_switches(items, sources, context, merger, [settings, local])
+    items = _with_newly_disabled(items, sources, context, merger, settings)
     if not request.servers:
         items = [_unless_excluded(item, run.choices) for item in items]
-    items = [restrictions.within_project_limits(item, sources, local, request.entries_only) for item in items]
-    items = restrictions.without_unlisted_twins(items)
+    items = [settings.within_project_limits(item, request.entries_only) for item in items]
+    items = without_unrestricted_duplicates(items)
     items = merger.merge(items)
     if request.servers:
         items = _only_named(items, request.servers)
     if not request.entries_only:
-        restrictions.restrict(settings, local, sources, items, is_check)
+        settings.restrict(items, is_check)
+        settings.rename(items)
         _carry_launcher(run, items, merger)
     _unpack_bundles(run, sources, items, request.entries_only)
     keys = {item.name: merger.key_of(item.name) for item in items}
@@ -196,34 +206,31 @@ def merge(run: Run, sources: Sources, request: Request, present: Entry, is_check
     )
 
 
-def _context(run: Run, sources: Sources, request: Request, settings: ScopeSettings) -> Context:
+def _context(run: Run, sources: Sources, request: Request, settings: TargetSettings) -> Context:
     def keeps_allow_list(server: str, tools: list[str]) -> bool:
-        return (request.keeps_allow_lists and settings.can_deny) or settings.keeps(server, tools)
+        return (request.keeps_allow_lists and settings.of_scope.can_deny) or settings.of_scope.keeps(server, tools)
 
     context = conversion_context(run, sources.scope, run.path_mode(sources.scope == "project") or "absolute")
     context = context._replace(keep_secrets=request.keep_secrets, keeps_allow_list=keeps_allow_list)
     if request.entries_only:
         return context._replace(switches=no_switches)
-    path = sources.target.path
-    is_loaded = sources.scope != "project" or path.name == PROJECT_FILE
-    switches = Switches(settings.can_deny, is_loaded and settings.can_disable)
-    return context._replace(switches=lambda: switches, launcher=launcher_beside(run, path))
+    return context._replace(switches=lambda: settings.switches, launcher=launcher_beside(run, sources.target.path))
 
 
-def _follow_switches(
-    items: list[Translation], sources: Sources, context: Context, merger: Merger, settings: list[ScopeSettings]
+def _with_newly_disabled(
+    items: list[Translation], sources: Sources, context: Context, merger: Merger, settings: TargetSettings
 ) -> list[Translation]:
     """A server that its source has switched off since they last agreed is switched off in Claude Code too."""
     running = {normalised(item.name) for item in items if item.status == "disabled"}
     running &= set(map(normalised, merger.present))
-    running = {name for name in running if not any(name in each.disabled for each in settings)}
+    running = {name for name in running if name not in settings.of_scope.disabled | settings.local.disabled}
     if not running:
         return items
     with_disabled = translate_all(merger.run, sources.readings, context, merger.present, include_disabled=True)
     followed = []
     for item, switched_off in zip(items, with_disabled, strict=True):
         if item.status == "disabled" and normalised(item.name) in running:
-            drift = merger.agreements.drift(item)
+            drift = merger.agreements and merger.agreements.drift(item)
             if drift and DISABLED in drift.in_source and switched_off.repaired:
                 item = switched_off._replace(is_newly_off=True)
             else:

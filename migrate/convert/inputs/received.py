@@ -4,16 +4,15 @@ import os
 import re
 from pathlib import Path
 
-from migrate.claude.approval import SWITCHED_OFF
 from migrate.claude.places import CONTAINER
 from migrate.clients import documents
 from migrate.clients.client import Client, Reading
-from migrate.clients.documents import is_manifest
 from migrate.clients.reader import read_document
 from migrate.clients.registry import locate
 from migrate.command.pointer import is_pointer
 from migrate.model.finding import Finding
 from migrate.model.node import Document, Node, as_dict, as_strings, dict_at
+from migrate.model.patterns import lazy
 from migrate.model.server import Dialect, Server
 from migrate.model.source import STDIN, InputError, RefusedError, Source
 from migrate.model.text import shown, suggestion
@@ -23,7 +22,7 @@ from migrate.workspace.workspace import Workspace
 
 ARGUMENT = Path("<argument>")
 MANIFEST = "manifest.json"
-FRONT_MATTER = re.compile(r"(?ms)---[ \t]*+\r?\n.*?^---")
+FRONT_MATTER = lazy(r"(?ms)---[ \t]*+\r?\n.*?^---")
 _SERVER_JSON_SIGNS = ('"packages"', '"remotes"', "server.schema")
 _BUNDLES = (".mcpb", ".dxt")
 _CONFIGS = (".json", ".jsonc", ".toml", ".yaml", ".yml")
@@ -37,7 +36,7 @@ def is_pasted(word: str) -> bool:
 
 def is_bundle_folder(folder: Path) -> bool:
     try:
-        return is_manifest(documents.parse(read_source(folder / MANIFEST)).root)
+        return documents.is_manifest(documents.parse(read_source(folder / MANIFEST)).root)
     except InputError as error:
         return '"mcp_config"' in error.source.text
 
@@ -72,22 +71,22 @@ def read_text(
     machine = workspace.machine
     is_prose = source.path.suffix.lower() in _PROSE and not locate(source.path, machine)
     try:
-        document, slips = parse_source(source)
+        document, warnings = parse_source(source)
         reading = _read_server_json(document, pick, workspace)
         reading = reading or read_document(document, client, machine=machine, here=here)
-        reading.findings.extend(slips)
-        is_page = is_prose and FRONT_MATTER.match(source.text)
-        if not is_page and (reading.servers or not (is_prose or "```" in source.text)):
+        reading.findings.extend(warnings)
+        has_front_matter = is_prose and FRONT_MATTER.match(source.text)  # Its body may have servers too.
+        if not has_front_matter and (reading.servers or not (is_prose or "```" in source.text)):
             return reading
         error = InputError(source, 0, "")
     except InputError as fault:
         error = fault
     if _is_meant_as_config(source, workspace):
         raise error
-    from migrate.convert.inputs.candidates import choose
+    from migrate.convert.inputs.candidates import InputPage, choose
     from migrate.convert.inputs.text import EXPECTED, candidates_in
 
-    if candidates := candidates_in(source, client, machine):
+    if candidates := candidates_in(InputPage(source, client, machine)):
         return choose(source, candidates, pick, workspace)
     if is_prose:
         raise InputError(source, 0, EXPECTED) from error
@@ -97,7 +96,7 @@ def read_text(
 
 
 def parse_source(source: Source) -> tuple[Document, list[Finding]]:
-    """Reads past the slips in JSON that `fix` would repair, with a warning for each."""
+    """Reads past the small syntax errors in JSON that `fix` would repair, with a warning for each."""
     try:
         return documents.parse(source), []
     except InputError as error:
@@ -111,10 +110,10 @@ def parse_source(source: Source) -> tuple[Document, list[Finding]]:
 def _read_server_json(document: Document, pick: int | None, workspace: Workspace) -> Reading | None:
     if not any(sign in document.source.text for sign in _SERVER_JSON_SIGNS):
         return None
-    from migrate.convert.inputs.candidates import choose
-    from migrate.convert.inputs.server_json import described_candidates
+    from migrate.convert.inputs.candidates import InputPage, choose
+    from migrate.convert.inputs.server_json import server_json_candidates
 
-    if candidates := described_candidates(document, workspace.machine):
+    if candidates := server_json_candidates(InputPage(document.source, None, workspace.machine), document.root):
         return choose(document.source, candidates, pick, workspace)
     return None
 
@@ -131,6 +130,8 @@ def _is_meant_as_config(source: Source, workspace: Workspace) -> bool:
 
 def state_reading(document: Document, project: str | None) -> Reading:
     """The servers that Claude Code's state file keeps for one project, or else for the user."""
+    from migrate.claude.approval import SWITCHED_OFF
+
     section: Node | None = document.root
     if project is not None:
         section = document.root.find("projects", project)
