@@ -42,23 +42,23 @@ def changes(start: LoggedStart, theirs: Contact, server: ResolvedServer) -> Iter
         yield from other_shell(start, theirs, server)
         yield from _in_command(start, server)
         yield from _in_needs(start, theirs, server)
-    elif not server.is_relayed and network.is_address(server.entry["url"]):
+    elif not server.is_relayed and network.is_address(server.url):
         yield from _in_request(start, theirs, server)
         yield from _in_network(start, theirs, server)
 
 
 def unknowns(start: LoggedStart, theirs: Contact, server: ResolvedServer) -> Iterator[str]:
     """What may have changed, with no evidence either way."""
-    pointer = server.session.pointer_to(server.definition)
+    pointer = server.pointer
     paths = [definition.source.path for definition in (server.definition, pointer) if definition]
     written = [shown(path) for path in paths if _is_newer(path, start)]
     if written:
         yield f"{written[0]} has been written since. If this entry was changed, the failure may be mended."
-    if server.transport == "stdio" or server.is_relayed:
+    if server.is_program:
         return
     if theirs.is_refused and server.entry["headers"]:
         yield "The log does not say which token was sent. If you have replaced it, the failure may be mended."
-    proxy = proxy_for(server.entry["url"], server.inherited) if network.is_address(server.entry["url"]) else None
+    proxy = proxy_for(server.url, server.inherited) if network.is_address(server.url) else None
     if proxy and not start.proxies and not theirs.is_refused:
         yield f"This shell has a proxy in {proxy.variable}. The log does not show that that start went through it."
 
@@ -84,16 +84,16 @@ def _read(path: Path) -> Json:
 
 def _in_state_file(start: LoggedStart, server: ResolvedServer) -> Iterator[str]:
     """Claude Code copies the file before it writes to it, at most once a minute."""
-    local = places.servers_place("local", server.directory, server.machine)
+    local = places.servers_place("local", server.directory, server.workspace.machine)
     if not server.session.state or not _is_newer(local.path, start):
         return
     now = server.session.state.root.data
-    backups = sorted((places.config_dir(server.machine) / "backups").glob(f"{local.path.name}.backup.*"))
+    backups = sorted((places.config_dir(server.workspace.machine) / "backups").glob(f"{local.path.name}.backup.*"))
     later = [path for path in backups if _is_newer(path, start)]
     earlier = [path for path in backups if path not in later]
     keys_by_scope = {"local": local.keys}
     if server.definition.scope == "user":
-        keys_by_scope["user"] = places.servers_place("user", server.directory, server.machine).keys
+        keys_by_scope["user"] = places.servers_place("user", server.directory, server.workspace.machine).keys
     for then in filter(None, map(_read, later)):
         for scope, keys in keys_by_scope.items():
             if dict_at(then, *keys).get(server.name) != dict_at(now, *keys).get(server.name):
@@ -129,7 +129,7 @@ def _in_git(start: LoggedStart, server: ResolvedServer) -> Iterator[str]:
 
 def _starts_itself(server: ResolvedServer) -> bool:
     """Whether the program that Claude Code starts is the entry's `command`."""
-    is_wrapped = shell_prefix(server.inherited) or server.session.pointer_to(server.definition)
+    is_wrapped = shell_prefix(server.inherited) or server.pointer
     return server.transport == "stdio" and not is_wrapped
 
 
@@ -141,7 +141,7 @@ def other_shell(start: LoggedStart, theirs: Contact, server: ResolvedServer) -> 
     if _starts_itself(server) and start.error == f'Executable not found in $PATH: "{command}"':
         found = programs.found_command(command, server.directory, server.environment)
         if found:
-            yield f"Its PATH lacked the program, which this shell finds at `{server.redacted.line(found)}`."
+            yield f"Its PATH lacked the program, which this shell finds at `{server.masked(found)}`."
     names = Output(server, theirs).lacking_variables
     given = [name for name in names if server.environment.get(name) and name not in server.entry["env"]]
     if given:
@@ -163,7 +163,7 @@ def _in_command(start: LoggedStart, server: ResolvedServer) -> Iterator[str]:
 
 def _in_needs(start: LoggedStart, theirs: Contact, server: ResolvedServer) -> Iterator[str]:
     """The variables, modules, runtime and files that the program needs."""
-    masked = server.redacted.line
+    masked = server.masked
     command = StdioCommand(server)
     output = Output(server, theirs)
     given = [name for name in output.lacking_variables if server.entry["env"].get(name, "${")[:2] not in ("${", "")]
@@ -189,14 +189,14 @@ def _in_needs(start: LoggedStart, theirs: Contact, server: ResolvedServer) -> It
 def _in_request(start: LoggedStart, theirs: Contact, server: ResolvedServer) -> Iterator[str]:
     if start.stderr or _SPAWNED.search(start.error):
         yield "That was a program, and this entry is a remote server."
-    if start.url and _is_other_address(start.url, server.entry["url"]):
+    if start.url and _is_other_address(start.url, server.url):
         yield "That start had another `url`."
     headers = server.entry["headers"]
     has_helper = "headersHelper" in server.definition.entry
     if start.headers is not None:
         added = [name for name in headers if name.lower() not in start.headers]
         if added:
-            yield f"That start did not send {server.redacted.line(listed(added))}, which the entry has now."
+            yield f"That start did not send {server.masked(listed(added))}, which the entry has now."
         if "authorization" in start.headers and not authorization(headers) and not has_helper:
             yield "That start sent an Authorization header, which the entry no longer has."
     elif (theirs.oauth or start.error.startswith("Authentication required")) and authorization(headers):
@@ -222,7 +222,7 @@ def _in_network(start: LoggedStart, theirs: Contact, server: ResolvedServer) -> 
     name = AUTHORITY_VARIABLES[0]
     if network.lacks_authority(f"{start.code} {start.error}") and os.path.isfile(server.inherited.get(name, "")):
         yield f"This shell names an authority in {name}. The log does not say whether that start had it."
-    url = server.entry["url"]
+    url = server.url
     if proxy_for(url, server.inherited):
         return
     then = proxy_for(url, start.proxies or {})

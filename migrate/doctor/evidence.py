@@ -113,14 +113,14 @@ def with_contact(diagnosis: Diagnosis, server: ResolvedServer, contact: Contact,
 
 
 def _what_happened(server: ResolvedServer, contact: Contact, observed: list[Finding]) -> Iterator[str]:
-    masked = server.redacted.line
+    masked = server.masked
     if contact.program:
-        yield f"doctor ran `{masked(os.path.normpath(contact.program))}` in {masked(str(server.directory))}."
+        yield f"doctor ran `{masked(os.path.normpath(contact.program))}` in {masked(server.directory)}."
     quoted = set()
     if any(_http_answer(server, contact) in finding.message for finding in observed):
         quoted.add(contact.body)
     for request, status, body in contact.answers[-_MOST_ANSWERS:]:
-        answer = f"{masked(host_of(server.entry['url']))} answered {request} with HTTP {status}"
+        answer = f"{masked(host_of(server.url))} answered {request} with HTTP {status}"
         text = _readable(server, body)
         if text and body not in quoted:
             quoted.add(body)
@@ -136,10 +136,10 @@ def _readable(server: ResolvedServer, text: str) -> str:
         text = server.redacted(_MARKUP.sub(" ", text))
     text = re.sub(r"""\b(\w++://)(?:\S*@)?([^/\s?"'\[]*)[^\s"']*""", r"\1\2", text)
     with suppress(ValueError):
-        path = urlsplit(server.entry.get("url", "")).path if server.transport != "stdio" else ""
+        path = urlsplit(server.url).path if server.transport != "stdio" else ""
         if not _USUAL_PATH.fullmatch(path):
             text = text.replace(path, f"/{MASK}")
-    return server.redacted.line(text)
+    return server.masked(text)
 
 
 def _is_redirected(server: ResolvedServer, contact: Contact) -> bool:
@@ -164,7 +164,7 @@ def _usable_tools(server: ResolvedServer, contact: Contact) -> tuple[list[str], 
         name = str(as_dict(tool).get("name", ""))
         reason = tool_rejection(server.name, tool) or _header_fault(server, contact, tool)
         if reason:
-            message = server.redacted.line(f"Claude Code leaves out the tool `{name}`, as {reason}.")
+            message = server.masked(f"Claude Code leaves out the tool `{name}`, as {reason}.")
             findings.append(NO_TOOLS.error("rejected-tool", message, "Correct that tool in the server."))
         else:
             names.append(server.redacted(name))
@@ -187,7 +187,7 @@ def _observed(server: ResolvedServer, contact: Contact, limit_ms: int) -> Iterat
     if contact.is_refused:
         yield _refusal(server, contact)
     elif _is_redirected(server, contact):
-        host = server.redacted.line(host_of(contact.redirect)) or "another address"
+        host = server.masked(host_of(contact.redirect)) or "another address"
         message = f"The server redirects to {host}. Claude Code follows; doctor sends no header to a second origin."
         step = "Put the final address in `url`."
         yield WILL_NOT_START.warning("redirect", message, step, server.position("url"))
@@ -261,7 +261,7 @@ def _may_be_modern(finding: Finding, contact: Contact) -> bool:
 def _wrong_transport(server: ResolvedServer, spoken: str) -> Finding:
     message = f"The endpoint speaks {spoken}, not {server.transport}, and Claude Code does not try that."
     step = f'Set "type": "{spoken}"'
-    if spoken != "ws" and server.entry["url"].lower().startswith("ws"):
+    if spoken != "ws" and server.url.lower().startswith("ws"):
         step += ", and an http(s) URL"
     return WILL_NOT_START.error(rule_name.WRONG_TRANSPORT, message, f"{step}.")
 

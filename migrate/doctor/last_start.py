@@ -54,7 +54,7 @@ def with_last_start(
         return _with_shared_log(diagnosis, server, names, ours)
 
     theirs = _as_contact(start, server)
-    directory = server.redacted.line(str(start.directory))
+    directory = server.masked(start.directory)
     diagnosis = diagnosis._replace(last_start=LastStart(start.time, directory, connected=not start.error))
     if not start.error and (not ours or ours.is_connected):
         return diagnosis
@@ -177,9 +177,8 @@ def _as_contact(start: LoggedStart, server: ResolvedServer) -> Contact:
     if re.fullmatch(r"-\d{1,9}", start.code):
         contact.error_code = int(start.code)
     contact.timed_out = start.code == "CONNECT_TIMEOUT" or "connection timed out after" in start.error
-    is_program = server.transport == "stdio" or server.is_relayed
-    contact.has_exited = is_program and start.error.endswith("Connection closed")
-    if is_program:
+    contact.has_exited = server.is_program and start.error.endswith("Connection closed")
+    if server.is_program:
         return contact
     status = re.fullmatch(r"([3-5]\d\d)", start.code) or re.search(r"Expected 101 status code: (\d{3})", start.error)
     if status:
@@ -198,9 +197,9 @@ def _as_contact(start: LoggedStart, server: ResolvedServer) -> Contact:
 
 def _other_directory(start: LoggedStart, newest: LoggedStart, server: ResolvedServer) -> Iterator[str]:
     if start.directory != server.directory:
-        yield f"That was in {server.redacted.line(str(start.directory))}, not in this directory."
+        yield f"That was in {server.masked(start.directory)}, not in this directory."
     if start.error and not newest.error:
-        yield f"It has connected since, in {server.redacted.line(str(newest.directory))}."
+        yield f"It has connected since, in {server.masked(newest.directory)}."
 
 
 def _other_error(theirs: Contact, ours: Contact, server: ResolvedServer) -> Iterator[str]:

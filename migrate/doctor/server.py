@@ -12,7 +12,6 @@ from migrate.command.pointer import has_our_helper, without_our_helper
 from migrate.doctor.redaction import Redactor, secret_values
 from migrate.model.diagnosis import Position
 from migrate.model.finding import Problem
-from migrate.model.machine import Machine
 from migrate.model.node import Entry, as_dict
 from migrate.model.server import Server, is_remote
 from migrate.model.source import RefusedError
@@ -22,23 +21,24 @@ from migrate.private.receiver import names_in, storable_names
 from migrate.private.values import HELPER_SECONDS, StoredValues, seconds_to_read, stored_values
 from migrate.rules.context import Context, VariableNames
 from migrate.workspace.session import SHELL, Definition, Session
+from migrate.workspace.workspace import Workspace
 
 
 class PrivateValues(NamedTuple):
     """The stored values that a server would get, by way of its pointer or our headers helper."""
 
     texts: Mapping[str, str] = {}
-    unread: tuple[str, ...] = ()  # Their text is only a stand-in.
-    withheld: tuple[str, ...] = ()
-    stranded: tuple[str, ...] = ()  # Stored, but with no pointer or helper to carry them.
+    unread: tuple[str, ...] = ()  # Their text is only `${NAME}`.
+    withheld: tuple[str, ...] = ()  # Stored, but `setup` has not shown the entry as it now is.
+    undelivered: tuple[str, ...] = ()  # Stored, but with no pointer or helper to carry them.
     fault: str = ""  # Why the store cannot be read.
 
     @property
     def awaiting_setup(self) -> tuple[str, ...]:
-        return (*self.withheld, *self.stranded)
+        return (*self.withheld, *self.undelivered)
 
 
-def _carried(definition: Definition, session: Session) -> list[str]:
+def _delivered_names(definition: Definition, session: Session) -> list[str]:
     """The variables that the pointer or our headers helper brings to the server."""
     entry = definition.entry
     if session.pointer_to(definition):
@@ -48,7 +48,7 @@ def _carried(definition: Definition, session: Session) -> list[str]:
     return []
 
 
-def _mixes(entry: Entry, stored: Set[str], hidden_exports: Set[str]) -> bool:
+def _has_mixed_header(entry: Entry, stored: Set[str], hidden_exports: Set[str]) -> bool:
     """Whether one header takes both a stored value and an export that the helper does not see."""
     for text in as_dict(entry.get("headers")).values():
         names = set(names_in(str(text)))
@@ -80,15 +80,15 @@ class ResolvedServer(NamedTuple):
         return self.session.directory
 
     @property
-    def machine(self) -> Machine:
-        return self.session.workspace.machine
+    def workspace(self) -> Workspace:
+        return self.session.workspace
 
     @property
     def root(self) -> Path:
         """The folder of the project or the plugin that the entry's relative paths were written for."""
         if self.definition.scope in ("project", "plugin"):
             return self.definition.server_map.root
-        return self.session.workspace.root
+        return self.workspace.root
 
     @property
     def entry(self) -> Entry:
@@ -100,6 +100,10 @@ class ResolvedServer(NamedTuple):
         return transport_of(self.entry)
 
     @property
+    def url(self) -> str:
+        return str(self.entry["url"])
+
+    @property
     def environment(self) -> dict[str, str]:
         """What a stdio server is started with."""
         environment = switches.passed_to_programs(self.inherited)
@@ -109,12 +113,25 @@ class ResolvedServer(NamedTuple):
         return environment | {as_stored(name): value for name, value in self.entry["env"].items()}
 
     @property
+    def pointer(self) -> Definition | None:
+        return self.session.pointer_to(self.definition)
+
+    @property
     def is_relayed(self) -> bool:
-        return self.transport != "stdio" and self.session.pointer_to(self.definition) is not None
+        return self.transport != "stdio" and self.pointer is not None
+
+    @property
+    def is_program(self) -> bool:
+        """Whether Claude Code starts a program for it: its own command, or our relay."""
+        return self.transport == "stdio" or self.is_relayed
 
     @property
     def may_run_helper(self) -> bool:
         return self.definition.is_global or self.session.approvals.trusts_project
+
+    def masked(self, text: str | Path) -> str:
+        """The text as one line that may be shown."""
+        return self.redacted.line(str(text))
 
     def variable_origin(self, name: str) -> str:
         """Where a variable of Claude Code's gets its value: the shell or a settings file."""
@@ -129,7 +146,7 @@ class ResolvedServer(NamedTuple):
 class ServerResolver:
     """Resolves the definitions of one session. Only with `runs_commands` does it run a stored value's command.
 
-    Without `reads_values`, every stored value has a stand-in, and no keychain is asked.
+    Without `reads_values`, each stored value stays as `${NAME}`, and no keychain is asked.
     """
 
     def __init__(self, session: Session, *, runs_commands: bool = False, reads_values: bool = True) -> None:
@@ -161,7 +178,7 @@ class ServerResolver:
         )
 
     def _private_values(self, definition: Definition) -> PrivateValues:
-        carried = _carried(definition, self._session)
+        delivered = _delivered_names(definition, self._session)
         environment = self._inherited
         exported = self._own
         uses_helper = not self._session.pointer_to(definition)
@@ -169,19 +186,19 @@ class ServerResolver:
         if uses_helper and definition.scope == "project":
             # Claude Code hides credentials from a project's helper, which then gives the stored value.
             environment = without_credentials(environment)
-            hidden = set(map(as_stored, carried)) - environment.keys()
+            hidden = set(map(as_stored, delivered)) - environment.keys()
             exported = {name: value for name, value in exported.items() if name not in hidden}
         stored = stored_values(definition, self._session, exported)
-        if _mixes(definition.entry, stored.granted.keys(), hidden & self._own.keys()):
-            carried = []  # The helper refuses a header that it can fill in only in part.
-        granted = {name: key for name, key in stored.granted.items() if name in carried}
+        if _has_mixed_header(definition.entry, stored.granted.keys(), hidden & self._own.keys()):
+            delivered = []  # The helper refuses a header that it can fill in only in part.
+        granted = {name: key for name, key in stored.granted.items() if name in delivered}
         texts, fault = self._read(stored._replace(granted=granted), environment, uses_helper)
-        stand_ins = {name: f"${{{name}}}" for name in granted if name not in texts}
+        unread = {name: f"${{{name}}}" for name in granted if name not in texts}
         return PrivateValues(
-            texts={as_stored(name): text for name, text in (texts | stand_ins).items()},
-            unread=tuple(stand_ins),
+            texts={as_stored(name): text for name, text in (texts | unread).items()},
+            unread=tuple(unread),
             withheld=tuple(stored.withheld),
-            stranded=tuple(name for name in stored.granted if name not in carried),
+            undelivered=tuple(name for name in stored.granted if name not in delivered),
             fault=fault,
         )
 

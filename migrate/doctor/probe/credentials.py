@@ -30,7 +30,7 @@ _MAX_REDIRECTS = 3
 
 def _helper_environment(server: ResolvedServer) -> dict[str, str]:
     variables = server.inherited
-    url = server.entry["url"]
+    url = server.url
     if server.definition.scope in ("project", "plugin"):
         variables = without_credentials(variables)
         used = (value for name, value in server.expansion.values.items() if value and is_credential(name, value))
@@ -48,7 +48,7 @@ def _helper_directory(server: ResolvedServer) -> Path:
     if server.definition.plugin:
         return server.root
     if server.definition.is_global:
-        config = places.config_dir(server.machine)
+        config = places.config_dir(server.workspace.machine)
         return next(folder for folder in (config, *config.parents) if os.path.isdir(folder))
     return server.directory
 
@@ -102,7 +102,7 @@ async def discover_oauth(server: ResolvedServer, contact: Contact) -> OAuthSuppo
 
 
 async def _oauth_support(server: ResolvedServer, contact: Contact) -> OAuthSupport:
-    url = server.entry["url"]
+    url = server.url
 
     async def first_with(field: str, addresses: list[str]) -> Entry:
         for address in addresses:
@@ -149,7 +149,7 @@ def _may_lead_to(url: str, address: str) -> bool:
 
 async def _fetch(address: str, server: ResolvedServer, contact: Contact) -> Entry:
     """Empty if there is no such document. The entry's headers go to the server's own origin alone."""
-    url = server.entry["url"]
+    url = server.url
     for _ in range(_MAX_REDIRECTS + 1):
         is_own = _origin(address) == _origin(url)
         if not is_own and not _may_lead_to(url, address):

@@ -110,7 +110,7 @@ async def _try_other_transports(server: ResolvedServer, failed: Contact, limit: 
 
 
 def _may_speak_another(server: ResolvedServer, contact: Contact) -> bool:
-    has_websocket_url = server.entry["url"].lower().startswith("ws")
+    has_websocket_url = server.url.lower().startswith("ws")
     return contact.status in _WRONG_TRANSPORT_STATUSES or (has_websocket_url and server.transport != "ws")
 
 

@@ -233,7 +233,7 @@ async def over_http(
         made.event_hooks = {"response": [note]}
         return made
 
-    url = server.entry["url"]
+    url = server.url
     if transport != server.transport:
         url = _with_scheme(url, "http")
     with anyio.CancelScope() as scope:
@@ -266,7 +266,7 @@ class _DirectConnect(connect):
 @asynccontextmanager
 async def over_websocket(server: ResolvedServer, contact: Contact) -> AsyncIterator[Streams]:
     """The `mcp` package has no client for WebSocket."""
-    url = _with_scheme(server.entry["url"], "ws")
+    url = _with_scheme(server.url, "ws")
     try:
         socket = await _DirectConnect(
             url,

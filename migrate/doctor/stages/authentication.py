@@ -93,7 +93,7 @@ def refusal(server: ResolvedServer, contact: Contact) -> Finding:
     missing = "permission"
     scope = re.search(r'\bscope="([^"]*)"', contact.challenge)
     if scope and "insufficient_scope" in contact.challenge:
-        missing = f"the scope `{server.redacted.line(scope[1])}`"
+        missing = f"the scope `{server.masked(scope[1])}`"
     message = f"HTTP 403: {missing} is missing. The server was sent {origin}."
     return AUTHENTICATION.error("forbidden", message, "Use a token or an account with that access.", position)
 
@@ -121,7 +121,7 @@ def _relay_refused(server: ResolvedServer, contact: Contact) -> Finding:
 
 def _sign_in(server: ResolvedServer, contact: Contact) -> Finding:
     position = server.position()
-    is_signed_in = credentials.is_signed_in(places.config_dir(server.machine), server.name, server.entry["url"])
+    is_signed_in = credentials.is_signed_in(places.config_dir(server.workspace.machine), server.name, server.url)
     if is_signed_in:
         message = "It wants a sign-in, and Claude Code holds one. doctor does not use the token, so it lists no tools."
         step = "Nothing, unless /mcp in Claude Code asks you to sign in again."

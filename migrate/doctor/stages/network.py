@@ -28,7 +28,7 @@ _PLAIN_ANSWER = re.compile(r"WRONG_VERSION_NUMBER|RECORD_LAYER_FAILURE|PACKET_LE
 
 def bad_address(server: ResolvedServer) -> Iterator[Finding]:
     """Why there is nothing to contact."""
-    if server.transport == "stdio" or is_address(server.entry["url"]):
+    if server.transport == "stdio" or is_address(server.url):
         return
     position = server.position("url")
     if server.definition.entry["url"]:
@@ -53,19 +53,19 @@ def is_address(url: str) -> bool:
 
 
 def _proxy(server: ResolvedServer) -> Proxy | None:
-    if server.transport == "stdio" or not is_address(server.entry["url"]):
+    if server.transport == "stdio" or not is_address(server.url):
         return None
-    return proxy_for(server.entry["url"], server.inherited)
+    return proxy_for(server.url, server.inherited)
 
 
 def _exception_step(server: ResolvedServer) -> str:
-    host = server.redacted.line(host_of(server.entry["url"]))
+    host = server.masked(host_of(server.url))
     return f"add {host} to {exceptions_variable(server.inherited)} in the shell that starts Claude Code."
 
 
 def proxied_loopback(server: ResolvedServer) -> Finding | None:
     proxy = _proxy(server)
-    if not proxy or not is_loopback(host_of(server.entry["url"])):
+    if not proxy or not is_loopback(host_of(server.url)):
         return None
     message = f"The server is on this machine, yet Claude Code sends its requests to the proxy in {proxy.variable}."
     step = f"To go direct, {_exception_step(server)}"
@@ -84,7 +84,7 @@ def failure(server: ResolvedServer, contact: Contact, reason: str) -> Finding | 
     if contact.status is None and _ABOUT_A_CERTIFICATE.search(reason):
         complaints.append(reason)
     if complaints:
-        message = f"The server's certificate is not trusted: {server.redacted.line(complaints[0]).rstrip('.')}."
+        message = f"The server's certificate is not trusted: {server.masked(complaints[0]).rstrip('.')}."
         steps = (step for words, step in _CERTIFICATE_STEPS.items() if re.search(words, complaints[0].lower()))
         return unreachable(message, next(steps, None) or _authority_step(server))
     if _PLAIN_ANSWER.search(reason):
@@ -121,7 +121,7 @@ def _authority_step(server: ResolvedServer) -> str:
         signer = "a private authority or your proxy" if _proxy(server) else "a private authority"
         return f"If {signer} signed it, name that authority's PEM file in {name}."
     state = "does not hold its authority in PEM form" if os.path.isfile(path) else "is no file"
-    return f"Correct {name}: `{server.redacted.line(path)}` {state}."
+    return f"Correct {name}: `{server.masked(path)}` {state}."
 
 
 def unproxied_scripts(session: Session, named: Collection[str]) -> Iterator[Finding]:

@@ -163,7 +163,7 @@ class Output:
 
     def _lacks(self, command: StdioCommand) -> Iterator[tuple[str, str]]:
         """A module, package or command that the output says is missing, and the next step."""
-        masked = self._server.redacted.line
+        masked = self._server.masked
         folder = _NPX_FOLDER.search(self._stderr)
         if folder and _BROKEN_INSTALL.search(self._stderr) and not command.command.runs_elsewhere:
             step = f"Delete the folder `{masked(folder[1])}`, so that npx installs it afresh."
@@ -195,11 +195,11 @@ class Output:
             runtime = f"Python {runtimes.python_version(path)}".strip()
         if not path:
             return f" It ran on {runtime}."
-        return f" From here it runs on {runtime}, at `{self._server.redacted.line(path)}`."
+        return f" From here it runs on {runtime}, at `{self._server.masked(path)}`."
 
     def _version_steps(self, command: StdioCommand) -> Iterator[str]:
         """The next step where Node.js or a package is there, but in the wrong version."""
-        masked = self._server.redacted.line
+        masked = self._server.masked
         if self.node_version and not command.command.runs_elsewhere:
             script = command.script_path or next(map(Path, _NODE_FRAME.findall(self._stderr)), None)
             wanted = script and runtimes.wanted_node(script)
@@ -222,7 +222,7 @@ class Output:
                 step = f"Set {name} in the shell that starts Claude Code, or under the entry's `env`."
                 if switches.is_on(switches.ALLOWLIST_ENV, self._server.inherited):
                     step = f'Add `"{name}": "${{{name}}}"` under its `env`.'
-                yield step + variables.whereabouts(name, self._server)
+                yield step + variables.where_it_is_set(name, self._server)
 
     def _surroundings(self, command: StdioCommand) -> Iterator[str]:
         """What on this machine may have made it fail, though the entry is right."""
@@ -236,13 +236,13 @@ class Output:
         name = command.command.programs[0].text
         twin = programs.found_command(f"{name}.exe", server.directory, command.environment)
         if twin and (command.command.container or "WSL" in self._text):
-            yield f"This was Linux's `{server.redacted.line(name)}`. {command.windows_program_step(twin)}"
+            yield f"This was Linux's `{server.masked(name)}`. {command.windows_program_step(twin)}"
             return
         ran = programs.found_command(name, server.directory, command.environment)
         if ran and programs.is_on_windows_drive(ran):
             step = command.linux_program_step()
             if step:
-                yield f"This was Windows' `{server.redacted.line(Path(ran).name)}`. {step}"
+                yield f"This was Windows' `{server.masked(Path(ran).name)}`. {step}"
 
 
 def _error_line(lines: list[str]) -> str:

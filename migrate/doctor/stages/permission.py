@@ -85,7 +85,7 @@ class Permissions:
 
 def _with_origin_of_copy(rejected: Finding, server: ResolvedServer) -> Finding:
     """An off switch that `setup` has copied is lifted in the shared file."""
-    workspace = server.session.workspace
+    workspace = server.workspace
     path = local_settings(workspace.root)
     copied = as_strings(recorded(workspace.files, path, COPIED).get(REJECTED))
     if rejected.source.path != path or server.name not in copied:

@@ -95,7 +95,7 @@ def unlisted_tools(server: ResolvedServer) -> Iterator[Finding]:
 
 def new_tools(server: ResolvedServer, offered: Sequence[str]) -> Iterator[Finding]:
     """The tools that are neither on the server's allow list nor denied."""
-    files = server.session.workspace.files
+    files = server.workspace.files
     for path, allowed in _allow_lists(server.session, server.definition):
         paths = [path, *(file.path for file in server.session.settings)]
         new = [tool for tool in allowed.others(offered) if not is_denied(files, paths, tool_name(server.name, tool))]

@@ -28,7 +28,8 @@ class StdioCommand:
 
     def __init__(self, server: ResolvedServer) -> None:
         self.server = server
-        self.home = server.session.workspace.home
+        self._masked = server.masked
+        self.home = server.workspace.home
         launch = unwrapped(server.entry)
         self.is_wrapped = len(launch.argv) <= len(server.entry["args"])
         if self.is_wrapped:
@@ -149,9 +150,6 @@ class StdioCommand:
         runner = self.command.runner
         if runner and runner.name == "sh" and os.name == "posix" and programs.first_line(path).endswith("\r\n"):
             yield self._crlf_script(path)
-
-    def _masked(self, path: str | Path) -> str:
-        return self.server.redacted.line(str(path))
 
     def _missing_file(self, kind: str, path: str, base: Path) -> Iterator[Finding]:
         if not path or os.path.exists(base / path):
@@ -341,11 +339,11 @@ class StdioCommand:
 
 def missing_shell_prefix(server: ResolvedServer) -> Iterator[Finding]:
     prefix = switches.shell_prefix(server.inherited)
-    if not prefix or (server.transport != "stdio" and not server.is_relayed):
+    if not prefix or not server.is_program:
         return
     if not programs.found_command(prefix, server.directory, server.inherited):
         name = switches.SHELL_PREFIX
-        message = f"Claude Code starts it through {name}, and `{server.redacted.line(prefix)}` is no program."
+        message = f"Claude Code starts it through {name}, and `{server.masked(prefix)}` is no program."
         step = f"Unset {name} in {server.variable_origin(name)}, or make it the path of one program, with no arguments."
         yield WILL_NOT_START.error("shell-prefix", message, step)
 

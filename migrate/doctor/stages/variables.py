@@ -69,7 +69,7 @@ def _unset_variable(use: VariableUse, server: ResolvedServer, descriptions: Mapp
     message += _in_settings(use, server) or _in_env_file(name, server)
     message += _described(name, descriptions)
     step = _how_to_set(name, server)
-    is_set_up = server.definition.scope == "project" or server.session.pointer_to(server.definition)
+    is_set_up = server.definition.scope == "project" or server.pointer
     if is_set_up and may_store(name):
         step += " Or run `migrate setup`, which asks for it."
     position = server.position(*field)
@@ -90,10 +90,10 @@ def _not_for_container(server: ResolvedServer, descriptions: Mapping[str, str]) 
         name = word.text
         if not name.isidentifier() or name in given or as_stored(name) in given:
             continue
-        shown_name = server.redacted.line(name)
+        shown_name = server.masked(name)
         absence = "is not passed on" if name in server.inherited else "is not set"
         message = f"{shown_name} {absence}, so `-e {shown_name}` hands the container nothing."
-        message += whereabouts(name, server) + _described(name, descriptions)
+        message += where_it_is_set(name, server) + _described(name, descriptions)
         step = _how_to_set(name, server)
         if name in server.inherited:
             step = "Name each such variable under the entry's `env`."
@@ -104,7 +104,7 @@ def _not_for_container(server: ResolvedServer, descriptions: Mapping[str, str]) 
         yield finding
 
 
-def whereabouts(name: str, server: ResolvedServer) -> str:
+def where_it_is_set(name: str, server: ResolvedServer) -> str:
     """Where a variable that the server does not get is set, if anywhere."""
     if name in server.inherited:
         return f" It is set, but {ALLOWLIST_ENV} keeps from a server what its entry does not name."
@@ -118,7 +118,7 @@ def _described(name: str, descriptions: Mapping[str, str]) -> str:
 def _how_to_set(name: str, server: ResolvedServer) -> str:
     if steers_claude_code(name):
         return f"Claude Code itself acts on {name}, so do not export it. Refer to a variable of your own, and set that."
-    settings = shown(places.settings_file("user", server.directory, server.machine))
+    settings = shown(places.settings_file("user", server.directory, server.workspace.machine))
     if os.name == "nt":
         return f"Set each such variable with `setx` and open a new terminal, or set it under `env` in {settings}."
     return f"Export each such variable in the shell that starts Claude Code, or set it under `env` in {settings}."
@@ -136,7 +136,7 @@ def _in_env_file(name: str, server: ResolvedServer) -> str:
     for folder, file_name in product((server.directory, server.root), (".env", ".env.local")):
         path = folder / file_name
         with suppress(InputError):
-            text = server.session.workspace.files.read(path).text
+            text = server.workspace.files.read(path).text
             if re.search(rf"^[ \t]*(?:export[ \t]+)?{re.escape(name)}[ \t]*=", text, re.MULTILINE):
                 return f" It is in {shown(path)}, which Claude Code never reads."
     return ""
@@ -154,7 +154,7 @@ def pointer_without_server(pointer: Definition, session: Session) -> Finding:
 
 def pointer_faults(server: ResolvedServer) -> Iterator[Finding]:
     """What keeps a pointer, or our headers helper, from bringing the stored values."""
-    pointer = server.session.pointer_to(server.definition)
+    pointer = server.pointer
     if pointer:
         program = found_command(pointer.entry["command"], server.directory, server.inherited)
         if not program or not can_start(program, server.inherited):
@@ -177,8 +177,8 @@ def _value_faults(server: ResolvedServer) -> Iterator[Finding]:
     if private.withheld:
         message = f"{listed(private.withheld)} is withheld, as this server is new or has another program or host."
         yield WILL_NOT_START.error("withheld-value", message, _RUN_SETUP, server.position())
-    elif private.stranded:
-        message = f"{listed(private.stranded)} is stored, but from this folder no pointer or helper brings it."
+    elif private.undelivered:
+        message = f"{listed(private.undelivered)} is stored, but from this folder no pointer or helper brings it."
         step = _RUN_SETUP
         if not git_top(server.directory) and server.directory != server.root:
             step = f"Outside a git repository, start Claude Code in {server.root}."
