@@ -6,9 +6,9 @@ from migrate.claude.entries import transport_of
 from migrate.claude.logs import Logs
 from migrate.claude.timers import Timers
 from migrate.doctor.definitions import all_definitions
-from migrate.doctor.evidence import ordered, with_contact
+from migrate.doctor.evidence import ordered, with_attempt
 from migrate.doctor.last_start import with_last_start
-from migrate.doctor.probe.contact import Contact
+from migrate.doctor.probe.attempt import Attempt
 from migrate.doctor.server import ResolvedServer, ServerResolver, position_of
 from migrate.doctor.stages import authentication, network, plugins, restrictions, variables
 from migrate.doctor.stages.config import ConfigChecks
@@ -35,18 +35,18 @@ def examine(
     layers = [layer for layer in session.layers() if session.approvals.trusts_folder or not layer.is_project]
     limit_ms = int(Timers(layers).startup().ms or 0)
     diagnoses = {name: examination.diagnosis(name) for name in examination.server_names()}
-    contacts: dict[str, Contact] = {}
+    attempts: dict[str, Attempt] = {}
     if connect and examination.to_contact:
         from migrate.doctor.probe.handshake import contact_all
 
-        contacts = contact_all(examination.to_contact, limit_ms / 1000, progress, are_approved=bool(named))
-        for server in examination.to_contact:
-            diagnoses[server.name] = with_contact(diagnoses[server.name], server, contacts[server.name], limit_ms)
+        attempts = contact_all(examination.to_contact, limit_ms, progress, are_approved=bool(named))
+        for name, attempt in attempts.items():
+            diagnoses[name] = with_attempt(diagnoses[name], attempt)
     if reads_logs:
         logs = Logs(workspace.root.resolve(), workspace.machine)
         for server in examination.allowed:
             name = server.name
-            diagnoses[name] = with_last_start(diagnoses[name], server, logs, contacts.get(name), limit_ms)
+            diagnoses[name] = with_last_start(diagnoses[name], server, logs, attempts.get(name), limit_ms)
     return DoctorReport(list(diagnoses.values()), list(examination.file_findings()), limit_ms)
 
 

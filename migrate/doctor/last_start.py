@@ -17,9 +17,9 @@ from migrate.claude.entries import authorization
 from migrate.claude.logs import LoggedStart, Logs, share_logs
 from migrate.claude.network import AUTHORITY_VARIABLES
 from migrate.claude.timers import STARTUP
-from migrate.doctor.changes import changes, other_shell, unknowns
-from migrate.doctor.evidence import error_text, failure, with_evidence
-from migrate.doctor.probe.contact import Contact, HelperRun, OAuthSupport, Tail
+from migrate.doctor.changes_since import ChangesSince
+from migrate.doctor.evidence import failure, with_evidence
+from migrate.doctor.probe.attempt import Attempt, OAuthSupport, Tail
 from migrate.doctor.server import ResolvedServer
 from migrate.doctor.stages.output import Output
 from migrate.model.diagnosis import FAILED_BEFORE, WILL_NOT_START, Diagnosis, LastStart, error_if
@@ -42,46 +42,48 @@ _OAUTH_FAULTS: dict[str, OAuthSupport] = {
 
 
 def with_last_start(
-    diagnosis: Diagnosis, server: ResolvedServer, logs: Logs, ours: Contact | None, limit_ms: int
+    diagnosis: Diagnosis, server: ResolvedServer, logs: Logs, ours: Attempt | None, limit_ms: int
 ) -> Diagnosis:
     """`ours` is our own attempt, if we made one. It is newer than any log, so it decides."""
     starts = [start for start in logs.starts(server.name) if _reads_same_files(start.directory, server)]
     if not starts:
         return diagnosis
-    start = _telling_start(starts, server)
+    start = _deciding_start(starts, server)
     names = [name for name in server.session.winners() if share_logs(name, server.name)]
     if len(names) > 1 and any(other.error and other.file == start.file for other in starts):
         return _with_shared_log(diagnosis, server, names, ours)
 
-    theirs = _as_contact(start, server)
     directory = server.masked(start.directory)
     diagnosis = diagnosis._replace(last_start=LastStart(start.time, directory, connected=not start.error))
     if not start.error and (not ours or ours.is_connected):
         return diagnosis
 
-    doubts = list(_other_directory(start, starts[0], server))
-    changed = list(changes(start, theirs, server))
-    if ours or theirs.timed_out:
-        changed += _other_limit(start, limit_ms, only_if_raised=not ours)
-    doubts += changed
+    logged = _as_attempt(start, server, limit_ms)
+    since = ChangesSince(start, logged, server)
+    differences = list(_other_directory(start, starts[0], server))
+    changes = list(since.evident())
+    if ours or logged.timed_out:
+        changes += _other_limit(start, limit_ms, only_if_raised=not ours)
+    differences += changes
     if ours and not ours.is_connected:
-        doubts += _other_error(theirs, ours, server)
+        line = since.output.error_line
+        if line and line != server.redacted.strictly(Output(ours).error_line):
+            differences.append(f"There it printed another error: {line.strip()}")
     elif ours:
         step = "Restart Claude Code, or choose Reconnect in /mcp."
-        finding = _past_failure(start, theirs, server, "It connects now, but not at Claude Code's last start.", step)
+        finding = _past_failure(since, "It connects now, but not at Claude Code's last start.", step)
         diagnosis = with_evidence(diagnosis, [finding], is_working=True)
-    elif not changed:
-        diagnosis = _with_logged_failure(diagnosis, start, theirs, server, limit_ms, is_certain=not doubts)
-        doubts += unknowns(start, theirs, server)
+    elif not changes:
+        diagnosis = _with_logged_failure(diagnosis, logged, is_certain=not differences)
+        differences += since.possible()
     elif not diagnosis.fault:
-        finding = _past_failure(start, theirs, server, "That failure may no longer hold.", _TRY_AGAIN)
+        finding = _past_failure(since, "That failure may no longer hold.", _TRY_AGAIN)
         diagnosis = with_evidence(diagnosis, [finding._replace(status=FAILED_BEFORE)], is_working=False)
-    outcome = _outcome(start, theirs, server, diagnosis)
-    sentence = f"Claude Code's last start, on {start.time:%Y-%m-%d at %H:%M:%S %z}, {outcome}."
-    return diagnosis._replace(evidence=(*diagnosis.evidence, sentence, *doubts))
+    sentence = f"Claude Code's last start, on {start.time:%Y-%m-%d at %H:%M:%S %z}, {_outcome(since, diagnosis)}."
+    return diagnosis._replace(evidence=(*diagnosis.evidence, sentence, *differences))
 
 
-def _telling_start(starts: list[LoggedStart], server: ResolvedServer) -> LoggedStart:
+def _deciding_start(starts: list[LoggedStart], server: ResolvedServer) -> LoggedStart:
     """The newest, except that a success in another directory does not disprove a failure in this one."""
     here = [start for start in starts if start.directory == server.directory]
     if here and here[0].error:
@@ -95,7 +97,7 @@ def _other_limit(start: LoggedStart, limit_ms: int, *, only_if_raised: bool) -> 
     yield f"Its {STARTUP} was {duration(start.limit_ms)}, and here it is {duration(limit_ms)}."
 
 
-def _with_shared_log(diagnosis: Diagnosis, server: ResolvedServer, names: list[str], ours: Contact | None) -> Diagnosis:
+def _with_shared_log(diagnosis: Diagnosis, server: ResolvedServer, names: list[str], ours: Attempt | None) -> Diagnosis:
     if ours:
         return diagnosis
     message = f"Claude Code keeps one log for {listed(names)}. It shows a failed start, but not whose."
@@ -104,30 +106,20 @@ def _with_shared_log(diagnosis: Diagnosis, server: ResolvedServer, names: list[s
     return with_evidence(diagnosis, [finding], is_working=False)
 
 
-def _past_failure(start: LoggedStart, theirs: Contact, server: ResolvedServer, opening: str, step: str) -> Finding:
+def _past_failure(since: ChangesSince, opening: str, step: str) -> Finding:
     """Only what the log says, with no cause drawn from it."""
-    output = Output(server, theirs)
-    words = output.error_line.strip().rstrip(".") or error_text(server, theirs)
-    if any(other_shell(start, theirs, server)):
+    words = since.output.error_line.strip().rstrip(".") or since.logged.error_text
+    if any(since.in_shell()):
         step = _RESTART
-    finding = WILL_NOT_START.warning("failed-before", f"{opening} Then: {words}.", step, server.position())
-    return finding._replace(output=output.excerpt)
+    finding = WILL_NOT_START.warning("failed-before", f"{opening} Then: {words}.", step, since.server.position())
+    return finding._replace(output=since.output.excerpt)
 
 
-def _with_logged_failure(
-    diagnosis: Diagnosis,
-    start: LoggedStart,
-    theirs: Contact,
-    server: ResolvedServer,
-    limit_ms: int,
-    *,
-    is_certain: bool,
-) -> Diagnosis:
-    server = _as_logged(start, server)
-    finding = failure(server, theirs, start.limit_ms or limit_ms)
+def _with_logged_failure(diagnosis: Diagnosis, logged: Attempt, *, is_certain: bool) -> Diagnosis:
+    finding = failure(logged)
     if finding.rule == "signed-in":
         return with_evidence(diagnosis, [finding], is_working=True)
-    if finding.rule == "timeout" and server.transport == "stdio":
+    if finding.rule == "timeout" and logged.transport == "stdio":
         step = f"The log lacks its stdout, which `migrate doctor --connect` reads. {finding.remedy}"
         finding = finding._replace(remedy=step)
     finding = error_if(finding.is_error and is_certain, finding)._replace(status=FAILED_BEFORE)
@@ -144,11 +136,11 @@ def _as_logged(start: LoggedStart, server: ResolvedServer) -> ResolvedServer:
     return server._replace(inherited=inherited | (start.proxies or {}))
 
 
-def _outcome(start: LoggedStart, theirs: Contact, server: ResolvedServer, diagnosis: Diagnosis) -> str:
+def _outcome(since: ChangesSince, diagnosis: Diagnosis) -> str:
     """Claude Code's own words are left out where a finding quotes them."""
-    if not start.error:
+    if not since.start.error:
         return "connected"
-    words = error_text(server, theirs)
+    words = since.logged.error_text
     if any(words in finding.message for finding in diagnosis.findings):
         return "failed"
     return f"failed: {words}"
@@ -164,35 +156,32 @@ def _reads_same_files(directory: Path, server: ResolvedServer) -> bool:
     return False
 
 
-def _as_contact(start: LoggedStart, server: ResolvedServer) -> Contact:
+def _as_attempt(start: LoggedStart, server: ResolvedServer, limit_ms: int) -> Attempt:
     """A logged failure in the form of our own, so that the same advice follows from both."""
-    contact = Contact(HelperRun())
-    contact.stderr.add(start.stderr.encode(errors="replace"))
+    attempt = Attempt(_as_logged(start, server), start.limit_ms or limit_ms)
     # The server may have printed a secret that it no longer gets, and that we therefore do not know.
-    stderr = server.redacted.strictly(contact.stderr.text)
-    contact.stderr = Tail()
-    contact.stderr.add(stderr.encode(errors="replace"))
+    attempt.stderr = Tail(server.redacted.strictly(Tail(start.stderr).text))
     error = server.redacted.strictly(start.error.rpartition(_BEFORE_BODY)[2]) or start.code
-    contact.error = OSError(error) if start.code in _CANNOT_RUN else RuntimeError(error)
+    attempt.error = OSError(error) if start.code in _CANNOT_RUN else RuntimeError(error)
     if re.fullmatch(r"-\d{1,9}", start.code):
-        contact.error_code = int(start.code)
-    contact.timed_out = start.code == "CONNECT_TIMEOUT" or "connection timed out after" in start.error
-    contact.has_exited = server.is_program and start.error.endswith("Connection closed")
+        attempt.error_code = int(start.code)
+    attempt.timed_out = start.code == "CONNECT_TIMEOUT" or "connection timed out after" in start.error
+    attempt.has_exited = server.is_program and start.error.endswith("Connection closed")
     if server.is_program:
-        return contact
+        return attempt
     status = re.fullmatch(r"([3-5]\d\d)", start.code) or re.search(r"Expected 101 status code: (\d{3})", start.error)
     if status:
-        contact.status = int(status[1])
+        attempt.status = int(status[1])
         if start.error.partition(_BEFORE_BODY)[2]:
-            contact.body = error
-    contact.is_web_page = "Unexpected content type: text" in start.error
+            attempt.body = error
+    attempt.is_web_page = "Unexpected content type: text" in start.error
     for words, support in _OAUTH_FAULTS.items():
         if words in start.error:
-            contact.status = 401
-            contact.oauth = support
+            attempt.status = 401
+            attempt.oauth = support
     if "headersHelper" in start.error and not authorization(server.entry["headers"]):
-        contact.helper.headers = {"Authorization": ""}
-    return contact
+        attempt.helper.headers = {"Authorization": ""}
+    return attempt
 
 
 def _other_directory(start: LoggedStart, newest: LoggedStart, server: ResolvedServer) -> Iterator[str]:
@@ -200,9 +189,3 @@ def _other_directory(start: LoggedStart, newest: LoggedStart, server: ResolvedSe
         yield f"That was in {server.masked(start.directory)}, not in this directory."
     if start.error and not newest.error:
         yield f"It has connected since, in {server.masked(newest.directory)}."
-
-
-def _other_error(theirs: Contact, ours: Contact, server: ResolvedServer) -> Iterator[str]:
-    line = Output(server, theirs).error_line
-    if line and line != server.redacted.strictly(Output(server, ours).error_line):
-        yield f"There it printed another error: {line.strip()}"

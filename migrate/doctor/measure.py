@@ -24,7 +24,7 @@ from migrate.budgets.session_scripts import SessionScripts
 from migrate.claude.expansion import Expansion
 from migrate.claude.hooks import Hook, sample_input
 from migrate.claude.network import exceptions_variable
-from migrate.doctor.probe.contact import Tail
+from migrate.doctor.probe.attempt import Tail
 from migrate.doctor.probe.processes import POLL_SECONDS, run_tasks, running
 from migrate.doctor.redaction import Redactor, secret_values
 from migrate.doctor.timeouts import timers_of

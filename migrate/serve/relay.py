@@ -28,10 +28,10 @@ from mcp.types import (
 )
 
 from migrate.claude.expansion import Expansion
-from migrate.doctor.probe.contact import Contact, HelperRun
+from migrate.doctor.probe.attempt import Attempt
 from migrate.doctor.probe.credentials import run_helper
 from migrate.doctor.probe.handshake import FALLBACK_STATUSES
-from migrate.doctor.probe.transports import opened, parsed
+from migrate.doctor.probe.transports import open_streams, parse_message
 from migrate.doctor.server import PrivateValues, ResolvedServer, ServerResolver
 from migrate.model.node import as_dict
 from migrate.model.source import RefusedError
@@ -44,10 +44,10 @@ _NO_OAUTH = "The value may be wrong. A relay cannot sign in by OAuth. To see mor
 
 
 def relay(session: Session, definition: Definition, expansion: Expansion, values: dict[str, str]) -> NoReturn:
-    subject = ServerResolver(session).filled(definition, expansion, PrivateValues(values))
+    server = ServerResolver(session).filled(definition, expansion, PrivateValues(values))
     logging.disable()  # The libraries log URLs and raw messages.
     try:
-        anyio.run(_Relay(subject).serve)
+        anyio.run(_Relay(server).serve)
     except Exception as error:
         raise RefusedError(_failure(error)) from None
     sys.exit(0)
@@ -65,10 +65,9 @@ def _failure(error: BaseException) -> str:
 class _Relay:
     """A connection is opened again to fall back to SSE, and when the server has forgotten its session."""
 
-    def __init__(self, subject: ResolvedServer) -> None:
-        self.subject = subject
-        self.transport = subject.transport
-        self.contact = Contact(HelperRun())
+    def __init__(self, server: ResolvedServer) -> None:
+        self.server = server
+        self.attempt = Attempt(server)
         self.from_claude: asyncio.Queue[JSONRPCMessage | None] = asyncio.Queue()
         self.to_repeat: list[JSONRPCMessage | None] = []
         self.waiting: dict[RequestId, JSONRPCRequest] = {}
@@ -84,8 +83,8 @@ class _Relay:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         threading.Thread(target=self._read_input, args=(lines, asyncio.get_running_loop()), daemon=True).start()
         while not self.is_done:
-            if self.subject.entry.get("headersHelper") and self.subject.may_run_helper:
-                await run_helper(self.subject, self.contact.helper)
+            if self.server.entry.get("headersHelper") and self.server.may_run_helper:
+                await run_helper(self.attempt)
             try:
                 await self._connect()
             except Exception:
@@ -95,19 +94,19 @@ class _Relay:
     def _read_input(self, lines: BinaryIO, loop: asyncio.AbstractEventLoop) -> None:
         with suppress(RuntimeError):  # The loop is closed once the connection has failed.
             for line in lines:
-                if received := parsed(line):
+                if received := parse_message(line):
                     loop.call_soon_threadsafe(self.from_claude.put_nowait, received.message)
             loop.call_soon_threadsafe(self.from_claude.put_nowait, None)
 
     async def _connect(self) -> None:
         async with (
-            opened(self.subject, self.transport, self.contact) as (from_server, to_server),
+            open_streams(self.attempt) as (from_server, to_server),
             anyio.create_task_group() as tasks,
         ):
             tasks.start_soon(self._send_all, to_server, tasks.cancel_scope)
             async for received in from_server:
                 if isinstance(received, Exception):
-                    continue  # Only a message that the package could not read.
+                    continue  # Only a message that the `mcp` package could not read.
                 if self._needs_new_connection(received):
                     tasks.cancel_scope.cancel()
                     return
@@ -126,7 +125,7 @@ class _Relay:
     async def _send_all(self, to_server: Any, connection: anyio.CancelScope) -> None:
         while message := await self._next_to_send():
             if isinstance(message, JSONRPCRequest):
-                if message.method == "server/discover" and self.transport != "http":
+                if message.method == "server/discover" and self.attempt.transport != "http":
                     _answer_with_error(message.id, METHOD_NOT_FOUND, "Method not found")
                     continue
                 self.waiting[message.id] = message
@@ -172,8 +171,12 @@ class _Relay:
             initialize = self.initialize.model_copy(update={"id": _OUR_INITIALIZE})
             initialized = JSONRPCNotification(jsonrpc="2.0", method="notifications/initialized")
             self.to_repeat = [initialize, initialized, request]
-        elif request.method == "initialize" and self.transport == "http" and self.contact.status in FALLBACK_STATUSES:
-            self.transport = "sse"
+        elif (
+            request.method == "initialize"
+            and self.attempt.transport == "http"
+            and self.attempt.status in FALLBACK_STATUSES
+        ):
+            self.attempt.transport = "sse"
             self.to_repeat = [request]
         else:
             return False
@@ -198,14 +201,14 @@ class _Relay:
             _write(message)
 
     def _error_text(self, error: ErrorData, cause: Exception | None) -> str:
-        """The errors that the package makes up quote the URL, or a piece of an answer that may repeat it."""
-        if self.contact.status in range(300, 400):
-            return f"The server answers HTTP {self.contact.status}, and that redirect is not followed."
+        """The errors that the `mcp` package makes up quote the URL, or a piece of an answer that may repeat it."""
+        if self.attempt.status in range(300, 400):
+            return f"The server answers HTTP {self.attempt.status}, and that redirect is not followed."
         if error.code == PARSE_ERROR:
             return "A message to or from the server is not valid JSON-RPC."
         if cause:
             return _failure(cause)
-        return self.subject.redacted(error.message)
+        return self.server.redacted(error.message)
 
     def _learn(self, request: JSONRPCRequest, result: dict[str, Any]) -> None:
         if request.method == "initialize":
@@ -216,9 +219,9 @@ class _Relay:
                 self.tool_schemas[str(tool.get("name"))] = tool.get("inputSchema")
 
     def _warn_if_refused(self) -> None:
-        if self.contact.status in (401, 403):
-            name = printable(self.subject.name)
-            print(f"migrate: `{name}` answers HTTP {self.contact.status}. {_NO_OAUTH}", file=sys.stderr, flush=True)
+        if self.attempt.status in (401, 403):
+            name = printable(self.server.name)
+            print(f"migrate: `{name}` answers HTTP {self.attempt.status}. {_NO_OAUTH}", file=sys.stderr, flush=True)
 
 
 def _answer_with_error(request: RequestId, code: int, text: str) -> None:

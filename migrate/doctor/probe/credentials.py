@@ -14,7 +14,7 @@ from mcp.client.auth import utils as discovery
 from migrate.claude import places
 from migrate.claude.entries import host_of
 from migrate.claude.expansion import is_credential, without_credentials
-from migrate.doctor.probe.contact import MAX_MESSAGE_BYTES, Contact, HelperRun, OAuthSupport
+from migrate.doctor.probe.attempt import MAX_MESSAGE_BYTES, Attempt, HelperRun, OAuthSupport
 from migrate.doctor.probe.processes import exit_code, running
 from migrate.doctor.probe.transports import client_for, headers_of
 from migrate.doctor.server import ResolvedServer
@@ -83,39 +83,39 @@ async def _helper_fault(server: ResolvedServer, run: HelperRun) -> str:
     return ""
 
 
-async def run_helper(server: ResolvedServer, run: HelperRun) -> None:
+async def run_helper(attempt: Attempt) -> None:
     """Runs the `headersHelper` where, and with what, Claude Code would."""
     try:
-        run.fault = await _helper_fault(server, run)
+        attempt.helper.fault = await _helper_fault(attempt.server, attempt.helper)
     except (OSError, ValueError):
-        run.fault = "cannot be started"
+        attempt.helper.fault = "cannot be started"
 
 
-async def discover_oauth(server: ResolvedServer, contact: Contact) -> OAuthSupport | None:
+async def discover_oauth(attempt: Attempt) -> OAuthSupport | None:
     """Follows the MCP specification, but only reads metadata: no client is registered, and no token is sent.
 
     The answer is None if the metadata could not be fetched, so that nothing is known.
     """
     with anyio.move_on_after(_OAUTH_SECONDS), suppress(httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError):
-        return await _oauth_support(server, contact)
+        return await _oauth_support(attempt)
     return None
 
 
-async def _oauth_support(server: ResolvedServer, contact: Contact) -> OAuthSupport:
-    url = server.url
+async def _oauth_support(attempt: Attempt) -> OAuthSupport:
+    url = attempt.server.url
 
     async def first_with(field: str, addresses: list[str]) -> Entry:
         for address in addresses:
-            metadata = await _fetch(address, server, contact)
+            metadata = await _fetch(address, attempt)
             if field in metadata:
                 return metadata
         return {}
 
-    configured = as_dict(server.entry.get("oauth")).get("authServerMetadataUrl")
+    configured = as_dict(attempt.server.entry.get("oauth")).get("authServerMetadataUrl")
     if configured:
         addresses = [configured]
     else:
-        hint = re.search(r'\bresource_metadata="?([^",\s]+)', contact.challenge)
+        hint = re.search(r'\bresource_metadata="?([^",\s]+)', attempt.challenge)
         addresses = discovery.build_protected_resource_metadata_discovery_urls(hint[1] if hint else None, url)
         resource = await first_with("resource", addresses)
         if resource and not _contains(str(resource["resource"]), url):
@@ -147,15 +147,15 @@ def _may_lead_to(url: str, address: str) -> bool:
     return address.startswith("https://")
 
 
-async def _fetch(address: str, server: ResolvedServer, contact: Contact) -> Entry:
+async def _fetch(address: str, attempt: Attempt) -> Entry:
     """Empty if there is no such document. The entry's headers go to the server's own origin alone."""
-    url = server.url
+    url = attempt.server.url
     for _ in range(_MAX_REDIRECTS + 1):
         is_own = _origin(address) == _origin(url)
         if not is_own and not _may_lead_to(url, address):
             raise ValueError("a server may not send us to this machine, or to another host in the clear")
-        headers = headers_of(server, contact) if is_own else {}
-        async with client_for(address, server, headers) as client, client.stream("GET", address) as response:
+        headers = headers_of(attempt) if is_own else {}
+        async with client_for(address, attempt.server, headers) as client, client.stream("GET", address) as response:
             if response.next_request:
                 address = str(response.next_request.url)
                 continue

@@ -13,20 +13,19 @@ from mcp.shared.exceptions import ConnectionClosedError
 
 from migrate import __version__
 from migrate.claude.switches import skips_discovery
-from migrate.doctor.probe.contact import Contact, HelperRun
+from migrate.doctor.probe.attempt import Attempt
 from migrate.doctor.probe.credentials import discover_oauth, run_helper
 from migrate.doctor.probe.processes import run_tasks
-from migrate.doctor.probe.transports import opened
+from migrate.doctor.probe.transports import open_streams
 from migrate.doctor.server import ResolvedServer
-from migrate.doctor.stages.authentication import wants_sign_in
 from migrate.model.diagnosis import Progress
 
 # More programs at once would slow each other's start-up, which is being measured.
 _PROGRAMS_AT_ONCE = 8
 _ENDPOINTS_AT_ONCE = 32
-_PROBE_SECONDS = 3
+_OTHER_TRANSPORT_MS = 3000
 _DISCOVERY_SECONDS = 3
-_FAREWELL_SECONDS = 2
+_CLOSING_SECONDS = 2
 _REMOTE_TRANSPORTS = ("http", "sse", "ws")
 # On these answers to its first request, Claude Code tries an `http` entry again over SSE. It has no other fallback.
 FALLBACK_STATUSES = (400, 404, 405, 406, 415)
@@ -35,18 +34,18 @@ _WRONG_TRANSPORT_STATUSES = (200, 426, *FALLBACK_STATUSES)
 
 
 def contact_all(
-    servers: Sequence[ResolvedServer], limit: float, progress: Progress, *, are_approved: bool
-) -> dict[str, Contact]:
+    servers: Sequence[ResolvedServer], limit_ms: int, progress: Progress, *, are_approved: bool
+) -> dict[str, Attempt]:
     """Contacts servers side by side, and winds them all down on a signal. Approved ones may run their helper."""
-    contacts: dict[str, Contact] = {}
+    attempts: dict[str, Attempt] = {}
     waiting = [server.name for server in servers]
 
     async def contact_one(server: ResolvedServer, slots: anyio.Semaphore) -> None:
         async with slots:
             if server.transport == "stdio":
-                contacts[server.name] = await _contact_program(server, limit)
+                attempts[server.name] = await _contact_program(server, limit_ms)
             else:
-                contacts[server.name] = await _contact_endpoint(server, limit, is_approved=are_approved)
+                attempts[server.name] = await _contact_endpoint(server, limit_ms, is_approved=are_approved)
         waiting.remove(server.name)
         progress(list(waiting), len(servers))
 
@@ -63,65 +62,64 @@ def contact_all(
     finally:
         logging.disable(logging.NOTSET)
         progress([], len(servers))
-    return contacts
+    return attempts
 
 
-async def _contact_program(server: ResolvedServer, limit: float) -> Contact:
-    contact = Contact(HelperRun())
-    await _converse(server, "stdio", contact, limit)
-    if not contact.is_connected and contact.has_exited and not skips_discovery(server.inherited):
+async def _contact_program(server: ResolvedServer, limit_ms: int) -> Attempt:
+    attempt = Attempt(server, limit_ms)
+    await _connect(attempt)
+    if not attempt.is_connected and attempt.has_exited and not skips_discovery(server.inherited):
         # An older server may die of a request that it does not know. Claude Code, too, starts it again.
-        contact = Contact(contact.helper)
-        await _converse(server, "stdio", contact, limit, discovers=False)
-    return contact
+        attempt = Attempt(server, limit_ms)
+        await _connect(attempt, discovers=False)
+    return attempt
 
 
-async def _contact_endpoint(server: ResolvedServer, limit: float, *, is_approved: bool) -> Contact:
-    contact = Contact(HelperRun())
+async def _contact_endpoint(server: ResolvedServer, limit_ms: int, *, is_approved: bool) -> Attempt:
+    attempt = Attempt(server, limit_ms)
     if server.entry.get("headersHelper") and (is_approved or server.may_run_helper):
-        await run_helper(server, contact.helper)
-    await _converse(server, server.transport, contact, limit)
-    if not contact.is_connected and _may_speak_another(server, contact):
-        contact = await _try_other_transports(server, contact, limit)
-    if contact.status == 401 and not server.is_relayed and wants_sign_in(server, contact):
-        contact.oauth = await discover_oauth(server, contact)
-    return contact
+        await run_helper(attempt)
+    await _connect(attempt)
+    has_websocket_url = server.url.lower().startswith("ws")
+    may_speak_another = attempt.status in _WRONG_TRANSPORT_STATUSES or (has_websocket_url and server.transport != "ws")
+    if not attempt.is_connected and may_speak_another:
+        attempt = await _try_other_transports(attempt)
+    if attempt.status == 401 and not server.is_relayed and attempt.wants_sign_in:
+        attempt.oauth = await discover_oauth(attempt)
+    return attempt
 
 
-async def _try_other_transports(server: ResolvedServer, failed: Contact, limit: float) -> Contact:
-    """Claude Code's own fallback replaces the failed contact. Any other transport that answers only explains it."""
+async def _try_other_transports(failed: Attempt) -> Attempt:
+    """Claude Code's own fallback replaces the failed attempt. Any other transport that answers only explains it."""
     for transport in _REMOTE_TRANSPORTS:
-        if transport == server.transport:
+        if transport == failed.transport:
             continue
-        is_fallback = server.transport == "http" and transport == "sse" and failed.status in FALLBACK_STATUSES
-        seconds = limit if is_fallback else min(limit, _PROBE_SECONDS)
-        probe = Contact(failed.helper)
-        await _converse(server, transport, probe, seconds)
+        is_fallback = failed.transport == "http" and transport == "sse" and failed.status in FALLBACK_STATUSES
+        other = Attempt(failed.server, failed.limit_ms)
+        other.transport = transport
+        other.helper = failed.helper
         if is_fallback:
-            failed.answers += probe.answers
-            probe.answers = failed.answers
-        if is_fallback and probe.status in (401, 403):
-            return probe
-        if probe.is_connected:
-            contact = probe if is_fallback else failed
-            contact.spoken_transport = transport
-            return contact
+            other.answers = failed.answers  # Either attempt then reports the answers to both.
+        else:
+            other.limit_ms = min(failed.limit_ms, _OTHER_TRANSPORT_MS)
+        await _connect(other)
+        if is_fallback and other.status in (401, 403):
+            return other
+        if other.is_connected:
+            attempt = other if is_fallback else failed
+            attempt.spoken_transport = transport
+            return attempt
     return failed
 
 
-def _may_speak_another(server: ResolvedServer, contact: Contact) -> bool:
-    has_websocket_url = server.url.lower().startswith("ws")
-    return contact.status in _WRONG_TRANSPORT_STATUSES or (has_websocket_url and server.transport != "ws")
-
-
-async def _converse(
-    server: ResolvedServer, transport: str, contact: Contact, limit: float, discovers: bool = True
-) -> None:
-    """The handshake has `limit` seconds, and so has the listing."""
+async def _connect(attempt: Attempt, *, discovers: bool = True) -> None:
+    """Does the handshake and lists the tools, and notes in `attempt` how far that got."""
+    server = attempt.server
+    limit = attempt.limit_ms / 1000
     listed: list[object] = []
 
-    async def as_tolerant(message: Any, call_next: Any) -> Any:
-        """The package is stricter than Claude Code: it would refuse a whole list of tools for one that is bad."""
+    async def tolerate(message: Any, call_next: Any) -> Any:
+        """The `mcp` package is stricter than Claude Code: it would refuse a whole list of tools for one that is bad."""
         result = await call_next(message)
         if message.method == "initialize" and result.get("protocolVersion") == "2024-10-07":
             return result | {"protocolVersion": "2024-11-05"}  # Claude Code still takes the first revision.
@@ -136,44 +134,44 @@ async def _converse(
     async def decline(context: Any, params: Any) -> types.ElicitResult:
         return types.ElicitResult(action="cancel")
 
-    discovers = discovers and transport in ("stdio", "http") and not skips_discovery(server.inherited)
+    discovers = discovers and attempt.transport in ("stdio", "http") and not skips_discovery(server.inherited)
     identity = types.Implementation(name="migrate doctor", version=__version__)
     started = time.monotonic()
     with anyio.move_on_after(limit) as deadline:
         try:
             async with (
-                opened(server, transport, contact, keeps_answers=True) as streams,
+                open_streams(attempt, keeps_answers=True) as streams,
                 # The callbacks announce Claude Code's two capabilities, which some servers insist on.
                 ClientSession(
                     *streams,
                     client_info=identity,
-                    middleware=[as_tolerant],
+                    middleware=[tolerate],
                     list_roots_callback=list_roots,
                     elicitation_callback=decline,
                 ) as session,
             ):
-                await _greet(session, discovers=discovers)
-                contact.is_modern = (session.protocol_version or "") >= "2026"
-                contact.startup_ms = round((time.monotonic() - started) * 1000)
+                await _handshake(session, discovers=discovers)
+                attempt.is_modern = (session.protocol_version or "") >= "2026"
+                attempt.startup_ms = round((time.monotonic() - started) * 1000)
                 deadline.deadline = anyio.current_time() + limit
-                contact.offers_tools = bool(session.server_capabilities and session.server_capabilities.tools)
-                if contact.offers_tools:
+                attempt.offers_tools = bool(session.server_capabilities and session.server_capabilities.tools)
+                if attempt.offers_tools:
                     await _list_tools(session)
-                contact.tools = listed
-                deadline.deadline = anyio.current_time() + _FAREWELL_SECONDS
+                attempt.tools = listed
+                deadline.deadline = anyio.current_time() + _CLOSING_SECONDS
         except Exception as error:  # Whatever a server provokes is a result, and must not end the others' runs.
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]
-            contact.error = error
+            attempt.error = error
             if isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError):
-                contact.error_code = error.code
-    contact.timed_out = deadline.cancelled_caught and contact.error is None
+                attempt.error_code = error.code
+    attempt.timed_out = deadline.cancelled_caught and attempt.error is None
 
 
-async def _greet(session: ClientSession, *, discovers: bool) -> None:
+async def _handshake(session: ClientSession, *, discovers: bool) -> None:
     """As Claude Code does: `server/discover` of the 2026 revision, which has no `initialize`, and then `initialize`."""
     mismatch = None
-    with anyio.move_on_after(_DISCOVERY_SECONDS) as patience:
+    with anyio.move_on_after(_DISCOVERY_SECONDS) as discovery_deadline:
         try:
             if discovers:
                 await session.discover()
@@ -187,7 +185,7 @@ async def _greet(session: ClientSession, *, discovers: bool) -> None:
     try:
         await session.initialize()
     except MCPError as error:
-        if not patience.cancelled_caught:
+        if not discovery_deadline.cancelled_caught:
             raise mismatch or error from None
         with suppress(MCPError):  # It may only have been slow to start.
             await session.discover()

@@ -14,7 +14,7 @@ import anyio
 from anyio.abc import ByteReceiveStream, Process, TaskGroup
 
 from migrate.doctor.probe import windows
-from migrate.doctor.probe.contact import Tail
+from migrate.doctor.probe.attempt import Tail
 
 _ENDING_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")]
 

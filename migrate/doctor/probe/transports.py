@@ -23,7 +23,7 @@ from websockets.typing import Subprotocol
 
 from migrate.claude.network import AUTHORITY_VARIABLES, proxy_for
 from migrate.claude.switches import with_shell_prefix
-from migrate.doctor.probe.contact import MAX_MESSAGE_BYTES, Answer, Contact, HelperRun
+from migrate.doctor.probe.attempt import MAX_MESSAGE_BYTES, Answer, Attempt
 from migrate.doctor.probe.processes import GRACE_SECONDS, exit_code, running
 from migrate.doctor.programs import found_command
 from migrate.doctor.server import ResolvedServer
@@ -35,18 +35,16 @@ _MAX_ERROR_BYTES = 2**16
 _ERROR_BODY_SECONDS = 1
 
 
-def opened(
-    server: ResolvedServer, transport: str, contact: Contact, *, keeps_answers: bool = False
-) -> AbstractAsyncContextManager[Streams]:
+def open_streams(attempt: Attempt, *, keeps_answers: bool = False) -> AbstractAsyncContextManager[Streams]:
     """To keep an HTTP answer is to cut a long one short, so a relay keeps none."""
-    if transport == "stdio":
-        return over_stdio(server, contact)
-    if transport == "ws":
-        return over_websocket(server, contact)
-    return over_http(server, transport, contact, keeps_answers)
+    if attempt.transport == "stdio":
+        return _over_stdio(attempt)
+    if attempt.transport == "ws":
+        return _over_websocket(attempt)
+    return _over_http(attempt, keeps_answers)
 
 
-def parsed(data: str | bytes) -> SessionMessage | None:
+def parse_message(data: str | bytes) -> SessionMessage | None:
     try:
         return SessionMessage(jsonrpc_message_adapter.validate_json(data, by_name=False))
     except ValueError:
@@ -54,7 +52,7 @@ def parsed(data: str | bytes) -> SessionMessage | None:
 
 
 @asynccontextmanager
-async def bridged(
+async def _as_streams(
     incoming: AsyncIterator[SessionMessage], send: Callable[[str], Awaitable[None]]
 ) -> AsyncIterator[Streams]:
     """Turns a channel of text messages into the pair of streams that the `mcp` package's session takes."""
@@ -81,37 +79,40 @@ async def bridged(
 
 
 @asynccontextmanager
-async def over_stdio(server: ResolvedServer, contact: Contact) -> AsyncIterator[Streams]:
+async def _over_stdio(attempt: Attempt) -> AsyncIterator[Streams]:
     """The `mcp` package's own client hides the exit status, and spares the processes that a server leaves."""
+    server = attempt.server
     environment = server.environment
     command, *arguments = with_shell_prefix(argv_of(server.entry), server.inherited)
-    contact.program = found_command(command, server.directory, environment) or ""
-    argv = [contact.program or command, *arguments]
-    async with running(argv, server.directory, environment, contact.stderr) as process:
+    attempt.program = found_command(command, server.directory, environment) or ""
+    argv = [attempt.program or command, *arguments]
+    async with running(argv, server.directory, environment, attempt.stderr) as process:
         assert process.stdin
         stdin = process.stdin
         try:
-            async with bridged(_messages(process, contact), lambda text: stdin.send(f"{text}\n".encode())) as streams:
+            async with _as_streams(
+                _messages(process, attempt), lambda text: stdin.send(f"{text}\n".encode())
+            ) as streams:
                 yield streams
         except anyio.get_cancelled_exc_class():
-            if not contact.is_connected:
-                contact.answered_at_end = await _answers_at_end(process)
+            if not attempt.is_connected:
+                attempt.answered_at_end = await _answers_at_end(process, server)
             raise
 
 
-async def _answers_at_end(process: Process) -> bool:
+async def _answers_at_end(process: Process, server: ResolvedServer) -> bool:
     """A program that does not flush its output lets go of it when its input ends and it exits."""
     assert process.stdin
     with anyio.move_on_after(GRACE_SECONDS, shield=True), suppress(OSError, anyio.BrokenResourceError):
         await process.stdin.aclose()
         with suppress(anyio.DelimiterNotFound):
-            async for _ in _messages(process, Contact(HelperRun())):
+            async for _ in _messages(process, Attempt(server)):
                 return True
     return False
 
 
-async def _messages(process: Process, contact: Contact) -> AsyncIterator[SessionMessage]:
-    """Whatever else the server prints on stdout goes to `contact.stray`."""
+async def _messages(process: Process, attempt: Attempt) -> AsyncIterator[SessionMessage]:
+    """Whatever else the server prints on stdout goes to `attempt.stray`."""
     assert process.stdout
     stdout = BufferedByteReceiveStream(process.stdout)
     while True:
@@ -119,17 +120,17 @@ async def _messages(process: Process, contact: Contact) -> AsyncIterator[Session
         if line is None:
             break
         start = max(line.find(b"{"), 0)
-        message = parsed(line[start:])
+        message = parse_message(line[start:])
         stray = line[:start] if message else line
         if stray.strip():
-            contact.stray.add(stray.strip() + b"\n")
-            contact.stray_joined_a_reply |= message is not None
+            attempt.stray.add(stray.strip() + b"\n")
+            attempt.stray_joined_a_reply |= message is not None
         if message:
             yield message
         await anyio.lowlevel.checkpoint()  # A flood of output must not hold off the deadline.
-    contact.stray.add(stdout.buffer)
-    contact.exit_code = await exit_code(process)
-    contact.has_exited = contact.exit_code is not None
+    attempt.stray.add(stdout.buffer)
+    attempt.exit_code = await exit_code(process)
+    attempt.has_exited = attempt.exit_code is not None
 
 
 async def _next_line(stdout: BufferedByteReceiveStream, process: Process) -> bytes | None:
@@ -174,8 +175,8 @@ def client_for(url: str, server: ResolvedServer, headers: dict[str, str]) -> htt
     return httpx2.AsyncClient(headers=encoded, timeout=None, verify=_tls(server), proxy=proxy, trust_env=False)
 
 
-def headers_of(server: ResolvedServer, contact: Contact) -> dict[str, str]:
-    given = server.entry["headers"] | contact.helper.headers
+def headers_of(attempt: Attempt) -> dict[str, str]:
+    given = attempt.server.entry["headers"] | attempt.helper.headers
     headers = {name: value.strip(" \t\r\n") for name, value in given.items()}
     for name, value in headers.items():
         # The libraries would refuse it too, but quote the value.
@@ -184,15 +185,15 @@ def headers_of(server: ResolvedServer, contact: Contact) -> dict[str, str]:
     return headers
 
 
-async def _keep_answer(response: httpx2.Response, contact: Contact) -> None:
-    contact.is_web_page = response.headers.get("content-type", "").startswith("text/html")
-    contact.body = ""
-    if response.is_error or contact.is_web_page:
-        contact.body = await _short_body(response)
+async def _keep_answer(response: httpx2.Response, attempt: Attempt) -> None:
+    attempt.is_web_page = response.headers.get("content-type", "").startswith("text/html")
+    attempt.body = ""
+    if response.is_error or attempt.is_web_page:
+        attempt.body = await _short_body(response)
     request = response.request.method
     with suppress(ValueError, KeyError, httpx2.RequestNotRead):
         request += " " + json.loads(response.request.content)["method"]
-    contact.answers.append(Answer(request, response.status_code, contact.body))
+    attempt.answers.append(Answer(request, response.status_code, attempt.body))
 
 
 async def _short_body(response: httpx2.Response) -> str:
@@ -214,30 +215,28 @@ async def _short_body(response: httpx2.Response) -> str:
 
 
 @asynccontextmanager
-async def over_http(
-    server: ResolvedServer, transport: str, contact: Contact, keeps_answers: bool
-) -> AsyncIterator[Streams]:
+async def _over_http(attempt: Attempt, keeps_answers: bool) -> AsyncIterator[Streams]:
     async def note(response: httpx2.Response) -> None:
         # A streamable server may refuse the optional GET stream, and the closing DELETE.
-        if response.request.method == "POST" or transport == "sse":
-            contact.status = response.status_code
-            contact.challenge = response.headers.get("www-authenticate", "")
-            contact.redirect = response.headers.get("location", "")
+        if response.request.method == "POST" or attempt.transport == "sse":
+            attempt.status = response.status_code
+            attempt.challenge = response.headers.get("www-authenticate", "")
+            attempt.redirect = response.headers.get("location", "")
             if keeps_answers:
-                await _keep_answer(response, contact)
-            if transport == "sse" and response.is_error:
+                await _keep_answer(response, attempt)
+            if attempt.transport == "sse" and response.is_error:
                 scope.cancel()  # The package only logs a refused message, and would wait for its answer.
 
     def client(*_: object, **__: object) -> httpx2.AsyncClient:
-        made = client_for(url, server, headers_of(server, contact))
+        made = client_for(url, attempt.server, headers_of(attempt))
         made.event_hooks = {"response": [note]}
         return made
 
-    url = server.url
-    if transport != server.transport:
+    url = attempt.server.url
+    if attempt.transport != attempt.server.transport:
         url = _with_scheme(url, "http")
     with anyio.CancelScope() as scope:
-        if transport == "sse":
+        if attempt.transport == "sse":
             async with sse_client(url, httpx_client_factory=client, max_sse_event_size=MAX_MESSAGE_BYTES) as streams:
                 yield streams
         else:
@@ -264,14 +263,15 @@ class _DirectConnect(connect):
 
 
 @asynccontextmanager
-async def over_websocket(server: ResolvedServer, contact: Contact) -> AsyncIterator[Streams]:
+async def _over_websocket(attempt: Attempt) -> AsyncIterator[Streams]:
     """The `mcp` package has no client for WebSocket."""
+    server = attempt.server
     url = _with_scheme(server.url, "ws")
     try:
         socket = await _DirectConnect(
             url,
             subprotocols=[Subprotocol("mcp")],
-            additional_headers=headers_of(server, contact),
+            additional_headers=headers_of(attempt),
             ssl=_tls(server) if url.startswith("wss") else None,
             proxy=_proxy(url, server),
             max_size=MAX_MESSAGE_BYTES,
@@ -279,20 +279,20 @@ async def over_websocket(server: ResolvedServer, contact: Contact) -> AsyncItera
             close_timeout=1,
         )
     except InvalidStatus as error:
-        contact.status = error.response.status_code
-        contact.body = error.response.body[:_MAX_ERROR_BYTES].decode(errors="replace")
-        contact.answers.append(Answer("the WebSocket upgrade", contact.status, contact.body))
-        contact.challenge = " ".join(error.response.headers.get_all("www-authenticate"))
+        attempt.status = error.response.status_code
+        attempt.body = error.response.body[:_MAX_ERROR_BYTES].decode(errors="replace")
+        attempt.answers.append(Answer("the WebSocket upgrade", attempt.status, attempt.body))
+        attempt.challenge = " ".join(error.response.headers.get_all("www-authenticate"))
         raise
 
     async def messages() -> AsyncIterator[SessionMessage]:
         async for data in socket:
-            message = parsed(data)
+            message = parse_message(data)
             if message:
                 yield message
 
     try:
-        async with bridged(messages(), socket.send) as streams:
+        async with _as_streams(messages(), socket.send) as streams:
             yield streams
     finally:
         with anyio.move_on_after(1, shield=True):

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from migrate.claude.entries import host_of
 from migrate.claude.network import AUTHORITY_VARIABLES, Proxy, exceptions_variable, proxy_for
 from migrate.claude.timers import Timers
-from migrate.doctor.probe.contact import Contact
+from migrate.doctor.probe.attempt import Attempt
 from migrate.doctor.server import ResolvedServer
 from migrate.model.diagnosis import WILL_NOT_START, Position, error_if
 from migrate.model.finding import Finding
@@ -52,7 +52,7 @@ def is_address(url: str) -> bool:
         return False
 
 
-def _proxy(server: ResolvedServer) -> Proxy | None:
+def proxy_of(server: ResolvedServer) -> Proxy | None:
     if server.transport == "stdio" or not is_address(server.url):
         return None
     return proxy_for(server.url, server.inherited)
@@ -64,24 +64,24 @@ def _exception_step(server: ResolvedServer) -> str:
 
 
 def proxied_loopback(server: ResolvedServer) -> Finding | None:
-    proxy = _proxy(server)
+    proxy = proxy_of(server)
     if not proxy or not is_loopback(host_of(server.url)):
         return None
     message = f"The server is on this machine, yet Claude Code sends its requests to the proxy in {proxy.variable}."
     step = f"To go direct, {_exception_step(server)}"
-    position = server.position("url")
     is_remote_proxy = not is_loopback(host_of(proxy.url))
-    return error_if(is_remote_proxy, WILL_NOT_START.error("proxied-loopback", message, step, position))._replace(
-        tentative=True
-    )
+    finding = WILL_NOT_START.error("proxied-loopback", message, step, server.position("url"))
+    return error_if(is_remote_proxy, finding)._replace(tentative=True)
 
 
-def failure(server: ResolvedServer, contact: Contact, reason: str) -> Finding | None:
+def failure(attempt: Attempt) -> Finding | None:
     """Why the connection failed, if TLS or a proxy explains it."""
     import ssl
 
-    complaints = [error.verify_message for error in contact.errors if isinstance(error, ssl.SSLCertVerificationError)]
-    if contact.status is None and _ABOUT_A_CERTIFICATE.search(reason):
+    server = attempt.server
+    reason = attempt.reason
+    complaints = [error.verify_message for error in attempt.errors if isinstance(error, ssl.SSLCertVerificationError)]
+    if attempt.status is None and _ABOUT_A_CERTIFICATE.search(reason):
         complaints.append(reason)
     if complaints:
         message = f"The server's certificate is not trusted: {server.masked(complaints[0]).rstrip('.')}."
@@ -89,16 +89,16 @@ def failure(server: ResolvedServer, contact: Contact, reason: str) -> Finding | 
         return unreachable(message, next(steps, None) or _authority_step(server))
     if _PLAIN_ANSWER.search(reason):
         return unreachable("The server answers without TLS.", "Drop the `s` from the scheme, or check the port.")
-    proxy = _proxy(server)
+    proxy = proxy_of(server)
     if not proxy:
         return None
-    if contact.status == 407 or reason.startswith("407"):
+    if attempt.status == 407 or reason.startswith("407"):
         step = f"Write it as http://USER:PASSWORD@HOST:PORT, or {_exception_step(server)}"
         return unreachable(f"HTTP 407: the proxy in {proxy.variable} wants a user name and password.", step)
     proxied = proxied_loopback(server)
     if proxied:
         return proxied._replace(message=f"{proxied.message} That fails: {reason}.", severity="error", tentative=False)
-    if contact.status in (None, 502, 503, 504):
+    if attempt.status in (None, 502, 503, 504):
         message = f"The connection through the proxy in {proxy.variable} fails: {reason}."
         return unreachable(message, f"Check that proxy, or {_exception_step(server)}")
     return None
@@ -118,7 +118,7 @@ def _authority_step(server: ResolvedServer) -> str:
     name = AUTHORITY_VARIABLES[0]
     path = server.inherited.get(name)
     if not path:
-        signer = "a private authority or your proxy" if _proxy(server) else "a private authority"
+        signer = "a private authority or your proxy" if proxy_of(server) else "a private authority"
         return f"If {signer} signed it, name that authority's PEM file in {name}."
     state = "does not hold its authority in PEM form" if os.path.isfile(path) else "is no file"
     return f"Correct {name}: `{server.masked(path)}` {state}."

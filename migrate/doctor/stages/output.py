@@ -3,13 +3,13 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 from migrate.claude import switches
 from migrate.doctor import programs, runtimes
-from migrate.doctor.probe.contact import Contact
+from migrate.doctor.probe.attempt import Attempt
 from migrate.doctor.redaction import TAIL_LINES
-from migrate.doctor.server import ResolvedServer
 from migrate.doctor.stages import variables
 from migrate.doctor.stages.startup import StdioCommand
 from migrate.model import rule_name
@@ -57,13 +57,19 @@ _ASKS_TO_SIGN_IN = re.compile(r"please (?:authori[sz]e|authenticate|log ?in|sign
 class Output:
     """What a stdio server printed before it failed."""
 
-    def __init__(self, server: ResolvedServer, contact: Contact) -> None:
-        self._server = server
-        self._contact = contact
-        self._stderr = contact.stderr.text
-        self._text = f"{self._stderr}\n{contact.stray.text}"
+    def __init__(self, attempt: Attempt) -> None:
+        self._attempt = attempt
+        self._server = server = attempt.server
+        self._masked = server.masked
+        self._stderr = attempt.stderr.text
+        self._text = f"{self._stderr}\n{attempt.stray.text}"
         self._lines = [line for line in server.redacted.lines(self._stderr) if not _STACK_FRAME.match(line)]
-        self.error_line = _error_line(self._lines) or _error_line(server.redacted.lines(contact.stray.text))
+        self.error_line = _error_line(self._lines) or _error_line(server.redacted.lines(attempt.stray.text))
+
+    @cached_property
+    def command(self) -> StdioCommand:
+        """Only a stdio server has one."""
+        return StdioCommand(self._server)
 
     @property
     def excerpt(self) -> tuple[str, ...]:
@@ -85,9 +91,10 @@ class Output:
         """Node.js ends the report of a crash with it."""
         return next(iter(_NODE_VERSION.findall(self._stderr)), "")
 
-    def installed_since(self, command: StdioCommand) -> Iterator[str]:
+    def installed_since(self) -> Iterator[str]:
         """The modules, packages and commands that the output says are missing, and that seem to be there."""
-        if command.command.runs_elsewhere:
+        command = self.command
+        if command.parsed.runs_elsewhere:
             return
         environment = command.inner_environment
         python = command.runtime("python")
@@ -101,8 +108,8 @@ class Output:
             if programs.found_command(name, command.server_dir, environment):
                 yield name
 
-    def exit_finding(self, code: int | None) -> Finding:
-        """Claude Code's log does not give the exit status."""
+    def exit_finding(self) -> Finding:
+        code = self._attempt.exit_code  # Claude Code's log does not give it.
         ending = "exits"
         if code is not None:
             ending = f"exits with status {code}"
@@ -117,21 +124,20 @@ class Output:
             step = "Run its command in a terminal, and check that it starts an MCP server on stdio."
         if self._server.transport != "stdio":  # It was our relay that ran.
             return WILL_NOT_START.error("exited", message, step)
-        command = StdioCommand(self._server)
-        steps = list(self._variable_steps()) or [step]
-        for lack, remedy in self._lacks(command):
-            message = f"The server {ending}, as it lacks {lack}."
+        missing = next(self._missing_parts(), None)
+        if missing:
+            part, remedy = missing
+            message = f"The server {ending}, as it lacks {part}."
             steps = [remedy]
-            break
         else:
-            steps = list(self._version_steps(command)) or steps
-        message += self._runtime(command)
-        steps += self._surroundings(command)
+            steps = list(self._version_steps()) or list(self._variable_steps()) or [step]
+        message += self._runtime()
+        steps += self._machine_hints()
         return WILL_NOT_START.error("exited", message, " ".join(steps))
 
     def wrong_framing(self) -> Finding | None:
         """The server does answer, but not with one message a line."""
-        stray = self._contact.stray.text
+        stray = self._attempt.stray.text
         if _FRAME_HEADER.search(stray):
             message = "The server puts a `Content-Length` header before each message, as a language server does."
             step = "MCP over stdio is one JSON message a line, with no header. Update the server, or tell its author."
@@ -146,7 +152,7 @@ class Output:
         """Why a program that keeps running does not answer, if its output shows that."""
         if framing := self.wrong_framing():
             return framing
-        if self._contact.answered_at_end:
+        if self._attempt.answered_at_end:
             message = "The server answered only once its input was closed, so it seems not to flush its output."
             step = "Make it flush stdout after each message. For Python, set PYTHONUNBUFFERED to 1 under its `env`."
             return WILL_NOT_START.error("unflushed-output", message, step)
@@ -161,12 +167,12 @@ class Output:
                 return _speaks_http(listens["port"], listens["path"])
         return None
 
-    def _lacks(self, command: StdioCommand) -> Iterator[tuple[str, str]]:
+    def _missing_parts(self) -> Iterator[tuple[str, str]]:
         """A module, package or command that the output says is missing, and the next step."""
-        masked = self._server.masked
+        command = self.command
         folder = _NPX_FOLDER.search(self._stderr)
-        if folder and _BROKEN_INSTALL.search(self._stderr) and not command.command.runs_elsewhere:
-            step = f"Delete the folder `{masked(folder[1])}`, so that npx installs it afresh."
+        if folder and _BROKEN_INSTALL.search(self._stderr) and not command.parsed.runs_elsewhere:
+            step = f"Delete the folder `{self._masked(folder[1])}`, so that npx installs it afresh."
             yield "a file of its own install in npx's cache", f"{step} If that fails too, the package is at fault."
         for kind, pattern, step_for in (
             ("module", _NO_PYTHON_MODULE, command.other_python_step),
@@ -176,17 +182,18 @@ class Output:
             match = pattern.search(self._stderr)
             if match:
                 found_step = step_for(match[1])
-                if not found_step or command.command.runs_elsewhere:
+                if not found_step or command.parsed.runs_elsewhere:
                     found_step = "Install it where the server runs."
-                yield f"the {kind} `{masked(match[1])}`", found_step
+                yield f"the {kind} `{self._masked(match[1])}`", found_step
 
-    def _runtime(self, command: StdioCommand) -> str:
+    def _runtime(self) -> str:
         """A sentence on the Node.js or Python that reported the error."""
+        command = self.command
         if self.node_version:
             runtime = f"Node.js {self.node_version}"
             path = command.runtime("node")
             on_path = programs.found_command("node", command.command_dir, command.inner_environment)
-            if not path and not command.command.runs_elsewhere and runtimes.node_version(on_path) == self.node_version:
+            if not path and not command.parsed.runs_elsewhere and runtimes.node_version(on_path) == self.node_version:
                 path = on_path
         else:
             path = command.runtime("python")
@@ -195,17 +202,17 @@ class Output:
             runtime = f"Python {runtimes.python_version(path)}".strip()
         if not path:
             return f" It ran on {runtime}."
-        return f" From here it runs on {runtime}, at `{self._server.masked(path)}`."
+        return f" From here it runs on {runtime}, at `{self._masked(path)}`."
 
-    def _version_steps(self, command: StdioCommand) -> Iterator[str]:
+    def _version_steps(self) -> Iterator[str]:
         """The next step where Node.js or a package is there, but in the wrong version."""
-        masked = self._server.masked
-        if self.node_version and not command.command.runs_elsewhere:
+        command = self.command
+        if self.node_version and not command.parsed.runs_elsewhere:
             script = command.script_path or next(map(Path, _NODE_FRAME.findall(self._stderr)), None)
             wanted = script and runtimes.wanted_node(script)
             if wanted and not runtimes.fits(self.node_version, wanted[1]):
                 yield (
-                    f"{masked(shown(wanted[0]))} asks for Node.js `{masked(wanted[1])}` in `engines`: "
+                    f"{self._masked(shown(wanted[0]))} asks for Node.js `{self._masked(wanted[1])}` in `engines`: "
                     "put such a version first on PATH, or write its full path in `command`."
                 )
         part = _NO_PART.search(self.error_line)
@@ -213,7 +220,7 @@ class Output:
             package = part[part.lastindex or 0]
             python = command.runtime("python")
             version = python and programs.installed_version(python, package)
-            installed = f"`{package}` {masked(version or '')}".strip()
+            installed = f"`{package}` {self._masked(version or '')}".strip()
             yield f"{installed} is installed, but lacks that part: install the version that the server was written for."
 
     def _variable_steps(self) -> Iterator[str]:
@@ -224,25 +231,26 @@ class Output:
                     step = f'Add `"{name}": "${{{name}}}"` under its `env`.'
                 yield step + variables.where_it_is_set(name, self._server)
 
-    def _surroundings(self, command: StdioCommand) -> Iterator[str]:
+    def _machine_hints(self) -> Iterator[str]:
         """What on this machine may have made it fail, though the entry is right."""
+        command = self.command
         server = self._server
         if switches.shell_prefix(server.inherited):
             yield f"It is started through {switches.SHELL_PREFIX}, which has to run its one argument as a shell would."
         if switches.is_on(switches.ALLOWLIST_ENV, server.inherited) and not self.lacking_variables:
             yield f"{switches.ALLOWLIST_ENV} is on, so it gets few variables but those under its `env`."
-        if not programs.is_wsl(server.inherited) or not command.command.programs:
+        if not programs.is_wsl(server.inherited) or not command.parsed.programs:
             return
-        name = command.command.programs[0].text
-        twin = programs.found_command(f"{name}.exe", server.directory, command.environment)
-        if twin and (command.command.container or "WSL" in self._text):
-            yield f"This was Linux's `{server.masked(name)}`. {command.windows_program_step(twin)}"
+        name = command.parsed.programs[0].text
+        windows_exe = programs.found_command(f"{name}.exe", server.directory, command.environment)
+        if windows_exe and (command.parsed.container or "WSL" in self._text):
+            yield f"This was Linux's `{self._masked(name)}`. {command.windows_program_step(windows_exe)}"
             return
         ran = programs.found_command(name, server.directory, command.environment)
         if ran and programs.is_on_windows_drive(ran):
             step = command.linux_program_step()
             if step:
-                yield f"This was Windows' `{server.masked(Path(ran).name)}`. {step}"
+                yield f"This was Windows' `{self._masked(Path(ran).name)}`. {step}"
 
 
 def _error_line(lines: list[str]) -> str:
@@ -252,8 +260,8 @@ def _error_line(lines: list[str]) -> str:
             return line
     complaints = [line for line in lines if _COMPLAINT.search(line)]
     # A warning does not end a program, and `npm error code E404` says less than the line after it.
-    telling = [line for line in complaints if not re.search(r"(?i)\bwarn|^npm \S+ (?:code|errno|syscall) ", line)]
-    return next(iter(telling), "")
+    causes = [line for line in complaints if not re.search(r"(?i)\bwarn|^npm \S+ (?:code|errno|syscall) ", line)]
+    return next(iter(causes), "")
 
 
 def _speaks_http(port: str, path: str | None) -> Finding:

@@ -36,18 +36,18 @@ class StdioCommand:
             launch = map_texts(launch, lambda text: text.replace(ROOT, str(server.root)).replace(HOME, str(self.home)))
             launch = as_found_here(launch, argv_of(server.entry), server.root)
         self.launch = launch
-        self.command = parse(launch.argv)
+        self.parsed = parse(launch.argv)
         self.environment = server.environment | launch.env
-        assigned = dict(word.text.split("=", 1) for word in self.command.environment)
+        assigned = dict(word.text.split("=", 1) for word in self.parsed.environment)
         self.inner_environment = self.environment | assigned
         self.launcher_dir = server.root if launch.rooted else server.directory
         self.command_dir = self.launcher_dir / (launch.cwd or "")
-        self.server_dir = self.command_dir.joinpath(*(word.text for word in self.command.directories))
+        self.server_dir = self.command_dir.joinpath(*(word.text for word in self.parsed.directories))
 
     @property
     def script(self) -> Word | None:
         """The file that is run, if we know where it is looked for."""
-        command = self.command
+        command = self.parsed
         target = command.target
         if command.kind != "script" or not target or not command.knows(target.position) or command.runs_elsewhere:
             return None
@@ -62,8 +62,8 @@ class StdioCommand:
         """The script, or the program itself if it is named by its path and no runner takes it."""
         if self.script:
             return self.server_dir / self.script.text
-        programs = self.command.programs
-        if not self.command.runner and programs and os.path.dirname(programs[-1].text):
+        programs = self.parsed.programs
+        if not self.parsed.runner and programs and os.path.dirname(programs[-1].text):
             return self.server_dir / programs[-1].text
         return None
 
@@ -92,7 +92,7 @@ class StdioCommand:
         paths = [self.server_dir / ".env"]
         if self.launch.env_file:
             paths.append(self.launcher_dir / self.launch.env_file)
-        for step in self.command.steps:
+        for step in self.parsed.steps:
             for word in step.values("env_file"):
                 paths += [self.command_dir / word.text, self.server_dir / word.text]
         for path in dict.fromkeys(paths):
@@ -116,10 +116,10 @@ class StdioCommand:
 
     def _program_faults(self) -> Iterator[Finding]:
         """Follows the programs for as long as each looks for the next on the PATH that it was given."""
-        steps = self.command.steps
+        steps = self.parsed.steps
         directory = self.command_dir
         environment = self.environment
-        for index, word in enumerate(self.command.programs):
+        for index, word in enumerate(self.parsed.programs):
             yield from self._at(word, self._unusable_program(word.text, directory, environment))
             if index == len(steps) or not steps[index].runner.keeps_path:
                 return
@@ -130,8 +130,8 @@ class StdioCommand:
     def _option_faults(self) -> Iterator[Finding]:
         """The directories and env files that a runner's options name."""
         directory = self.command_dir
-        for step in self.command.steps:
-            if step.runner.remote or not self.command.knows(step.verb.position):
+        for step in self.parsed.steps:
+            if step.runner.remote or not self.parsed.knows(step.verb.position):
                 return
             for word in step.values("directory"):
                 yield from self._at(word, self._missing_file("directory", word.text, directory))
@@ -147,7 +147,7 @@ class StdioCommand:
             return
         yield from self._missing_file("script", self.script.text, self.server_dir)
         path = self.server_dir / self.script.text
-        runner = self.command.runner
+        runner = self.parsed.runner
         if runner and runner.name == "sh" and os.name == "posix" and programs.first_line(path).endswith("\r\n"):
             yield self._crlf_script(path)
 
@@ -203,19 +203,19 @@ class StdioCommand:
 
     def _command_step(self, name: str, environment: dict[str, str]) -> str:
         """The next step for a command that is not on PATH."""
-        twin = None
+        windows_exe = None
         if programs.is_wsl(environment):
-            twin = programs.found_command(f"{name}.exe", self.command_dir, environment)
+            windows_exe = programs.found_command(f"{name}.exe", self.command_dir, environment)
         if os.name != "nt" and is_windows_command(name):
             step = self.linux_program_step()
             if step:
                 return f"That is a Windows command. {step}"
             if not programs.is_wsl(environment):
                 return "That is a Windows command: write the one that this system has."
-            if not twin:
+            if not windows_exe:
                 return "WSL starts a Windows program only by its full name, such as `cmd.exe`, or its /mnt path."
-        if twin:
-            return self._replacement_step(name) or self.windows_program_step(twin)
+        if windows_exe:
+            return self._replacement_step(name) or self.windows_program_step(windows_exe)
         if os.name == "nt" and name == "sh":
             return "Windows has no `sh`. If it is migrate's wrapper, run `migrate fix --launcher file --write`."
         return self._replacement_step(name) or "Install it, or write its full path in `command`."
@@ -229,8 +229,8 @@ class StdioCommand:
 
     def linux_program_step(self) -> str | None:
         """The step that starts this system's own program in place of Windows', with no `cmd /c` before it."""
-        words = self.command.programs
-        is_through_cmd = self.command.step("cmd") and len(words) > 1
+        words = self.parsed.programs
+        is_through_cmd = self.parsed.step("cmd") and len(words) > 1
         if not words:
             return None
         name = re.sub(r"(?i)\.(?:exe|cmd|bat)$", "", os.path.basename(words[1 if is_through_cmd else 0].text))
@@ -308,8 +308,8 @@ class StdioCommand:
             return
         folder = self.server_dir
         names = []
-        if self.command.kind == "module" and self.command.target:
-            names = [self.command.target.text.partition(".")[0]]
+        if self.parsed.kind == "module" and self.parsed.target:
+            names = [self.parsed.target.text.partition(".")[0]]
         elif self.script:
             path = self.server_dir / self.script.text
             folder = path.parent
@@ -323,10 +323,10 @@ class StdioCommand:
 
     def runtime(self, name: str) -> str | None:
         """The `python` or `node` that runs the server, unless a runner such as `uv` chooses it."""
-        runner = self.command.runner
+        runner = self.parsed.runner
         if not runner or runner.name != name:
             return None
-        if not all(step.runner.keeps_path for step in self.command.steps[:-1]):
+        if not all(step.runner.keeps_path for step in self.parsed.steps[:-1]):
             return None
         return programs.found_command(runner.program.text, self.command_dir, self.inner_environment)
 
