@@ -17,7 +17,7 @@ from migrate.claude.names import normalised
 from migrate.clients.reader import read
 from migrate.clients.shapes import is_entry
 from migrate.convert.inputs.received import state_reading
-from migrate.doctor.locations import Intent, StrayFile, locations
+from migrate.doctor.locations import Likelihood, Location, locations
 from migrate.doctor.server import position_of
 from migrate.doctor.stages import restrictions
 from migrate.model import rule_name
@@ -51,17 +51,17 @@ def search(session: Session, named: Collection[str], reported_files: Collection[
     if not named and any(_hides_servers(path, session) for path in session.project_files() if path not in parsed):
         return Stranded({}, [], [])
     if named:
-        mentioned_from = Intent.UNLIKELY
-        error_from = Intent.UNLIKELY
+        mentioned_from = Likelihood.UNLIKELY
+        error_from = Likelihood.UNLIKELY
     elif session.definitions:
-        mentioned_from = Intent.LIKELY
-        error_from = Intent.CERTAIN
+        mentioned_from = Likelihood.LIKELY
+        error_from = Likelihood.CERTAIN
     else:
-        mentioned_from = Intent.POSSIBLE
-        error_from = Intent.LIKELY
+        mentioned_from = Likelihood.POSSIBLE
+        error_from = Likelihood.LIKELY
     finder = _Finder(session, named)
     for location in _unread_locations(session, mentioned_from, reported_files):
-        finder.visit(location, is_error=location.intent >= error_from)
+        finder.visit(location, is_error=location.likelihood >= error_from)
     return finder.found
 
 
@@ -80,11 +80,11 @@ class _Finder:
         self._known_endpoints = {endpoint(one.entry) for same_name in session.definitions.values() for one in same_name}
         self.found = Stranded({}, [], [])
 
-    def visit(self, location: StrayFile, *, is_error: bool) -> None:
+    def visit(self, location: Location, *, is_error: bool) -> None:
         try:
             entries = _entries(location, self._session)
         except InputError as error:
-            if location.intent >= Intent.LIKELY and error.source.path not in self._session.unreadable:
+            if location.likelihood >= Likelihood.LIKELY and error.source.path not in self._session.unreadable:
                 self.found.notes.append(_unreadable(location, error))
             return
         # A hook or a status line has a `command` too.
@@ -92,24 +92,23 @@ class _Finder:
         self.found.names.extend(server.name for server in servers)
         if location.client:
             self._note_allow_lists(servers)
-        lost = [server for server in servers if self._is_lost(server)]
-        if not lost:
+        stranded = [server for server in servers if self._is_stranded(server)]
+        if not stranded:
             return
-        self._known_names |= {normalised(server.name) for server in lost}
-        finding = _not_loaded(location, lost, is_whole_file=len(lost) == len(entries), is_error=is_error)
+        self._known_names |= {normalised(server.name) for server in stranded}
+        finding = _not_loaded(location, stranded, is_whole_file=len(stranded) == len(entries), is_error=is_error)
         if is_error:
-            self._add_errors(finding, lost)
+            self._add_errors(finding, stranded)
         else:
             self.found.notes.append(finding)
 
     def _note_allow_lists(self, servers: list[Server]) -> None:
         for server in servers:
-            if server.name not in self._choices.exclude and not self._choices.ignores(
-                rule_name.ALLOWED_TOOLS, server.name
-            ):
-                self.found.notes.extend(restrictions.unkept_list(self._session, server))
+            is_ignored_rule = self._choices.ignores(rule_name.ALLOWED_TOOLS, server.name)
+            if server.name not in self._choices.exclude and not is_ignored_rule:
+                self.found.notes.extend(restrictions.unenforced_allow_list(self._session, server))
 
-    def _is_lost(self, server: Server) -> bool:
+    def _is_stranded(self, server: Server) -> bool:
         is_loaded = endpoint(server.entry) in self._known_endpoints
         if self._named:
             is_asked_for = server.name in self._named or normalised(server.name) in self._named
@@ -118,9 +117,9 @@ class _Finder:
             return False
         return normalised(server.name) not in self._known_names
 
-    def _add_errors(self, finding: Finding, lost: list[Server]) -> None:
+    def _add_errors(self, finding: Finding, stranded: list[Server]) -> None:
         """Only the first place that has a server is an error."""
-        for server in lost:
+        for server in stranded:
             name = server.name
             if self._named and name not in self._named:
                 name = normalised(name)
@@ -128,8 +127,8 @@ class _Finder:
             earlier.append(error_if(not earlier, located(finding, position_of(server))))
 
 
-def _unread_locations(session: Session, least: Intent, reported_files: Collection[Path]) -> Iterator[StrayFile]:
-    """Each once, and none that Claude Code reads."""
+def _unread_locations(session: Session, least: Likelihood, reported_files: Collection[Path]) -> Iterator[Location]:
+    """Each location once, and none that Claude Code reads."""
     read_here = (
         *session.project_files(),
         places.state_file(session.workspace.machine),
@@ -147,54 +146,53 @@ def _unread_locations(session: Session, least: Intent, reported_files: Collectio
             yield location
 
 
-def _entries(location: StrayFile, session: Session) -> dict[str, Server]:
+def _entries(location: Location, session: Session) -> dict[str, Server]:
     files = session.workspace.files
+    machine = session.workspace.machine
     path = location.path
     servers = []
     if places.is_state_file(path):
         servers = state_reading(files.parse(path), location.project).servers
     elif location.client:
-        servers = read(
-            files.read(path), location.client, here=session.workspace.root, machine=session.workspace.machine
-        ).servers
+        servers = read(files.read(path), location.client, here=session.workspace.root, machine=machine).servers
     elif os.path.getsize(path) <= _MAX_BYTES:
         try:
             source = files.read(path)
             if "mcp" in path.name.lower() or _MENTIONS_SERVERS.search(source.text):
-                servers = read(source, machine=session.workspace.machine).servers
+                servers = read(source, machine=machine).servers
         except InputError as error:
             if f'"{places.CONTAINER}"' in error.source.text:  # Otherwise it may be no config at all.
                 raise
     return {server.name: server for server in servers}
 
 
-def _not_loaded(location: StrayFile, lost: list[Server], *, is_whole_file: bool, is_error: bool) -> Finding:
+def _not_loaded(location: Location, stranded: list[Server], *, is_whole_file: bool, is_error: bool) -> Finding:
     options = list(location.options)
     if not options and is_ignored(location.path):
         options += ["--scope", "local"]  # What was kept out of git stays out.
     if not is_whole_file:
-        for server in lost:
+        for server in stranded:
             if server.name.startswith("-"):
                 options.append(f"--server={server.name}")
             else:
                 options += ["--server", server.name]
     why = location.why
-    if any(disabling_fields(server.entry) for server in lost):
+    if any(disabling_fields(server.entry) for server in stranded):
         options.append("--include-disabled")
         why += " It is switched off there, and stays off until you enable it."
     arguments = " ".join(map(shell_word, [*options, "--write"]))
     command = f"`migrate convert {typed(location.path)} {arguments}`"
-    if options == ["--scope", "local"] and any(entry_secrets(server.entry) for server in lost):
+    if options == ["--scope", "local"] and any(entry_secrets(server.entry) for server in stranded):
         command = f"`migrate setup {typed(location.path)}`"  # `convert` would put the secrets into .claude.json.
-    position = position_of(lost[0])
+    position = position_of(stranded[0])
     if is_error:
         return NOT_READ.error(location.cause, why, f"Run {command}.", position)
-    message = f"Not loaded: {listed([server.name for server in lost], 20)}. {why}"
-    pronoun = "it" if len(lost) == 1 else "them"
+    message = f"Not loaded: {listed([server.name for server in stranded], 20)}. {why}"
+    pronoun = "it" if len(stranded) == 1 else "them"
     return NOT_READ.warning(location.cause, message, f"If you want {pronoun} here, run {command}.", position)
 
 
-def _unreadable(location: StrayFile, error: InputError) -> Finding:
+def _unreadable(location: Location, error: InputError) -> Finding:
     message = f"{location.why} Nor can doctor read it: {error}"
     step = f"If its servers are meant for Claude Code, correct {shown(location.path)} and try again."
     return NOT_READ.warning(location.cause, message, step, error)

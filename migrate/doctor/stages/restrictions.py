@@ -51,9 +51,9 @@ def copy_differences(session: Session) -> Iterator[Finding]:
             f"The shared settings no longer have {_labels(stale)}, but the copy in {shown(copy.path)} still holds."
         )
         yield _warning("copy-stale", message, "Run `migrate setup`, which takes it out.", session, copy.path)
-    lapsed = _not_in(session.settings, copy.only_in_root())
-    if lapsed:
-        message = f"Claude Code does not read {shown(shared)} from here, so {_labels(lapsed)} does not hold."
+    unread = _not_in(session.settings, copy.only_in_root())
+    if unread:
+        message = f"Claude Code does not read {shown(shared)} from here, so {_labels(unread)} does not hold."
         yield _warning("only-in-root", message, f"Start Claude Code in {roots[0]}.", session, shared)
 
 
@@ -74,7 +74,7 @@ def _allow_lists(session: Session, definition: Definition) -> Iterator[tuple[Pat
             yield path, allowed
 
 
-def unkept_list(session: Session, server: Server) -> Iterator[Finding]:
+def unenforced_allow_list(session: Session, server: Server) -> Iterator[Finding]:
     """`server` stands in another client's file. An earlier release converted such servers without their lists."""
     definitions = session.definitions.get(normalised(server.name))
     if not definitions or not allow_list(server.entry):
