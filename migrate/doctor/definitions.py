@@ -19,7 +19,7 @@ _MOST_DIFFERENCES = 12
 
 
 def all_definitions(definitions: list[Definition], used: Definition) -> tuple[str, ...]:
-    """A sentence for each, if there are several."""
+    """A sentence for each definition, if there are several."""
     if len(definitions) < 2:
         return ()
     sentences = []

@@ -44,7 +44,7 @@ def examine(
             diagnoses[name] = with_attempt(diagnoses[name], attempt)
     if reads_logs:
         logs = Logs(workspace.root.resolve(), workspace.machine)
-        for server in examination.allowed:
+        for server in examination.may_have_started:
             name = server.name
             diagnoses[name] = with_last_start(diagnoses[name], server, logs, attempts.get(name), limit_ms)
     return DoctorReport(list(diagnoses.values()), list(examination.file_findings()), limit_ms)
@@ -66,7 +66,7 @@ class _Examination:
             reported_files |= {finding.source.path for finding in findings}
         self._stranded = search(session, named, reported_files)
         self.to_contact: list[ResolvedServer] = []
-        self.allowed: list[ResolvedServer] = []  # Those that Claude Code may have tried: `claude -p` needs no approval.
+        self.may_have_started: list[ResolvedServer] = []  # Unapproved ones too, as `claude -p` needs no approval.
 
     def server_names(self) -> list[str]:
         """The servers to report on, each once."""
@@ -129,10 +129,10 @@ class _Examination:
             return _diagnosis(pointer, [finding], is_loaded=False)
         left_out = session.left_out.get(name)
         if left_out and left_out.plugin:
-            absence = plugins.absence(left_out, left_out.plugin, session)
-            if self._named and absence.rule != "duplicate":
-                absence = absence._replace(severity="error")
-            return _diagnosis(left_out, [absence], is_loaded=False)
+            finding = plugins.why_left_out(left_out, left_out.plugin, session)
+            if self._named and finding.rule != "duplicate":
+                finding = finding._replace(severity="error")
+            return _diagnosis(left_out, [finding], is_loaded=False)
         findings = [finding._replace(severity="error") for finding in self._config.misplaced.get(name, ())]
         findings += stranded
         return Diagnosis(name, None, None, findings[0], ordered(findings))
@@ -142,7 +142,7 @@ class _Examination:
         if in_plugin_folder:
             yield in_plugin_folder
             if not definition.faults:
-                yield from self._admit(self._resolved(definition))
+                yield from self._check_access(self._resolved(definition))
             return
         yield from self._config.of_server(definition)
         if definition.faults:
@@ -151,7 +151,7 @@ class _Examination:
                 yield from self._unmet_needs(self._resolved(repaired))
             return
         server = self._resolved(definition)
-        yield from self._admit(server)
+        yield from self._check_access(server)
         yield from self._unmet_needs(server)
         yield from restrictions.unlisted_tools(server)
 
@@ -162,28 +162,26 @@ class _Examination:
                 server.redacted.learn(values)
         return server
 
-    def _admit(self, server: ResolvedServer) -> list[Finding]:
+    def _check_access(self, server: ResolvedServer) -> list[Finding]:
         """Adds the server to `to_contact` if that is allowed and can succeed. Returns what speaks against it."""
         forbidden = list(self._permissions.by_policy(server))
         unapproved = list(self._permissions.by_user(server))
-        hopeless = list(variables.pointer_faults(server))
+        faults = list(variables.pointer_faults(server))
         if not server.private.unread and not server.private.awaiting_setup:
-            hopeless += network.bad_address(server)
-            hopeless += authentication.hidden_connector(server)
+            faults += network.bad_address(server)
+            faults += authentication.hidden_connector(server)
         if not forbidden and all(finding.status == WAITING for finding in unapproved):
-            self.allowed.append(server)
-        if not forbidden and not hopeless and (self._named or not unapproved):
+            self.may_have_started.append(server)
+        if not forbidden and not faults and (self._named or not unapproved):
             self.to_contact.append(server)
-        return [*forbidden, *unapproved, *hopeless, *helper_not_run(server)]
+        return [*forbidden, *unapproved, *faults, *helper_not_run(server)]
 
     def _unmet_needs(self, server: ResolvedServer) -> Iterator[Finding]:
         yield from variables.variable_faults(server, self._config.choices.descriptions)
         yield from missing_shell_prefix(server)
         if server.transport == "stdio":
             yield from StdioCommand(server).findings()
-        proxied = network.proxied_loopback(server)
-        if proxied:
-            yield proxied
+        yield from network.proxied_loopback(server)
         yield from variables.needless_relay(server)
         yield from authentication.credential_faults(server)
 

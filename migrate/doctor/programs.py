@@ -1,20 +1,16 @@
-"""Finds programs and Python modules on this machine, without running any of them."""
+"""Finds programs on this machine, without running any of them."""
 
 import glob
 import os
 import re
 import shlex
 import shutil
-import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 from migrate.command.parser import parse, program_name
-from migrate.model.source import InputError
-from migrate.syntax.files import read_source
 
 _IN_PROJECT = (".venv/bin", ".venv/Scripts", "venv/bin", "venv/Scripts", "node_modules/.bin", "vendor/bin")
 # A place that starts with a variable is skipped while that is not set.
@@ -35,9 +31,6 @@ _ON_MACHINE = shlex.split("""
 """)
 _WINDOWS_PROGRAMS = (".com", ".exe", ".bat", ".cmd")
 _VERSION = re.compile(r"(?<!\d)\d++(?:\.\d++)+|(?<=[@v])\d+")
-
-_IMPORT = re.compile(r"^(?:from|import)[ \t]+(\w+)", re.MULTILINE)
-_SITES = ("lib*/python*/*-packages", "local/lib/python*/*-packages", "Lib/site-packages")
 
 
 class Shebang(NamedTuple):
@@ -168,48 +161,3 @@ def _candidates(
     for folder in folders:
         for program in names:
             yield shutil.which(program, path=folder)
-
-
-def imported_by(script: Path) -> list[str]:
-    """The modules that a script imports unconditionally, the standard library aside."""
-    with suppress(InputError, ValueError):
-        names = dict.fromkeys(_IMPORT.findall(read_source(script).text))
-        return [name for name in names if name not in sys.stdlib_module_names]
-    return []
-
-
-def _sites(prefix: Path) -> list[Path]:
-    return [site for pattern in _SITES for site in prefix.glob(pattern)]
-
-
-def _has(folders: Iterable[Path], module: str) -> bool:
-    """An editable install leaves only a record."""
-    patterns = (module, f"{module}.*", f"{module}-*.dist-info")
-    return module.isidentifier() and any(any(folder.glob(pattern)) for folder in folders for pattern in patterns)
-
-
-def seems_to_have(python: str, module: str, own: Path, home: Path, environment: Mapping[str, str]) -> bool:
-    """Judges by the folders that this Python would look in. `own` is the one that it puts first on its path."""
-    prefixes = {*Path(python).parents[:2], Path(os.path.realpath(python)).parent.parent, home / ".local"}
-    folders = [own]
-    folders += [own / folder for folder in environment.get("PYTHONPATH", "").split(os.pathsep)]
-    for prefix in prefixes:
-        folders += _sites(prefix)
-    return _has(folders, module)
-
-
-def installed_version(python: str, package: str) -> str:
-    for site in _sites(Path(python).parent.parent):
-        for record in site.glob(f"{glob.escape(package)}-*.dist-info"):
-            return record.stem.partition("-")[2]
-    return ""
-
-
-def python_with(module: str, folders: Sequence[Path]) -> str | None:
-    """The Python of a virtual environment in one of these folders, if it has the module."""
-    for folder, name in product(folders, (".venv", "venv", "env")):
-        venv = folder / name
-        if _has(_sites(venv), module):
-            python = found_command("bin/python", venv, {}) or found_command("Scripts/python.exe", venv, {})
-            return os.path.normpath(python) if python else None
-    return None

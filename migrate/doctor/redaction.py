@@ -133,7 +133,7 @@ class Redactor:
         self.learn(expansion.values)
 
     def learn(self, values: Mapping[str, str]) -> None:
-        """Any of these may be a secret under an innocent name."""
+        """Any variable's or header's value may be a secret, under an innocent name."""
         self._secrets |= secret_values(values.items())
         for name, value in values.items():
             if AMBIENT.fullmatch(name) or _LOCAL_PATH.match(value) or _is_everyday_text(value, name):

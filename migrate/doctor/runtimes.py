@@ -1,18 +1,26 @@
-"""The versions of Node.js, Python and their packages, read from files. Nothing is run."""
+"""The versions of Node.js and Python, and the modules that a Python has, read from files. Nothing is run."""
 
+import glob
 import json
 import operator
 import os
 import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
+from migrate.doctor.programs import found_command
 from migrate.model.node import dict_at
 from migrate.model.source import InputError
 from migrate.syntax.files import read_source
 
 _COMPARATOR = re.compile(r"(>=|<=|[<>=^~]|)\s{0,9}v?(\d{1,9}(?:\.\d{1,9}){0,2})(?:\.[x*])*\s*")
 _OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+
+_IMPORT = re.compile(r"^(?:from|import)[ \t]+(\w+)", re.MULTILINE)
+_SITES = ("lib*/python*/*-packages", "local/lib/python*/*-packages", "Lib/site-packages")
 
 
 def _text(path: Path) -> str:
@@ -73,3 +81,46 @@ def _holds(version: list[int], sign: str, bound: list[int]) -> bool:
         return bool(_OPERATORS[sign](version, bound))
     fixed = {"^": 1, "~": 2}.get(sign, 3)
     return version >= bound and version[:fixed] == bound[:fixed]
+
+
+def imported_by(script: Path) -> list[str]:
+    """The modules that a script imports unconditionally, the standard library aside."""
+    names = dict.fromkeys(_IMPORT.findall(_text(script)))
+    return [name for name in names if name not in sys.stdlib_module_names]
+
+
+def _sites(prefix: Path) -> list[Path]:
+    return [site for pattern in _SITES for site in prefix.glob(pattern)]
+
+
+def _has(folders: Iterable[Path], module: str) -> bool:
+    """An editable install leaves only its `dist-info` folder."""
+    patterns = (module, f"{module}.*", f"{module}-*.dist-info")
+    return module.isidentifier() and any(any(folder.glob(pattern)) for folder in folders for pattern in patterns)
+
+
+def seems_to_have(python: str, module: str, own: Path, home: Path, environment: Mapping[str, str]) -> bool:
+    """Judges by the folders that this Python would look in. `own` is the one that it puts first on its path."""
+    prefixes = {*Path(python).parents[:2], Path(os.path.realpath(python)).parent.parent, home / ".local"}
+    folders = [own]
+    folders += [own / folder for folder in environment.get("PYTHONPATH", "").split(os.pathsep)]
+    for prefix in prefixes:
+        folders += _sites(prefix)
+    return _has(folders, module)
+
+
+def installed_version(python: str, package: str) -> str:
+    for site in _sites(Path(python).parent.parent):
+        for record in site.glob(f"{glob.escape(package)}-*.dist-info"):
+            return record.stem.partition("-")[2]
+    return ""
+
+
+def python_with(module: str, folders: Sequence[Path]) -> str | None:
+    """The Python of a virtual environment in one of these folders, if it has the module."""
+    for folder, name in product(folders, (".venv", "venv", "env")):
+        venv = folder / name
+        if _has(_sites(venv), module):
+            python = found_command("bin/python", venv, {}) or found_command("Scripts/python.exe", venv, {})
+            return os.path.normpath(python) if python else None
+    return None

@@ -16,12 +16,7 @@ from migrate.lint.files import file_findings
 from migrate.lint.run import Options, Run
 from migrate.lint.servers import context_for, server_findings
 from migrate.model import rule_name
-from migrate.model.diagnosis import (
-    NOT_READ,
-    WILL_NOT_START,
-    as_warning,
-    error_if,
-)
+from migrate.model.diagnosis import NOT_READ, WILL_NOT_START, as_warning, error_if
 from migrate.model.finding import Finding
 from migrate.model.node import as_dict
 from migrate.model.server import Server
@@ -31,9 +26,9 @@ from migrate.workspace.kinds import kind_of
 from migrate.workspace.server_maps import ServerMap
 from migrate.workspace.session import OUTSIDE_WRAPPER, Definition, Session
 
-# In a plugin this does not depend on the machine: Claude Code never starts in the plugin's folder.
+# In a plugin this rule does not depend on the machine: Claude Code never starts in the plugin's folder.
 _LAUNCH_DIRECTORY = "launch-directory"
-# Claude Code reads such an entry, and starts it with the path as it is written.
+# Claude Code reads an entry that breaks these rules, and starts it with the path as it is written.
 _UNEXPANDED_PATH = ("home-path", "workspace-variable")
 
 
@@ -51,8 +46,8 @@ class ConfigChecks:
             for finding in file_findings(self._run, path):
                 if finding.rule == rule_name.MISPLACED_CONFIG and finding.server is not None:
                     if finding.fix or not self._is_in_use(finding.server, path):
-                        self.misplaced.setdefault(finding.server, []).append(_staged(finding))
-                elif _counts(finding):
+                        self.misplaced.setdefault(finding.server, []).append(_with_stage(finding))
+                elif _affects_connecting(finding):
                     self._by_file.setdefault(path, []).append(finding)
 
     def _paths(self) -> list[Path]:
@@ -84,8 +79,8 @@ class ConfigChecks:
         if server_map not in self._by_server_map:
             by_name = self._by_server_map.setdefault(server_map, {})
             for finding in server_findings(self._run, server_map):
-                if _counts(finding) or (definition.plugin and finding.rule == _LAUNCH_DIRECTORY):
-                    by_name.setdefault(finding.server, []).append(_staged(finding))
+                if _affects_connecting(finding) or (definition.plugin and finding.rule == _LAUNCH_DIRECTORY):
+                    by_name.setdefault(finding.server, []).append(_with_stage(finding))
         return self._by_server_map[server_map].get(definition.node.key, [])
 
     def repaired(self, definition: Definition) -> Definition | None:
@@ -109,7 +104,7 @@ class ConfigChecks:
         for path, findings in self._by_file.items():
             if path not in unreadable:
                 for finding in findings:
-                    yield error_if(path.name == places.PROJECT_FILE, _staged(finding))
+                    yield error_if(path.name == places.PROJECT_FILE, _with_stage(finding))
 
     def _repair_step(self, path: Path) -> str:
         if any(finding.fix == "safe" for finding in self._by_file.get(path, ())):
@@ -160,8 +155,8 @@ class ConfigChecks:
                 yield shadowed(other, used, self._session)
 
 
-def _counts(finding: Finding) -> bool:
-    """Whether a rule's finding bears on connecting. Of what depends on the machine, `doctor` has better knowledge."""
+def _affects_connecting(finding: Finding) -> bool:
+    """The rules that depend on the machine are left out, as `doctor` looks at the machine itself."""
     effect = RULES[finding.rule].effect
     return effect != "machine" and (finding.is_error or effect == "will not start")
 
@@ -179,7 +174,7 @@ def _skipped(definition: Definition) -> Finding:
     return NOT_READ.error("skipped", message, step, position_of(definition))
 
 
-def _staged(finding: Finding) -> Finding:
+def _with_stage(finding: Finding) -> Finding:
     """A rule's finding with its stage, and with the command that mends it."""
     step = finding.remedy
     if finding.fix:

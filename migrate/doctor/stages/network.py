@@ -17,7 +17,7 @@ from migrate.model.loopback import is_loopback
 from migrate.model.source import InputError
 from migrate.workspace.session import Session
 
-# In OpenSSL's words or in Claude Code's.
+# The next step for a certificate's fault, by the words that OpenSSL or Claude Code has for it.
 _CERTIFICATE_STEPS = {
     "expired|not yet valid": "Have the certificate renewed, and check this machine's clock.",
     "mismatch|altname": "Use the host name that the certificate was made for in `url`.",
@@ -63,15 +63,15 @@ def _exception_step(server: ResolvedServer) -> str:
     return f"add {host} to {exceptions_variable(server.inherited)} in the shell that starts Claude Code."
 
 
-def proxied_loopback(server: ResolvedServer) -> Finding | None:
+def proxied_loopback(server: ResolvedServer) -> Iterator[Finding]:
     proxy = proxy_of(server)
     if not proxy or not is_loopback(host_of(server.url)):
-        return None
+        return
     message = f"The server is on this machine, yet Claude Code sends its requests to the proxy in {proxy.variable}."
     step = f"To go direct, {_exception_step(server)}"
     is_remote_proxy = not is_loopback(host_of(proxy.url))
     finding = WILL_NOT_START.error("proxied-loopback", message, step, server.position("url"))
-    return error_if(is_remote_proxy, finding)._replace(tentative=True)
+    yield error_if(is_remote_proxy, finding)._replace(tentative=True)
 
 
 def failure(attempt: Attempt) -> Finding | None:
@@ -95,7 +95,7 @@ def failure(attempt: Attempt) -> Finding | None:
     if attempt.status == 407 or reason.startswith("407"):
         step = f"Write it as http://USER:PASSWORD@HOST:PORT, or {_exception_step(server)}"
         return unreachable(f"HTTP 407: the proxy in {proxy.variable} wants a user name and password.", step)
-    proxied = proxied_loopback(server)
+    proxied = next(proxied_loopback(server), None)
     if proxied:
         return proxied._replace(message=f"{proxied.message} That fails: {reason}.", severity="error", tentative=False)
     if attempt.status in (None, 502, 503, 504):

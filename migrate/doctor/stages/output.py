@@ -99,7 +99,7 @@ class Output:
         environment = command.inner_environment
         python = command.runtime("python")
         for name in _NO_PYTHON_MODULE.findall(self.error_line):
-            if python and programs.seems_to_have(python, name, Path(python).parent, command.home, environment):
+            if python and runtimes.seems_to_have(python, name, Path(python).parent, command.home, environment):
                 yield name
         for name in _NO_NODE_PACKAGE.findall(self.error_line):
             if command.script and any(os.path.exists(path / "node_modules" / name) for path in command.projects[1:4]):
@@ -177,7 +177,7 @@ class Output:
         for kind, pattern, step_for in (
             ("module", _NO_PYTHON_MODULE, command.other_python_step),
             ("package", _NO_NODE_PACKAGE, command.npm_install_step),
-            ("command", _NO_PROGRAM, command.longer_path_step),
+            ("command", _NO_PROGRAM, command.add_to_path_step),
         ):
             match = pattern.search(self._stderr)
             if match:
@@ -219,7 +219,7 @@ class Output:
         if part:
             package = part[part.lastindex or 0]
             python = command.runtime("python")
-            version = python and programs.installed_version(python, package)
+            version = python and runtimes.installed_version(python, package)
             installed = f"`{package}` {self._masked(version or '')}".strip()
             yield f"{installed} is installed, but lacks that part: install the version that the server was written for."
 

@@ -19,6 +19,7 @@ from migrate.workspace.local_copy import COPIED, local_settings
 from migrate.workspace.restrictions import recorded
 from migrate.workspace.session import Definition, Session
 
+# By cause, the message and the next step for a setting that refuses a server.
 _WORDING = {
     "denied": ("{key} blocks it.", "Remove it from that list."),
     "not-listed": ("{key} does not list it.", "Add its {kind} to that list."),

@@ -12,8 +12,8 @@ from migrate.workspace.session import Definition, Session
 FOR_AUTHOR = "The file is the plugin's own, so tell its author too."
 
 
-def absence(definition: Definition, plugin: Plugin, session: Session) -> Finding:
-    """Why the plugin's server is left out. What the user chose, or loses nothing by, is no error."""
+def why_left_out(definition: Definition, plugin: Plugin, session: Session) -> Finding:
+    """It is no error if the user switched the plugin off, or has the same server under another name."""
     position = position_of(definition)
     switch = plugin.key or position
     if plugin.status in ("off", "elsewhere"):

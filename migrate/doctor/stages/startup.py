@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from migrate.claude import switches
@@ -14,7 +15,7 @@ from migrate.command.launcher.wrappers import unwrapped
 from migrate.command.model import Word
 from migrate.command.parser import SOURCE_FILE, parse
 from migrate.command.paths import map_texts
-from migrate.doctor import programs
+from migrate.doctor import programs, runtimes
 from migrate.doctor.server import ResolvedServer
 from migrate.model.diagnosis import WILL_NOT_START, as_warning, located
 from migrate.model.finding import Finding
@@ -44,7 +45,7 @@ class StdioCommand:
         self.command_dir = self.launcher_dir / (launch.cwd or "")
         self.server_dir = self.command_dir.joinpath(*(word.text for word in self.parsed.directories))
 
-    @property
+    @cached_property
     def script(self) -> Word | None:
         """The file that is run, if we know where it is looked for."""
         command = self.parsed
@@ -62,9 +63,9 @@ class StdioCommand:
         """The script, or the program itself if it is named by its path and no runner takes it."""
         if self.script:
             return self.server_dir / self.script.text
-        programs = self.parsed.programs
-        if not self.parsed.runner and programs and os.path.dirname(programs[-1].text):
-            return self.server_dir / programs[-1].text
+        words = self.parsed.programs
+        if not self.parsed.runner and words and os.path.dirname(words[-1].text):
+            return self.server_dir / words[-1].text
         return None
 
     @property
@@ -81,7 +82,7 @@ class StdioCommand:
         yield from self._program_faults()
         yield from self._option_faults()
         yield from self._at(self.script, self._script_faults())
-        yield from self._at(None, self._suspected_module())
+        yield from self._at(None, self._missing_module())
 
     def missing_env_files(self) -> Iterator[Finding]:
         findings = [*self._at(None, self._launcher_faults()), *self._option_faults()]
@@ -164,7 +165,7 @@ class StdioCommand:
             step = self._path_step(kind, path, base) or "Create or build it, or correct the path."
             if not os.path.isabs(path):
                 message += f" in {self._masked(os.path.normpath(base))}"
-        yield _fault(f"missing-{kind.replace(' ', '-')}", f"{message}.", step)
+        yield _tentative(f"missing-{kind.replace(' ', '-')}", f"{message}.", step)
 
     def _path_step(self, kind: str, path: str, base: Path) -> str | None:
         """The next step for a missing file that exists somewhere else."""
@@ -187,18 +188,17 @@ class StdioCommand:
             yield from self._shebang_faults(found, environment)
         elif not os.path.dirname(name) and "${" not in name and not is_windows_path(name):
             message = f"The command `{self._masked(name)}` is not on PATH."
-            yield _fault("missing-command", message, self._command_step(name, environment))
+            yield _tentative("missing-command", message, self._command_step(name, environment))
         elif not os.path.exists(base / name):
             yield from self._missing_file("command", name, base)
         elif os.path.isdir(base / name):
-            yield _fault(
-                "not-executable", f"The command `{self._masked(name)}` is a folder.", "Name the program in it."
-            )
+            message = f"The command `{self._masked(name)}` is a folder."
+            yield _tentative("not-executable", message, "Name the program in it.")
         else:
             step = f"Run `chmod +x {self._masked(typed(base / name))}`."
             if os.name == "nt":
                 step = "Windows starts only .exe, .cmd and .bat files: put its interpreter in `command`."
-            yield _fault("not-executable", f"The command `{self._masked(name)}` is not an executable file.", step)
+            yield _tentative("not-executable", f"The command `{self._masked(name)}` is not an executable file.", step)
             yield from self._shebang_faults(str(base / name), environment)
 
     def _command_step(self, name: str, environment: dict[str, str]) -> str:
@@ -259,13 +259,13 @@ class StdioCommand:
             step = "Install that, or correct the `#!` line. A virtual environment that was moved has to be made anew."
         else:
             absence = "is not on PATH"
-            step = self.longer_path_step(name, beside=script.parent) or "Install that."
+            step = self.add_to_path_step(name, beside=script.parent) or "Install that."
         message = f"{self._masked(shown(script))} is run by `{self._masked(name)}`, which {absence}."
-        yield _fault("missing-interpreter", message, step)
+        yield _tentative("missing-interpreter", message, step)
 
     def _crlf_script(self, path: Path) -> Finding:
         message = f"{self._masked(shown(path))} has Windows line ends (CRLF), which spoil its `#!` line and shell code."
-        return _fault("crlf-script", message, f"Run `perl -pi -e 's/\\r$//' {self._masked(typed(path))}`.")
+        return _tentative("crlf-script", message, f"Run `perl -pi -e 's/\\r$//' {self._masked(typed(path))}`.")
 
     def _replacement_step(self, name: str) -> str | None:
         """The step that starts the program which is installed, in place of one that was not found."""
@@ -284,7 +284,7 @@ class StdioCommand:
                 step += f", or {extend_path}"
         return f"{step}."
 
-    def longer_path_step(self, name: str, beside: Path | None = None) -> str | None:
+    def add_to_path_step(self, name: str, beside: Path | None = None) -> str | None:
         """The step that puts a program on PATH, for another program that looks for it there."""
         found = None
         if beside:
@@ -296,12 +296,12 @@ class StdioCommand:
         return f"It is in {self._masked(Path(found).parent)}: put that on PATH in the shell that starts Claude Code."
 
     def other_python_step(self, module: str) -> str | None:
-        python = programs.python_with(module, self.projects)
+        python = runtimes.python_with(module, self.projects)
         if not python:
             return None
         return f"`{self._masked(python)}` has it: start the server with that Python."
 
-    def _suspected_module(self) -> Iterator[Finding]:
+    def _missing_module(self) -> Iterator[Finding]:
         """Only running a Python shows all that it can import, so this is no error."""
         python = self.runtime("python")
         if not python:
@@ -313,12 +313,12 @@ class StdioCommand:
         elif self.script:
             path = self.server_dir / self.script.text
             folder = path.parent
-            names = programs.imported_by(path)
+            names = runtimes.imported_by(path)
         for name in names:
             step = self.other_python_step(name)
-            if step and not programs.seems_to_have(python, name, folder, self.home, self.inner_environment):
+            if step and not runtimes.seems_to_have(python, name, folder, self.home, self.inner_environment):
                 message = f"`{self._masked(python)}` does not seem to have the module `{self._masked(name)}`."
-                yield as_warning(_fault("missing-module", message, step))
+                yield as_warning(_tentative("missing-module", message, step))
                 return
 
     def runtime(self, name: str) -> str | None:
@@ -348,5 +348,6 @@ def missing_shell_prefix(server: ResolvedServer) -> Iterator[Finding]:
         yield WILL_NOT_START.error("shell-prefix", message, step)
 
 
-def _fault(cause: str, message: str, step: str) -> Finding:
+def _tentative(cause: str, message: str, step: str) -> Finding:
+    """An error that a working connection disproves."""
     return WILL_NOT_START.error(cause, message, step)._replace(tentative=True)
