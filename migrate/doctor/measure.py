@@ -30,7 +30,7 @@ from migrate.doctor.redaction import Redactor, secret_values
 from migrate.doctor.timeouts import timers_of
 from migrate.model.source import RefusedError
 from migrate.model.text import shown
-from migrate.report.timeouts import Attempt, HookRun
+from migrate.report.timeouts import ApiRequest, HookRun
 from migrate.workspace.session import Session
 
 _PLACEHOLDER = "sk-ant-placeholder"
@@ -40,7 +40,7 @@ _SHELL_WORD = r"""(?:"[^"]*"|'[^']*'|\$\([^)]*\)|`[^`]*`|[^\s;&|)"'])*"""
 _BASE_URLS = [f"ANTHROPIC{cloud}_BASE_URL" for cloud in ("", "_BEDROCK", "_VERTEX", "_FOUNDRY")]
 _CLOSED = (OSError, anyio.EndOfStream, anyio.BrokenResourceError, anyio.ClosedResourceError)
 
-Hooks = list[tuple[HookRun, HookOrServer]]  # Each with a report that is yet to be filled in.
+Hooks = list[tuple[HookRun, HookOrServer]]  # Each hook, after a report of its run that is yet to be filled in.
 
 
 def hooks_of(session: Session, event: str) -> Hooks:
@@ -106,8 +106,8 @@ async def _measured(session: Session, run: HookRun, owner: HookOrServer, scratch
                 ended = time.monotonic()
                 seen = []
                 for began, hung_up in requests:
-                    seen.append(Attempt(began - started, min(hung_up, ended) - began, hung_up < math.inf))
-                run = run._replace(seconds=ended - started, exit_code=process.returncode, attempts=seen)
+                    seen.append(ApiRequest(began - started, min(hung_up, ended) - began, hung_up < math.inf))
+                run = run._replace(seconds=ended - started, exit_code=process.returncode, requests=seen)
         except (OSError, ValueError) as error:
             run = run._replace(fault=f"It cannot be started: {error}.")
         tasks.cancel_scope.cancel()

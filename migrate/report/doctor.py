@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from unicodedata import east_asian_width
 
 from migrate.model.diagnosis import FAILED_BEFORE, FAILING, NOWHERE, WAITING, Diagnosis, DoctorReport, Located, rank
@@ -89,18 +89,18 @@ def _groups(report: DoctorReport) -> list[_Group]:
 def _print_group(out: Terminal, group: _Group, unshown_evidence: dict[str, tuple[str, ...]]) -> None:
     names = dict.fromkeys(name for name, _ in group)
     first = group[0][1]
-    if first.status == WAITING:
+    is_waiting = first.status == WAITING
+    label = "Why"
+    if is_waiting:
         heading = WAITING
-        label = "Why"
     elif first.is_error:
         heading = first.stage
-        label = "Why"
     else:
         heading = first.status or "note"
         label = "Note"
     out.paragraph(f"{listed(names, 40)}: {heading}", style="bold")
-    if first.status != WAITING:
-        _print_evidence(out, list(names), unshown_evidence)
+    if not is_waiting:
+        _print_labelled(out, "Seen", _take_evidence(names, unshown_evidence))
 
     names_by_message: dict[tuple[str, tuple[str, ...]], dict[str, None]] = {}
     for name, finding in group:
@@ -108,49 +108,47 @@ def _print_group(out: Terminal, group: _Group, unshown_evidence: dict[str, tuple
     for (message, output), whose in names_by_message.items():
         if len(whose) < len(names):
             message = f"{listed(whose)}: {message}"
-        _print_labelled(out, label, message)
+        _print_labelled(out, label, [message])
         label = ""
         if len(output) == 1 and output[0].strip().rstrip(".") in message:
             continue
         for line in output:
             out.line(f"{_MARGIN}| {line.expandtabs(4)}", "dim")  # Not wrapped: a traceback has to keep its lines.
-    if first.status != WAITING:
-        _print_where(out, group)
-    _print_labelled(out, "Next", first.remedy, "cyan")
+    if not is_waiting:
+        _print_labelled(out, "Where", _places(group), "dim")
+    _print_labelled(out, "Next", [first.remedy], "cyan")
 
 
-def _print_evidence(out: Terminal, names: list[str], unshown: dict[str, tuple[str, ...]]) -> None:
+def _take_evidence(names: Collection[str], unshown: dict[str, tuple[str, ...]]) -> Iterator[str]:
     """A server's evidence comes once, ahead of the first thing that is said of it."""
-    label = "Seen"
     for name in names:
         for sentence in unshown.pop(name, ()):
             if len(names) > 1:
                 sentence = f"{name}: {sentence}"
-            _print_labelled(out, label, sentence)
-            label = ""
+            yield sentence
 
 
-def _print_where(out: Terminal, group: _Group) -> None:
+def _places(group: _Group) -> list[str]:
+    """Each file that the findings point into, with its lines."""
     lines_by_path: dict[str, dict[str, None]] = {}
     for _, finding in group:
         where = _position_data(finding)
         if where["path"] is not None:
             lines_by_path.setdefault(where["path"], {})[str(where["line"])] = None
-    label = "Where"
-    for path, lines in lines_by_path.items():
-        _print_labelled(out, label, f"{path}:{listed(lines)}", "dim")
-        label = ""
+    return [f"{path}:{listed(lines)}" for path, lines in lines_by_path.items()]
 
 
-def _print_labelled(out: Terminal, label: str, text: str, style: str = "") -> None:
-    # A command stays on one line, to be copied. `safe` has left no NUL in the text.
-    text = re.sub(r"`[^`]*`", lambda code: code[0].replace(" ", "\0"), safe(text))
-    lines = [text]
-    if out.is_interactive:
-        lines = out.wrapped(text, out.width - len(_MARGIN))
-    for line in lines:
-        out.write(f"  {label}".ljust(len(_MARGIN)) + out.paint(line.replace("\0", " "), style) + "\n")
-        label = ""
+def _print_labelled(out: Terminal, label: str, texts: Iterable[str], style: str = "") -> None:
+    """Only the first line has the label in its margin."""
+    for text in texts:
+        # A command stays on one line, to be copied. `safe` has left no NUL in the text.
+        text = re.sub(r"`[^`]*`", lambda code: code[0].replace(" ", "\0"), safe(text))
+        lines = [text]
+        if out.is_interactive:
+            lines = out.wrapped(text, out.width - len(_MARGIN))
+        for line in lines:
+            out.write(f"  {label}".ljust(len(_MARGIN)) + out.paint(line.replace("\0", " "), style) + "\n")
+            label = ""
 
 
 def tally(report: DoctorReport, *, connected: bool) -> Message:

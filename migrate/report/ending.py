@@ -14,7 +14,7 @@ _LINES = 23  # The shell's prompt takes the 24th.
 _MOST_FAILURES = 3
 _MOST_NAMES = 30
 
-Section = Callable[[Terminal], None]
+Section = Callable[[Terminal], None]  # Prints a part of the screen, which can so be measured before it is shown.
 
 
 class Row(NamedTuple):
@@ -25,13 +25,6 @@ class Row(NamedTuple):
     result: str
     style: str = ""
     is_repeat: bool = False  # An earlier row says all that matters of this server.
-
-
-class Ending(NamedTuple):
-    header: Sequence[str]
-    rows: Sequence[Row]
-    steps: Sequence[Message]  # The most pressing first.
-    failures: Sequence[str] = ()  # In brief, for when their full account has scrolled away.
 
 
 def _fits(*sections: Section) -> bool:
@@ -52,16 +45,16 @@ def _bullets(title: str, items: Sequence[Message]) -> Section:
     return lambda terminal: terminal.bullets(title, items)
 
 
-def _print_table(ending: Ending, terminal: Terminal) -> None:
-    if ending.rows:
+def _print_table(place_title: str, rows: Sequence[Row], terminal: Terminal) -> None:
+    if rows:
         terminal.line()
-        terminal.table(ending.header, ((row[:3], row.style) for row in ending.rows))
+        terminal.table(["Server", place_title, "Result"], ((row[:3], row.style) for row in rows))
 
 
-def _print_groups(ending: Ending, terminal: Terminal) -> None:
+def _print_groups(rows: Sequence[Row], terminal: Terminal) -> None:
     """The table in brief: the names that have each result, with the bad results last."""
     names: dict[tuple[str, str], list[str]] = {}
-    for row in sorted(ending.rows, key=lambda row: row.style == "red"):
+    for row in sorted(rows, key=lambda row: row.style == "red"):
         if not row.is_repeat:
             names.setdefault((row.result, row.style), []).append(row.name)
     terminal.line()
@@ -73,27 +66,36 @@ def _nothing(terminal: Terminal) -> None:
     pass
 
 
-def print_ending(terminal: Terminal, ending: Ending, account: Section = _nothing, last: Section = _nothing) -> None:
-    """`account` comes just before the ending, and `last` after it. What does not fit on a screen moves further up."""
-    steps = ending.steps
-    table = partial(_print_table, ending)
-    is_short = len(ending.rows) < _LINES
+def print_ending(
+    terminal: Terminal,
+    place_title: str,
+    rows: Sequence[Row],
+    steps: Sequence[Message],
+    failures: Sequence[str],
+    problems: Section = _nothing,
+    last: Section = _nothing,
+) -> None:
+    """Prints `problems`, the table, `failures`, `steps` and `last`. What does not fit on a screen moves further up.
 
-    failures = list(ending.failures[:_MOST_FAILURES])
-    if len(ending.failures) > _MOST_FAILURES:
-        failures.append(f"And {len(ending.failures) - _MOST_FAILURES} more, above.")
-    if failures and is_short and account is not _nothing and _fits(account, table, _bullets("Next", steps), last):
-        failures = []  # Their full account stays in sight.
+    `failures` repeat the problems in brief, for when those have scrolled away. The most pressing step comes first.
+    """
+    table = partial(_print_table, place_title, rows)
+    is_short = len(rows) < _LINES
+
+    if len(failures) > _MOST_FAILURES:
+        failures = [*failures[:_MOST_FAILURES], f"And {len(failures) - _MOST_FAILURES} more, above."]
+    if failures and is_short and problems is not _nothing and _fits(problems, table, _bullets("Next", steps), last):
+        failures = []  # The problems themselves stay in sight.
     failed = _bullets("What failed", failures)
 
     kept = len(steps)
-    if ending.rows:
+    if rows:
         if not (is_short and _fits(table, failed, _bullets("Next", steps[:3]), last)):
             table(terminal)
-            table = partial(_print_groups, ending)
+            table = partial(_print_groups, rows)
         kept = min(kept, _LINES)
         while kept > 1 and not _fits(table, failed, _bullets("Next", steps[:kept]), last):
             kept -= 1
     terminal.bullets("Also to do", steps[kept:])
-    for section in (account, table, failed, _bullets("Next", steps[:kept]), last):
+    for section in (problems, table, failed, _bullets("Next", steps[:kept]), last):
         section(terminal)

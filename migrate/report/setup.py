@@ -8,9 +8,8 @@ from migrate.model.finding import Variable
 from migrate.model.next_step import Message
 from migrate.model.outcome import Outcome, ServerPlan
 from migrate.model.text import counted, listed, shown_from_home
-from migrate.report.ending import Ending, Row, print_ending
-from migrate.report.findings import print_text
-from migrate.report.summary import failures, print_problems, result_of, short_name
+from migrate.report.ending import Row, print_ending
+from migrate.report.summary import failures, print_notes, print_problems, result_of, short_name
 from migrate.report.terminal import Terminal, safe
 
 _MOST_FILES = 12
@@ -58,9 +57,7 @@ def print_plan(
             terminal.heading(title)
             for server in group:
                 _print_server(terminal, server)
-    if notes := [finding for finding in outcome.findings if finding.severity == "note" and not finding.applied]:
-        terminal.heading("Good to know")
-        print_text(terminal, notes, excerpts=False)
+    print_notes(terminal, outcome, excerpts=False)
     print_problems(terminal, outcome)
     terminal.line()
     for sentence in _consequences(servers, removed, outcome, places):
@@ -113,8 +110,8 @@ def _result(server: ServerPlan, diagnosis: Diagnosis | None) -> tuple[str, str]:
     if not diagnosis:
         return "not tried", ""
     is_pointer = server.scope == "project" and diagnosis.scope == "local"
-    is_unplaced = server.scope != "project" and diagnosis.scope is None
-    if diagnosis.scope != server.scope and not (is_pointer or is_unplaced):
+    has_no_scope = server.scope != "project" and diagnosis.scope is None
+    if diagnosis.scope != server.scope and not (is_pointer or has_no_scope):
         return f"hidden here by the {diagnosis.scope} server of this name", "yellow"
     if diagnosis.fault:
         return diagnosis.fault.stage, "red"
@@ -150,4 +147,4 @@ def print_result(
         terminal.paragraph(f"Wrote {_files(outcome)}. `migrate undo --write` takes that back.")
     faults = [f"{name}: {each.fault.message}" for name, each in diagnoses.items() if each.fault]
     rows = list(_rows(servers, diagnoses, outcome))
-    print_ending(terminal, Ending(["Server", "Scope", "Result"], rows, steps, [*faults, *failures(outcome)]))
+    print_ending(terminal, "Scope", rows, steps, [*faults, *failures(outcome)])

@@ -1,14 +1,15 @@
-"""The account of a run that goes to standard error."""
+"""The summary of a run, which goes to standard error."""
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from migrate.model.finding import Finding, label
 from migrate.model.next_step import Message
 from migrate.model.outcome import Conflict, Outcome, ServerResult
 from migrate.model.text import counted, listed, shown, shown_line
-from migrate.report.ending import Ending, Row, print_ending
+from migrate.report.ending import Row, print_ending
 from migrate.report.findings import print_text
 from migrate.report.terminal import SEVERITY_STYLES, Terminal, safe
 from migrate.secrets.mask import masked_field
@@ -63,7 +64,7 @@ def _rows(outcome: Outcome) -> Iterator[Row]:
 
 
 def _repairs(outcome: Outcome) -> list[str]:
-    """One sentence for each kind of repair, after all that it was made to."""
+    """One sentence for each kind of repair, which starts with the servers or lines that it changed."""
     subjects: dict[str, dict[str, None]] = {}
     for finding in outcome.findings:
         if not finding.applied:
@@ -107,10 +108,7 @@ def _print_details(terminal: Terminal, outcome: Outcome) -> None:
         for path, title in outcome.clients.items():
             terminal.paragraph(f"Read {shown(path)} ({title})")
     terminal.bullets("Changes, and why", _repairs(outcome))
-    notes = [finding for finding in outcome.findings if finding.severity == "note" and not finding.applied]
-    if notes:
-        terminal.heading("Good to know")
-        print_text(terminal, notes, excerpts=not outcome.server_results)
+    print_notes(terminal, outcome, excerpts=not outcome.server_results)
     if outcome.variables:
         terminal.heading("Variables to set")
         for variable in outcome.variables:
@@ -120,6 +118,12 @@ def _print_details(terminal: Terminal, outcome: Outcome) -> None:
             terminal.paragraph(f"{name}: {variable.purpose}", "- ")
         where = 'Set them in your shell, or under "env" in ~/.claude/settings.json; not in .env or project settings.'
         terminal.paragraph(where)
+
+
+def print_notes(terminal: Terminal, outcome: Outcome, *, excerpts: bool) -> None:
+    if notes := [finding for finding in outcome.findings if finding.severity == "note" and not finding.applied]:
+        terminal.heading("Good to know")
+        print_text(terminal, notes, excerpts=excerpts)
 
 
 def _problems(outcome: Outcome) -> list[Finding]:
@@ -155,10 +159,10 @@ def print_summary(
             terminal.paragraph(verdict)
 
     _print_details(terminal, outcome)
-    ending = Ending(["Server", "From", "Result"], list(_rows(outcome)), [*steps, *outcome.notes])
-    if ending.rows:
-        ending = ending._replace(failures=failures(outcome))
-    print_ending(terminal, ending, lambda terminal: print_problems(terminal, outcome), last)
+    rows = list(_rows(outcome))
+    failed = failures(outcome) if rows else []
+    problems = partial(print_problems, outcome=outcome)
+    print_ending(terminal, "From", rows, [*steps, *outcome.notes], failed, problems, last)
 
 
 def _print_written(terminal: Terminal, outcome: Outcome, backups: Sequence[Path]) -> None:

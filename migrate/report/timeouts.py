@@ -54,7 +54,9 @@ class TimerReport(NamedTuple):
     problems: Sequence[TimerRemark]  # Why a server will not work.
 
 
-class Attempt(NamedTuple):
+class ApiRequest(NamedTuple):
+    """A request that a hook sent to the API that never answers."""
+
     began: float  # Seconds after the hook started.
     seconds: float
     gave_up: bool  # Otherwise it was still waiting when the hook or its budget ended.
@@ -67,7 +69,7 @@ class HookRun(NamedTuple):
     line: int
     command: str
     budget: Limit
-    attempts: Sequence[Attempt] = ()
+    requests: Sequence[ApiRequest] = ()
     seconds: float = 0
     exit_code: int | None = None  # None if it did not end by itself.
     stderr: Sequence[str] = ()
@@ -78,7 +80,7 @@ class HookRun(NamedTuple):
         """None where the run proves nothing."""
         if self.exit_code is None and not self.fault:
             return False
-        if self.attempts:
+        if self.requests:
             return True
         return None
 
@@ -217,7 +219,7 @@ def _verdict(run: HookRun) -> tuple[str, str]:
     if run.fault:
         return f"Not run. {run.fault}", ""
     if run.fits is False:
-        made = counted(len(run.attempts), "request")
+        made = counted(len(run.requests), "request")
         return f"Too long: it made {made}, and outlasted {budget}. Shorten it, or raise {run.budget.setting}.", "red"
     ended = f"it ended after {run.seconds:.1f} s with exit code {run.exit_code}"
     if run.fits:
@@ -231,9 +233,9 @@ def _verdict(run: HookRun) -> tuple[str, str]:
 def print_runs(out: Terminal, runs: Sequence[HookRun]) -> None:
     for run in runs:
         out.heading(f"{shown(run.path)}:{run.line}  {masked(run.command)}")
-        for number, attempt in enumerate(run.attempts, 1):
-            outcome = "gave up" if attempt.gave_up else "was still waiting"
-            out.line(f"  attempt {number} began at {attempt.began:.1f} s and {outcome} after {attempt.seconds:.1f} s")
+        for number, request in enumerate(run.requests, 1):
+            outcome = "gave up" if request.gave_up else "was still waiting"
+            out.line(f"  attempt {number} began at {request.began:.1f} s and {outcome} after {request.seconds:.1f} s")
         verdict, style = _verdict(run)
         out.paragraph(verdict, "  ", style=style)
         for line in run.stderr:
@@ -247,7 +249,7 @@ def _run(run: HookRun) -> Entry:
         "line": run.line,
         "command": masked(run.command),
         "budget": _limit(run.budget),
-        "attempts": [{"waited_ms": round(each.seconds * 1000), "gave_up": each.gave_up} for each in run.attempts],
+        "attempts": [{"waited_ms": round(each.seconds * 1000), "gave_up": each.gave_up} for each in run.requests],
         "elapsed_ms": round(run.seconds * 1000),
         "exit_code": run.exit_code,
         "stderr": run.stderr,
