@@ -2,9 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from migrate.model.compare import Mismatch, mismatches
 from migrate.model.outcome import Change, Outcome
@@ -16,12 +15,6 @@ from migrate.secrets.mask import masked_together
 _CONTEXT = 3
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 _STYLES = {"+": "green", "-": "red", " ": ""}
-
-
-class _Hunk(NamedTuple):
-    mismatches: list[Mismatch]
-    old: range  # The lines that it covers, with those around it.
-    new: range
 
 
 class _Side:
@@ -49,42 +42,43 @@ class _FileDiff:
         self.change = change
         self.old = _Side(change.before)
         self.new = _Side(change.after)
-        self.hunks = list(_hunks(self.old.lines, self.new.lines))
-        for hunk in self.hunks:
-            self.old.will_show(hunk.old)
-            self.new.will_show(hunk.new)
+        self.hunks = [self._hunk(group) for group in _near_each_other(mismatches(self.old.lines, self.new.lines))]
 
-    def lines_of(self, hunk: _Hunk) -> Iterator[tuple[str, _Side, range]]:
-        """Each run of lines, with its sign."""
-        done = hunk.old.start
-        for removed, added in hunk.mismatches:
-            yield " ", self.old, range(done, removed.start)
-            yield "-", self.old, removed
-            yield "+", self.new, added
+    def _hunk(self, group: list[Mismatch]) -> tuple[str, list[tuple[str, _Side, range]]]:
+        """The `@@` line, and each run of lines with its sign."""
+        first_old, first_new = group[0]
+        last_old, last_new = group[-1]
+        before = min(first_old.start, _CONTEXT)
+        after = min(len(self.old.lines) - last_old.stop, _CONTEXT)
+        old_lines = range(first_old.start - before, last_old.stop + after)
+        new_lines = range(first_new.start - before, last_new.stop + after)
+        self.old.will_show(old_lines)
+        self.new.will_show(new_lines)
+        runs = []
+        done = old_lines.start
+        for removed, added in group:
+            runs.append((" ", self.old, range(done, removed.start)))
+            runs.append(("-", self.old, removed))
+            runs.append(("+", self.new, added))
             done = removed.stop
-        yield " ", self.old, range(done, hunk.old.stop)
+        runs.append((" ", self.old, range(done, old_lines.stop)))
+        return f"@@ -{_extent(old_lines)} +{_extent(new_lines)} @@", runs
 
 
 def _lines(text: str) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
-def _hunks(old: list[str], new: list[str]) -> Iterator[_Hunk]:
+def _near_each_other(found: Iterable[Mismatch]) -> list[list[Mismatch]]:
+    """Mismatches whose context lines touch share a hunk."""
     groups: list[list[Mismatch]] = []
     done = 0
-    for removed, added in mismatches(old, new):
+    for removed, added in found:
         if not groups or removed.start - done > 2 * _CONTEXT:
             groups.append([])
         groups[-1].append((removed, added))
         done = removed.stop
-    for group in groups:
-        first_old, first_new = group[0]
-        last_old, last_new = group[-1]
-        before = min(first_old.start, _CONTEXT)
-        after = min(len(old) - last_old.stop, _CONTEXT)
-        old_lines = range(first_old.start - before, last_old.stop + after)
-        new_lines = range(first_new.start - before, last_new.stop + after)
-        yield _Hunk(group, old_lines, new_lines)
+    return groups
 
 
 def _mask(diffs: list[_FileDiff]) -> None:
@@ -147,9 +141,9 @@ def print_diff(terminal: Terminal, changes: Sequence[Change], root: Path) -> boo
             terminal.paint(f"--- {_file_name('a/', diff.change.before, name)}", "bold") + "\n",
             terminal.paint(f"+++ {_file_name('b/', diff.change.after, name)}", "bold") + "\n",
         ]
-        for hunk in diff.hunks:
-            pieces.append(terminal.paint(f"@@ -{_extent(hunk.old)} +{_extent(hunk.new)} @@", "cyan") + "\n")
-            for sign, side, numbers in diff.lines_of(hunk):
+        for header, runs in diff.hunks:
+            pieces.append(terminal.paint(header, "cyan") + "\n")
+            for sign, side, numbers in runs:
                 for number in numbers:
                     text = _CONTROL.sub(lambda control: printable(control[0]), side.masked[number])
                     has_hidden |= text != side.lines[number]
