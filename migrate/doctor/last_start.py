@@ -10,6 +10,7 @@ macOS and Windows come from public reports.
 import os
 import re
 from collections.abc import Iterator
+from copy import copy
 from pathlib import Path
 
 from migrate.claude import places, switches
@@ -132,8 +133,10 @@ def _as_logged(start: LoggedStart, server: ResolvedServer) -> ResolvedServer:
     unlogged += [name for name in server.inherited if name.lower().endswith("_proxy")]
     # One that names no file is at fault today as well.
     unlogged += [name for name in AUTHORITY_VARIABLES if os.path.isfile(server.inherited.get(name, ""))]
-    inherited = {name: value for name, value in server.inherited.items() if name not in unlogged}
-    return server._replace(inherited=inherited | (start.proxies or {}))
+    then = copy(server)
+    then.inherited = {name: value for name, value in server.inherited.items() if name not in unlogged}
+    then.inherited |= start.proxies or {}
+    return then
 
 
 def _outcome(since: ChangesSince, diagnosis: Diagnosis) -> str:

@@ -21,7 +21,6 @@ from migrate.private.receiver import names_in, storable_names
 from migrate.private.values import HELPER_SECONDS, StoredValues, seconds_to_read, stored_values
 from migrate.rules.context import Context, VariableNames
 from migrate.workspace.session import SHELL, Definition, Session
-from migrate.workspace.workspace import Workspace
 
 
 class PrivateValues(NamedTuple):
@@ -61,47 +60,35 @@ def position_of(server: Definition | Server) -> Position:
     return Position(server.source, server.node.lead)
 
 
-class ResolvedServer(NamedTuple):
-    """A definition with its variables and stored values filled in."""
+class ResolvedServer:
+    """A definition with its variables and stored values filled in. Nothing of `entry` may be shown unless masked."""
 
-    definition: Definition
-    expansion: Expansion
-    session: Session
-    inherited: dict[str, str]
-    redacted: Redactor
-    private: PrivateValues
-
-    @property
-    def name(self) -> str:
-        return self.definition.name
-
-    @property
-    def directory(self) -> Path:
-        return self.session.directory
-
-    @property
-    def workspace(self) -> Workspace:
-        return self.session.workspace
-
-    @property
-    def root(self) -> Path:
-        """The folder of the project or the plugin that the entry's relative paths were written for."""
-        if self.definition.scope in ("project", "plugin"):
-            return self.definition.server_map.root
-        return self.workspace.root
-
-    @property
-    def entry(self) -> Entry:
-        """The entry has its variables filled in, so nothing from it may be shown unless `redacted`."""
-        return self.expansion.entry
-
-    @property
-    def transport(self) -> str:
-        return transport_of(self.entry)
-
-    @property
-    def url(self) -> str:
-        return str(self.entry["url"])
+    def __init__(
+        self, resolver: "ServerResolver", definition: Definition, expansion: Expansion, private: PrivateValues
+    ) -> None:
+        self.definition = definition
+        self.expansion = expansion
+        self.private = private
+        self.name = definition.name
+        self.session = session = resolver.session
+        self.workspace = session.workspace
+        self.directory = session.directory
+        self.inherited = resolver.inherited
+        # The stored values are in the headers already, so our helper has nothing to add.
+        self.entry = without_our_helper(expansion.entry)
+        self.transport = transport_of(self.entry)
+        self.url: str = self.entry.get("url", "")
+        self.pointer = session.pointer_to(definition)
+        self.is_relayed = self.transport != "stdio" and self.pointer is not None
+        self.is_program = self.transport == "stdio" or self.is_relayed  # Claude Code starts its command, or our relay.
+        self.may_run_helper = definition.is_global or session.approvals.trusts_project
+        self.root = self.workspace.root  # The folder that the entry's relative paths were written for.
+        if definition.scope in ("project", "plugin"):
+            self.root = definition.server_map.root
+        secrets = resolver.secrets | {text for name, text in private.texts.items() if text != f"${{{name}}}"}
+        if definition.plugin:
+            secrets |= definition.plugin.secrets
+        self.redacted = Redactor(expansion, secrets)
 
     @property
     def environment(self) -> dict[str, str]:
@@ -111,23 +98,6 @@ class ResolvedServer(NamedTuple):
         if self.definition.plugin:
             environment |= self.definition.plugin.paths
         return environment | {as_stored(name): value for name, value in self.entry["env"].items()}
-
-    @property
-    def pointer(self) -> Definition | None:
-        return self.session.pointer_to(self.definition)
-
-    @property
-    def is_relayed(self) -> bool:
-        return self.transport != "stdio" and self.pointer is not None
-
-    @property
-    def is_program(self) -> bool:
-        """Whether Claude Code starts a program for it: its own command, or our relay."""
-        return self.transport == "stdio" or self.is_relayed
-
-    @property
-    def may_run_helper(self) -> bool:
-        return self.definition.is_global or self.session.approvals.trusts_project
 
     def masked(self, text: str | Path) -> str:
         """The text as one line that may be shown."""
@@ -152,12 +122,12 @@ class ServerResolver:
     def __init__(self, session: Session, *, runs_commands: bool = False, reads_values: bool = True) -> None:
         self._reads_values = reads_values
         self._runs_commands = runs_commands
-        self._session = session
+        self.session = session
         self._own = session.environment(with_project=False)
         # An untrusted repository must not set PATH or NODE_OPTIONS for the user's own servers.
         self._shared = session.environment(with_project=session.approvals.trusts_folder)
-        self._inherited = inherited(self._shared)
-        self._secrets = secret_values([*self._own.items(), *self._shared.items()])
+        self.inherited = inherited(self._shared)
+        self.secrets = secret_values([*self._own.items(), *self._shared.items()])
 
     def resolve(self, definition: Definition) -> ResolvedServer:
         """The definition's entry has to be valid."""
@@ -165,30 +135,20 @@ class ServerResolver:
         if definition.scope in ("project", "local", "user") and storable_names(definition.entry):
             private = self._private_values(definition)
         expansion = Expansion(definition.entry, {**self._own, **private.texts}, {**self._shared, **private.texts})
-        return self.filled(definition, expansion, private)
-
-    def filled(self, definition: Definition, expansion: Expansion, private: PrivateValues) -> ResolvedServer:
-        # The stored values are in the headers already, so our helper has nothing to add.
-        expansion.entry = without_our_helper(expansion.entry)
-        secrets = self._secrets | {text for name, text in private.texts.items() if text != f"${{{name}}}"}
-        if definition.plugin:
-            secrets |= definition.plugin.secrets
-        return ResolvedServer(
-            definition, expansion, self._session, self._inherited, Redactor(expansion, secrets), private
-        )
+        return ResolvedServer(self, definition, expansion, private)
 
     def _private_values(self, definition: Definition) -> PrivateValues:
-        delivered = _delivered_names(definition, self._session)
-        environment = self._inherited
+        delivered = _delivered_names(definition, self.session)
+        environment = self.inherited
         exported = self._own
-        uses_helper = not self._session.pointer_to(definition)
+        uses_helper = not self.session.pointer_to(definition)
         hidden: set[str] = set()
         if uses_helper and definition.scope == "project":
             # Claude Code hides credentials from a project's helper, which then gives the stored value.
             environment = without_credentials(environment)
             hidden = set(map(as_stored, delivered)) - environment.keys()
             exported = {name: value for name, value in exported.items() if name not in hidden}
-        stored = stored_values(definition, self._session, exported)
+        stored = stored_values(definition, self.session, exported)
         if _has_mixed_header(definition.entry, stored.granted.keys(), hidden & self._own.keys()):
             delivered = []  # The helper refuses a header that it can fill in only in part.
         granted = {name: key for name, key in stored.granted.items() if name in delivered}
@@ -209,7 +169,7 @@ class ServerResolver:
         plain = {name: key for name, key in stored.granted.items() if not stored.store.items[key].is_command}
         if not self._runs_commands:
             stored = stored._replace(granted=plain)
-        seconds = HELPER_SECONDS if uses_helper else seconds_to_read(self._session)
+        seconds = HELPER_SECONDS if uses_helper else seconds_to_read(self.session)
         try:
             return stored.read(seconds, environment), ""
         except RefusedError as error:

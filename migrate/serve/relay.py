@@ -44,7 +44,7 @@ _NO_OAUTH = "The value may be wrong. A relay cannot sign in by OAuth. To see mor
 
 
 def relay(session: Session, definition: Definition, expansion: Expansion, values: dict[str, str]) -> NoReturn:
-    server = ServerResolver(session).filled(definition, expansion, PrivateValues(values))
+    server = ResolvedServer(ServerResolver(session), definition, expansion, PrivateValues(values))
     logging.disable()  # The libraries log URLs and raw messages.
     try:
         anyio.run(_Relay(server).serve)

@@ -65,6 +65,7 @@ class Output:
         self._text = f"{self._stderr}\n{attempt.stray.text}"
         self._lines = [line for line in server.redacted.lines(self._stderr) if not _STACK_FRAME.match(line)]
         self.error_line = _error_line(self._lines) or _error_line(server.redacted.lines(attempt.stray.text))
+        self.node_version = next(iter(_NODE_VERSION.findall(self._stderr)), "")  # It ends the report of a crash.
 
     @cached_property
     def command(self) -> StdioCommand:
@@ -85,11 +86,6 @@ class Output:
         if not _LACKS.search(self.error_line):
             return []
         return list(dict.fromkeys(_VARIABLE.findall(self.error_line)))
-
-    @property
-    def node_version(self) -> str:
-        """Node.js ends the report of a crash with it."""
-        return next(iter(_NODE_VERSION.findall(self._stderr)), "")
 
     def installed_since(self) -> Iterator[str]:
         """The modules, packages and commands that the output says are missing, and that seem to be there."""
