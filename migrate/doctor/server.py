@@ -66,11 +66,12 @@ class ResolvedServer:
     def __init__(
         self, resolver: "ServerResolver", definition: Definition, expansion: Expansion, private: PrivateValues
     ) -> None:
+        session = resolver.session
         self.definition = definition
         self.expansion = expansion
         self.private = private
         self.name = definition.name
-        self.session = session = resolver.session
+        self.session = session
         self.workspace = session.workspace
         self.directory = session.directory
         self.inherited = resolver.inherited

@@ -118,7 +118,7 @@ async def _connect(attempt: Attempt, *, discovers: bool = True) -> None:
     limit = attempt.limit_ms / 1000
     listed: list[object] = []
 
-    async def tolerate(message: Any, call_next: Any) -> Any:
+    async def as_claude_code_would(message: Any, call_next: Any) -> Any:
         """The `mcp` package is stricter than Claude Code: it would refuse a whole list of tools for one that is bad."""
         result = await call_next(message)
         if message.method == "initialize" and result.get("protocolVersion") == "2024-10-07":
@@ -145,7 +145,7 @@ async def _connect(attempt: Attempt, *, discovers: bool = True) -> None:
                 ClientSession(
                     *streams,
                     client_info=identity,
-                    middleware=[tolerate],
+                    middleware=[as_claude_code_would],
                     list_roots_callback=list_roots,
                     elicitation_callback=decline,
                 ) as session,

@@ -89,10 +89,9 @@ async def _over_stdio(attempt: Attempt) -> AsyncIterator[Streams]:
     async with running(argv, server.directory, environment, attempt.stderr) as process:
         assert process.stdin
         stdin = process.stdin
+        messages = _messages(process, attempt)
         try:
-            async with _as_streams(
-                _messages(process, attempt), lambda text: stdin.send(f"{text}\n".encode())
-            ) as streams:
+            async with _as_streams(messages, lambda text: stdin.send(f"{text}\n".encode())) as streams:
                 yield streams
         except anyio.get_cancelled_exc_class():
             if not attempt.is_connected:
@@ -216,15 +215,17 @@ async def _short_body(response: httpx2.Response) -> str:
 
 @asynccontextmanager
 async def _over_http(attempt: Attempt, keeps_answers: bool) -> AsyncIterator[Streams]:
+    transport = attempt.transport  # The relay changes it for the next connection while this one is still closing.
+
     async def note(response: httpx2.Response) -> None:
         # A streamable server may refuse the optional GET stream, and the closing DELETE.
-        if response.request.method == "POST" or attempt.transport == "sse":
+        if response.request.method == "POST" or transport == "sse":
             attempt.status = response.status_code
             attempt.challenge = response.headers.get("www-authenticate", "")
             attempt.redirect = response.headers.get("location", "")
             if keeps_answers:
                 await _keep_answer(response, attempt)
-            if attempt.transport == "sse" and response.is_error:
+            if transport == "sse" and response.is_error:
                 scope.cancel()  # The package only logs a refused message, and would wait for its answer.
 
     def client(*_: object, **__: object) -> httpx2.AsyncClient:
@@ -233,10 +234,10 @@ async def _over_http(attempt: Attempt, keeps_answers: bool) -> AsyncIterator[Str
         return made
 
     url = attempt.server.url
-    if attempt.transport != attempt.server.transport:
+    if transport != attempt.server.transport:
         url = _with_scheme(url, "http")
     with anyio.CancelScope() as scope:
-        if attempt.transport == "sse":
+        if transport == "sse":
             async with sse_client(url, httpx_client_factory=client, max_sse_event_size=MAX_MESSAGE_BYTES) as streams:
                 yield streams
         else:

@@ -58,14 +58,15 @@ class Output:
     """What a stdio server printed before it failed."""
 
     def __init__(self, attempt: Attempt) -> None:
+        server = attempt.server
         self._attempt = attempt
-        self._server = server = attempt.server
+        self._server = server
         self._masked = server.masked
         self._stderr = attempt.stderr.text
         self._text = f"{self._stderr}\n{attempt.stray.text}"
         self._lines = [line for line in server.redacted.lines(self._stderr) if not _STACK_FRAME.match(line)]
         self.error_line = _error_line(self._lines) or _error_line(server.redacted.lines(attempt.stray.text))
-        self.node_version = next(iter(_NODE_VERSION.findall(self._stderr)), "")  # It ends the report of a crash.
+        self.node_version = next(iter(_NODE_VERSION.findall(self._stderr)), "")  # A crash report ends with it.
 
     @cached_property
     def command(self) -> StdioCommand:
