@@ -12,7 +12,6 @@ from migrate.command.pointer import has_our_helper, without_our_helper
 from migrate.doctor.redaction import Redactor, secret_values
 from migrate.model.diagnosis import Position
 from migrate.model.finding import Problem
-from migrate.model.machine import Machine
 from migrate.model.node import Entry, as_dict
 from migrate.model.server import Server, is_remote
 from migrate.model.source import RefusedError
@@ -28,17 +27,17 @@ class PrivateValues(NamedTuple):
     """The stored values that a server would get, by way of its pointer or our headers helper."""
 
     texts: Mapping[str, str] = {}
-    unread: tuple[str, ...] = ()  # Their text is only a stand-in.
-    withheld: tuple[str, ...] = ()
-    stranded: tuple[str, ...] = ()  # Stored, but with no pointer or helper to carry them.
+    unread: tuple[str, ...] = ()  # Their text is only `${NAME}`.
+    withheld: tuple[str, ...] = ()  # Stored, but `setup` has not shown the entry as it now is.
+    undelivered: tuple[str, ...] = ()  # Stored, but with no pointer or helper to carry them.
     fault: str = ""  # Why the store cannot be read.
 
     @property
     def awaiting_setup(self) -> tuple[str, ...]:
-        return (*self.withheld, *self.stranded)
+        return (*self.withheld, *self.undelivered)
 
 
-def _carried(definition: Definition, session: Session) -> list[str]:
+def _delivered_names(definition: Definition, session: Session) -> list[str]:
     """The variables that the pointer or our headers helper brings to the server."""
     entry = definition.entry
     if session.pointer_to(definition):
@@ -48,7 +47,7 @@ def _carried(definition: Definition, session: Session) -> list[str]:
     return []
 
 
-def _mixes(entry: Entry, stored: Set[str], hidden_exports: Set[str]) -> bool:
+def _has_mixed_header(entry: Entry, stored: Set[str], hidden_exports: Set[str]) -> bool:
     """Whether one header takes both a stored value and an export that the helper does not see."""
     for text in as_dict(entry.get("headers")).values():
         names = set(names_in(str(text)))
@@ -61,43 +60,36 @@ def position_of(server: Definition | Server) -> Position:
     return Position(server.source, server.node.lead)
 
 
-class ResolvedServer(NamedTuple):
-    """A definition with its variables and stored values filled in."""
+class ResolvedServer:
+    """A definition with its variables and stored values filled in. Nothing of `entry` may be shown unless masked."""
 
-    definition: Definition
-    expansion: Expansion
-    session: Session
-    inherited: dict[str, str]
-    redacted: Redactor
-    private: PrivateValues
-
-    @property
-    def name(self) -> str:
-        return self.definition.name
-
-    @property
-    def directory(self) -> Path:
-        return self.session.directory
-
-    @property
-    def machine(self) -> Machine:
-        return self.session.workspace.machine
-
-    @property
-    def root(self) -> Path:
-        """The folder of the project or the plugin that the entry's relative paths were written for."""
-        if self.definition.scope in ("project", "plugin"):
-            return self.definition.server_map.root
-        return self.session.workspace.root
-
-    @property
-    def entry(self) -> Entry:
-        """The entry has its variables filled in, so nothing from it may be shown unless `redacted`."""
-        return self.expansion.entry
-
-    @property
-    def transport(self) -> str:
-        return transport_of(self.entry)
+    def __init__(
+        self, resolver: "ServerResolver", definition: Definition, expansion: Expansion, private: PrivateValues
+    ) -> None:
+        session = resolver.session
+        self.definition = definition
+        self.expansion = expansion
+        self.private = private
+        self.name = definition.name
+        self.session = session
+        self.workspace = session.workspace
+        self.directory = session.directory
+        self.inherited = resolver.inherited
+        # The stored values are in the headers already, so our helper has nothing to add.
+        self.entry = without_our_helper(expansion.entry)
+        self.transport = transport_of(self.entry)
+        self.url: str = self.entry.get("url", "")
+        self.pointer = session.pointer_to(definition)
+        self.is_relayed = self.transport != "stdio" and self.pointer is not None
+        self.is_program = self.transport == "stdio" or self.is_relayed  # Claude Code starts its command, or our relay.
+        self.may_run_helper = definition.is_global or session.approvals.trusts_project
+        self.root = self.workspace.root  # The folder that the entry's relative paths were written for.
+        if definition.scope in ("project", "plugin"):
+            self.root = definition.server_map.root
+        secrets = resolver.secrets | {text for name, text in private.texts.items() if text != f"${{{name}}}"}
+        if definition.plugin:
+            secrets |= definition.plugin.secrets
+        self.redacted = Redactor(expansion, secrets)
 
     @property
     def environment(self) -> dict[str, str]:
@@ -108,13 +100,9 @@ class ResolvedServer(NamedTuple):
             environment |= self.definition.plugin.paths
         return environment | {as_stored(name): value for name, value in self.entry["env"].items()}
 
-    @property
-    def is_relayed(self) -> bool:
-        return self.transport != "stdio" and self.session.pointer_to(self.definition) is not None
-
-    @property
-    def may_run_helper(self) -> bool:
-        return self.definition.is_global or self.session.approvals.trusts_project
+    def masked(self, text: str | Path) -> str:
+        """The text as one line that may be shown."""
+        return self.redacted.line(str(text))
 
     def variable_origin(self, name: str) -> str:
         """Where a variable of Claude Code's gets its value: the shell or a settings file."""
@@ -129,18 +117,18 @@ class ResolvedServer(NamedTuple):
 class ServerResolver:
     """Resolves the definitions of one session. Only with `runs_commands` does it run a stored value's command.
 
-    Without `reads_values`, every stored value has a stand-in, and no keychain is asked.
+    Without `reads_values`, each stored value stays as `${NAME}`, and no keychain is asked.
     """
 
     def __init__(self, session: Session, *, runs_commands: bool = False, reads_values: bool = True) -> None:
         self._reads_values = reads_values
         self._runs_commands = runs_commands
-        self._session = session
+        self.session = session
         self._own = session.environment(with_project=False)
         # An untrusted repository must not set PATH or NODE_OPTIONS for the user's own servers.
         self._shared = session.environment(with_project=session.approvals.trusts_folder)
-        self._inherited = inherited(self._shared)
-        self._secrets = secret_values([*self._own.items(), *self._shared.items()])
+        self.inherited = inherited(self._shared)
+        self.secrets = secret_values([*self._own.items(), *self._shared.items()])
 
     def resolve(self, definition: Definition) -> ResolvedServer:
         """The definition's entry has to be valid."""
@@ -148,40 +136,30 @@ class ServerResolver:
         if definition.scope in ("project", "local", "user") and storable_names(definition.entry):
             private = self._private_values(definition)
         expansion = Expansion(definition.entry, {**self._own, **private.texts}, {**self._shared, **private.texts})
-        return self.filled(definition, expansion, private)
-
-    def filled(self, definition: Definition, expansion: Expansion, private: PrivateValues) -> ResolvedServer:
-        # The stored values are in the headers already, so our helper has nothing to add.
-        expansion.entry = without_our_helper(expansion.entry)
-        secrets = self._secrets | {text for name, text in private.texts.items() if text != f"${{{name}}}"}
-        if definition.plugin:
-            secrets |= definition.plugin.secrets
-        return ResolvedServer(
-            definition, expansion, self._session, self._inherited, Redactor(expansion, secrets), private
-        )
+        return ResolvedServer(self, definition, expansion, private)
 
     def _private_values(self, definition: Definition) -> PrivateValues:
-        carried = _carried(definition, self._session)
-        environment = self._inherited
+        delivered = _delivered_names(definition, self.session)
+        environment = self.inherited
         exported = self._own
-        uses_helper = not self._session.pointer_to(definition)
+        uses_helper = not self.session.pointer_to(definition)
         hidden: set[str] = set()
         if uses_helper and definition.scope == "project":
             # Claude Code hides credentials from a project's helper, which then gives the stored value.
             environment = without_credentials(environment)
-            hidden = set(map(as_stored, carried)) - environment.keys()
+            hidden = set(map(as_stored, delivered)) - environment.keys()
             exported = {name: value for name, value in exported.items() if name not in hidden}
-        stored = stored_values(definition, self._session, exported)
-        if _mixes(definition.entry, stored.granted.keys(), hidden & self._own.keys()):
-            carried = []  # The helper refuses a header that it can fill in only in part.
-        granted = {name: key for name, key in stored.granted.items() if name in carried}
+        stored = stored_values(definition, self.session, exported)
+        if _has_mixed_header(definition.entry, stored.granted.keys(), hidden & self._own.keys()):
+            delivered = []  # The helper refuses a header that it can fill in only in part.
+        granted = {name: key for name, key in stored.granted.items() if name in delivered}
         texts, fault = self._read(stored._replace(granted=granted), environment, uses_helper)
-        stand_ins = {name: f"${{{name}}}" for name in granted if name not in texts}
+        unread = {name: f"${{{name}}}" for name in granted if name not in texts}
         return PrivateValues(
-            texts={as_stored(name): text for name, text in (texts | stand_ins).items()},
-            unread=tuple(stand_ins),
+            texts={as_stored(name): text for name, text in (texts | unread).items()},
+            unread=tuple(unread),
             withheld=tuple(stored.withheld),
-            stranded=tuple(name for name in stored.granted if name not in carried),
+            undelivered=tuple(name for name in stored.granted if name not in delivered),
             fault=fault,
         )
 
@@ -192,7 +170,7 @@ class ServerResolver:
         plain = {name: key for name, key in stored.granted.items() if not stored.store.items[key].is_command}
         if not self._runs_commands:
             stored = stored._replace(granted=plain)
-        seconds = HELPER_SECONDS if uses_helper else seconds_to_read(self._session)
+        seconds = HELPER_SECONDS if uses_helper else seconds_to_read(self.session)
         try:
             return stored.read(seconds, environment), ""
         except RefusedError as error:

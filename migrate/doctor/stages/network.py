@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from migrate.claude.entries import host_of
 from migrate.claude.network import AUTHORITY_VARIABLES, Proxy, exceptions_variable, proxy_for
 from migrate.claude.timers import Timers
-from migrate.doctor.probe.contact import Contact
+from migrate.doctor.probe.attempt import Attempt
 from migrate.doctor.server import ResolvedServer
 from migrate.model.diagnosis import WILL_NOT_START, Position, error_if
 from migrate.model.finding import Finding
@@ -17,7 +17,7 @@ from migrate.model.loopback import is_loopback
 from migrate.model.source import InputError
 from migrate.workspace.session import Session
 
-# In OpenSSL's words or in Claude Code's.
+# The next step for a certificate's fault, by the words that OpenSSL or Claude Code has for it.
 _CERTIFICATE_STEPS = {
     "expired|not yet valid": "Have the certificate renewed, and check this machine's clock.",
     "mismatch|altname": "Use the host name that the certificate was made for in `url`.",
@@ -28,7 +28,7 @@ _PLAIN_ANSWER = re.compile(r"WRONG_VERSION_NUMBER|RECORD_LAYER_FAILURE|PACKET_LE
 
 def bad_address(server: ResolvedServer) -> Iterator[Finding]:
     """Why there is nothing to contact."""
-    if server.transport == "stdio" or is_address(server.entry["url"]):
+    if server.transport == "stdio" or is_address(server.url):
         return
     position = server.position("url")
     if server.definition.entry["url"]:
@@ -52,53 +52,53 @@ def is_address(url: str) -> bool:
         return False
 
 
-def _proxy(server: ResolvedServer) -> Proxy | None:
-    if server.transport == "stdio" or not is_address(server.entry["url"]):
+def proxy_of(server: ResolvedServer) -> Proxy | None:
+    if server.transport == "stdio" or not is_address(server.url):
         return None
-    return proxy_for(server.entry["url"], server.inherited)
+    return proxy_for(server.url, server.inherited)
 
 
 def _exception_step(server: ResolvedServer) -> str:
-    host = server.redacted.line(host_of(server.entry["url"]))
+    host = server.masked(host_of(server.url))
     return f"add {host} to {exceptions_variable(server.inherited)} in the shell that starts Claude Code."
 
 
-def proxied_loopback(server: ResolvedServer) -> Finding | None:
-    proxy = _proxy(server)
-    if not proxy or not is_loopback(host_of(server.entry["url"])):
-        return None
+def proxied_loopback(server: ResolvedServer) -> Iterator[Finding]:
+    proxy = proxy_of(server)
+    if not proxy or not is_loopback(host_of(server.url)):
+        return
     message = f"The server is on this machine, yet Claude Code sends its requests to the proxy in {proxy.variable}."
     step = f"To go direct, {_exception_step(server)}"
-    position = server.position("url")
     is_remote_proxy = not is_loopback(host_of(proxy.url))
-    return error_if(is_remote_proxy, WILL_NOT_START.error("proxied-loopback", message, step, position))._replace(
-        tentative=True
-    )
+    finding = WILL_NOT_START.error("proxied-loopback", message, step, server.position("url"))
+    yield error_if(is_remote_proxy, finding)._replace(tentative=True)
 
 
-def failure(server: ResolvedServer, contact: Contact, reason: str) -> Finding | None:
+def failure(attempt: Attempt) -> Finding | None:
     """Why the connection failed, if TLS or a proxy explains it."""
     import ssl
 
-    complaints = [error.verify_message for error in contact.errors if isinstance(error, ssl.SSLCertVerificationError)]
-    if contact.status is None and _ABOUT_A_CERTIFICATE.search(reason):
+    server = attempt.server
+    reason = attempt.reason
+    complaints = [error.verify_message for error in attempt.errors if isinstance(error, ssl.SSLCertVerificationError)]
+    if attempt.status is None and _ABOUT_A_CERTIFICATE.search(reason):
         complaints.append(reason)
     if complaints:
-        message = f"The server's certificate is not trusted: {server.redacted.line(complaints[0]).rstrip('.')}."
+        message = f"The server's certificate is not trusted: {server.masked(complaints[0]).rstrip('.')}."
         steps = (step for words, step in _CERTIFICATE_STEPS.items() if re.search(words, complaints[0].lower()))
         return unreachable(message, next(steps, None) or _authority_step(server))
     if _PLAIN_ANSWER.search(reason):
         return unreachable("The server answers without TLS.", "Drop the `s` from the scheme, or check the port.")
-    proxy = _proxy(server)
+    proxy = proxy_of(server)
     if not proxy:
         return None
-    if contact.status == 407 or reason.startswith("407"):
+    if attempt.status == 407 or reason.startswith("407"):
         step = f"Write it as http://USER:PASSWORD@HOST:PORT, or {_exception_step(server)}"
         return unreachable(f"HTTP 407: the proxy in {proxy.variable} wants a user name and password.", step)
-    proxied = proxied_loopback(server)
+    proxied = next(proxied_loopback(server), None)
     if proxied:
         return proxied._replace(message=f"{proxied.message} That fails: {reason}.", severity="error", tentative=False)
-    if contact.status in (None, 502, 503, 504):
+    if attempt.status in (None, 502, 503, 504):
         message = f"The connection through the proxy in {proxy.variable} fails: {reason}."
         return unreachable(message, f"Check that proxy, or {_exception_step(server)}")
     return None
@@ -118,10 +118,10 @@ def _authority_step(server: ResolvedServer) -> str:
     name = AUTHORITY_VARIABLES[0]
     path = server.inherited.get(name)
     if not path:
-        signer = "a private authority or your proxy" if _proxy(server) else "a private authority"
+        signer = "a private authority or your proxy" if proxy_of(server) else "a private authority"
         return f"If {signer} signed it, name that authority's PEM file in {name}."
     state = "does not hold its authority in PEM form" if os.path.isfile(path) else "is no file"
-    return f"Correct {name}: `{server.redacted.line(path)}` {state}."
+    return f"Correct {name}: `{server.masked(path)}` {state}."
 
 
 def unproxied_scripts(session: Session, named: Collection[str]) -> Iterator[Finding]:

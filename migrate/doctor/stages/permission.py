@@ -19,6 +19,7 @@ from migrate.workspace.local_copy import COPIED, local_settings
 from migrate.workspace.restrictions import recorded
 from migrate.workspace.session import Definition, Session
 
+# By cause, the message and the next step for a setting that refuses a server.
 _WORDING = {
     "denied": ("{key} blocks it.", "Remove it from that list."),
     "not-listed": ("{key} does not list it.", "Add its {kind} to that list."),
@@ -85,7 +86,7 @@ class Permissions:
 
 def _with_origin_of_copy(rejected: Finding, server: ResolvedServer) -> Finding:
     """An off switch that `setup` has copied is lifted in the shared file."""
-    workspace = server.session.workspace
+    workspace = server.workspace
     path = local_settings(workspace.root)
     copied = as_strings(recorded(workspace.files, path, COPIED).get(REJECTED))
     if rejected.source.path != path or server.name not in copied:

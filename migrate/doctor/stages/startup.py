@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from migrate.claude import switches
@@ -14,7 +15,7 @@ from migrate.command.launcher.wrappers import unwrapped
 from migrate.command.model import Word
 from migrate.command.parser import SOURCE_FILE, parse
 from migrate.command.paths import map_texts
-from migrate.doctor import programs
+from migrate.doctor import programs, runtimes
 from migrate.doctor.server import ResolvedServer
 from migrate.model.diagnosis import WILL_NOT_START, as_warning, located
 from migrate.model.finding import Finding
@@ -28,25 +29,26 @@ class StdioCommand:
 
     def __init__(self, server: ResolvedServer) -> None:
         self.server = server
-        self.home = server.session.workspace.home
+        self._masked = server.masked
+        self.home = server.workspace.home
         launch = unwrapped(server.entry)
         self.is_wrapped = len(launch.argv) <= len(server.entry["args"])
         if self.is_wrapped:
             launch = map_texts(launch, lambda text: text.replace(ROOT, str(server.root)).replace(HOME, str(self.home)))
             launch = as_found_here(launch, argv_of(server.entry), server.root)
         self.launch = launch
-        self.command = parse(launch.argv)
+        self.parsed = parse(launch.argv)
         self.environment = server.environment | launch.env
-        assigned = dict(word.text.split("=", 1) for word in self.command.environment)
+        assigned = dict(word.text.split("=", 1) for word in self.parsed.environment)
         self.inner_environment = self.environment | assigned
         self.launcher_dir = server.root if launch.rooted else server.directory
         self.command_dir = self.launcher_dir / (launch.cwd or "")
-        self.server_dir = self.command_dir.joinpath(*(word.text for word in self.command.directories))
+        self.server_dir = self.command_dir.joinpath(*(word.text for word in self.parsed.directories))
 
-    @property
+    @cached_property
     def script(self) -> Word | None:
         """The file that is run, if we know where it is looked for."""
-        command = self.command
+        command = self.parsed
         target = command.target
         if command.kind != "script" or not target or not command.knows(target.position) or command.runs_elsewhere:
             return None
@@ -61,9 +63,9 @@ class StdioCommand:
         """The script, or the program itself if it is named by its path and no runner takes it."""
         if self.script:
             return self.server_dir / self.script.text
-        programs = self.command.programs
-        if not self.command.runner and programs and os.path.dirname(programs[-1].text):
-            return self.server_dir / programs[-1].text
+        words = self.parsed.programs
+        if not self.parsed.runner and words and os.path.dirname(words[-1].text):
+            return self.server_dir / words[-1].text
         return None
 
     @property
@@ -80,7 +82,7 @@ class StdioCommand:
         yield from self._program_faults()
         yield from self._option_faults()
         yield from self._at(self.script, self._script_faults())
-        yield from self._at(None, self._suspected_module())
+        yield from self._at(None, self._missing_module())
 
     def missing_env_files(self) -> Iterator[Finding]:
         findings = [*self._at(None, self._launcher_faults()), *self._option_faults()]
@@ -91,7 +93,7 @@ class StdioCommand:
         paths = [self.server_dir / ".env"]
         if self.launch.env_file:
             paths.append(self.launcher_dir / self.launch.env_file)
-        for step in self.command.steps:
+        for step in self.parsed.steps:
             for word in step.values("env_file"):
                 paths += [self.command_dir / word.text, self.server_dir / word.text]
         for path in dict.fromkeys(paths):
@@ -115,10 +117,10 @@ class StdioCommand:
 
     def _program_faults(self) -> Iterator[Finding]:
         """Follows the programs for as long as each looks for the next on the PATH that it was given."""
-        steps = self.command.steps
+        steps = self.parsed.steps
         directory = self.command_dir
         environment = self.environment
-        for index, word in enumerate(self.command.programs):
+        for index, word in enumerate(self.parsed.programs):
             yield from self._at(word, self._unusable_program(word.text, directory, environment))
             if index == len(steps) or not steps[index].runner.keeps_path:
                 return
@@ -129,8 +131,8 @@ class StdioCommand:
     def _option_faults(self) -> Iterator[Finding]:
         """The directories and env files that a runner's options name."""
         directory = self.command_dir
-        for step in self.command.steps:
-            if step.runner.remote or not self.command.knows(step.verb.position):
+        for step in self.parsed.steps:
+            if step.runner.remote or not self.parsed.knows(step.verb.position):
                 return
             for word in step.values("directory"):
                 yield from self._at(word, self._missing_file("directory", word.text, directory))
@@ -146,12 +148,9 @@ class StdioCommand:
             return
         yield from self._missing_file("script", self.script.text, self.server_dir)
         path = self.server_dir / self.script.text
-        runner = self.command.runner
+        runner = self.parsed.runner
         if runner and runner.name == "sh" and os.name == "posix" and programs.first_line(path).endswith("\r\n"):
             yield self._crlf_script(path)
-
-    def _masked(self, path: str | Path) -> str:
-        return self.server.redacted.line(str(path))
 
     def _missing_file(self, kind: str, path: str, base: Path) -> Iterator[Finding]:
         if not path or os.path.exists(base / path):
@@ -166,7 +165,7 @@ class StdioCommand:
             step = self._path_step(kind, path, base) or "Create or build it, or correct the path."
             if not os.path.isabs(path):
                 message += f" in {self._masked(os.path.normpath(base))}"
-        yield _fault(f"missing-{kind.replace(' ', '-')}", f"{message}.", step)
+        yield _tentative(f"missing-{kind.replace(' ', '-')}", f"{message}.", step)
 
     def _path_step(self, kind: str, path: str, base: Path) -> str | None:
         """The next step for a missing file that exists somewhere else."""
@@ -189,35 +188,34 @@ class StdioCommand:
             yield from self._shebang_faults(found, environment)
         elif not os.path.dirname(name) and "${" not in name and not is_windows_path(name):
             message = f"The command `{self._masked(name)}` is not on PATH."
-            yield _fault("missing-command", message, self._command_step(name, environment))
+            yield _tentative("missing-command", message, self._command_step(name, environment))
         elif not os.path.exists(base / name):
             yield from self._missing_file("command", name, base)
         elif os.path.isdir(base / name):
-            yield _fault(
-                "not-executable", f"The command `{self._masked(name)}` is a folder.", "Name the program in it."
-            )
+            message = f"The command `{self._masked(name)}` is a folder."
+            yield _tentative("not-executable", message, "Name the program in it.")
         else:
             step = f"Run `chmod +x {self._masked(typed(base / name))}`."
             if os.name == "nt":
                 step = "Windows starts only .exe, .cmd and .bat files: put its interpreter in `command`."
-            yield _fault("not-executable", f"The command `{self._masked(name)}` is not an executable file.", step)
+            yield _tentative("not-executable", f"The command `{self._masked(name)}` is not an executable file.", step)
             yield from self._shebang_faults(str(base / name), environment)
 
     def _command_step(self, name: str, environment: dict[str, str]) -> str:
         """The next step for a command that is not on PATH."""
-        twin = None
+        windows_exe = None
         if programs.is_wsl(environment):
-            twin = programs.found_command(f"{name}.exe", self.command_dir, environment)
+            windows_exe = programs.found_command(f"{name}.exe", self.command_dir, environment)
         if os.name != "nt" and is_windows_command(name):
             step = self.linux_program_step()
             if step:
                 return f"That is a Windows command. {step}"
             if not programs.is_wsl(environment):
                 return "That is a Windows command: write the one that this system has."
-            if not twin:
+            if not windows_exe:
                 return "WSL starts a Windows program only by its full name, such as `cmd.exe`, or its /mnt path."
-        if twin:
-            return self._replacement_step(name) or self.windows_program_step(twin)
+        if windows_exe:
+            return self._replacement_step(name) or self.windows_program_step(windows_exe)
         if os.name == "nt" and name == "sh":
             return "Windows has no `sh`. If it is migrate's wrapper, run `migrate fix --launcher file --write`."
         return self._replacement_step(name) or "Install it, or write its full path in `command`."
@@ -231,8 +229,8 @@ class StdioCommand:
 
     def linux_program_step(self) -> str | None:
         """The step that starts this system's own program in place of Windows', with no `cmd /c` before it."""
-        words = self.command.programs
-        is_through_cmd = self.command.step("cmd") and len(words) > 1
+        words = self.parsed.programs
+        is_through_cmd = self.parsed.step("cmd") and len(words) > 1
         if not words:
             return None
         name = re.sub(r"(?i)\.(?:exe|cmd|bat)$", "", os.path.basename(words[1 if is_through_cmd else 0].text))
@@ -261,13 +259,13 @@ class StdioCommand:
             step = "Install that, or correct the `#!` line. A virtual environment that was moved has to be made anew."
         else:
             absence = "is not on PATH"
-            step = self.longer_path_step(name, beside=script.parent) or "Install that."
+            step = self.add_to_path_step(name, beside=script.parent) or "Install that."
         message = f"{self._masked(shown(script))} is run by `{self._masked(name)}`, which {absence}."
-        yield _fault("missing-interpreter", message, step)
+        yield _tentative("missing-interpreter", message, step)
 
     def _crlf_script(self, path: Path) -> Finding:
         message = f"{self._masked(shown(path))} has Windows line ends (CRLF), which spoil its `#!` line and shell code."
-        return _fault("crlf-script", message, f"Run `perl -pi -e 's/\\r$//' {self._masked(typed(path))}`.")
+        return _tentative("crlf-script", message, f"Run `perl -pi -e 's/\\r$//' {self._masked(typed(path))}`.")
 
     def _replacement_step(self, name: str) -> str | None:
         """The step that starts the program which is installed, in place of one that was not found."""
@@ -286,7 +284,7 @@ class StdioCommand:
                 step += f", or {extend_path}"
         return f"{step}."
 
-    def longer_path_step(self, name: str, beside: Path | None = None) -> str | None:
+    def add_to_path_step(self, name: str, beside: Path | None = None) -> str | None:
         """The step that puts a program on PATH, for another program that looks for it there."""
         found = None
         if beside:
@@ -298,37 +296,37 @@ class StdioCommand:
         return f"It is in {self._masked(Path(found).parent)}: put that on PATH in the shell that starts Claude Code."
 
     def other_python_step(self, module: str) -> str | None:
-        python = programs.python_with(module, self.projects)
+        python = runtimes.python_with(module, self.projects)
         if not python:
             return None
         return f"`{self._masked(python)}` has it: start the server with that Python."
 
-    def _suspected_module(self) -> Iterator[Finding]:
+    def _missing_module(self) -> Iterator[Finding]:
         """Only running a Python shows all that it can import, so this is no error."""
         python = self.runtime("python")
         if not python:
             return
         folder = self.server_dir
         names = []
-        if self.command.kind == "module" and self.command.target:
-            names = [self.command.target.text.partition(".")[0]]
+        if self.parsed.kind == "module" and self.parsed.target:
+            names = [self.parsed.target.text.partition(".")[0]]
         elif self.script:
             path = self.server_dir / self.script.text
             folder = path.parent
-            names = programs.imported_by(path)
+            names = runtimes.imported_by(path)
         for name in names:
             step = self.other_python_step(name)
-            if step and not programs.seems_to_have(python, name, folder, self.home, self.inner_environment):
+            if step and not runtimes.seems_to_have(python, name, folder, self.home, self.inner_environment):
                 message = f"`{self._masked(python)}` does not seem to have the module `{self._masked(name)}`."
-                yield as_warning(_fault("missing-module", message, step))
+                yield as_warning(_tentative("missing-module", message, step))
                 return
 
     def runtime(self, name: str) -> str | None:
         """The `python` or `node` that runs the server, unless a runner such as `uv` chooses it."""
-        runner = self.command.runner
+        runner = self.parsed.runner
         if not runner or runner.name != name:
             return None
-        if not all(step.runner.keeps_path for step in self.command.steps[:-1]):
+        if not all(step.runner.keeps_path for step in self.parsed.steps[:-1]):
             return None
         return programs.found_command(runner.program.text, self.command_dir, self.inner_environment)
 
@@ -341,14 +339,15 @@ class StdioCommand:
 
 def missing_shell_prefix(server: ResolvedServer) -> Iterator[Finding]:
     prefix = switches.shell_prefix(server.inherited)
-    if not prefix or (server.transport != "stdio" and not server.is_relayed):
+    if not prefix or not server.is_program:
         return
     if not programs.found_command(prefix, server.directory, server.inherited):
         name = switches.SHELL_PREFIX
-        message = f"Claude Code starts it through {name}, and `{server.redacted.line(prefix)}` is no program."
+        message = f"Claude Code starts it through {name}, and `{server.masked(prefix)}` is no program."
         step = f"Unset {name} in {server.variable_origin(name)}, or make it the path of one program, with no arguments."
         yield WILL_NOT_START.error("shell-prefix", message, step)
 
 
-def _fault(cause: str, message: str, step: str) -> Finding:
+def _tentative(cause: str, message: str, step: str) -> Finding:
+    """An error that a working connection disproves."""
     return WILL_NOT_START.error(cause, message, step)._replace(tentative=True)
