@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from migrate.claude.places import git_top
 from migrate.lint.documents import unread
 from migrate.lint.entries import UNSETTLED
 from migrate.lint.files import Inspection, inspected_as
@@ -18,7 +19,7 @@ from migrate.model.source import STDIN, RefusedError
 from migrate.model.text import shown, typed
 from migrate.rules.registry import rule_names
 from migrate.syntax.files import MAX_DEPTH, named_path, why_closed
-from migrate.workspace.choices import choices_for
+from migrate.workspace.choices import choices_for, folder_with_choices
 from migrate.workspace.discovery import files_below
 from migrate.workspace.kinds import kind_of
 from migrate.workspace.links import refuse_escapes
@@ -46,18 +47,43 @@ def check(workspace: Workspace, paths: Sequence[Path], options: Options, written
     named = [named_path(path, workspace.machine) for path in paths]
     if written and STDIN in named:
         raise RefusedError("Standard input cannot be written to. Leave out --write to see the diff.")
-    if named and not any(path == STDIN or path.is_relative_to(root) for path in named):
-        choices = choices_for(named[0], rule_names)  # Files of another project go by that project's choices.
-    else:
-        choices = choices_for(root, rule_names)
+    outcome = Outcome([])
     try:
-        outcome = inspect(Run(workspace, options, bool(named), choices), named or [root], written)
+        for own_paths in _by_project(named or [root], root):
+            choices = choices_for(_search_start(own_paths[0], root), rule_names)
+            outcome = _followed_by(outcome, inspect(Run(workspace, options, bool(named), choices), own_paths, written))
     except _UnsettledError as error:
         return Outcome([_on_disk(problem.without_fix(UNSETTLED)).finding() for problem in error.problems], [])
     refuse_escapes(outcome.changes, root, named, workspace.machine)
     if outcome.changes:
         return _with_held_back_values(outcome, workspace)
     return outcome
+
+
+def _search_start(path: Path, root: Path) -> Path:
+    """Where the search for a path's choices starts. A path in another project goes by that project's."""
+    if path == STDIN or git_top(path) == root:
+        return root
+    return path
+
+
+def _by_project(paths: Sequence[Path], root: Path) -> list[list[Path]]:
+    """The paths that go by the same choices are inspected together."""
+    groups: dict[Path | None, list[Path]] = {}
+    for path in paths:
+        groups.setdefault(folder_with_choices(_search_start(path, root)), []).append(path)
+    return list(groups.values())
+
+
+def _followed_by(first: Outcome, second: Outcome) -> Outcome:
+    """Both runs draft into one workspace, so the second's changes include the first's."""
+    return Outcome(
+        [*first.findings, *second.findings],
+        second.changes,
+        [*first.variables, *second.variables],
+        list(dict.fromkeys([*first.notes, *second.notes])),
+        first.file_count + second.file_count,
+    )
 
 
 def _with_held_back_values(outcome: Outcome, workspace: Workspace) -> Outcome:

@@ -32,13 +32,20 @@ class Choices(NamedTuple):
         return self._replace(ignore=self.ignore - {rule}, ignore_by_server=by_server)
 
 
-def choices_for(directory: Path, rule_names: Callable[[], Collection[str]]) -> Choices:
-    """The choices of the nearest file in or above `directory`, within its repository."""
+def folder_with_choices(directory: Path) -> Path | None:
+    """The nearest folder in or above `directory` that has the file, within its repository."""
     for folder in (directory, *directory.parents):
         if os.path.lexists(folder / CHOICES_FILE):
-            from migrate.workspace.choices_file import read_choices
-
-            return read_choices(folder / CHOICES_FILE, rule_names)
+            return folder
         if os.path.exists(folder / ".git"):
             break
-    return Choices()
+    return None
+
+
+def choices_for(directory: Path, rule_names: Callable[[], Collection[str]]) -> Choices:
+    folder = folder_with_choices(directory)
+    if not folder:
+        return Choices()
+    from migrate.workspace.choices_file import read_choices
+
+    return read_choices(folder / CHOICES_FILE, rule_names)

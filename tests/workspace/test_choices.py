@@ -134,3 +134,18 @@ def test_a_run_without_the_file_loads_no_reader(project):
     imports = subprocess.run(command, cwd=project.root, capture_output=True, text=True).stderr
     assert "migrate.lint.run" in imports
     assert not re.search("toml|choices_file|questionary|migrate\\.setup", imports)
+
+
+@pytest.mark.parametrize("cwd", [".", "a", "b"])
+def test_each_named_project_goes_by_its_own_file(project, cwd):
+    for name in ("a", "b"):
+        project.write(f"{name}/.git/HEAD", "")
+        project.write(f"{name}/.mcp.json", servers(**{name: UNTYPED}))
+    project.write("a/.migrate.toml", 'ignore = ["missing-type"]')
+    named = [project.path("a/.mcp.json"), project.path("b/.mcp.json")]
+    result = project.run("check", "--format", "json", *named, cwd=cwd)
+    assert [finding["server"] for finding in result.json["findings"]] == ["b"]
+
+    project.run("fix", "--write", *reversed(named), cwd=cwd)
+    assert project.servers("a/.mcp.json") == {"a": UNTYPED}
+    assert project.servers("b/.mcp.json") == {"b": UNTYPED | {"type": "http"}}
