@@ -13,9 +13,12 @@ from migrate.secrets.randomness import is_wordy
 from migrate.secrets.values import Secret, Verdict, apart, placeholder_spans
 from migrate.secrets.vocabulary import COMMON_VALUES
 
+# The name of a variable. A token that was pasted in its place has a longer run of letters and digits.
+_NAME = r"(?:[^\W_]{0,15}+_)*+[^\W_]{1,15}+"
+_ORDINARY_NAME = lazy(_NAME)
 # Words, short numbers and references between separators: nearly every flag, package, path and URL.
 _PLAIN = lazy(
-    r"(?:[a-z]++://|@)?(?:(?:[A-Za-z][a-z]{0,10}+\d?|\d{1,5}+|\$\{\w++\})(?![^\W_])"
+    r"(?:[a-z]++://|@)?(?:(?:[A-Za-z][a-z]{0,10}+\d?|\d{1,5}+|\$\{" + _NAME + r"\})(?![^\W_])"
     r"|[-_./\\~+]|:(?=[\d.]++(?:/|$)|latest$)|@(?=\d\d?\b|latest$))*+"
 )
 # Where no name vouches for it: a flag, a short word, a path, a URL or a server's package.
@@ -26,7 +29,7 @@ _SAMPLE = "q7Zp2mKd"  # Too short to be a secret by its look alone.
 _MOST_PLACES = 10  # Of placeholders or references in one value. It keeps the time linear.
 # As Claude Code, another client, a bridge or a shell would fill it in.
 _ANY_REFERENCE = lazy(r"\$\{(?:env:)?(\w++)(?::-[^{}]*+)?\}|\$(?:env:)?(\w++)|%(\w++)%")
-_ONLY_A_REFERENCE = lazy(r"(?:Bearer )?\$\{(?:env:|input:)?\w++\}|\d{1,3}")
+_ONLY_A_REFERENCE = lazy(r"(?:Bearer )?\$\{(?:env:|input:)?" + _NAME + r"\}|\d{1,3}")
 
 # Limits on the secrets that are looked for again.
 _SHORTEST = 6
@@ -78,6 +81,11 @@ def suspects_in(value: str, name: str = "") -> list[Secret]:
 def private_in(value: str, name: str = "") -> list[Secret]:
     """What is masked in an entry's value: all that is not plainly harmless."""
     return [secret for secret in findings_in(value, name) if secret.verdict != "variable"]
+
+
+def is_secret_key(key: str) -> bool:
+    """Whether a secret stands in the name of a variable or a header, as in `"Authorization: Bearer abc": ""`."""
+    return not _ORDINARY_NAME.fullmatch(key.replace("-", "_")) and bool(secrets_in(key))
 
 
 def _is_place_of_secret(value: str, name: str, start: int, end: int) -> bool:

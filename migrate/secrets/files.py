@@ -9,6 +9,7 @@ from urllib.parse import quote
 from migrate.model.edit import TextEdit, spliced
 from migrate.model.patterns import lazy
 from migrate.secrets.detect import KnownSecrets, private_in, secret_references, suspects_in
+from migrate.secrets.randomness import is_generated
 from migrate.secrets.scanner import private_keys
 from migrate.secrets.tokens import IN_QUOTES, Decoded, named_tokens
 from migrate.secrets.values import Secret, apart
@@ -46,10 +47,14 @@ _ENTRY_VALUES = lazy(
 )
 
 
+def _comments(text: str) -> list[re.Match[str]]:
+    return [match for match in _STRING_OR_COMMENT.finditer(text) if match["comment"]]
+
+
 def _values(text: str, suffix: str) -> Iterator[tuple[Decoded, str]]:
     """Each piece of the file that may be a value, with its name. The pieces may overlap."""
     is_code = suffix in _CODE
-    comments = [match for match in _STRING_OR_COMMENT.finditer(text) if match["comment"]]
+    comments = _comments(text)
     # A comment may hold a secret, or stand between one and its name, so the text is read with and without them.
     uncommented = spliced(text, (TextEdit(*comment.span(), " " * len(comment[0])) for comment in comments))
     for reading in {text, uncommented}:
@@ -75,6 +80,14 @@ def _secrets_by_use(values: list[tuple[Decoded, str]]) -> Iterator[tuple[Decoded
             yield value, private_in(value.text, "password")
 
 
+def _in_comments(text: str) -> Iterator[tuple[Decoded, list[Secret]]]:
+    """People keep an old password in a comment, where no name gives it away."""
+    for comment in _comments(text):
+        for word in re.finditer(r"\S+", comment[0]):
+            if is_generated(word[0], 12):
+                yield Decoded(word[0], None, comment.start() + word.start()), private_in(word[0])
+
+
 def _judged(text: str, suffix: str) -> Iterator[tuple[Decoded, list[Secret]]]:
     """What is only unsure counts among an entry's values. The rest of a file is full of words that we do not know."""
     bounds = [bound for match in _ENTRY_VALUES.finditer(text) for bound in match.span()]
@@ -87,6 +100,8 @@ def _judged(text: str, suffix: str) -> Iterator[tuple[Decoded, list[Secret]]]:
         else:
             yield value, suspects_in(value.text, name)
     yield from _secrets_by_use(in_entries)
+    if suffix not in _CODE:
+        yield from _in_comments(text)
     for match in _DEFAULT.finditer(text):
         before = text[max(match.start() - _LONGEST_INPUT, 0) : match.start()].rpartition("{")[2]
         after = text[match.end() : match.end() + _LONGEST_INPUT].partition("}")[0]

@@ -63,6 +63,8 @@ def scan(text: str, name: str = "", depth: int = 0) -> list[Secret]:
             return [Secret(0, len(text), name)]  # A space at either end may be part of a password.
         return found
     found += _in_literal(literal, name)
+    if literal != text:
+        found += _in_variable_names(text, name)
     if depth < _DEEPEST:
         if ":-" in text:
             found += _in_defaults(text, name, depth + 1)
@@ -92,6 +94,13 @@ def _in_literal(text: str, name: str) -> Iterator[Secret]:
         for match in _BEARER.finditer(text):
             if not is_wordy(match["value"].rstrip(".")):
                 yield from _judged(text, token_name, *match.span("value"))
+
+
+def _in_variable_names(text: str, name: str) -> Iterator[Secret]:
+    """A token that was pasted over the name in `${NAME}`. The whole reference has to go."""
+    for reference in REFERENCE.finditer(text):
+        if not reference["default"] and any(_known_shapes(reference[0])):
+            yield Secret(*reference.span(), name or "token")
 
 
 def is_code(text: str) -> bool:

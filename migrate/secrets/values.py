@@ -143,7 +143,11 @@ def _verdict_by_look(value: str, hint: Hint) -> Verdict | None:
 
 @run_cache()
 def is_placeholder(value: str) -> bool:
-    return len(value) < 200 and bool(_PLACEHOLDER.fullmatch(value))
+    if len(value) >= 200 or not _PLACEHOLDER.fullmatch(value):
+        return False
+    # A real value may have been typed between an example's brackets.
+    is_filled_in = value.startswith("<") and re.search(r"\d", value) and is_generated(value, 12)
+    return not is_filled_in
 
 
 def placeholder_spans(text: str) -> list[tuple[int, int]]:

@@ -138,7 +138,7 @@ def test_secrets_are_masked(project):
 
 def test_a_secret_in_place_of_a_name_is_masked(project):
     project.write(".mcp.json", {"mcpServers": {"a": {"command": "a", "env": {TOKEN: 1}}}})
-    assert "`env.********`" in check().findings[0].message
+    assert "`env.********`" in check(select=["wrong-value-type"]).findings[0].message
     assert TOKEN not in project.run("check").said
 
 

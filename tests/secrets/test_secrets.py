@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.secrets.samples import HARMLESS, HEX, PEM, SECRETS, UNSURE, WORD, args, env, remote
+from tests.secrets.samples import HARMLESS, HEX, PEM, RANDOM, SECRETS, UNSURE, WORD, args, env, remote
 
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 
@@ -222,3 +222,52 @@ def test_a_variable_in_a_secrets_place_holds_a_secret(project, entry):
 def test_a_variable_elsewhere_or_with_a_harmless_value_holds_none(project, line, value):
     project.write(".mcp.json", {"mcpServers": {"demo": args("-c", line, command="sh") | {"env": {"K": value}}}})
     assert project.rules("--select", "literal-secret,possible-secret") == []
+
+
+PASTED = "ghp_" + RANDOM[:36]
+
+
+@pytest.mark.parametrize("reference", [f"${{{PASTED}}}", f"${{env:{PASTED}}}"])
+def test_a_token_that_was_pasted_over_a_variables_name_is_stored_as_the_value(project, reference):
+    project.write(".cursor/mcp.json", {"mcpServers": {"demo": env(GITHUB=reference)}})
+    said = project.run("convert").said + project.run("setup", "--yes").said
+    assert PASTED not in said
+    assert project.servers()["demo"]["env"] == {"GITHUB": "${MCP_DEMO_GITHUB}"}
+    [store] = project.home.rglob("secrets/*.json")
+    assert f'"{PASTED}"' in store.read_text()
+
+
+@pytest.mark.parametrize("name", ["GITHUB_PERSONALACCESSTOKEN", "sk_live_key_of_the_shop", "ASIA_PACIFIC_ENDPOINT2"])
+def test_a_long_name_of_a_variable_is_no_token(project, name):
+    project.write(".mcp.json", {"mcpServers": {"demo": env(**{name: f"${{{name}}}"})}})
+    assert project.rules() == []
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [remote(**{f"Authorization: Bearer {RANDOM}": ""}), env(**{f"API_TOKEN={RANDOM}": ""}), env(**{PASTED: ""})],
+)
+def test_a_secret_in_a_name_stays_in_its_source(project, entry):
+    project.write("cursor.json", {"mcpServers": {"demo": entry, "notes": args()}})
+    result = project.run("convert", "cursor.json", "--write")
+    assert (result.code, list(project.servers())) == (1, ["notes"])
+    assert "holds a secret" in result.said and RANDOM[:36] not in result.said
+
+    project.write(".mcp.json", {"mcpServers": {"demo": entry}})
+    assert "literal-secret" in project.rules()
+    assert RANDOM[:36] not in project.run("check").said
+
+
+def test_a_value_between_an_examples_brackets_is_no_placeholder(project):
+    entry = env(API_TOKEN=f"<{WORD}-x9Qz77>", OTHER_TOKEN="<your-oauth2-token>")
+    project.write("cursor.json", {"mcpServers": {"demo": entry}})
+    assert WORD not in project.run("convert", "cursor.json", "--write").said
+    assert project.servers()["demo"]["env"] == {
+        "API_TOKEN": "${MCP_DEMO_API_TOKEN}",
+        "OTHER_TOKEN": "<your-oauth2-token>",
+    }
+
+
+def test_a_diff_hides_an_old_password_in_a_comment_but_not_its_words(project):
+    project.write(".mcp.json", f'{{"mcpServers": {{\n// before 2026-03-01: {WORD}-x9Qz77\n}}}}')
+    assert "-// before 2026-03-01: ********" in project.run("fix").out

@@ -11,16 +11,18 @@ from migrate.command.parser import command_of
 from migrate.model.edit import Remove, Set, TextEdit, spliced
 from migrate.model.finding import Fix, Problem, Variable, fix, label
 from migrate.model.node import KeyPath, as_dict
+from migrate.model.patterns import lazy
 from migrate.model.server import Server, argv_field
 from migrate.model.text import shown
 from migrate.rules.context import Context
 from migrate.rules.origins import value_offset, written_field
-from migrate.secrets.detect import awaited_secrets, field_names, server_secrets
+from migrate.secrets.detect import awaited_secrets, field_names, is_secret_key, server_secrets
 from migrate.secrets.names import words
 from migrate.secrets.values import Secret, Verdict, holds_placeholder
 
 _CLIENT_SECRET = ("oauth", "clientSecret")
 _HELPER: KeyPath = ("headersHelper",)
+_PASTED_INTO = lazy(r"\A\$\{(?:\w+:)?(?P<token>[^{}]+)\}\Z")  # A token in the place of a variable's name.
 
 
 class _Field(NamedTuple):
@@ -70,6 +72,7 @@ def _move(server: Server, context: Context, field: _Field, secret: Secret) -> _M
     else:
         name = context.variable_names.for_secret(value, server.name, key or "token")
         edit = TextEdit(start, end, f"${{{name}}}")
+        value = _PASTED_INTO.sub(r"\g<token>", value)
     purpose = _purpose(server, context, field.path, verdict, value_offset(server, field.path, field.text[start:end]))
     return _Move(edit, Variable(name, purpose, replaces=value, verdict=verdict))
 
@@ -146,8 +149,20 @@ def literal_secret(server: Server, context: Context) -> Iterator[Problem]:
             if rotation:  # A fix that is made is soon off the screen, but the old secret still works.
                 moved = moved._replace(notes=(f"Get new secrets for {server.name}.{rotation}",))
             yield Problem(field.path, message, f"Use `${{{moves[0].variable.name}}}`.", moved, "warning")
-    if context.policy.keeps_source and not context.keep_secrets:
+    if context.keep_secrets:
+        return
+    yield from _secret_keys(server, context)
+    if context.policy.keeps_source:
         yield from _private_values(server, context)
+
+
+def _secret_keys(server: Server, context: Context) -> Iterator[Problem]:
+    """No variable expands in a name, so a conversion leaves such a server out."""
+    parent = "headers" if server.is_remote else "env"
+    if any(map(is_secret_key, as_dict(server.entry.get(parent)))):
+        message = f"A name under `{parent}` holds a secret, and this file is made to be shared."
+        problem = Problem((parent,), message + _rotation(server, context), "Move it into the value.", fatal=True)
+        yield problem if context.policy.keeps_source else problem._replace(severity="warning")
 
 
 def _runner_words(server: Server) -> set[str]:
