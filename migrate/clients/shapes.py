@@ -136,6 +136,16 @@ def is_meant_as_wrapper(node: Node) -> bool:
     return SequenceMatcher(None, folded(node.key)[:20], "mcpservers").ratio() > 0.8
 
 
+def shows_servers(root: Node) -> bool:
+    """Whether a file of any name is surely meant to hold servers. An empty one can be meant for nothing else."""
+    if not root.data:
+        return True
+    for child in root.children:
+        if child.key == CONTAINER or is_meant_as_wrapper(child) or is_surely_a_server(child.key or "", child.data):
+            return True
+    return False
+
+
 def innermost(wrapper: Node) -> Node:
     while len(wrapper.children) == 1 and is_meant_as_wrapper(wrapper.children[0]):
         wrapper = wrapper.children[0]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from migrate.changes.draft import parse_json
 from migrate.claude.places import CONTAINER, PROJECT_FILE, is_state_file
+from migrate.clients.shapes import shows_servers
 from migrate.lint.documents import document_problems, on_separate_nodes, rewritten, unread
 from migrate.lint.entries import repair
 from migrate.lint.formats import MISREAD, Format, reads_as
@@ -89,6 +90,9 @@ class Inspection:
         if server_maps[0].loader == "other tool":
             run.note(f"{shown(path)} belongs to another tool's plugin, so it is left as it is.")
             return
+        if server_maps[0].loader == "flag" and not shows_servers(document.root):
+            self._fix_by_guess(repairs, Layout())  # It may be a tsconfig.json among the files that a script names.
+            return
         if is_manifest(path):
             for named in files_named_by(server_maps[0].root, run.files):
                 run.include(named)
@@ -125,13 +129,9 @@ class Inspection:
         if "mcp" in self.source.text.lower():
             # Mending a settings file brings its hooks and permissions to life too.
             _, repairs = self._parse(path)
-            self._fix([problem.as_unsafe() for problem in repairs])
+            self._fix_by_guess(repairs, Layout(servers_optional=True))
             if repairs:
                 return
-            layout = Layout(servers_optional=True)
-            for rule in document_rules("config"):
-                problems = document_problems(rule, "config", self.source.read_by(parse_json), layout)
-                self._fix([problem.as_unsafe() for problem in problems])
             self._misplaced(path)
         self._fix(self._project_problems("settings", path))
 
@@ -226,6 +226,15 @@ class Inspection:
         else:
             self.left += made
         self.left += repairs.left
+
+    def _fix_by_guess(self, repairs: list[Problem], layout: Layout) -> None:
+        """The repairs of a JSON file's syntax, or else the document rules, with every fix unsafe."""
+        self._fix([problem.as_unsafe() for problem in repairs])
+        if repairs:
+            return
+        for rule in document_rules("config"):
+            problems = document_problems(rule, "config", self.source.read_by(parse_json), layout)
+            self._fix([problem.as_unsafe() for problem in problems])
 
     def _fix_embedded_servers(self, file_format: Format) -> None:
         if self.with_servers:

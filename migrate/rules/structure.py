@@ -25,6 +25,7 @@ from migrate.syntax.brackets import comment_removal
 _FAILS = "Claude Code loads nothing from a file"
 _MISSING = f"{_FAILS} with no `{CONTAINER}` object."
 _PUT_UNDER_WRAPPER = f"Put the servers under `{CONTAINER}`."
+_RESTRICTING_KEYS = ("permissions", "deny", "ask", "disabledMcpjsonServers")
 
 
 def invalid_entry(server: Server, context: Context) -> Iterator[Problem]:
@@ -217,6 +218,17 @@ def duplicate_key(document: Document, layout: Layout) -> Iterator[Problem]:
     for root in roots:
         for parent, index, last in hidden_members(root):
             yield _duplicate(parent, index, last, document)
+    if layout.servers_optional:
+        yield from _hidden_restrictions(document)
+
+
+def _hidden_restrictions(document: Document) -> Iterator[Problem]:
+    """A merge may leave two `permissions` in a settings file. To drop the first would make its loss final."""
+    for parent, index, last in hidden_members(document.root):
+        child = parent.children[index]
+        is_about_servers = "mcp__" in str(child.data) or child.key == "disabledMcpjsonServers"
+        if child.key in _RESTRICTING_KEYS and is_about_servers and child.data != last.data:
+            yield _duplicate(parent, index, last, document)._replace(remedy="Merge the two by hand.", fix=None)
 
 
 def _duplicate(parent: Node, index: int, last: Node, document: Document) -> Problem:

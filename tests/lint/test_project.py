@@ -320,3 +320,34 @@ def test_a_launcher_that_a_fix_brings_is_not_reported_as_missing(project):
     result = project.run("fix", "--launcher", "file")
     assert ".mcp-launcher.cjs" in result.out
     assert "[launcher-file]" not in result.said
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{\n  // why\n  "compilerOptions": {"strict": true},\n}\n',
+        '{"name": "a", "repository": {"url": "https://a.test"}}',
+    ],
+)
+def test_a_named_file_that_shows_no_server_gets_no_safe_fix(project, text):
+    project.write("other.json", text)
+    assert project.run("fix", "other.json", "--write").code == 1
+    assert project.text("other.json") == text
+
+
+def test_a_named_file_of_servers_is_fixed(project):
+    project.write("other.json", '{\n  // mine\n  "notes": {"command": "notes"}\n}\n')
+    assert project.run("fix", "other.json", "--write").code == 0
+    assert project.servers("other.json") == {"notes": {"command": "notes"}}
+
+
+@pytest.mark.parametrize(
+    ("hidden", "rules"),
+    [('{"deny": ["mcp__db__drop"]}', ["duplicate-key"]), ('{"deny": ["Bash(rm)"]}', [])],
+)
+def test_a_second_permissions_key_that_hides_a_servers_rule_is_reported(project, hidden, rules):
+    text = f'{{"permissions": {hidden}, "permissions": {{"allow": ["mcp__db__query"]}}}}'
+    project.write(".claude/settings.json", text)
+    assert project.rules() == rules
+    project.run("fix", "--unsafe", "--write")
+    assert project.text(".claude/settings.json") == text
