@@ -6,7 +6,7 @@ from typing import NamedTuple
 from migrate.claude.entries import transport_for
 from migrate.claude.variables import REFERENCE
 from migrate.command.parser import parse, program_name, without_version
-from migrate.model.node import Entry, as_dict
+from migrate.model.node import Entry, KeyPath, as_dict
 from migrate.model.patterns import lazy
 from migrate.model.server import argv_of
 
@@ -140,6 +140,11 @@ def resolved_by_bridge(entry: Entry) -> set[str]:
     if bridge and bridge.name == "mcp-remote":
         return set(as_dict(entry.get("env")))
     return set()
+
+
+def is_left_to_bridge(entry: Entry, field: KeyPath, name: str) -> bool:
+    """Whether mcp-remote fills in this reference itself, from the entry's `env`."""
+    return field[0] != "env" and name in resolved_by_bridge(entry)
 
 
 def native_form(entry: Entry) -> NativeEntry | str | None:

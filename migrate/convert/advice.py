@@ -9,6 +9,7 @@ from migrate.claude.names import normalised
 from migrate.claude.places import PROJECT_FILE
 from migrate.claude.schema import violations
 from migrate.claude.variables import AMBIENT, REFERENCE, as_stored
+from migrate.command.bridges import is_left_to_bridge
 from migrate.command.launcher.launch import PYTHON_VARIABLE, ROOT
 from migrate.command.parser import is_set_by_script
 from migrate.convert.inputs.received import ARGUMENT, read_file
@@ -23,7 +24,6 @@ from migrate.model.outcome import Outcome
 from migrate.model.server import is_remote, texts_of
 from migrate.model.source import STDIN, RefusedError
 from migrate.model.text import json_text, listed, shown, typed
-from migrate.private.receiver import is_left_to_bridge
 from migrate.rules.origins import written_field
 from migrate.workspace.workspace import Workspace
 
@@ -90,7 +90,10 @@ class Advice:
         if needs_portable:
             command = command.with_options(paths="portable")
         if is_preview and self.outcome.changes:
-            if needs_portable or is_check:
+            if needs_portable:
+                text = "Nothing has been written yet. To apply this with paths that work in any clone, run"
+                yield NextStep(text, _with_write(command))
+            elif is_check:
                 yield NextStep("Nothing has been written yet. To apply this, run", _with_write(command))
             else:
                 yield "Nothing has been written yet: add --write to apply this."

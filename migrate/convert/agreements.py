@@ -189,11 +189,9 @@ def _blocked(snapshot: Snapshot) -> set[str]:
     return set(json.loads(snapshot.texts.get(DENIED, "[]")))
 
 
-def record_conversion(run: Run, sources: Sources, items: Iterable[Translation], *, create: bool = False) -> None:
-    """Drafts the record, once the draft holds the converted servers. Without `create`, only where there is one."""
+def record_conversion(run: Run, sources: Sources, items: Iterable[Translation]) -> None:
+    """Drafts the record, once the draft holds the converted servers."""
     records = Records(run.workspace, sources.scope)
-    if not (create or records.exist):
-        return
     agreements = Agreements(run.workspace, sources.scope, records)
     for item in items:
         if item.repaired and (item.is_in_target or item.status == "duplicate"):

@@ -12,7 +12,7 @@ from migrate.lint.run import Run
 from migrate.model import rule_name
 from migrate.model.finding import Restriction
 from migrate.model.text import shown
-from migrate.rules.context import Switches
+from migrate.rules.context import NEEDS_SETTINGS, Switches
 
 if TYPE_CHECKING:  # Most sources restrict nothing, and then these are not loaded.
     from migrate.lint.settings import ScopeSettings
@@ -69,7 +69,7 @@ class TargetSettings:
     @cached_property
     def switches(self) -> Switches:
         is_loaded = self._sources.scope != "project" or self._sources.target.path.name == PROJECT_FILE
-        return Switches(self.of_scope.can_deny, is_loaded and self.of_scope.can_disable)
+        return Switches(self.of_scope.can_deny, is_loaded and self.of_scope.can_disable, self.of_scope.fault)
 
     def _project_limits(self, item: Translation) -> list[Restriction]:
         """What this project alone switches off of a user-level server."""
@@ -89,13 +89,13 @@ class TargetSettings:
                 can_write = self.local.can_deny
             if (entries_only or not can_write) and self._run.wants(rule, item.written_name):
                 message = "This project restricts the server, and this run cannot say so in Claude Code's settings."
-                remedy = "That takes a diff or --write, and settings files that Claude Code can read."
+                remedy = self.local.fault or NEEDS_SETTINGS
                 return item.left_out(item.finding(rule, message, remedy))
         return item
 
     def restrict(self, items: list[Translation], is_check: bool) -> None:
         """What only this user blocked goes to the local settings, which a check of the shared files leaves alone."""
-        in_target = {item.name for item in items if item.is_in_target}
+        in_target = {item.name for item in items if item.is_in_target or item.is_settled_conflict}
         shared = []
         own = []
         for item in items:

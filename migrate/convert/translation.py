@@ -63,6 +63,11 @@ class Translation(NamedTuple):
         return self.is_arriving or self.status == "already there"
 
     @property
+    def is_settled_conflict(self) -> bool:
+        """Whether the user has chosen to keep another entry of this name."""
+        return self.status == "conflict" and not self.findings
+
+    @property
     def entry(self) -> Entry:
         if not self.repaired:
             return {}

@@ -73,8 +73,8 @@ def _with_settings(context: Context, run: Run, server_map: ServerMap) -> Context
     def switches() -> Switches:
         settings = _settings(run, server_map)
         if server_map.loader == "flag":  # No list in the settings switches off a server of `--mcp-config`.
-            return Switches(settings.can_deny, can_disable=False)
-        return Switches(settings.can_deny, settings.can_disable, settings.disabled)
+            return Switches(settings.can_deny, can_disable=False, fault=settings.fault)
+        return Switches(settings.can_deny, settings.can_disable, settings.fault, settings.disabled)
 
     def keeps_allow_list(server: str, tools: list[str]) -> bool:
         return _settings(run, server_map).keeps(server, tools)

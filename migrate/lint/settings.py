@@ -73,6 +73,16 @@ class ScopeSettings:
         return self.scope != "user" and self._can_add(self.off_path, self.off_keys)
 
     @property
+    def fault(self) -> str:
+        """A sentence that names the file which keeps a deny rule from being added. Empty if none does."""
+        if self._can_add(self.path, DENY):
+            return ""
+        broken = self.path
+        if self._list_at(self.path, DENY) is not None:
+            broken = self._copy.path
+        return f"{shown(broken)} has a fault, which `migrate doctor` shows."
+
+    @property
     def disabled(self) -> frozenset[str]:
         if self.scope == "user":
             return frozenset()

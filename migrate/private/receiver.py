@@ -10,11 +10,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from migrate.claude.variables import AMBIENT, REFERENCE, is_blanked, steers_claude_code
+from migrate.command.bridges import is_left_to_bridge
 from migrate.command.launcher.launch import ROOT
 from migrate.command.launcher.wrappers import find_wrapper, unwrapped
 from migrate.command.model import Command
 from migrate.command.parser import SOURCE_FILE, parse
-from migrate.model.node import Entry, KeyPath, as_dict
+from migrate.model.node import Entry
 from migrate.model.server import argv_of, is_remote, texts_of
 
 # Variables that change what a shell, a loader or a package manager runs, or where it connects.
@@ -53,15 +54,6 @@ def may_store(name: str, *, remote: bool = False) -> bool:
 
 def names_in(text: str) -> list[str]:
     return [reference["name"] for reference in REFERENCE.finditer(text)]
-
-
-def is_left_to_bridge(entry: Entry, field: KeyPath, name: str) -> bool:
-    """Whether mcp-remote fills in this reference itself, from the entry's `env`."""
-    if field[0] == "env" or name not in as_dict(entry.get("env")):
-        return False
-    from migrate.command.bridges import resolved_by_bridge
-
-    return name in resolved_by_bridge(entry)
 
 
 def storable_names(entry: Entry) -> list[str]:

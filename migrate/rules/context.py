@@ -15,6 +15,7 @@ from migrate.secrets.names import words
 from migrate.workspace.workspace import Workspace
 
 EntryScope = Literal["project", "local", "user", "plugin"]
+NEEDS_SETTINGS = "That takes a diff or --write, and settings files that Claude Code can read."
 
 
 class VariableNames:
@@ -68,6 +69,7 @@ class Switches(NamedTuple):
 
     can_deny: bool = True
     can_disable: bool = True
+    fault: str = ""  # A sentence that names the settings file which takes no addition.
     already_disabled: frozenset[str] = frozenset()
 
 

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from migrate.claude.expansion import Expansion
 from migrate.claude.variables import as_stored
+from migrate.command.bridges import is_left_to_bridge
 from migrate.command.pointer import OWN_FIELDS, is_pointer, own_fields
 from migrate.model.edit import Edit, Remove, Set
 from migrate.model.machine import Machine
@@ -16,7 +17,6 @@ from migrate.model.outcome import Outcome
 from migrate.model.server import argv_of, is_remote
 from migrate.model.source import RefusedError
 from migrate.model.text import listed, printable
-from migrate.private.receiver import is_left_to_bridge
 from migrate.private.values import seconds_to_read, stored_values
 from migrate.serve.checks import exported_variables, refusals_begin_with, startable
 from migrate.workspace.session import Definition, Session

@@ -135,7 +135,7 @@ def _write_records(planner: Planner, shared: list[ServerPlan]) -> None:
     if decisions.excluded or any(change.path == project.shared_file for change in planner.files.changes()):
         team_files.write_choices(planner, shared)
     for scope, conversion in planner.conversions.items():
-        record_conversion(planner.run, planner.sources(scope), conversion.items, create=True)
+        record_conversion(planner.run, planner.sources(scope), conversion.items)
     planner.record.keep_fingerprints(shared_servers.fingerprints(planner))
     planner.record.keep_declined(decisions.declined)
     if decisions.adds_hooks:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from migrate.claude.expansion import Expansion
 from migrate.claude.variables import AMBIENT, as_stored
+from migrate.command.bridges import is_left_to_bridge
 from migrate.command.parser import is_set_by_script
 from migrate.command.pointer import without_our_helper
 from migrate.convert.translation import OUR_PREFIX, Translation
@@ -15,7 +16,7 @@ from migrate.model.finding import Variable
 from migrate.model.next_step import Message, NextStep
 from migrate.model.outcome import ServerPlan
 from migrate.model.text import shown
-from migrate.private.receiver import is_left_to_bridge, names_in, storable_names
+from migrate.private.receiver import names_in, storable_names
 from migrate.private.store import Store, StoredItem, key_in
 from migrate.secrets.names import is_secret_name
 

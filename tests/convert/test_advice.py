@@ -31,7 +31,10 @@ def test_the_portable_command_keeps_sources_target_and_servers(project, flags):
 
 
 @pytest.mark.parametrize("flags", [(), ("--check",), ("--paths=absolute",)])
-@pytest.mark.parametrize(("present", "lead"), [({}, "To apply this"), ({"a": {"command": "old"}}, "To overwrite a")])
+@pytest.mark.parametrize(
+    ("present", "lead"),
+    [({}, "To apply this with paths that work in any clone"), ({"a": {"command": "old"}}, "To overwrite a")],
+)
 def test_advice_for_a_tracked_file_writes_no_machine_path(project, flags, present, lead):
     project.write(".cursor/mcp.json", servers(a=SCRIPT))
     project.write(".mcp.json", servers(**present))

@@ -271,3 +271,20 @@ def test_a_cursor_rule_reaches_as_far_as_it_did(project, source, rules, settings
     project.run("convert", "--from", "cursor", "--write")
     found = {path: denied(project, path) for path in (SHARED, LOCAL, "~/.claude/settings.json")}
     assert {path: rules for path, rules in found.items() if rules} == {settings: [DROP]}
+
+
+def test_a_tool_stays_blocked_where_the_targets_entry_is_kept(project):
+    project.write(".mcp.json", servers(db=DB | {"args": ["--v2"]}))
+    project.write(".codex/config.toml", CODEX.format('disabled_tools = ["drop"]'))
+    assert project.run("convert", "--on-conflict", "keep", "--write").code == 0
+    assert project.servers()["db"]["args"] == ["--v2"]
+    assert project.read(SHARED) == denying(DROP)
+
+
+def test_the_settings_file_that_keeps_a_server_out_is_named(project):
+    project.write(SHARED, '{"model": "a",}')
+    project.write(".codex/config.toml", CODEX.format('disabled_tools = ["drop"]'))
+    result = project.run("convert", "--write")
+    assert (result.code, list(project.servers())) == (1, ["notes"])
+    assert f"{SHARED} has a fault" in result.said
+    assert f"{SHARED}:1" in project.run("doctor").said

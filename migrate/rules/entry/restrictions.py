@@ -11,7 +11,7 @@ from migrate.model.finding import Fix, Problem, Restriction, fix
 from migrate.model.node import Entry, Json, as_dict
 from migrate.model.server import Server
 from migrate.model.text import json_text, listed
-from migrate.rules.context import Context
+from migrate.rules.context import NEEDS_SETTINGS, Context
 
 
 def is_restriction(key: str, value: Json) -> bool:
@@ -64,7 +64,7 @@ def blocked_tools(server: Server, context: Context) -> Iterator[Problem]:
         message = f"Claude Code ignores {written}, so the blocked tools would come back."
         remedy = f"Add {_permission_rules(server, tools)} to `permissions.deny`."
         if not context.can_deny:
-            remedy += " This run cannot: that takes a diff or --write, and settings files that Claude Code can read."
+            remedy += f" This run cannot. {context.switches().fault or NEEDS_SETTINGS}"
         yield Problem((row.key,), message, remedy, _denial(server, row.key, tools, context), fatal=True)
 
 
