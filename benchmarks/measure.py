@@ -26,6 +26,7 @@ ENVIRONMENT = {
 class Cost(NamedTuple):
     ms: float
     mib: float
+    least_ms: float = 0  # Of several runs. A shared machine has slow spells, which move a median.
 
     def __str__(self) -> str:
         return f"{self.ms:,.0f} ms, {self.mib:.0f} MiB"
@@ -52,11 +53,16 @@ def once(folder: str, command: str) -> Cost:
 
 def medians(runs: int, *jobs: tuple[str, str]) -> list[Cost]:
     rounds = [[once(*job) for job in jobs] for _ in range(runs + 1)][1:]
-    return [Cost(*map(statistics.median, zip(*costs, strict=True))) for costs in zip(*rounds, strict=True)]
+    summaries = []
+    for costs in zip(*rounds, strict=True):
+        times = [cost.ms for cost in costs]
+        summaries.append(Cost(statistics.median(times), statistics.median(cost.mib for cost in costs), min(times)))
+    return summaries
 
 
 def compare(title: str, ours: Cost, other: Cost, target: str) -> None:
-    print(f"| {title} | {ours} | {other} | {ours.ms / other.ms:.2f} | {target} |", flush=True)
+    ratios = f"{ours.ms / other.ms:.2f} | {ours.least_ms / other.least_ms:.2f}"
+    print(f"| {title} | {ours} | {other} | {ratios} | {target} |", flush=True)
 
 
 def peers() -> None:
@@ -109,7 +115,7 @@ def growth() -> None:
         compare(f"{title}, against a tenth", *medians(3, (f"{folder}10", command), (f"{folder}1", command)), "12")
 
 
-print("| Run | migrate | Compared with | Time ratio | Target |\n|---|---|---|---|---|")
+print("| Run | migrate | Compared with | Ratio of medians | Of fastest runs | Target |\n|---|---|---|---|---|---|")
 for part in (peers, starts, files, growth):
     if part.__name__ in (sys.argv[3:] or [part.__name__]):
         part()
