@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from migrate.claude.timers import SESSION_END, Timers, is_positive
+from migrate.claude.timers import Timers, is_positive
+from migrate.claude.variables import SESSION_END
 from migrate.model.node import Document, Entry, Node, as_dict
 from migrate.model.server import argv_of
 from migrate.model.source import Source

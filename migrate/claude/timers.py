@@ -1,4 +1,4 @@
-"""The timers that Claude Code runs on a server, and the variables that set them.
+"""The timers that Claude Code runs on a server, and how variables set them.
 
 From the weakest to the strongest, a variable comes from the shell, and from `env` in `~/.claude.json`, the user's
 settings, the project's settings, its local settings and managed settings.
@@ -14,22 +14,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from migrate.claude.entries import MIN_TIMEOUT_MS
+from migrate.claude.variables import (
+    BACKGROUND,
+    BATCH,
+    FIRST_TURN,
+    IDLE,
+    NONBLOCKING,
+    OUTPUT,
+    STARTUP,
+    TOOL_CALL,
+)
 from migrate.model.node import Entry, Json
 from migrate.model.patterns import lazy
 from migrate.model.server import is_remote
 from migrate.model.timers import Limit, OutputCap, ServerLimits, duration
 
-STARTUP = "MCP_TIMEOUT"
-TOOL_CALL = "MCP_TOOL_TIMEOUT"
-IDLE = "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT"
-BATCH = "MCP_CONNECT_TIMEOUT_MS"
-FIRST_TURN = "CLAUDE_CODE_MCP_STARTUP_WAIT_MS"
-BACKGROUND = "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"
-SESSION_END = "CLAUDE_CODE_SESSIONEND_HOOKS_TIMEOUT_MS"
-NONBLOCKING = "MCP_CONNECTION_NONBLOCKING"
-OUTPUT = "MAX_MCP_OUTPUT_TOKENS"
-TIMER_VARIABLES = (STARTUP, TOOL_CALL, IDLE, BATCH, FIRST_TURN, BACKGROUND, SESSION_END)
-SESSION_VARIABLES = (*TIMER_VARIABLES, NONBLOCKING, OUTPUT)
 ZERO_TURNS_OFF = (IDLE, FIRST_TURN, BACKGROUND)
 
 _DEFAULT_STARTUP_MS = 30_000

@@ -1,4 +1,4 @@
-"""Which variable references expand, and which are blanked."""
+"""Which variable references expand, which are blanked, and which variables Claude Code reads itself."""
 
 import os
 import re
@@ -13,18 +13,31 @@ _RUN = r"(?:[^}$]++|\$(?!\{))*+"
 REFERENCE = re.compile(rf"\$\{{(?P<name>{NAME})(?::-(?P<default>{_RUN}(?:\$\{{{_RUN}){{0,4}}+))?\}}")
 PLUGIN_VARIABLE = lazy(r"\$\{(?:CLAUDE_PLUGIN_ROOT|CLAUDE_PLUGIN_DATA|user_config\.[^{}]*)\}")
 
-# Set on any machine, so never listed among the variables to set.
-AMBIENT = lazy(
-    "HOME|PATH|USER|PWD|SHELL|TMPDIR|LANG|USERNAME|TEMP|TMP|CLAUDE_PROJECT_DIR|CLAUDE_PLUGIN_ROOT|CLAUDE_PLUGIN_DATA"
-    "|(?i:USERPROFILE|APPDATA|LOCALAPPDATA|PROGRAMFILES|PROGRAMDATA|SYSTEMROOT|SYSTEMDRIVE|WINDIR|COMSPEC)",
-    re.IGNORECASE if os.name == "nt" else 0,
+_AMBIENT = word_set(
+    "HOME PATH USER PWD SHELL TMPDIR LANG USERNAME TEMP TMP CLAUDE_PROJECT_DIR CLAUDE_PLUGIN_ROOT CLAUDE_PLUGIN_DATA"
 )
-READ_BY_CLAUDE_CODE = word_set(
-    "MCP_TIMEOUT MCP_TOOL_TIMEOUT MCP_CONNECT_TIMEOUT_MS MCP_CONNECTION_NONBLOCKING MCP_DISCOVERY_CACHE "
-    "MCP_CLIENT_SECRET MCP_OAUTH_CALLBACK_PORT MCP_SERVER_CONNECTION_BATCH_SIZE "
+_AMBIENT_ON_WINDOWS = word_set(
+    "USERPROFILE APPDATA LOCALAPPDATA PROGRAMFILES PROGRAMDATA SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC"
+)
+
+# These set Claude Code's timers and limits. `timers.py` says how.
+STARTUP = "MCP_TIMEOUT"
+TOOL_CALL = "MCP_TOOL_TIMEOUT"
+IDLE = "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT"
+BATCH = "MCP_CONNECT_TIMEOUT_MS"
+FIRST_TURN = "CLAUDE_CODE_MCP_STARTUP_WAIT_MS"
+BACKGROUND = "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS"
+SESSION_END = "CLAUDE_CODE_SESSIONEND_HOOKS_TIMEOUT_MS"
+NONBLOCKING = "MCP_CONNECTION_NONBLOCKING"
+OUTPUT = "MAX_MCP_OUTPUT_TOKENS"
+TIMER_VARIABLES = (STARTUP, TOOL_CALL, IDLE, BATCH, FIRST_TURN, BACKGROUND, SESSION_END)
+SESSION_VARIABLES = (*TIMER_VARIABLES, NONBLOCKING, OUTPUT)
+
+READ_BY_CLAUDE_CODE = {STARTUP, TOOL_CALL, BATCH, NONBLOCKING} | word_set(
+    "MCP_DISCOVERY_CACHE MCP_CLIENT_SECRET MCP_OAUTH_CALLBACK_PORT MCP_SERVER_CONNECTION_BATCH_SIZE "
     "MCP_REMOTE_SERVER_CONNECTION_BATCH_SIZE"
 )
-_STEERING = READ_BY_CLAUDE_CODE | word_set("CLAUDE_CONFIG_DIR MAX_THINKING_TOKENS MAX_MCP_OUTPUT_TOKENS API_TIMEOUT_MS")
+_STEERING = READ_BY_CLAUDE_CODE | {OUTPUT, "CLAUDE_CONFIG_DIR", "MAX_THINKING_TOKENS", "API_TIMEOUT_MS"}
 _STEERING_PREFIXES = ("ANTHROPIC_", "CLAUDE_CODE_", "BASH_DEFAULT_", "BASH_MAX_")
 
 # Each word of these two tables is a name or a pattern, in upper case.
@@ -77,6 +90,11 @@ def _matches(name: str, table: str) -> bool:
 def as_stored(name: str) -> str:
     """The key under which an environment of this system has the variable. Windows ignores case."""
     return name.upper() if os.name == "nt" else name
+
+
+def is_ambient(name: str) -> bool:
+    """Whether every machine sets it, so that it is never listed among the variables to set."""
+    return as_stored(name) in _AMBIENT or name.upper() in _AMBIENT_ON_WINDOWS
 
 
 def steers_claude_code(name: str) -> bool:

@@ -20,9 +20,11 @@ SEARCH_PATHS = {"PATH", "PYTHONPATH", "NODE_PATH", "CLASSPATH", "LD_LIBRARY_PATH
 _DOTTED = lazy(r"\.\.?(?:[/\\]|$)|" + re.escape(PROJECT_OR_DOT))
 _PLAIN = lazy(r"(?![-@#])[^\s:*?\"'<>|=,;$(){}\[\]]+")
 _HOSTED = lazy(r"[\w-]+(?:\.[\w-]+)*\.(?:com|org|io|net|dev)/")
-_FILE = lazy(
-    r"(?:^|[/\\])\.env(?:\.\w+)*$|[^/\\]\.(?:[cm]?[jt]sx?|py[wz]?|rb|php|sh|ps1|bat|exe|jar|dll|[cf]sproj|go|lua|exs|wasm"
-    r"|json[cl5]?|ya?ml|toml|ini|cfg|conf|xml|db|sqlite3?|duckdb|csv|txt|md|log|pem|crt|key|env|whl|tgz)$"
+_ENV_FILE = lazy(r"(?:^|[/\\])\.env(?:\.\w+)*$")
+_FILE_ENDINGS = word_set(
+    "js jsx cjs mjs ts tsx cts mts py pyw pyz rb php sh ps1 bat exe jar dll csproj fsproj go lua "
+    "exs wasm json jsonc jsonl json5 yaml yml toml ini cfg conf xml db sqlite sqlite3 duckdb csv txt md log pem crt "
+    "key env whl tgz"
 )
 _PAIR = lazy(r"([\w.-]+)=")
 _WITH_FOLDER = lazy(r"[^\s/\\]*[/\\]")
@@ -116,7 +118,13 @@ class PathCandidate(NamedTuple):
         if last_word in _DIRECTORY:
             return not re.fullmatch(r"(?i)true|false|auto|none|\d+", self.text)
         is_hidden = self.text.startswith(".") and ("/" in self.text or last_word in _PATH)
-        return bool(is_hidden or _FILE.search(self.text))
+        return is_hidden or _is_named_like_a_file(self.text)
+
+
+def _is_named_like_a_file(text: str) -> bool:
+    stem, _, ending = text.rpartition(".")
+    has_name = stem != "" and not stem.endswith(("/", "\\"))
+    return (has_name and ending in _FILE_ENDINGS) or bool(_ENV_FILE.search(text))
 
 
 _Candidates = Iterator[PathCandidate]

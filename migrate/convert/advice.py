@@ -8,7 +8,7 @@ from migrate.claude.entries import authorization, host_of
 from migrate.claude.names import normalised
 from migrate.claude.places import PROJECT_FILE
 from migrate.claude.schema import violations
-from migrate.claude.variables import AMBIENT, REFERENCE, as_stored
+from migrate.claude.variables import REFERENCE, as_stored, is_ambient
 from migrate.command.bridges import is_left_to_bridge
 from migrate.command.launcher.launch import PYTHON_VARIABLE, ROOT
 from migrate.command.parser import is_set_by_script
@@ -219,7 +219,7 @@ def _variable_uses(item: Translation) -> Iterator[tuple[str, str, bool]]:
     for field, text in texts_of(entry):
         for reference in REFERENCE.finditer(text):
             name = reference["name"]
-            if AMBIENT.fullmatch(name) or reference[0] == ROOT or name == PYTHON_VARIABLE:
+            if is_ambient(name) or reference[0] == ROOT or name == PYTHON_VARIABLE:
                 continue
             if is_left_to_bridge(entry, field, name):
                 continue

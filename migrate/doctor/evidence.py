@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from migrate.claude import switches
 from migrate.claude.entries import host_of
 from migrate.claude.names import tool_rejection
-from migrate.claude.timers import STARTUP
+from migrate.claude.variables import STARTUP
 from migrate.doctor.probe.attempt import Attempt
 from migrate.doctor.server import ResolvedServer
 from migrate.doctor.stages import authentication, network, restrictions

@@ -17,7 +17,7 @@ from migrate.claude import places, switches
 from migrate.claude.entries import authorization
 from migrate.claude.logs import LoggedStart, Logs, share_logs
 from migrate.claude.network import AUTHORITY_VARIABLES
-from migrate.claude.timers import STARTUP
+from migrate.claude.variables import STARTUP
 from migrate.doctor.changes_since import ChangesSince
 from migrate.doctor.evidence import failure, with_evidence
 from migrate.doctor.probe.attempt import Attempt, OAuthSupport, Tail

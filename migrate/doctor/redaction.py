@@ -11,7 +11,7 @@ from itertools import product
 from urllib.parse import quote, unquote, unquote_plus
 
 from migrate.claude.expansion import Expansion
-from migrate.claude.variables import AMBIENT
+from migrate.claude.variables import is_ambient
 from migrate.model.edit import TextEdit, spliced
 from migrate.model.run_cache import run_cache
 from migrate.model.server import argv_of
@@ -136,7 +136,7 @@ class Redactor:
         """Any variable's or header's value may be a secret, under an innocent name."""
         self._secrets |= secret_values(values.items())
         for name, value in values.items():
-            if AMBIENT.fullmatch(name) or _LOCAL_PATH.match(value) or _is_everyday_text(value, name):
+            if is_ambient(name) or _LOCAL_PATH.match(value) or _is_everyday_text(value, name):
                 continue
             self._secrets.update(part for part in (value, *value.split()) if len(part) >= _SHORTEST_SUSPECT)
 

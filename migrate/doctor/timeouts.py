@@ -7,12 +7,13 @@ from migrate.budgets.session_scripts import SessionScripts
 from migrate.claude import places, timers
 from migrate.claude.entries import MIN_TIMEOUT_MS, transport_of
 from migrate.claude.timers import Timers
+from migrate.claude.variables import TIMER_VARIABLES
 from migrate.doctor.server import problems_of
 from migrate.model.text import shown, shown_line
 from migrate.model.timers import Limit, duration
 from migrate.report.timeouts import HookTimers, ServerTimers, TimerRemark, TimerReport
-from migrate.rules.entry.values import short_timeout
-from migrate.rules.timers import Surroundings, faults_in, misplaced_timer, of_variable
+from migrate.rules.entry.values import misplaced_timer, short_timeout
+from migrate.rules.timers import Surroundings, faults_in, of_variable
 from migrate.workspace.session import SHELL, Definition, Session
 from migrate.workspace.workspace import Workspace
 
@@ -63,7 +64,7 @@ def _hooks(scripts: SessionScripts) -> Iterator[HookTimers]:
 
 
 def _warnings(session: Session, around: Surroundings) -> Iterator[TimerRemark]:
-    for name in timers.TIMER_VARIABLES:
+    for name in TIMER_VARIABLES:
         fault = of_variable(name, session.workspace.environment.get(name, ""), around._replace(is_project=False))
         if fault:
             yield TimerRemark(SHELL, f"{fault.message} {fault.remedy}")

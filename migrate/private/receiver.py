@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from migrate.claude.variables import AMBIENT, REFERENCE, is_blanked, steers_claude_code
+from migrate.claude.variables import REFERENCE, is_ambient, is_blanked, steers_claude_code
 from migrate.command.bridges import is_left_to_bridge
 from migrate.command.launcher.launch import ROOT
 from migrate.command.launcher.wrappers import find_wrapper, unwrapped
@@ -45,7 +45,7 @@ _HOST_SETTING = re.compile(r"(?i)(?:host|hostname|server|addr|address|domain|end
 
 def may_store(name: str, *, remote: bool = False) -> bool:
     """Filling in a blanked credential would undo the guard that keeps it from a cloned repository's host."""
-    if AMBIENT.fullmatch(name.upper()) or ACTED_ON.fullmatch(name):
+    if is_ambient(name.upper()) or ACTED_ON.fullmatch(name):
         return False
     if name.upper().startswith(("ANTHROPIC_", "CLAUDE_")) or steers_claude_code(name):
         return False

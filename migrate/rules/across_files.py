@@ -1,4 +1,4 @@
-"""Faults that lie between files: servers in a file that is never loaded, idle launchers, and scripts that overrun."""
+"""Faults that lie between files: servers in a file that is never loaded, idle launchers, timers and slow scripts."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from migrate.budgets.leads import may_lead_to_script, servers_below
 from migrate.changes.draft import Draft
 from migrate.claude.names import normalised
 from migrate.claude.places import CONTAINER, LOCAL_SETTINGS, PROJECT_FILE, is_settings_file, servers_place
-from migrate.claude.variables import AMBIENT, REFERENCE
+from migrate.claude.variables import REFERENCE, is_ambient
 from migrate.clients.shapes import meant_entries
 from migrate.clients.vocabulary import allow_list
 from migrate.command.launcher.file import PROJECT_STEM, SUFFIXES
@@ -144,7 +144,7 @@ def _may_have_copies(launcher: Path, config: Path, project: ProjectContext) -> b
     if project.has_private_values or project.workspace.tracking.is_tracked(launcher):
         return True
     references = REFERENCE.finditer(project.workspace.files.parse(config).source.text)
-    return any(each["default"] is None and not AMBIENT.fullmatch(each["name"]) for each in references)
+    return any(each["default"] is None and not is_ambient(each["name"]) for each in references)
 
 
 def _is_used(launcher: Path, config: Path, project: ProjectContext) -> bool:
@@ -158,6 +158,18 @@ def _is_used(launcher: Path, config: Path, project: ProjectContext) -> bool:
     state = files.json(place.path)
     local_servers = state and state.root.find(*place.keys)
     return bool(local_servers and mention.search(str(local_servers.data)))
+
+
+def timer_unit(path: Path, project: ProjectContext) -> Iterator[Problem]:
+    from migrate.rules.timers import timer_problems
+
+    return timer_problems(path, project, of_unit=True)
+
+
+def ignored_timer(path: Path, project: ProjectContext) -> Iterator[Problem]:
+    from migrate.rules.timers import timer_problems
+
+    return timer_problems(path, project, of_unit=False)
 
 
 def sdk_timeout(root: Path, project: ProjectContext) -> Iterator[Problem]:

@@ -4,7 +4,7 @@ from functools import cache
 
 from migrate.model import rule_name
 from migrate.rules import exceptions
-from migrate.rules.across_files import misplaced_config, sdk_timeout, unused_launcher
+from migrate.rules.across_files import ignored_timer, misplaced_config, sdk_timeout, timer_unit, unused_launcher
 from migrate.rules.entry.command_line import (
     bridge,
     command_with_arguments,
@@ -27,7 +27,7 @@ from migrate.rules.entry.transport import (
     unknown_type,
     wrong_transport,
 )
-from migrate.rules.entry.values import short_timeout, wrong_value_type
+from migrate.rules.entry.values import misplaced_timer, short_timeout, wrong_value_type
 from migrate.rules.entry.variables import editor_variable, newly_expanded, unsupported_variable
 from migrate.rules.entry.whitespace import single_backslash, stray_whitespace
 from migrate.rules.launch.directory import ignored_cwd, ignored_env_file, launch_directory
@@ -38,7 +38,6 @@ from migrate.rules.names import invalid_name, name_clash, reserved_name
 from migrate.rules.rule import DocumentKind, DocumentRule, EntryRule, FormatName, ProjectRule, RaisedRule, Rule
 from migrate.rules.structure import comment, duplicate_key, encoding, invalid_entry, trailing_comma, wrapper
 from migrate.rules.subagents import subagent_servers, subagent_variable
-from migrate.rules.timers import ignored_timer, misplaced_timer, timer_unit
 from migrate.rules.workflows import (
     action_dropped_config,
     action_old_input,

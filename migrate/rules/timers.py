@@ -5,19 +5,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from migrate.claude import timers
+from migrate.claude import timers, variables
 from migrate.claude.entries import MIN_TIMEOUT_MS
 from migrate.claude.hooks import MAX_SESSION_END_SECONDS, Hook, hooks_in
-from migrate.claude.timers import SESSION_VARIABLES, TIMER_VARIABLES, Timers
-from migrate.claude.variables import REFERENCE
-from migrate.command.parser import program_name
+from migrate.claude.timers import Timers
+from migrate.claude.variables import SESSION_VARIABLES, TIMER_VARIABLES
 from migrate.model.edit import TextEdit
 from migrate.model.finding import Problem, Severity, problem_at, rewrite
 from migrate.model.node import Document, Entry, Json, Node
-from migrate.model.server import Server
 from migrate.model.text import json_text
 from migrate.model.timers import duration
-from migrate.rules.context import Context, ProjectContext
+from migrate.rules.context import ProjectContext
 from migrate.workspace.project_settings import ProjectSettings
 
 _WITH_UNIT = r"\s*([0-9]{1,9}(?:\.[0-9]+)?)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?)\s*"
@@ -42,15 +40,10 @@ class TimerFault(NamedTuple):
     is_wrong_unit: bool = False  # Otherwise Claude Code ignores the setting.
 
 
-def timer_unit(path: Path, project: ProjectContext) -> Iterator[Problem]:
+def timer_problems(path: Path, project: ProjectContext, *, of_unit: bool) -> Iterator[Problem]:
+    """A settings file's timers that are in the wrong unit, or else those that Claude Code ignores."""
     for node, fault in _faults_of_file(path, project):
-        if fault.is_wrong_unit:
-            yield _problem(node, fault)
-
-
-def ignored_timer(path: Path, project: ProjectContext) -> Iterator[Problem]:
-    for node, fault in _faults_of_file(path, project):
-        if not fault.is_wrong_unit:
+        if fault.is_wrong_unit == of_unit:
             yield _problem(node, fault)
 
 
@@ -90,7 +83,7 @@ def of_variable(name: str, written: Json, around: Surroundings) -> TimerFault | 
     """No message repeats a value that is not a duration."""
     if name not in TIMER_VARIABLES or written == "":
         return None
-    if name == timers.FIRST_TURN and around.is_project:
+    if name == variables.FIRST_TURN and around.is_project:
         return TimerFault(f"A project's settings cannot set {name}.", f"Set it in {_OUTSIDE_THE_PROJECT}.")
     if with_unit := re.fullmatch(_WITH_UNIT, str(written).lower()):
         number, unit = with_unit.groups()
@@ -124,12 +117,12 @@ def _overruled(name: str, value: int, around: Surroundings) -> TimerFault | None
         message = f"A project's settings cannot lower {name} from {duration(kept.ms)} ({kept.origin})."
         return TimerFault(message, f"To shorten it, set it in {_OUTSIDE_THE_PROJECT}.")
     tool_call = around.timers.tool_call()
-    if name == timers.IDLE and tool_call.origin != timers.DEFAULT and value > (tool_call.ms or value):
+    if name == variables.IDLE and tool_call.origin != timers.DEFAULT and value > (tool_call.ms or value):
         message = f"{name} is capped at the tool-call limit of {duration(tool_call.ms)} ({tool_call.origin})."
-        return TimerFault(message, f"Raise {timers.TOOL_CALL} to {value} as well.")
-    if name == timers.BATCH and not around.timers.blocks_startup(around.entries):
-        message = f"{name} applies only with {timers.NONBLOCKING}=0 or an `alwaysLoad` server, and neither is set."
-        return TimerFault(message, f"To give a server longer to start, set {timers.STARTUP}.")
+        return TimerFault(message, f"Raise {variables.TOOL_CALL} to {value} as well.")
+    if name == variables.BATCH and not around.timers.blocks_startup(around.entries):
+        message = f"{name} applies only with {variables.NONBLOCKING}=0 or an `alwaysLoad` server, and neither is set."
+        return TimerFault(message, f"To give a server longer to start, set {variables.STARTUP}.")
     return None
 
 
@@ -153,24 +146,8 @@ def _of_hook(hook: Hook, timeout: Json, around: Surroundings) -> TimerFault | No
         if _looks_like_milliseconds(meant):
             return fault
         return fault._replace(meant=meant)
-    shared = around.timers.variable(timers.SESSION_END, "", MAX_SESSION_END_SECONDS * 1000)
+    shared = around.timers.variable(variables.SESSION_END, "", MAX_SESSION_END_SECONDS * 1000)
     if hook.event == "SessionEnd" and timeout * 1000 > (shared.ms or 0):
         message = f"Claude Code ends SessionEnd hooks after {duration(shared.ms)}, whatever their `timeout`."
-        return TimerFault(message, f"For longer, set {timers.SESSION_END} to {round(timeout * 1000)}.")
+        return TimerFault(message, f"For longer, set {variables.SESSION_END} to {round(timeout * 1000)}.")
     return None
-
-
-def misplaced_timer(server: Server, context: Context) -> Iterator[Problem]:
-    names = [name for name in server.env if name in SESSION_VARIABLES]
-    if not names or server.is_remote:
-        return
-    if any(re.match(r"claude(?:$|-code)", program_name(word)) for word in server.argv):
-        return  # A server that is itself Claude Code reads them.
-    for name in names:
-        if REFERENCE.search(str(server.entry["env"][name])) or any(name in word for word in server.argv):
-            continue  # The server is handed the variable on purpose.
-        message = f"Claude Code never reads {name} from an entry's `env`, which goes only to the server."
-        place = "`env` in a settings file, or the shell"
-        if name in (timers.TOOL_CALL, timers.IDLE):
-            place = "the entry's `timeout`"
-        yield Problem(("env", name), message, f"Unless the server reads it, use {place}.", severity="warning")

@@ -6,15 +6,14 @@ from migrate.model.patterns import lazy
 from migrate.model.windows import is_windows_path
 from migrate.secrets.names import Expected, expected_under, is_keyed
 from migrate.secrets.randomness import has_jumbled_word, is_generated, is_term
-from migrate.secrets.values import VAULT_REFERENCE, is_mount, is_placeholder, is_variable_name
+from migrate.secrets.values import is_mount, is_placeholder, is_variable_name, is_vault_reference
 from migrate.secrets.vocabulary import COMMON_VALUES, FILE_ENDINGS, PUBLIC_PREFIXES
 
-_ROOT = lazy(
-    r"(?:~|\.\.?|\$[A-Z_]++|%\w++%)[/\\]|\\\\"
-    r"|/(?:home|Users|Volumes|Applications|Library|private|etc|var|opt|run|tmp|usr|srv|mnt|nix|root|app|data|dev)/"
-)
+_ROOT = lazy(r"(?:~|\.\.?|\$[A-Z_]++|%\w++%)[/\\]|\\\\")
+_TOP_FOLDERS = "home Users Volumes Applications Library private etc var opt run tmp usr srv mnt nix root app data dev"
+_TOP_PATHS = tuple(f"/{folder}/" for folder in _TOP_FOLDERS.split())
 _SCHEME = lazy(r"^(?:Bearer|Basic|Token) ")
-_QUANTITY = lazy(r"[-+]?\d{1,3}(?:\.\d++)?%?|\d++(?:\.\d++)? ?(?:ms|[smhdk]|[kmg]i?b?)|\d{1,4}000++", re.IGNORECASE)
+_QUANTITY = lazy(r"[-+]?\d{1,3}(?:\.\d++)?%?|\d++(?:\.\d++)? ?(?:ms|[smhdk]|[kmg]i?b?)|\d{1,4}000++")
 _NUMBER = lazy(r"[-+]?\d[\d.,:x-]*+")
 _HOST = lazy(
     r"(?:(?P<user>[\w.+-]++)@)?(?:[a-z0-9-]++\.)+"
@@ -43,7 +42,7 @@ _STRUCTURED = lazy(
 )
 # Where a secret is kept or how it is sent: a hidden file, a parameter's path, a header, a way to sign in to Azure.
 _ABOUT_A_SECRET = lazy(r"\.[a-z.-]++|(?:/[a-z_.-]++)++/?|X(?:-[A-Za-z]++)++|Authorization|[A-Z][A-Za-z]+Credential")
-_PACKAGE = lazy(r"@[\w.-]++/|(?<![a-z])(?:mcp|server)(?![a-z])", re.IGNORECASE)
+_PACKAGE = lazy(r"@[\w.-]++/|(?<![a-z])(?:mcp|server)(?![a-z])")
 
 
 def is_path(text: str) -> bool:
@@ -51,7 +50,7 @@ def is_path(text: str) -> bool:
         return False
     if " " in text and not re.search(r"[/\\]", text.rpartition(" ")[2]):
         return False  # A program and its arguments.
-    if _ROOT.match(text) or is_windows_path(text):
+    if text.startswith(_TOP_PATHS) or _ROOT.match(text) or is_windows_path(text):
         return " -" not in text
     stem, _, ending = text.rpartition(".")
     return ending in FILE_ENDINGS and bool(re.fullmatch(r"[\w./\\@-]*+", stem)) and "." in text
@@ -63,11 +62,11 @@ def is_always_harmless(text: str) -> bool:
         return True
     if is_placeholder(_SCHEME.sub("", text)):
         return True
-    if VAULT_REFERENCE.match(text) or _PUBLISHED.match(text):
+    if is_vault_reference(text) or _PUBLISHED.match(text):
         return True
     if host := _HOST.fullmatch(text):
         return not is_generated(host["user"] or "", 12)
-    return bool(_QUANTITY.fullmatch(text) or _VARIABLE.fullmatch(text))
+    return bool(_QUANTITY.fullmatch(text.lower()) or _VARIABLE.fullmatch(text))
 
 
 def has_password_signs(word: str) -> bool:
@@ -93,7 +92,7 @@ def is_harmless_under(word: str, name: str) -> bool:
         return not _looks_like_a_key(word)
     if is_keyed(name):
         return not _may_be_a_password(word) and (is_term(word) or bool(_STRUCTURED.fullmatch(word[:200])))
-    if _PACKAGE.search(word):
+    if _PACKAGE.search(word.lower()):
         return not _looks_like_a_key(word)
     return not _may_be_a_password(word)
 

@@ -65,12 +65,14 @@ def is_term(text: str) -> bool:
 
 
 def _is_jumbled(run: str) -> bool:
-    if len(run) < 6 or run.isdigit() or is_term(run):
+    if len(run) < 6 or run.isdigit():
         return False
-    syllables = len(_SYLLABLE.findall(run))
     unusual = _unusual_pairs(run)
     if run.isalpha() and (run.islower() or run.isupper()):
         return len(run) > 7 and unusual > 0.35 * len(run)
+    if is_term(run):
+        return False
+    syllables = len(_SYLLABLE.findall(run))
     return (syllables > 3 and len(run) < 3 * syllables) or unusual > 0.45 * len(run) or is_hex(run)
 
 

@@ -170,10 +170,9 @@ def _in_word(word: str, at: int, name: str, depth: int) -> Iterator[Secret]:
 
 
 def _is_login(word: str, name: str) -> bool:
-    if _NO_LOGIN.match(word[:200]):
-        return False
-    is_under_a_user = re.search(r"(?i)(?:user|account)s?$", name) and name not in ("--user", "-u")
-    return bool(_LOGIN.fullmatch(word) or (is_under_a_user and ":" in word))
+    is_under_a_user = name.lower().endswith(("user", "users", "account", "accounts")) and name != "--user"
+    has_form = _LOGIN.fullmatch(word) or (is_under_a_user and ":" in word)
+    return bool(has_form) and not _NO_LOGIN.match(word[:200])
 
 
 def _beside_references(word: str, at: int, name: str, depth: int) -> Iterator[Secret]:

@@ -1,6 +1,5 @@
 """Judges one value by the name that it stands under, and tells a placeholder from a real value."""
 
-import math
 import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, get_args
@@ -10,19 +9,18 @@ from migrate.model.run_cache import run_cache
 from migrate.model.windows import is_windows_path
 from migrate.secrets.names import Hint, hint_of, is_secret_name
 from migrate.secrets.randomness import is_generated, is_wordy
-from migrate.secrets.vocabulary import PUBLIC_PREFIXES
+from migrate.secrets.vocabulary import PUBLIC_PREFIXES, word_set
 
 # The surest comes first. A "likely" value looks made up, like a key or an id.
 # An "unsure" one is only not plainly harmless.
 # A "variable" is no secret but the bare name of one, as in `--key DEMO_API_KEY`.
 Verdict = Literal["sure", "likely", "unsure", "variable"]
 
-# Text that an example left for the user to replace.
+# Text that an example left for the user to replace, in lower case.
 _PLACEHOLDER = lazy(
-    r"<[A-Za-z][\w .-]*>|\[?(?:your|paste|insert|enter|put|replace)[-_ ][\w .-]*\]?|[\w -]*[-_ ]here"
+    r"<[a-z][\w .-]*>|\[?(?:your|paste|insert|enter|put|replace)[-_ ][\w .-]*\]?|[\w -]*[-_ ]here"
     r"|(?:[^\W_]{2,10}[-_]){0,3}(?:x{3}[-x]*|\.{3}|your[-_][\w-]+)|\*{3,}|change[-_ ]?me|replace[-_ ]?me|todo"
-    r"|placeholder",
-    re.IGNORECASE,
+    r"|placeholder"
 )
 _INNER_PLACEHOLDER = lazy(
     r"(?=[Yy</\\])(?:(?<!\w)(?:YOUR_[A-Z_]|<(?i:your)[\w .-]*+>|<[A-Z][A-Z_-]++>)|(?i:[/\\]path[/\\]to[/\\])"
@@ -45,13 +43,10 @@ BLANK = "\ue000"  # Stands in for each character of a `${...}`, whose colons and
 _COMPUTED = lazy(
     rf"{BLANK}|\$[{{(]|\{{\{{|\{{(?:env|file):|@(?:ROOT|HOME)@|^(?:\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\d)$|\$env:|%\w+%$|`.*`$|\{{\w+\}}$)"
 )
-# Where a secret is kept: a vault's address, or a name of several parts such as `prod/shop/db`.
-VAULT_REFERENCE = lazy(
-    r"arn:aws|projects/[^/]++/secrets/|@Microsoft\.KeyVault\(|ref\+\w++://"
-    r"|(?:op|bws?|pass|doppler|infisical|keeper|sm|secrets?|env|file|(?:aws|gcp|azure)[\w-]*+)://"
-    r"|(?:vault|keyvault|keychain|keyring|ssm|secretsmanager|(?:aws|gcp)-?sm):(?:[\w.-]*+[/#:]|[a-z_-]++$)"
-    r"|(?:secret|env|file):[A-Z_]++$|(?:[a-z][a-z_-]{0,24}+\d?/){2,}+[a-z][a-z_-]{0,24}+\d?(?:#\w++)?$"
-)
+_VAULT_SCHEMES = word_set("op bw bws pass doppler infisical keeper sm secret secrets env file")  # Before `://`.
+_VAULT_NAMES = word_set("vault keyvault keychain keyring ssm secretsmanager awssm aws-sm gcpsm gcp-sm")  # Before `:`.
+# Google's name for a secret, and any name of several parts such as `prod/shop/db`.
+_VAULT_PATH = lazy(r"projects/[^/]++/secrets/|(?:[a-z][a-z_-]{0,24}+\d?/){2,}+[a-z][a-z_-]{0,24}+\d?(?:#\w++)?$")
 _SETTING = lazy(
     r"-?\d+(?:\.\d+)?|true|false|yes|no|on|off|null|none|auto|default|required|optional|oauth2?|basic|bearer|token"
     r"|disabled|enabled|include|omit|same-origin|not[-_ ](?:needed|required|used)|unused|empty"
@@ -96,9 +91,21 @@ def is_mount(value: str, name: str) -> bool:
     return name == "--secret" and bool(_MOUNT.search(value))
 
 
+def is_vault_reference(value: str) -> bool:
+    """Whether the value only says where a secret is kept."""
+    if value.startswith(("arn:aws", "@Microsoft.KeyVault(")) or _VAULT_PATH.match(value):
+        return True
+    scheme, _, rest = value.partition(":")
+    if scheme in _VAULT_NAMES and re.match(r"[\w.-]*+[/#:]|[a-z_-]++$", rest):
+        return True
+    if rest.startswith("//"):
+        return scheme in _VAULT_SCHEMES or bool(re.fullmatch(r"ref\+\w++|(?:aws|gcp|azure)[\w-]*+", scheme))
+    return scheme in ("secret", "env", "file") and bool(re.match(r"[A-Z_]++$", rest))
+
+
 def _stands_for_another(value: str) -> bool:
     """A reference, a vault's address, a path or a placeholder is not the secret itself."""
-    if _COMPUTED.search(value) or VAULT_REFERENCE.match(value):
+    if _COMPUTED.search(value) or is_vault_reference(value):
         return True
     return bool(_PATH.match(value)) or is_windows_path(value) or is_placeholder(value)
 
@@ -108,7 +115,7 @@ def verdict_on(value: str, name: str) -> Verdict | None:
     if hint <= Hint.NONE or not value or _stands_for_another(value):
         return None
     if _SETTING.fullmatch(value):
-        if value.isdigit() and len(value) >= _FEWEST_DIGITS.get(hint, math.inf):
+        if value.isdigit() and hint in _FEWEST_DIGITS and len(value) >= _FEWEST_DIGITS[hint]:
             return "sure"
         return None
     if hint == Hint.POSSIBLE:
@@ -143,7 +150,7 @@ def _verdict_by_look(value: str, hint: Hint) -> Verdict | None:
 
 @run_cache()
 def is_placeholder(value: str) -> bool:
-    if len(value) >= 200 or not _PLACEHOLDER.fullmatch(value):
+    if len(value) >= 200 or not _PLACEHOLDER.fullmatch(value.lower()):
         return False
     # A real value may have been typed between an example's brackets.
     is_filled_in = value.startswith("<") and re.search(r"\d", value) and is_generated(value, 12)

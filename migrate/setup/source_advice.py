@@ -7,7 +7,7 @@ from pathlib import Path
 
 import tomlkit
 
-from migrate.claude.variables import AMBIENT, as_stored
+from migrate.claude.variables import as_stored, is_ambient
 from migrate.clients.client import Client
 from migrate.clients.fields.row import ExportedServer
 from migrate.clients.writer import write
@@ -96,9 +96,7 @@ def with_forwarded_variables(planner: Planner, server: ServerPlan) -> ServerPlan
         if not item.is_in_target or conversion.keys[item.name] != server.name:
             continue
         names = forwarded_variables(item)
-        unset = [
-            name for name in names if not (name in known or as_stored(name) in exported or AMBIENT.fullmatch(name))
-        ]
+        unset = [name for name in names if not (name in known or as_stored(name) in exported or is_ambient(name))]
         for name in filter(is_secret_name, unset):
             reasons[name] = f"{shown(item.path)} forwards it from the shell, and so does Claude Code."
             if server.scope == "project" and may_store(name):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from migrate.claude.expansion import Expansion
-from migrate.claude.variables import AMBIENT, as_stored
+from migrate.claude.variables import as_stored, is_ambient
 from migrate.command.bridges import is_left_to_bridge
 from migrate.command.parser import is_set_by_script
 from migrate.command.pointer import without_our_helper
@@ -144,7 +144,7 @@ class Values:
         for name in self._unset(server):
             if name in storable and name not in origins:
                 missing.append(self._to_ask_for(name))
-            elif name not in storable and not AMBIENT.fullmatch(name):
+            elif name not in storable and not is_ambient(name):
                 needs_export[name] = _NEVER_STORED
         for name in names_in(server.template.get("headersHelper", "")):
             if name.startswith(OUR_PREFIX) and name not in self._workspace.session.environment():

@@ -165,6 +165,14 @@ def test_ctrl_c_ends_quietly(project):
         assert (process.communicate()[1], process.returncode) == (b"", 130)
 
 
+def test_a_clean_check_loads_no_code_for_settings_or_timers(project):
+    project.write(".mcp.json", {"mcpServers": {"a": {"command": "npx", "args": ["a"], "env": {"A": "${A}"}}}})
+    imported = project.spawn("check", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).err
+    modules = {line.split("|")[-1].strip() for line in imported.splitlines()}
+    assert "migrate.rules.registry" in modules
+    assert not modules & {"migrate.lint.settings", "migrate.claude.timers"}
+
+
 @pytest.mark.parametrize("args", ["check", "fix --write", "convert --write"])
 def test_a_json_only_run_loads_no_heavy_library(project, args):
     project.write(".mcp.json", UNTYPED)

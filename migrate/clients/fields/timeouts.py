@@ -4,7 +4,8 @@ import math
 from typing import Literal, NamedTuple
 
 from migrate.claude.entries import MIN_TIMEOUT_MS
-from migrate.claude.timers import FIRST_BYTE_MS, MAX_MS, STARTUP, Timers, is_positive
+from migrate.claude.timers import FIRST_BYTE_MS, MAX_MS, Timers, is_positive
+from migrate.claude.variables import STARTUP
 from migrate.clients.config import Config, ImportedServer
 from migrate.clients.fields.row import ExportedServer, Field
 from migrate.model.finding import Severity

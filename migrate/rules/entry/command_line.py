@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from migrate.claude.variables import AMBIENT
+from migrate.claude.variables import is_ambient
 from migrate.command.bridges import native_form
 from migrate.command.model import Step
 from migrate.command.parser import command_of, is_runner, program_name
@@ -189,7 +189,7 @@ def docker_env(server: Server, context: Context) -> Iterator[Problem]:
 
 
 def _is_for_server(name: str) -> bool:
-    return name.isidentifier() and not AMBIENT.fullmatch(name.upper()) and not re.fullmatch(_ENGINE_VARIABLE, name)
+    return name.isidentifier() and not is_ambient(name.upper()) and not re.fullmatch(_ENGINE_VARIABLE, name)
 
 
 def bridge(server: Server, context: Context) -> Iterator[Problem]:

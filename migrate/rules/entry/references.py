@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from migrate.claude.entries import host_of
-from migrate.claude.variables import AMBIENT, PLUGIN_VARIABLE, REFERENCE, is_blanked, steers_claude_code
+from migrate.claude.variables import PLUGIN_VARIABLE, REFERENCE, is_ambient, is_blanked, steers_claude_code
 from migrate.command.bridges import resolved_by_bridge
 from migrate.model.edit import Edit, Remove
 from migrate.model.finding import Fix, Problem, Variable, fix
@@ -44,7 +44,7 @@ def own_env_reference(server: Server, context: Context) -> Iterator[Problem]:
     values = {}
     for name in _names_in(texts) - resolved_by_bridge(server.entry):
         value = server.env.get(name)
-        if isinstance(value, str) and not AMBIENT.fullmatch(name) and f"${{{name}" not in value:
+        if isinstance(value, str) and not is_ambient(name) and f"${{{name}" not in value:
             values[name] = value
     changes = []
     for field, text in texts:

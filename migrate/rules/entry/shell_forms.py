@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from migrate.claude.variables import AMBIENT, NAME, PLUGIN_VARIABLE
+from migrate.claude.variables import NAME, PLUGIN_VARIABLE, is_ambient
 from migrate.command.parser import command_of
 from migrate.command.path_candidates import is_free_text
 from migrate.model.finding import Problem, Severity, fix, label
@@ -61,7 +61,7 @@ def _is_variable(
 ) -> bool:
     name = match["plain"]
     after = match.string[match.end() : match.end() + 1]
-    if not name or (AMBIENT.fullmatch(name.upper()) and after in ("", "/", "\\", ":", ";")):
+    if not name or (is_ambient(name.upper()) and after in ("", "/", "\\", ":", ";")):
         return True
     if after in (".", "[", " "):  # A member of something, or a sentence.
         return False

@@ -1,4 +1,4 @@
-"""Values of the wrong type, or in the wrong unit."""
+"""Values of the wrong type or in the wrong unit, and timers in the wrong place."""
 
 import math
 import re
@@ -6,6 +6,8 @@ import shlex
 from collections.abc import Iterable, Iterator
 
 from migrate.claude.entries import MIN_TIMEOUT_MS, fields_read
+from migrate.claude.variables import IDLE, REFERENCE, SESSION_VARIABLES, TOOL_CALL
+from migrate.command.parser import program_name
 from migrate.model.edit import Edit, Remove, Rename, Set
 from migrate.model.finding import Problem, fix, label
 from migrate.model.node import Json, KeyPath, as_dict
@@ -145,3 +147,19 @@ def short_timeout(server: Server, context: Context) -> Iterator[Problem]:
         message = f"`timeout` is in milliseconds, and Claude Code ignores a value under {MIN_TIMEOUT_MS}."
         remedy = f"For {seconds} seconds, write {seconds * 1000}."
         yield Problem(("timeout",), message, remedy, fix(Set(("timeout",), seconds * 1000), safe=False), "warning")
+
+
+def misplaced_timer(server: Server, context: Context) -> Iterator[Problem]:
+    names = [name for name in server.env if name in SESSION_VARIABLES]
+    if not names or server.is_remote:
+        return
+    if any(re.match(r"claude(?:$|-code)", program_name(word)) for word in server.argv):
+        return  # A server that is itself Claude Code reads them.
+    for name in names:
+        if REFERENCE.search(str(server.entry["env"][name])) or any(name in word for word in server.argv):
+            continue  # The server is handed the variable on purpose.
+        message = f"Claude Code never reads {name} from an entry's `env`, which goes only to the server."
+        place = "`env` in a settings file, or the shell"
+        if name in (TOOL_CALL, IDLE):
+            place = "the entry's `timeout`"
+        yield Problem(("env", name), message, f"Unless the server reads it, use {place}.", severity="warning")

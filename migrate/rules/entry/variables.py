@@ -21,7 +21,7 @@ from migrate.rules.launch.relaunch import for_windows
 _FOREIGN = lazy(r"\$\{\{[^{}]*\}\}|\$\{[^{}]*\}|(?<!\$)\{(?:env|file):[^{}]*\}")
 _FROM_ENVIRONMENT = lazy(
     rf"\$?\{{(?:env:|localEnv:|containerEnv:|(?:process\.)?env\.|\{{\s*(?:secrets|env)\.)({NAME})(?::-?([^{{}}]*+))?\s*\}}\}}?",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
 _MAY_BE_FOREIGN = lazy(r"\{(?![A-Z0-9_]++\})|\{CLAUDE_PROJECT_DIR")
 _ANY_FORM = rf"\$\{{[^${{}}]*\}}|\$(?P<dollar>{NAME})|%(?P<percent>{NAME})%|^~(?=/|$)"
