@@ -22,7 +22,6 @@ from migrate.syntax.files import MAX_DEPTH, named_path, why_closed
 from migrate.workspace.choices import choices_for, folder_with_choices
 from migrate.workspace.discovery import files_below
 from migrate.workspace.kinds import kind_of
-from migrate.workspace.links import refuse_escapes
 from migrate.workspace.workspace import Workspace
 
 # Nested wrappers and duplicates go one level at a time. Ten more inspections are enough for everything else.
@@ -54,10 +53,12 @@ def check(workspace: Workspace, paths: Sequence[Path], options: Options, written
             outcome = _followed_by(outcome, inspect(Run(workspace, options, bool(named), choices), own_paths, written))
     except _UnsettledError as error:
         return Outcome([_on_disk(problem.without_fix(UNSETTLED)).finding() for problem in error.problems], [])
+    if not outcome.changes:
+        return outcome
+    from migrate.workspace.links import refuse_escapes
+
     refuse_escapes(outcome.changes, root, named, workspace.machine)
-    if outcome.changes:
-        return _with_held_back_values(outcome, workspace)
-    return outcome
+    return _with_held_back_values(outcome, workspace)
 
 
 def _search_start(path: Path, root: Path) -> Path:

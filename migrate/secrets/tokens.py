@@ -1,7 +1,6 @@
 """Splits JSON, YAML, TOML, code or a shell line into values and their names. It need not be well formed."""
 
 import re
-from binascii import a2b_base64
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -55,6 +54,8 @@ class Decoded:
 
 def from_base64(run: str) -> str:
     """Empty unless the run encodes printable text."""
+    from binascii import a2b_base64
+
     digits = run.rstrip("=").replace("-", "+").replace("_", "/")
     try:
         text = a2b_base64(digits + "=" * (-len(digits) % 4), strict_mode=True).decode("ascii")

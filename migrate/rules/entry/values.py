@@ -2,7 +2,6 @@
 
 import math
 import re
-import shlex
 from collections.abc import Iterable, Iterator
 
 from migrate.claude.entries import MIN_TIMEOUT_MS, fields_read
@@ -125,6 +124,8 @@ def _oauth_values(oauth: dict[str, Json]) -> Iterator[Problem]:
 
 def split_words(line: str) -> list[str]:
     """Splits at spaces outside quotes. A line with an open quote has no words."""
+    import shlex
+
     lexer = shlex.shlex(line, posix=True)
     lexer.whitespace_split = True
     lexer.commenters = ""

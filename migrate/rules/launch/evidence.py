@@ -161,7 +161,10 @@ def _hidden_path(launch: Launch, command: Command, context: Context) -> str | No
     for word in " ".join(code).split():
         if SOURCE_FILE.search(word) and not ANCHORED.match(word) and context.in_project(word):
             return word
-    for text in (*code, *filter(_URL_OR_JSON.match, launch.texts), str(launch.env.get("NODE_OPTIONS", ""))):
+    texts = [*code, *filter(_URL_OR_JSON.match, launch.texts)]
+    if "NODE_OPTIONS" in launch.env:
+        texts.append(str(launch.env["NODE_OPTIONS"]))
+    for text in texts:
         if inner := _INNER_PATH.search(text):
             return inner[1]
     return None
