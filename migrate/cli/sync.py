@@ -7,17 +7,17 @@ import typer
 
 from migrate.api.options import known
 from migrate.cli.options import Write
+from migrate.clients.registry import CLIENTS
 
 if TYPE_CHECKING:
     from migrate.model.outcome import Outcome
 
-_CLIENTS = "cursor, vscode, desktop, codex, gemini or opencode"
+_WRITABLE = [name for name, client in CLIENTS.items() if client.writing]
+_CLIENTS = ", ".join(_WRITABLE)
 
 
 def _complete(incomplete: str) -> list[str]:
-    from migrate.clients.registry import CLIENTS
-
-    return [name for name, client in CLIENTS.items() if client.writing and name.startswith(incomplete)]
+    return [name for name in _WRITABLE if name.startswith(incomplete)]
 
 
 def sync(
@@ -81,8 +81,6 @@ def sync(
 
 
 def _client(word: str) -> str:
-    from migrate.clients.registry import CLIENTS
-
     return known(word.strip(), list(CLIENTS), "client", f"Choose from: {_CLIENTS}.")
 
 

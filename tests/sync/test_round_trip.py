@@ -5,9 +5,11 @@ import re
 
 import pytest
 
+from migrate.clients import registry
+from migrate.clients.fields.names import Transports
 from migrate.command.comparison import compare, meaning
 
-CLIENTS = ("cursor", "vscode", "desktop", "codex", "gemini", "opencode")
+CLIENTS = tuple(name for name, client in registry.CLIENTS.items() if client.writing)
 WORDS = [
     "a b",
     "it's",
@@ -106,3 +108,8 @@ def round_trip(project, client, seed):
 @pytest.mark.parametrize("client", CLIENTS)
 def test_round_trip(project, client, seed):
     round_trip(project, client, seed)
+
+
+@pytest.mark.parametrize("name", CLIENTS)
+def test_a_client_that_is_written_lists_its_transports(name):
+    assert any(isinstance(row, Transports) for row in registry.CLIENTS[name].fields)

@@ -22,7 +22,7 @@ class Timer(NamedTuple):
     limits: Literal["calls", "start-up", "both"]
     unit_ms: int = 1
     default: int | None = None  # In the field's unit. Clients write their default out, so it draws no remark.
-    shared_setting: tuple[str, ...] = ()  # Applies to each entry that lacks the field.
+    shared_setting: tuple[str, ...] = ()  # Applies to each entry that lacks the field. Such a timer is only read.
     most: float = math.inf  # The client takes no more seconds than this, so a larger number is milliseconds.
 
 
