@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from migrate.claude.expansion import Expansion
+from migrate.claude.names import normalised
 from migrate.claude.variables import as_stored, is_ambient
 from migrate.command.bridges import is_left_to_bridge
 from migrate.command.parser import is_set_by_script
@@ -22,6 +23,7 @@ from migrate.secrets.names import is_secret_name
 
 _SECONDS_TO_UNLOCK = 30
 _FROM_ENTRY = "from your old entry"
+_EVERY_SERVER = ""
 _NEVER_STORED = NextStep(
     "Claude Code, a shell or a loader acts on that name, so it is never stored. See", "migrate doctor"
 )
@@ -52,7 +54,7 @@ class Values:
         self._workspace = run.workspace
         self._choices = run.choices
         self._origins: dict[str, str] = {}  # Where each new value is from, as the plan says it.
-        self._in_sources: dict[str, FoundValue] = {}
+        self._in_sources: dict[str, dict[str, FoundValue]] = {}  # By variable, then by server.
         self._described: dict[str, Variable] = {}  # What the sources say about a variable that has no value.
 
     def add_sources(self, items: Iterable[Translation]) -> None:
@@ -61,7 +63,7 @@ class Values:
                 continue
             for variable in item.variables:
                 if variable.replaces:
-                    self.add_literal(variable, item.path)
+                    self.add_literal(variable, item.path, item.name)
                 else:
                     self._described.setdefault(variable.name, variable)
 
@@ -77,12 +79,19 @@ class Values:
                 if variable.replaces and stored and not stored.is_typed and self.text(name) != variable.replaces:
                     yield _other_value_in(item.path, name)
 
-    def add_literal(self, variable: Variable, path: Path) -> None:
+    def add_literal(self, variable: Variable, path: Path, server: str = _EVERY_SERVER) -> None:
+        """Where two sources differ for one server, the first is taken."""
         value = FoundValue(variable.replaces, path)
         if self._workspace.tracking.is_tracked(path.resolve()):
             self.committed.setdefault(variable.name, value)
-        else:
-            self._in_sources.setdefault(variable.name, value)
+            return
+        first = self._in_sources.setdefault(variable.name, {}).setdefault(normalised(server), value)
+        if first.text != value.text:
+            self.notes.append(_other_value_in(path, variable.name))
+
+    def _literal_for(self, name: str, server: str) -> FoundValue | None:
+        literals = self._in_sources.get(name, {})
+        return literals.get(_EVERY_SERVER) or literals.get(normalised(server)) or next(iter(literals.values()), None)
 
     def add_typed(self, name: str, text: str) -> None:
         self._put(name, StoredItem(text, is_typed=True), "as typed")
@@ -96,7 +105,7 @@ class Values:
         if item and self.text(name) != text:
             key = f"{name}@{server}"
         # The server has been getting this value, and no other file has it. So it has to outlast a source's other one.
-        literal = self._in_sources.get(name)
+        literal = self._literal_for(name, server)
         outlasts_source = False
         if literal and literal.text != text:
             outlasts_source = True
@@ -155,17 +164,29 @@ class Values:
         """Takes a source's literal unless the user typed a value. Returns where the value is from, if there is one."""
         key = self.key_for(name, server)
         item = self._items.get(key)
-        literal = self._in_sources.get(name)
+        literal = self._literal_for(name, server)
         if literal and not (item and item.is_typed):
             where = shown(literal.path)
             if self._exports_another(name, literal.text):
                 text = f"You export another {name} than {where} holds, so that file's is not taken. To store one, run"
                 self.notes.append(NextStep(text, f"migrate secret set {name}"))
             else:
+                if key == name and self._has_parted(name, literal):
+                    key = f"{name}@{server}"
+                    self.notes.append(
+                        f"{server} now has a stored {name} of its own. Before you export that name, or refer to it "
+                        f"in another client, give {server} another variable."
+                    )
                 self._put(key, StoredItem(literal.text), f"from {where}")
         if key in self._items:
             return self._origins.get(key, "as stored")
         return None
+
+    def _has_parted(self, name: str, literal: FoundValue) -> bool:
+        """Servers that began with one token share its variable. A new token for one must not reach the others."""
+        if self.text(name) in (None, literal.text):
+            return False
+        return any(other.text != literal.text for other in self._in_sources[name].values())
 
     def _unset(self, server: ServerPlan) -> list[str]:
         """The variables that Claude Code would leave unfilled, and that nothing else fills in."""
