@@ -99,8 +99,15 @@ def _in_literal(text: str, name: str) -> Iterator[Secret]:
 def _in_variable_names(text: str, name: str) -> Iterator[Secret]:
     """A token that was pasted over the name in `${NAME}`. The whole reference has to go."""
     for reference in REFERENCE.finditer(text):
-        if not reference["default"] and any(_known_shapes(reference[0])):
+        if reference["default"]:
+            continue
+        if any(_known_shapes(reference[0])) or is_pasted_token(reference[0][2:-1].rpartition(":")[2]):
             yield Secret(*reference.span(), name or "token")
+
+
+def is_pasted_token(name: str) -> bool:
+    """Whether what stands as a variable's name is a token. A label with an id after it, as in `KEY_9F3C...`, is not."""
+    return any(_known_shapes(name)) or (name.isalnum() and not name.isalpha() and is_generated(name))
 
 
 def is_code(text: str) -> bool:

@@ -152,8 +152,8 @@ def _verdict_by_look(value: str, hint: Hint) -> Verdict | None:
 def is_placeholder(value: str) -> bool:
     if len(value) >= 200 or not _PLACEHOLDER.fullmatch(value.lower()):
         return False
-    # A real value may have been typed between an example's brackets.
-    is_filled_in = value.startswith("<") and re.search(r"\d", value) and is_generated(value, 12)
+    # A real value may have been typed between an example's brackets, or after its words.
+    is_filled_in = re.search(r"\d", value) and is_generated(re.sub("[xX]{3,}", "", value), 12)
     return not is_filled_in
 
 

@@ -227,17 +227,27 @@ def test_a_variable_elsewhere_or_with_a_harmless_value_holds_none(project, line,
 PASTED = "ghp_" + RANDOM[:36]
 
 
-@pytest.mark.parametrize("reference", [f"${{{PASTED}}}", f"${{env:{PASTED}}}"])
-def test_a_token_that_was_pasted_over_a_variables_name_is_stored_as_the_value(project, reference):
-    project.write(".cursor/mcp.json", {"mcpServers": {"demo": env(GITHUB=reference)}})
+@pytest.mark.parametrize("prefix", ["", "env:", "input:"])
+@pytest.mark.parametrize("token", [PASTED, "Z" + RANDOM[:31], "b" + HEX[:31]])
+def test_a_token_that_was_pasted_over_a_variables_name_is_stored_as_the_value(project, prefix, token):
+    project.write(".vscode/mcp.json", {"servers": {"demo": env(GITHUB=f"${{{prefix}{token}}}")}})
     said = project.run("convert").said + project.run("setup", "--yes").said
-    assert PASTED not in said
+    assert token not in said
     assert project.servers()["demo"]["env"] == {"GITHUB": "${MCP_DEMO_GITHUB}"}
     [store] = project.home.rglob("secrets/*.json")
-    assert f'"{PASTED}"' in store.read_text()
+    assert f'"{token}"' in store.read_text()
 
 
-@pytest.mark.parametrize("name", ["GITHUB_PERSONALACCESSTOKEN", "sk_live_key_of_the_shop", "ASIA_PACIFIC_ENDPOINT2"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "GITHUB_PERSONALACCESSTOKEN",
+        "sk_live_key_of_the_shop",
+        "ASIA_PACIFIC_ENDPOINT2",
+        "Neo4jOAuth2ClientSecret",
+        f"K_{HEX}",
+    ],
+)
 def test_a_long_name_of_a_variable_is_no_token(project, name):
     project.write(".mcp.json", {"mcpServers": {"demo": env(**{name: f"${{{name}}}"})}})
     assert project.rules() == []
@@ -258,8 +268,9 @@ def test_a_secret_in_a_name_stays_in_its_source(project, entry):
     assert RANDOM[:36] not in project.run("check").said
 
 
-def test_a_value_between_an_examples_brackets_is_no_placeholder(project):
-    entry = env(API_TOKEN=f"<{WORD}-x9Qz77>", OTHER_TOKEN="<your-oauth2-token>")
+@pytest.mark.parametrize("value", [f"<{WORD}-x9Qz77>", f"YOUR_API_KEY_{WORD}-x9Qz77"])
+def test_a_value_that_was_typed_into_an_examples_placeholder_is_a_secret(project, value):
+    entry = env(API_TOKEN=value, OTHER_TOKEN="<your-oauth2-token>")
     project.write("cursor.json", {"mcpServers": {"demo": entry}})
     assert WORD not in project.run("convert", "cursor.json", "--write").said
     assert project.servers()["demo"]["env"] == {

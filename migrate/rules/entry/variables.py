@@ -17,6 +17,7 @@ from migrate.model.windows import with_separator
 from migrate.rules.context import Context
 from migrate.rules.entry.texts import code_fields, is_handed_on, name_and_value, substitution, variable_texts
 from migrate.rules.launch.relaunch import for_windows
+from migrate.secrets.scanner import is_pasted_token
 
 _FOREIGN = lazy(r"\$\{\{[^{}]*\}\}|\$\{[^{}]*\}|(?<!\$)\{(?:env|file):[^{}]*\}")
 _FROM_ENVIRONMENT = lazy(
@@ -140,6 +141,8 @@ class _EditorForms:
     def _input(self, identifier: str) -> str | None:
         prompt = self.context.dialect.prompts.get(identifier, Prompt())
         if not identifier or identifier.startswith("-") or prompt.computed:
+            return None
+        if is_pasted_token(identifier):  # Left as it is, it moves out like any other secret.
             return None
         name = self.context.variable_names.for_purpose((identifier, prompt.description), identifier)
         purpose = prompt.description or f"the answer to the input `{identifier}`"
