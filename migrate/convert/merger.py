@@ -70,7 +70,14 @@ class Merger:
         return self._keys.get(name, name)
 
     def entry_in_target(self, item: Translation) -> Json:
-        return self.present.get(self.key_of(item.name))
+        """A pointer gives way to the entry that it starts, if that is found."""
+        key = self.key_of(item.name)
+        entry = self.present.get(key)
+        if is_pointer(as_dict(entry)):
+            for definition in self.run.workspace.session.definitions.get(key, ()):
+                if definition.scope in (self.scope, "project"):
+                    return definition.entry
+        return entry
 
     def merge(self, items: list[Translation]) -> list[Translation]:
         """Gives each server its status, and each made-up variable its final name."""
@@ -125,10 +132,10 @@ class Merger:
 
     def _against_target(self, item: Translation, context: Context) -> Translation:
         present = as_dict(self.entry_in_target(item))
-        if is_pointer(present):
-            return item.with_status("already there", "as `setup` took it over")
         comparison = self._compare_with_target(item, context)
-        if not comparison.lacking:
+        if not comparison.lacking and is_pointer(as_dict(self.present[self.key_of(item.name)])):
+            item = item.with_status("already there", "as `setup` took it over")
+        elif not comparison.lacking:
             item = item.with_status("already there")
         elif self.rules.on_conflict == "replace" or item.name in self.rules.replacing:
             item = item.with_status("replaced")

@@ -166,3 +166,49 @@ def test_a_restricted_server_that_is_gone_before_the_first_record_is_named(proje
     assert re.findall(r"You have restricted .*? that too", said) == [
         "You have restricted db, which is gone. If store took its place, restrict that too"
     ]
+
+
+@pytest.mark.parametrize("changed", ["one", "two"])
+def test_a_new_token_for_one_of_two_servers_that_began_with_the_same_reaches_that_one_alone(project, changed):
+    tokens = {"one": TOKEN, "two": TOKEN}
+    project.git("init", "-q")
+    for _ in range(2):
+        project.write(".cursor/mcp.json", servers(**{name: program(name, API_KEY=tokens[name]) for name in tokens}))
+        said = project.run("setup", "--yes").said
+        tokens[changed] = ROTATED
+    assert f"give {changed} another variable" in said
+    project.run("setup", "--yes")
+    for name, token in tokens.items():
+        assert started(project, name) == f"{token} {name}"
+
+
+def test_a_token_that_differs_between_two_clients_is_named(project):
+    project.git("init", "-q")
+    project.write(".vscode/mcp.json", {"servers": {"gh": program(API_KEY=TOKEN)}})
+    project.write(".cursor/mcp.json", servers(gh=program(API_KEY=TOKEN)))
+    assert "has another" not in project.run("setup", "--yes").said
+    project.write(".cursor/mcp.json", servers(gh=program(API_KEY=ROTATED)))
+    assert ".cursor/mcp.json has another MCP_GH_API_KEY" in project.run("setup", "--yes").said
+
+
+@pytest.mark.parametrize(("source", "scope"), [(".cursor/mcp.json", "local"), ("~/.cursor/mcp.json", "user")])
+def test_convert_compares_a_server_with_the_one_that_a_pointer_starts(project, source, scope):
+    project.git("init", "-q")
+    project.write(source, servers(gh=program("v1", API_KEY=TOKEN)))
+    project.run("setup", "--yes")
+    convert = ("convert", project.path(source), "--scope", scope)
+    assert "already there" in project.run(*convert).said
+    project.write(source, servers(gh=program("v2", API_KEY=TOKEN)))
+    result = project.run(*convert, "--check")
+    assert (result.code, "differs in `args`." in result.said) == (1, True)
+    project.run(*convert, "--on-conflict", "replace", "--write")
+    assert '"v2"' in project.path("~/.claude.json").read_text()
+
+
+def test_convert_says_that_a_sources_new_token_does_not_replace_the_stored_one(project):
+    project.git("init", "-q")
+    project.write(".cursor/mcp.json", servers(gh=program("v1", API_KEY=TOKEN)))
+    project.run("setup", "--yes")
+    project.write(".cursor/mcp.json", servers(gh=program("v2", API_KEY=ROTATED)))
+    said = project.run("convert", "--on-conflict", "replace", "--write").said
+    assert "migrate secret set MCP_GH_API_KEY" in said
