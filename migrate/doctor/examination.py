@@ -119,7 +119,7 @@ class _Examination:
         if session.definitions.get(name):
             definition = self._winners.get(name, session.definitions[name][0])
             findings = list(self._findings(definition))
-            step = "If that is the one you meant, copy it over the entry that is used."
+            step = "If that is the one you meant, run `migrate convert` on its file with `--on-conflict replace`."
             findings += [as_warning(finding)._replace(remedy=step) for finding in stranded]
             diagnosis = _diagnosis(definition, findings, is_loaded=not definition.faults)
             return diagnosis._replace(evidence=all_definitions(session.definitions[name], definition))

@@ -213,3 +213,9 @@ def test_an_ignored_file_with_a_secret_is_left_to_setup(clinic, project, install
     assert command == ["migrate", "setup", ".cursor/mcp.json"]
     project.run(*command[1:], "--yes")
     assert (clinic.causes(), token in project.text("~/.claude.json")) == ({"s": None}, False)
+
+
+def test_another_clients_version_of_a_server_is_to_be_converted_and_not_copied(clinic, project):
+    clinic.approved(**OTHER)
+    clinic.write(".cursor/mcp.json", {"mcpServers": {"other": HTTP}})
+    assert "--on-conflict replace" in project.run("doctor", "--server", "other").said
