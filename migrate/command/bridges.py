@@ -144,7 +144,9 @@ def resolved_by_bridge(entry: Entry) -> set[str]:
 
 def is_left_to_bridge(entry: Entry, field: KeyPath, name: str) -> bool:
     """Whether mcp-remote fills in this reference itself, from the entry's `env`."""
-    return field[0] != "env" and name in resolved_by_bridge(entry)
+    if field[0] == "env" or name not in as_dict(entry.get("env")):
+        return False  # This is asked for every reference, so the command line is read only where it matters.
+    return name in resolved_by_bridge(entry)
 
 
 def native_form(entry: Entry) -> NativeEntry | str | None:
