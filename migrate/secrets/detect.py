@@ -85,7 +85,11 @@ def private_in(value: str, name: str = "") -> list[Secret]:
 
 def is_secret_key(key: str) -> bool:
     """Whether a secret stands in the name of a variable or a header, as in `"Authorization: Bearer abc": ""`."""
-    return not _ORDINARY_NAME.fullmatch(key.replace("-", "_")) and bool(secrets_in(key))
+    if _ORDINARY_NAME.fullmatch(key.replace("-", "_")):
+        return False
+    from migrate.secrets.scanner import is_pasted_token
+
+    return is_pasted_token(key) or bool(secrets_in(key))
 
 
 def _is_place_of_secret(value: str, name: str, start: int, end: int) -> bool:

@@ -26,6 +26,8 @@ _STATEMENT = lazy(r"\b(?:const|let|var|import|require|def|function)[ (]|\bproces
 _CALL = lazy(r"[\w\]]\(")
 _EXPRESSION = lazy(r"""(?:(?<=[=:])|(?<=[=:] ))[A-Za-z_$][A-Za-z_.$]{0,80}+[(\[;,)}]""")
 _BETWEEN_WORDS = lazy(r"""[\s"'\[]""")
+_ANY_REFERENCE = lazy(REFERENCE.pattern + r"|\{\{[^{}]*+\}\}|(?<![\w%])%\w++%(?![\w%])")
+_AROUND_NAME = lazy(r"[${}%:=\s]++")
 _BASE64 = lazy(r"(?<![\w+/-])[\w+/-]{16,}+={0,2}", re.ASCII)
 
 _PREFIXES = tuple(prefix for row in VENDOR_PREFIXES.values() for prefix in row.split())
@@ -63,7 +65,7 @@ def scan(text: str, name: str = "", depth: int = 0) -> list[Secret]:
             return [Secret(0, len(text), name)]  # A space at either end may be part of a password.
         return found
     found += _in_literal(literal, name)
-    if literal != text:
+    if "{" in text or "%" in text:
         found += _in_variable_names(text, name)
     if depth < _DEEPEST:
         if ":-" in text:
@@ -97,11 +99,10 @@ def _in_literal(text: str, name: str) -> Iterator[Secret]:
 
 
 def _in_variable_names(text: str, name: str) -> Iterator[Secret]:
-    """A token that was pasted over the name in `${NAME}`. The whole reference has to go."""
-    for reference in REFERENCE.finditer(text):
-        if reference["default"]:
-            continue
-        if any(_known_shapes(reference[0])) or is_pasted_token(reference[0][2:-1].rpartition(":")[2]):
+    """A token that was pasted over the name in `${NAME}`, `{{NAME}}` or `%NAME%`. The whole reference has to go."""
+    for reference in _ANY_REFERENCE.finditer(text):
+        parts = [reference[0], *_AROUND_NAME.split(reference[0])]
+        if not reference["default"] and any(map(is_pasted_token, parts)):
             yield Secret(*reference.span(), name or "token")
 
 

@@ -227,15 +227,27 @@ def test_a_variable_elsewhere_or_with_a_harmless_value_holds_none(project, line,
 PASTED = "ghp_" + RANDOM[:36]
 
 
-@pytest.mark.parametrize("prefix", ["", "env:", "input:"])
+@pytest.mark.parametrize("form", ["${T}", "${env:T}", "${input:T}"])
 @pytest.mark.parametrize("token", [PASTED, "Z" + RANDOM[:31], "b" + HEX[:31]])
-def test_a_token_that_was_pasted_over_a_variables_name_is_stored_as_the_value(project, prefix, token):
-    project.write(".vscode/mcp.json", {"servers": {"demo": env(GITHUB=f"${{{prefix}{token}}}")}})
+def test_a_token_that_was_pasted_over_a_variables_name_is_stored_as_the_value(project, form, token):
+    project.write(".vscode/mcp.json", {"servers": {"demo": env(GITHUB=form.replace("T", token))}})
     said = project.run("convert").said + project.run("setup", "--yes").said
     assert token not in said
     assert project.servers()["demo"]["env"] == {"GITHUB": "${MCP_DEMO_GITHUB}"}
     [store] = project.home.rglob("secrets/*.json")
     assert f'"{token}"' in store.read_text()
+
+
+@pytest.mark.parametrize("form", ["{{T}}", "{{ T }}", "%T%", "${env:KEY=T}"])
+def test_a_token_in_any_other_kind_of_reference_is_neither_shared_nor_printed(project, form):
+    token = "b" + HEX[:31]
+    config = {"mcpServers": {"demo": env(API_TOKEN=form.replace("T", token)), "notes": args()}}
+    project.write("cursor.json", config)
+    assert token not in project.run("convert", "cursor.json", "--write").said
+    assert token not in project.path(".mcp.json").read_text()
+    project.write(".mcp.json", config)
+    assert token not in project.run("check").said
+    assert "literal-secret" in project.rules()
 
 
 @pytest.mark.parametrize(
@@ -255,7 +267,12 @@ def test_a_long_name_of_a_variable_is_no_token(project, name):
 
 @pytest.mark.parametrize(
     "entry",
-    [remote(**{f"Authorization: Bearer {RANDOM}": ""}), env(**{f"API_TOKEN={RANDOM}": ""}), env(**{PASTED: ""})],
+    [
+        remote(**{f"Authorization: Bearer {RANDOM}": ""}),
+        env(**{f"API_TOKEN={RANDOM}": ""}),
+        env(**{PASTED: ""}),
+        env(**{RANDOM: ""}),
+    ],
 )
 def test_a_secret_in_a_name_stays_in_its_source(project, entry):
     project.write("cursor.json", {"mcpServers": {"demo": entry, "notes": args()}})
