@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 
 from migrate.claude.places import PROJECT_FILE, git_top
@@ -10,14 +9,13 @@ from migrate.claude.variables import NAME, as_stored
 from migrate.model.next_step import Message, NextStep
 from migrate.model.source import RefusedError
 from migrate.model.text import listed, shown_from_home, suggestion
-from migrate.private.receiver import may_store, storable_names
+from migrate.private.receiver import may_store
 from migrate.private.store import Store, StoredItem, key_in
-from migrate.private.values import has_route, stored_values
+from migrate.private.values import has_route, stored_values, users_of
 from migrate.workspace.session import Definition
 from migrate.workspace.workspace import Workspace
 
 # By the scope of a store.
-_SERVED_SCOPES = {"user": ("user",), "project": ("project", "local")}
 _OWNERS = {"user": "your user-scope servers", "project": "this project"}
 
 
@@ -41,18 +39,9 @@ class Secrets:
         if root := _project_root(self._session.directory, workspace.home):
             self._stores.insert(0, Store(root, workspace.machine))
 
-    def _servers(self, store: Store) -> dict[str, list[Definition]]:
-        """By variable, the servers that refer to it."""
-        servers: dict[str, list[Definition]] = {}
-        for definition in chain.from_iterable(self._session.definitions.values()):
-            if definition.scope in _SERVED_SCOPES[store.scope] and not definition.faults:
-                for name in storable_names(definition.entry):
-                    servers.setdefault(name, []).append(definition)
-        return servers
-
     def rows(self) -> Iterator[list[str]]:
         for store in self._stores:
-            servers = self._servers(store)
+            servers = users_of(store, self._session)
             for key in sorted({*store.items, *servers}):
                 name = key.partition("@")[0]
                 users = [each.name for each in servers.get(name, ()) if key_in(store.items, name, each.name) == key]
@@ -76,7 +65,7 @@ class Secrets:
     def set(self, name: str, item: StoredItem, *, user: bool) -> Iterator[Message]:
         store = self._user
         if not user:
-            knowing = (store for store in self._stores if store.keys_of(name) or name in self._servers(store))
+            knowing = (store for store in self._stores if store.keys_of(name) or name in users_of(store, self._session))
             store = next(knowing, self._stores[0])
         store.save({name: item})
         of_one_server = [key for key in store.keys_of(name) if key != name]
@@ -88,7 +77,7 @@ class Secrets:
             yield f"{name} is also exported here. Where Claude Code passes that on, the export is used."
 
     def _who_gets(self, name: str, store: Store) -> Message:
-        by_variable = self._servers(store)
+        by_variable = users_of(store, self._session)
         servers = by_variable.get(name)
         if not servers:
             return f"No server here refers to ${{{name}}}.{suggestion(name, by_variable)}"

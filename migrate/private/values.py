@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 from migrate.claude.timers import Timers
@@ -20,6 +21,7 @@ from migrate.workspace.git import reaches_git
 from migrate.workspace.session import Definition, Session
 
 HELPER_SECONDS = 6  # Claude Code gives a headers helper 10 s.
+_SERVED_SCOPES = {"user": ("user",), "project": ("project", "local")}  # By the scope of a store.
 
 
 class StoredValues(NamedTuple):
@@ -65,6 +67,16 @@ def stored_values(definition: Definition, session: Session, exported: Mapping[st
         else:
             withheld.append(name)
     return StoredValues(store, granted, withheld, is_remote(entry))
+
+
+def users_of(store: Store, session: Session) -> dict[str, list[Definition]]:
+    """By variable, the servers that refer to it and would get it from this store."""
+    servers: dict[str, list[Definition]] = {}
+    for definition in chain.from_iterable(session.definitions.values()):
+        if definition.scope in _SERVED_SCOPES[store.scope] and not definition.faults:
+            for name in storable_names(definition.entry):
+                servers.setdefault(name, []).append(definition)
+    return servers
 
 
 def has_route(definition: Definition, session: Session) -> bool:

@@ -19,6 +19,7 @@ from migrate.model.outcome import ServerPlan
 from migrate.model.text import shown
 from migrate.private.receiver import names_in, storable_names
 from migrate.private.store import Store, StoredItem, key_in
+from migrate.private.values import users_of
 from migrate.secrets.names import is_secret_name
 
 _SECONDS_TO_UNLOCK = 30
@@ -90,8 +91,12 @@ class Values:
             self.notes.append(_other_value_in(path, variable.name))
 
     def _literal_for(self, name: str, server: str) -> FoundValue | None:
+        """Another server's literal is lent only to one that has no value yet."""
         literals = self._in_sources.get(name, {})
-        return literals.get(_EVERY_SERVER) or literals.get(normalised(server)) or next(iter(literals.values()), None)
+        own = literals.get(_EVERY_SERVER) or literals.get(normalised(server))
+        if own or self.has(name, server):
+            return own
+        return next(iter(literals.values()), None)
 
     def add_typed(self, name: str, text: str) -> None:
         self._put(name, StoredItem(text, is_typed=True), "as typed")
@@ -186,7 +191,12 @@ class Values:
         """Servers that began with one token share its variable. A new token for one must not reach the others."""
         if self.text(name) in (None, literal.text):
             return False
-        return any(other.text != literal.text for other in self._in_sources[name].values())
+        users = [each.name for each in users_of(self.store, self._workspace.session).get(name, ())]
+        for server in (*users, *self._in_sources[name]):
+            theirs = self._literal_for(name, server)
+            if self.key_for(name, server) == name and not (theirs and theirs.text == literal.text):
+                return True
+        return False
 
     def _unset(self, server: ServerPlan) -> list[str]:
         """The variables that Claude Code would leave unfilled, and that nothing else fills in."""
