@@ -8,6 +8,7 @@ import re
 from migrate.model.node import Entry
 from migrate.model.patterns import lazy
 from migrate.model.server import argv_of
+from migrate.model.text import shell_word
 
 SCRIPT = "claude-mcp-migrate"
 HEADERS_HELPER = f"{SCRIPT} headers"
@@ -32,6 +33,12 @@ def is_pointer(entry: Entry) -> bool:
     """Whether the entry only has `migrate run` start a server that is defined elsewhere."""
     argv = argv_of(entry)
     return len(argv) > 2 and argv[1] == "run" and bool(_SCRIPT_PATH.fullmatch(argv[0]))
+
+
+def how_to_rename(name: str) -> str:
+    """For a server of user scope that has a pointer. `sync` does not rename those."""
+    remove = f"claude mcp remove {shell_word(name)} --scope user"
+    return f"Give its rules in Claude Code's settings the new name, run `{remove}`, and then `migrate setup`."
 
 
 def has_our_helper(entry: Entry) -> bool:

@@ -15,7 +15,7 @@ from migrate.claude.names import normalised
 from migrate.claude.variables import REFERENCE
 from migrate.clients.client import Client
 from migrate.clients.registry import CLIENTS
-from migrate.command.pointer import HEADERS_HELPER, has_our_helper, is_pointer
+from migrate.command.pointer import HEADERS_HELPER, has_our_helper, how_to_rename, is_pointer
 from migrate.convert.privacy import variables_in
 from migrate.convert.sources import Sources
 from migrate.convert.translation import OUR_PREFIX, Translation, translate
@@ -73,10 +73,8 @@ class Merger:
         """A pointer gives way to the entry that it starts, if that is found."""
         key = self.key_of(item.name)
         entry = self.present.get(key)
-        if is_pointer(as_dict(entry)):
-            for definition in self.run.workspace.session.definitions.get(key, ()):
-                if definition.scope in (self.scope, "project"):
-                    return definition.entry
+        if is_pointer(as_dict(entry)) and (started := self.run.workspace.session.definition_in(self.scope, key)):
+            return started.entry
         return entry
 
     def merge(self, items: list[Translation]) -> list[Translation]:
@@ -132,6 +130,8 @@ class Merger:
 
     def _against_target(self, item: Translation, context: Context) -> Translation:
         present = as_dict(self.entry_in_target(item))
+        if is_pointer(present):
+            return item.with_status("already there", "not compared")
         comparison = self._compare_with_target(item, context)
         if not comparison.lacking and is_pointer(as_dict(self.present[self.key_of(item.name)])):
             item = item.with_status("already there", "as `setup` took it over")
@@ -189,6 +189,8 @@ class Merger:
         if old_name and self.scope != "local":
             message = f"This is {old_name} of {file} under a new name. As a new server it would lose its restrictions."
             remedy = f"Run `{command}`, or rename it by hand in {file} and in Claude Code's settings."
+            if is_pointer(as_dict(self.present.get(old_name))):
+                remedy = how_to_rename(old_name)
             item = item._replace(findings=[item.finding(rule_name.CONFLICT, message, remedy)])
             return item.with_status("conflict", f"renamed from {old_name}")
         drift = self.agreements.drift(item)

@@ -1,7 +1,7 @@
 """`convert`: the plan that brings the sources' servers into the target."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from migrate.changes.state import secrets_directory
@@ -21,7 +21,7 @@ from migrate.lint.run import Options, Run, launcher_beside
 from migrate.model import rule_name
 from migrate.model.edit import Set
 from migrate.model.finding import Finding
-from migrate.model.next_step import Message, NextStep
+from migrate.model.next_step import Message
 from migrate.model.node import Document, Entry, Node, as_dict
 from migrate.model.outcome import Conflict, Outcome
 from migrate.model.server import argv_of
@@ -86,22 +86,16 @@ def convert(workspace: Workspace, sources: Sources, request: Request, invocation
         replaced=conversion.servers.keys() & present.keys(),
     )
     held_back: Sequence[Message] = ()
-    if changes and not request.entries_only and os.path.isdir(secrets_directory(workspace.machine)):
+    if not request.entries_only and os.path.isdir(secrets_directory(workspace.machine)):
+        from migrate.convert.stored import steps_for_stored
         from migrate.private.changed_servers import stored_after
 
         stored, held_back = stored_after(run.workspace, changes)
-        held_back = [*_unstored_literals(conversion.items, stored), *held_back]
+        in_target = {conversion.keys[item.name]: item for item in conversion.items if item.is_in_target}
+        held_back = [*steps_for_stored(run.workspace.session, sources.scope, in_target), *held_back]
         outcome = outcome._replace(variables=[each for each in outcome.variables if each.name not in stored])
     advice = Advice(run.workspace, sources, conversion.items, present, outcome, invocation)
     return outcome._replace(notes=[*advice.next_steps(held_back), *run.notes])
-
-
-def _unstored_literals(items: list[Translation], stored: set[str]) -> Iterator[NextStep]:
-    """`convert` stores nothing, so a source's secret gives way to the value that is stored under its variable."""
-    arriving = [variable for item in items if item.is_arriving for variable in item.variables]
-    for name in sorted({variable.name for variable in arriving if variable.replaces} & stored):
-        text = f"The stored {name} stays, and the source's is not taken. If that one is new, run"
-        yield NextStep(text, f"migrate secret set {name}")
 
 
 def _has_sync_record(run: Run, sources: Sources) -> bool:

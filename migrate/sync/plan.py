@@ -12,7 +12,7 @@ from migrate.clients import discovery
 from migrate.clients.client import Client
 from migrate.clients.fields.restrictions import DENIED, Blocked
 from migrate.clients.registry import CLIENTS
-from migrate.command.pointer import is_pointer
+from migrate.command.pointer import has_our_helper, is_pointer
 from migrate.convert.advice import variables_to_set
 from migrate.convert.plan import read_target
 from migrate.convert.privacy import possible_secrets
@@ -29,7 +29,7 @@ from migrate.sync.claude_side import ClaudeSide
 from migrate.sync.client_side import ClientSide
 from migrate.sync.decisions import settle_server
 from migrate.sync.merges import doubt_merges
-from migrate.sync.renames import follow_renames, reused_names
+from migrate.sync.renames import follow_renames, renamed_pointers, reused_names
 from migrate.sync.server import Sync, SyncedServer
 from migrate.sync.slips import has_slip
 from migrate.workspace.choices import Choices, choices_for
@@ -167,7 +167,8 @@ def _forget_lost_files(run: Run, records: Records, taking_part: list[Path]) -> N
 
 def _settle(sync: Sync) -> None:
     excluded = _excluded_names(sync)
-    passed_over = excluded | doubt_merges(sync, excluded)
+    renamed = renamed_pointers(sync)
+    passed_over = excluded | renamed | doubt_merges(sync, excluded)
     if sync.claude.scope == "project":
         # A possible secret that the conversion has left in one file's entry may go to every other file too.
         sync.run.shared_values |= possible_secrets(copy.plain for side in sync.sides for copy in side.copies.values())
@@ -177,7 +178,7 @@ def _settle(sync: Sync) -> None:
     names = [name for side in sync.sides for name in side.copies]
     for client in sync.clients:
         names += client.agreements
-        client.agreements.update(dict.fromkeys(excluded, Agreement()))
+        client.agreements.update(dict.fromkeys(excluded - renamed, Agreement()))
     servers = [SyncedServer(name, sync) for name in dict.fromkeys(names) if name not in passed_over]
     # Every slip is reported before any change: a rule written for one server would hide that the settings were lost.
     slips = [has_slip(server) for server in servers]
@@ -201,6 +202,8 @@ def _excluded_names(sync: Sync) -> set[str]:
             if is_pointer(copy.entry):
                 text = f"{name} is passed over, as it gets private values. After a change, run"
                 sync.run.note(NextStep(text, "migrate setup"))
+            elif sync.claude.scope == "user" and has_our_helper(copy.entry):
+                sync.run.note(NextStep(f"{name} keeps its stored values. After you change one, run", "migrate setup"))
             if is_pointer(copy.entry) or copy.key in excluded:
                 excluded.add(name)
     return excluded

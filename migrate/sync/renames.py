@@ -8,6 +8,7 @@ and it is a conflict if the first server loses a restriction by it.
 
 from collections.abc import Iterator
 
+from migrate.command.pointer import how_to_rename, is_pointer
 from migrate.convert.copies import RESTRICTION_FIELDS
 from migrate.convert.snapshots import RUNS, PossibleRename, possible_renames
 from migrate.model.text import shown
@@ -34,6 +35,17 @@ def follow_renames(sync: Sync, excluded: set[str]) -> set[str]:
             disputed.update([old], (rename.new for rename in renames.values()))
         else:
             _rename_everywhere(sync, origin, renames)
+    return disputed
+
+
+def renamed_pointers(sync: Sync) -> set[str]:
+    """Reports each renamed server that has a pointer. Returns both of its names, to be left as they are."""
+    disputed: set[str] = set()
+    for (_, old, new), side in _find_renames(sync, set()):
+        if old not in disputed and old in sync.claude.copies and is_pointer(sync.claude.copies[old].entry):
+            message = f"This is {old} under a new name. As a new server it would lose its restrictions."
+            SyncedServer(new, sync).conflict(side, f"was {old}", message, how_to_rename(old))
+            disputed.update([old, new])
     return disputed
 
 

@@ -115,6 +115,13 @@ class Session:
         refusal = self.approvals.refusal(definition.name)
         return definition.needs_approval and refusal is not None and refusal.cause == "rejected"
 
+    def definition_in(self, scope: str, name: str) -> Definition | None:
+        """What a name stands for in one scope. A pointer in local scope may start a shared server."""
+        scopes = [scope]
+        if scope == "local" and (scope, name) in self.pointers:
+            scopes.append("project")
+        return next((each for each in self.definitions.get(name, ()) if each.scope in scopes), None)
+
     def pointer_to(self, definition: Definition) -> Definition | None:
         """The pointer through which Claude Code starts a winning entry."""
         if definition.scope == "managed":

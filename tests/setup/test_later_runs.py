@@ -9,6 +9,8 @@ from tests.support.project import Project
 
 pytestmark = pytest.mark.usefixtures("installed")
 
+OWN = "~/.cursor/mcp.json"
+
 STATE = "~/.claude.json"
 
 
@@ -205,10 +207,59 @@ def test_convert_compares_a_server_with_the_one_that_a_pointer_starts(project, s
     assert '"v2"' in project.path("~/.claude.json").read_text()
 
 
-def test_convert_says_that_a_sources_new_token_does_not_replace_the_stored_one(project):
+@pytest.mark.parametrize(("source", "version"), [(".cursor/mcp.json", "v1"), (".cursor/mcp.json", "v2"), (OWN, "v1")])
+def test_convert_says_that_a_sources_new_token_does_not_replace_the_stored_one(project, source, version):
     project.git("init", "-q")
-    project.write(".cursor/mcp.json", servers(gh=program("v1", API_KEY=TOKEN)))
+    project.write(source, servers(gh=program("v1", API_KEY=TOKEN)))
     project.run("setup", "--yes")
-    project.write(".cursor/mcp.json", servers(gh=program("v2", API_KEY=ROTATED)))
-    said = project.run("convert", "--on-conflict", "replace", "--write").said
-    assert "migrate secret set MCP_GH_API_KEY" in said
+    project.write(source, servers(gh=program(version, API_KEY=ROTATED)))
+    said = project.run("convert", project.path(source), "--on-conflict", "replace", "--write").said
+    assert "gh keeps its stored MCP_GH_API_KEY. `migrate setup` takes a newer one" in said
+
+
+def test_convert_says_how_a_replaced_pointer_gets_its_values_again(project):
+    project.write(OWN, servers(gh=program("v1", API_KEY="${env:KEY}")))
+    project.run("secret", "set", "KEY", "--user", stdin=TOKEN)
+    project.run("setup", "--yes")
+    project.write(OWN, servers(gh=program("v2", API_KEY="${env:KEY}")))
+    said = project.run("convert", project.path(OWN), "--on-conflict", "replace", "--write").said
+    assert "To give it those again, run: migrate setup" in said
+    project.run("setup", "--yes")
+    assert started(project) == f"{TOKEN} v2"
+
+
+@pytest.mark.parametrize("left", ["one", "two"])
+@pytest.mark.parametrize("parts_first", [False, True])
+def test_a_server_that_no_source_has_any_more_keeps_its_token(project, left, parts_first):
+    def set_up_with(**tokens):
+        project.write(OWN, servers(**{name: program(name, API_KEY=token) for name, token in tokens.items()}))
+        project.run("setup", "--yes")
+
+    tokens = {"one": TOKEN, "two": ROTATED}
+    set_up_with(one=TOKEN, two=TOKEN)
+    if parts_first:
+        set_up_with(**tokens)
+    set_up_with(**{left: tokens[left]})
+    assert started(project, "one") == f"{TOKEN} one"
+    assert started(project, "two") == f"{ROTATED if parts_first or left == 'two' else TOKEN} two"
+
+
+def test_a_renamed_server_with_a_pointer_is_not_added_without_its_deny_rule(project):
+    project.write(OWN, servers(gh=program(API_KEY=TOKEN)))
+    project.run("setup", "--yes")
+    project.write("~/.claude/settings.json", {"permissions": {"deny": ["mcp__gh__delete"]}})
+    project.write(OWN, servers(hub=program(API_KEY=TOKEN)))
+    for command in (["sync", "--scope", "user", "--write"], ["setup", "--yes"]):
+        assert "claude mcp remove gh --scope user" in project.run(*command).said
+        assert list(project.servers("~/.claude.json")) == ["gh"]
+
+    project.write("~/.claude.json", servers())
+    project.run("setup", "--yes")
+    assert started(project, "hub") == TOKEN
+
+
+def test_sync_says_that_it_leaves_a_stored_header_alone(project):
+    entry = {"url": "https://tracker.test/mcp", "headers": {"Authorization": f"Bearer {TOKEN}"}}
+    project.write(OWN, servers(tracker=entry))
+    project.run("setup", "--yes")
+    assert "tracker keeps its stored values" in project.run("sync", "--scope", "user").said
