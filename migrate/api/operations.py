@@ -122,10 +122,8 @@ def convert(
         options.require_choice(LauncherMode, launcher=launcher)
         options.require_choice(SecretsChoice, secrets=secrets)
         options.require_choice(OnConflict, on_conflict=on_conflict)
-        if write and check:
-            raise options.OptionError("--write cannot be combined with --check.")
-        if write and format == "add-json":
-            raise options.OptionError("--write cannot be combined with --format add-json.")
+        if write:
+            _refuse_with_write(check, format)
         words = options.path_names("sources", sources)
         client = options.client(from_)
         project = options.optional_path_name("from_project", from_project)
@@ -194,6 +192,13 @@ def convert(
 
             entries = entries_text(outcome, found.scope, format, shell)
         return Completed(outcome, found.root, not fails, backups, found.target.path, found.scope, entries)
+
+
+def _refuse_with_write(check: bool, format: ConvertFormat) -> None:
+    if check:
+        raise options.OptionError("--write cannot be combined with --check.")
+    if format == "add-json":
+        raise options.OptionError("--write cannot be combined with --format add-json.")
 
 
 def _is_empty(argument: object, items: Sized) -> bool:

@@ -134,9 +134,7 @@ def _reversed(file: RecordedFile, pending: Change | None) -> Change:
     now = on_disk = content_of(path)
     if pending:
         now = pending.content
-    mode = None
-    if now is None or mode_of(path) == file.mode_after:
-        mode = file.mode_before
+    mode = _mode_to_restore(file, now)
     if file_digest(now) == file.before and (now is None or mode in (None, file.mode_after)):
         return pending or Change(path, None, None, now, WriteOrder.DESTINATION, now)
     if real_path(path) != Path(file.real) or (on_disk is None and os.path.lexists(path)):
@@ -159,12 +157,24 @@ def _reversed(file: RecordedFile, pending: Change | None) -> Change:
     change = Change(path, None, restored, on_disk, WriteOrder.DESTINATION, None, mode, file.link)
     if restored is None and path.is_symlink():
         change = change._replace(path=Path(file.real))
+    return _with_diff(change, file, text, on_disk, is_pending=pending is not None)
+
+
+def _mode_to_restore(file: RecordedFile, now: bytes | None) -> int | None:
+    """None if the user has changed the mode since."""
+    if now is None or mode_of(Path(file.path)) == file.mode_after:
+        return file.mode_before
+    return None
+
+
+def _with_diff(change: Change, file: RecordedFile, text: Source, on_disk: bytes | None, *, is_pending: bool) -> Change:
+    """Adds the text that the diff starts from. With a pending change, that is not `text` but what is on disk."""
     if not file.patch or BINARY in (text.encoding, file.patch.encoding):
         return change._replace(after=None, binary=change.content)  # Bytes have no lines to show.
     if on_disk is None:
         return change
-    if pending:
-        text = as_text(path, on_disk)
+    if is_pending:
+        text = as_text(Path(file.path), on_disk)
     return change._replace(before=text)
 
 

@@ -42,6 +42,15 @@ _OAUTH_FAULTS: dict[str, OAuthSupport] = {
 }
 
 
+def _sharing_a_failed_log(server: ResolvedServer, start: LoggedStart, starts: list[LoggedStart]) -> list[str]:
+    """The servers that the failure in this log may belong to, if there are several."""
+    names = [name for name in server.session.winners() if share_logs(name, server.name)]
+    has_failure = any(other.error and other.file == start.file for other in starts)
+    if len(names) > 1 and has_failure:
+        return names
+    return []
+
+
 def with_last_start(
     diagnosis: Diagnosis, server: ResolvedServer, logs: Logs, ours: Attempt | None, limit_ms: int
 ) -> Diagnosis:
@@ -50,8 +59,7 @@ def with_last_start(
     if not starts:
         return diagnosis
     start = _deciding_start(starts, server)
-    names = [name for name in server.session.winners() if share_logs(name, server.name)]
-    if len(names) > 1 and any(other.error and other.file == start.file for other in starts):
+    if names := _sharing_a_failed_log(server, start, starts):
         return _with_shared_log(diagnosis, server, names, ours)
 
     directory = server.masked(start.directory)

@@ -140,6 +140,14 @@ def _fields(data: Json, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Json]]:
             yield from _fields(value, (*path, key))
 
 
+def _by_sign(values: dict[KeyPath, Json]) -> defaultdict[object, list[KeyPath]]:
+    """Each list is in reverse, so that `pop` gives the first field."""
+    fields: defaultdict[object, list[KeyPath]] = defaultdict(list)
+    for field, value in reversed(values.items()):
+        fields[_sign(field, value)].append(field)
+    return fields
+
+
 @run_cache(64)
 def _origins(server: Server) -> dict[KeyPath, KeyPath]:
     """For each field, the one that it came from in the step before."""
@@ -154,9 +162,7 @@ def _origins(server: Server) -> dict[KeyPath, KeyPath]:
     changed = {field: value for field, value in old.items() if new.get(field, _NOTHING) != value}
     gone = {field: value for field, value in changed.items() if field not in kept}
     nested = {field[-1]: field for field in reversed(gone) if len(field) > 1}  # As a bundle has `mcp_config.env`.
-    by_value = defaultdict(list)
-    for field, value in reversed(gone.items()):
-        by_value[_sign(field, value)].append(field)
+    by_value = _by_sign(gone)
     for field, value in new.items():
         if field in origins:
             continue

@@ -22,8 +22,7 @@ def doubt_merges(sync: Sync, excluded: set[str]) -> set[str]:
     disputed = []
     if is_claude_merged and not sync.preferred:
         in_conflict = [client for client in sync.clients if client.path in merged]
-        names = dict.fromkeys(name for client in in_conflict for name in client.agreements)
-        disputed = [name for name in names if name not in excluded and _is_dropped(name, sync, in_conflict)]
+        disputed = _dropped_servers(sync, in_conflict, excluded)
     for name in disputed:
         message = f"Git had a conflict in {files}, and none of them has the other branch's change to this server."
         remedy = (
@@ -40,6 +39,11 @@ def doubt_merges(sync: Sync, excluded: set[str]) -> set[str]:
             sync.run.note(f"Git had a conflict in {files}, so what is missing or differs there counts as no edit.")
         client.agreements.update(kept)
     return set(disputed)
+
+
+def _dropped_servers(sync: Sync, in_conflict: list[ClientSide], excluded: set[str]) -> list[str]:
+    names = dict.fromkeys(name for client in in_conflict for name in client.agreements)
+    return [name for name in names if name not in excluded and _is_dropped(name, sync, in_conflict)]
 
 
 def _is_dropped(name: str, sync: Sync, in_conflict: list[ClientSide]) -> bool:

@@ -173,27 +173,33 @@ class SyncedServer:
                 return
             remedy = _KEEPS_SECRET
         if not obstacles:
-            to.update(self.name, old, new)
-            self._warn_of(origin, [shortfall for shortfall in new.shortfalls if shortfall not in old.shortfalls])
-            self.sync.written.append(self.copy(origin).item)
-            if to is self.claude:
-                findings = self.copy(origin).item.findings
-                self.sync.findings += [each for each in findings if each.severity == "warning" and not each.applied]
+            self._update(to, origin, old, new)
         client = to
         if to is self.claude:  # One side of a change is always Claude Code's.
             client = origin
-        stuck = {difference.field: difference for difference in self.differences(client) if difference.field in fields}
+        stuck = self._still_different(client, fields)
         if done := [field for field in fields if field not in stuck]:
             reason = f"in {shown(to.file_of(done))}: {field_list(done)}"
             if _lifts_restriction(before, self.copy(to), plain):
                 reason += ", which lifts a restriction"
             self.report(origin, "changed", reason)
         if stuck:
-            cause = " ".join(obstacle.message for obstacle in obstacles) or f"The change does not fit {shown(to.path)}."
+            cause = _why_stuck(to, obstacles)
             if to is self.claude and before.allowed is not None and (DENIED,) in stuck:
                 cause = f"The rules keep the allow list under `{RECORD}` in {shown(self.claude.settings_file.path)}."
                 remedy = "To allow every tool, remove that list, and run this again."
             self.dispute(self.claude, client, list(stuck.values()), cause, remedy)
+
+    def _update(self, to: Side, origin: Side, old: Expression, new: Expression) -> None:
+        to.update(self.name, old, new)
+        self._warn_of(origin, [shortfall for shortfall in new.shortfalls if shortfall not in old.shortfalls])
+        item = self.copy(origin).item
+        self.sync.written.append(item)
+        if to is self.claude:
+            self.sync.findings += [each for each in item.findings if each.severity == "warning" and not each.applied]
+
+    def _still_different(self, client: Side, fields: Sequence[KeyPath]) -> dict[KeyPath, Difference]:
+        return {difference.field: difference for difference in self.differences(client) if difference.field in fields}
 
     def _changed_plain(self, to: Side, origin: Side, fields: Sequence[KeyPath]) -> Entry:
         own = self.copy(to)
@@ -270,6 +276,12 @@ def _own_fields_lost(copy: Copy, expression: Expression) -> str:
     if fields:
         return f" Only `migrate undo` brings back its {field_list(sorted(fields, key=label))}."
     return ""
+
+
+def _why_stuck(to: Side, obstacles: Sequence[Shortfall]) -> str:
+    if not obstacles:
+        return f"The change does not fit {shown(to.path)}."
+    return " ".join(obstacle.message for obstacle in obstacles)
 
 
 def _lifts_restriction(before: Copy, after: Copy, wanted: Entry) -> bool:

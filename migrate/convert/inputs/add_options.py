@@ -78,7 +78,7 @@ def parse_options(syntax: AddSyntax, words: list[str]) -> tuple[Options, list[st
     greedy = ""  # An option that took several words, perhaps the name and the command among them.
     while rest:
         word = rest.pop(0)
-        has_program = len(positional) > 1 and not _URL.match(positional[1])
+        has_program = _has_program(positional)
         if has_program and syntax.ends_at_command:
             return options, [*positional, word, *rest]
         if word == "--":
@@ -89,8 +89,8 @@ def parse_options(syntax: AddSyntax, words: list[str]) -> tuple[Options, list[st
         if word[:2] in valued and not has_program:
             flag, equals, value = word[:2], word[2:], word[2:].removeprefix("=")
         if flag in valued:
-            if has_program and flag in ("-e", "--env", "-t") and program_name(positional[1]) in ("docker", "podman"):
-                raise UsageError(f"`{flag}` may be the client's or the container's. Put `--` before the program.")
+            if has_program:
+                _refuse_container_flag(flag, positional[1])
             if equals:
                 rest.insert(0, value)
             values = _take_values(valued[flag], rest)
@@ -105,8 +105,19 @@ def parse_options(syntax: AddSyntax, words: list[str]) -> tuple[Options, list[st
             raise UsageError(f"Expected one of the client's known options, but found `{flag}`.")
         else:
             positional.append(word)
-    _refuse_greedy(greedy, not positional or len(positional + rest) < 2)
+    lacks_command = len(positional + rest) < 2
+    _refuse_greedy(greedy, not positional or lacks_command)
     return options, positional + rest
+
+
+def _has_program(positional: list[str]) -> bool:
+    """The first word is the server's name. The second is its program or its URL."""
+    return len(positional) > 1 and not _URL.match(positional[1])
+
+
+def _refuse_container_flag(flag: str, program: str) -> None:
+    if flag in ("-e", "--env", "-t") and program_name(program) in ("docker", "podman"):
+        raise UsageError(f"`{flag}` may be the client's or the container's. Put `--` before the program.")
 
 
 def _may_be_stray(program: str, after_dashes: str) -> bool:
