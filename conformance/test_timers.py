@@ -11,6 +11,7 @@ from conformance.loopback import Server
 from conformance.stub_api import EVENTS, StubApi
 from migrate.claude import timers
 from migrate.claude.timers import Layer, Timers
+from migrate.claude.variables import SESSION_END
 
 STALLING_SERVER = f"""\
 import json, sys
@@ -155,7 +156,7 @@ def test_a_hook_with_a_bad_timeout_is_skipped_alone(world):
     ids=str,
 )
 def test_session_end_budget(world, fields, variable, finishes):
-    arranged(world, project={timers.SESSION_END: variable} if variable else {})
+    arranged(world, project={SESSION_END: variable} if variable else {})
     hook = {"type": "command", "command": "sleep 2.5; touch finished", **fields}
     world.merge(".claude/settings.json", {"hooks": {"SessionEnd": [{"hooks": [hook]}]}})
     world.session()
