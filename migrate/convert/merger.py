@@ -72,10 +72,12 @@ class Merger:
     def entry_in_target(self, item: Translation) -> Json:
         """A pointer gives way to the entry that it starts, if that is found."""
         key = self.key_of(item.name)
-        entry = self.present.get(key)
-        if is_pointer(as_dict(entry)) and (started := self.run.workspace.session.definition_in(self.scope, key)):
+        if self._has_pointer(key) and (started := self.run.workspace.session.definition_in(self.scope, key)):
             return started.entry
-        return entry
+        return self.present.get(key)
+
+    def _has_pointer(self, key: str) -> bool:
+        return is_pointer(as_dict(self.present.get(key)))
 
     def merge(self, items: list[Translation]) -> list[Translation]:
         """Gives each server its status, and each made-up variable its final name."""
@@ -133,7 +135,7 @@ class Merger:
         if is_pointer(present):
             return item.with_status("already there", "not compared")
         comparison = self._compare_with_target(item, context)
-        if not comparison.lacking and is_pointer(as_dict(self.present[self.key_of(item.name)])):
+        if not comparison.lacking and self._has_pointer(self.key_of(item.name)):
             item = item.with_status("already there", "as `setup` took it over")
         elif not comparison.lacking:
             item = item.with_status("already there")
@@ -189,7 +191,7 @@ class Merger:
         if old_name and self.scope != "local":
             message = f"This is {old_name} of {file} under a new name. As a new server it would lose its restrictions."
             remedy = f"Run `{command}`, or rename it by hand in {file} and in Claude Code's settings."
-            if is_pointer(as_dict(self.present.get(old_name))):
+            if self._has_pointer(old_name):
                 remedy = how_to_rename(old_name)
             item = item._replace(findings=[item.finding(rule_name.CONFLICT, message, remedy)])
             return item.with_status("conflict", f"renamed from {old_name}")

@@ -15,13 +15,13 @@ from migrate.workspace.session import Session
 def steps_for_stored(session: Session, scope: Scope, items: Mapping[str, Translation]) -> Iterator[NextStep]:
     """`items` are the servers that the target has after the conversion, under their keys there."""
     for key, item in items.items():
-        names = _stored_names(session, scope, key)
-        if names and item.is_arriving and (scope, key) in session.pointers:
+        loses_pointer = item.is_arriving and (scope, key) in session.pointers
+        if loses_pointer and _stored_names(session, scope, key):
             yield NextStep(
                 f"The new entry for {key} gets no stored value. To give it those again, run", "migrate setup"
             )
         elif item.server and entry_secrets(item.server.written):
-            for name in names:
+            for name in _stored_names(session, scope, key):
                 yield NextStep(
                     f"{key} keeps its stored {name}. `migrate setup` takes a newer one from a file. "
                     "To type one in, for every server that uses it, run",

@@ -40,9 +40,12 @@ def follow_renames(sync: Sync, excluded: set[str]) -> set[str]:
 
 def renamed_pointers(sync: Sync) -> set[str]:
     """Reports each renamed server that has a pointer. Returns both of its names, to be left as they are."""
+    pointers = {name for name, copy in sync.claude.copies.items() if is_pointer(copy.entry)}
     disputed: set[str] = set()
+    if not pointers:
+        return disputed
     for (_, old, new), side in _find_renames(sync, set()):
-        if old not in disputed and old in sync.claude.copies and is_pointer(sync.claude.copies[old].entry):
+        if old in pointers and old not in disputed:
             message = f"This is {old} under a new name. As a new server it would lose its restrictions."
             SyncedServer(new, sync).conflict(side, f"was {old}", message, how_to_rename(old))
             disputed.update([old, new])

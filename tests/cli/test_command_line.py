@@ -171,6 +171,7 @@ def test_a_clean_check_loads_no_code_for_settings_or_timers(project):
     modules = {line.split("|")[-1].strip() for line in imported.splitlines()}
     assert "migrate.rules.registry" in modules
     assert not modules & {"migrate.lint.settings", "migrate.claude.timers"}
+    assert "migrate.secrets.scanner" not in modules
 
 
 @pytest.mark.parametrize("args", ["check", "fix --write", "convert --write"])

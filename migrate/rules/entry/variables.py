@@ -17,7 +17,6 @@ from migrate.model.windows import with_separator
 from migrate.rules.context import Context
 from migrate.rules.entry.texts import code_fields, is_handed_on, name_and_value, substitution, variable_texts
 from migrate.rules.launch.relaunch import for_windows
-from migrate.secrets.scanner import is_pasted_token
 
 _FOREIGN = lazy(r"\$\{\{[^{}]*\}\}|\$\{[^{}]*\}|(?<!\$)\{(?:env|file):[^{}]*\}")
 _FROM_ENVIRONMENT = lazy(
@@ -139,6 +138,8 @@ class _EditorForms:
         return form if folder is None else folder
 
     def _input(self, identifier: str) -> str | None:
+        from migrate.secrets.scanner import is_pasted_token  # A clean `check` does not load the scanner.
+
         prompt = self.context.dialect.prompts.get(identifier, Prompt())
         if not identifier or identifier.startswith("-") or prompt.computed:
             return None
